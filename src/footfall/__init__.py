@@ -1,0 +1,35 @@
+"""Monthly visitor forecasts, and what a disruption cost."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from footfall.errors import DataError, FootfallError, SettingsError
+
+if TYPE_CHECKING:
+    from footfall.events import impact
+    from footfall.expectations import check
+    from footfall.forecasting import forecast, outlook
+    from footfall.reading import read
+    from footfall.store import load
+
+__all__ = ["DataError", "FootfallError", "SettingsError", "check", "forecast", "impact", "load", "outlook", "read"]
+
+# Imported on first use: torch and Great Expectations each take seconds to load.
+_HOMES = {
+    "check": "expectations",
+    "forecast": "forecasting",
+    "impact": "events",
+    "load": "store",
+    "outlook": "forecasting",
+    "read": "reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'footfall' has no attribute {name!r}")
+    return getattr(import_module(f"footfall.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

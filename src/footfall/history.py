@@ -1,0 +1,80 @@
+"""The one table shape (series, month, value), and what was known of it as of a month."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError, SettingsError
+
+COLUMNS = ["series", "month", "value"]
+NIXTLA = {"unique_id": "series", "ds": "month", "y": "value"}
+UNNAMED = "Visitors"
+DORMANT = 12  # months of silence after which a series has ended
+
+
+def shaped(frame: pd.DataFrame) -> pd.DataFrame:
+    """A user's frame with our column names and types. Every row, and any other column, is kept."""
+    frame = frame.rename(columns={old: new for old, new in NIXTLA.items() if new not in frame})
+    if missing := [name for name in ("month", "value") if name not in frame]:
+        raise DataError(
+            f"The table has no {missing[0]!r} column. Name the columns series, month and value "
+            "(or unique_id, ds and y), or read the file with footfall.read."
+        )
+    month = frame.month
+    try:
+        if not pd.api.types.is_datetime64_any_dtype(month):
+            month = pd.to_datetime(month.astype(str), format="ISO8601")
+        value = pd.to_numeric(frame.value).astype(float)
+    except (ValueError, TypeError) as error:
+        cause = str(error).splitlines()[0].partition(". ")[0]
+        raise DataError(f"{cause}. Give months as dates or YYYY-MM, and values as numbers.") from None
+    month = month.dt.tz_localize(None).to_numpy().astype("datetime64[M]").astype("datetime64[us]")
+    return frame.assign(series=frame.series.astype(str) if "series" in frame else UNNAMED, month=month, value=value)
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """A history: sorted, with one row for each known month of each series."""
+    table = shaped(frame)[COLUMNS].dropna(subset="value").drop_duplicates()
+    if table.empty:
+        raise DataError("The table holds no figures. Give at least one month.")
+    faults = {
+        "has no series or no month": table.series.isna() | table.month.isna(),
+        "is negative or infinite": (table.value < 0) | np.isinf(table.value),
+        "is the second for that month": table.duplicated(["series", "month"]),
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            series, month, value = table[rows.to_numpy()].iloc[0]
+            raise DataError(f"The figure {value:g} ({series}, {str(month)[:7]}) {fault}. Correct or remove it.")
+    return table.sort_values(["series", "month"], ignore_index=True)
+
+
+def as_of(history: pd.DataFrame) -> pd.Timestamp:
+    """The latest month that at least half of the then active series have reported."""
+    lives = history.groupby("series").month.agg(["min", "max"])
+    reported = history.month.value_counts().sort_index()
+    begun = np.searchsorted(np.sort(lives["min"]), reported.index, side="right")
+    ended = np.searchsorted(np.sort(lives["max"]), reported.index - pd.DateOffset(months=DORMANT))
+    return reported.index[2 * reported >= begun - ended][-1]
+
+
+def cut(history: pd.DataFrame, month: pd.Timestamp | str) -> pd.DataFrame:
+    """The history up to and including a month. Backfills, backtests and counterfactuals all look back through this."""
+    return history[history.month <= pd.Timestamp(month)].reset_index(drop=True)
+
+
+def matching(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
+    """The names that a setting picks, in their own order. A name stands for itself, whatever characters it holds."""
+    known, picked = set(names), set()
+    for pattern in patterns:
+        picked |= {pattern} if pattern in known else {name for name in names if fnmatchcase(name, pattern)}
+    return [name for name in names if name in picked]
+
+
+def require(patterns: Iterable[str], names: Sequence[str], setting: str) -> None:
+    """Stop at a misspelt series name. Check against the whole history: a cut one may not hold the series yet."""
+    for pattern in patterns:
+        if not matching([pattern], names):
+            raise SettingsError(f"{setting} names {pattern!r}, which matches no series. Correct or remove it.")

@@ -1,0 +1,1 @@
+"""Settings come from flags, then FOOTFALL_* variables, then footfall.toml."""

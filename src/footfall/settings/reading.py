@@ -1,0 +1,7 @@
+"""Settings of how a file is read."""
+
+from footfall.settings.section import Section
+
+
+class Reading(Section):
+    pass

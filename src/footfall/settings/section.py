@@ -1,0 +1,44 @@
+"""What every group of settings shares."""
+
+import re
+from datetime import date
+from difflib import get_close_matches
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from footfall.errors import SettingsError
+
+
+def _month(value: object) -> str:
+    if isinstance(value, date):
+        return f"{value:%Y-%m}"
+    if match := re.fullmatch(r"([12]\d{3})-(0?[1-9]|1[0-2])(-\d\d)?", str(value).strip()):
+        return f"{match[1]}-{int(match[2]):02}"
+    raise ValueError(f"{value!r} is not a month; write it as YYYY-MM")
+
+
+Month = Annotated[str, BeforeValidator(_month)]
+
+
+class Section(BaseModel):
+    """Settings that belong together. A field's description is its comment in `footfall init`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Build from a user's values, with one plain line for whatever is wrong."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise SettingsError("; ".join(map(cls._explain, error.errors()))) from None
+
+    @classmethod
+    def _explain(cls, problem: Any) -> str:
+        name = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            close = get_close_matches(name, cls.model_fields, n=1)
+            return f"there is no setting {name!r}: " + (f"did you mean {close[0]!r}?" if close else "remove it")
+        reason = problem["msg"].removeprefix("Value error, ")
+        return f"setting {name!r}: {reason}" if name else str(reason)
