@@ -1,7 +1,55 @@
-"""Settings of how a file is read."""
+"""Settings of how a file is read. Each settles something that the file alone may leave open."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
 
 from footfall.settings.section import Section
 
 
+def _names(value: object) -> object:
+    """One name stands for a list of one, and a sheet called 2019 may be written as a number."""
+    if isinstance(value, str | int):
+        return (str(value),)
+    return tuple(map(str, value)) if isinstance(value, list | tuple) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+
+
 class Reading(Section):
-    pass
+    sheet: Names = Field(
+        (), description="The sheets of a workbook to read: names or patterns such as '20*'.", examples=[["Table 1"]]
+    )
+    columns: Names = Field(
+        (),
+        description="The columns that hold the figures, by heading or pattern. Without it, all that are not rates.",
+        examples=[["Arrivals"]],
+    )
+    keys: Names = Field(
+        (), description="The columns that name a series, by heading, if not found rightly.", examples=[["Country"]]
+    )
+    month_column: str | None = Field(
+        None, description="The heading of the column of months, where several hold dates.", examples=["Period"]
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, where 1.234 could be read in two ways.", examples=[","]
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None,
+        description="The order of day, month and year, where 01/02/03 could be read in two ways.",
+        examples=["dmy"],
+    )
+    encoding: str | None = Field(
+        None, description="The encoding of a text file, if names come out garbled.", examples=["gb18030"]
+    )
+    sum_days: bool = Field(False, description="Add daily or hourly rows up to months. Unfinished months are left out.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        try:
+            b"a".decode(name or "utf-8", "ignore")
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding; try utf-8, cp1252 or gb18030") from None
+        return name
