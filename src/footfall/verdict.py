@@ -1,0 +1,67 @@
+"""What the gate decided about a delivery, and why. Light to import: no Great Expectations, no pandas."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a rule found."""
+
+    rule: str
+    severity: Severity
+    cause: str
+    remedy: str
+    series: str | None = None
+    month: str | None = None  # YYYY-MM
+    row: str | None = None  # the place in the user's own file
+    numbers: dict[str, Any] = field(default_factory=dict)  # what `cause` was worded from
+    acceptable: bool = True  # False for a fault of shape, which no reason can overrule
+
+    def __str__(self) -> str:
+        where = ", ".join(part for part in (self.row, self.series, self.month) if part)
+        return f"{where}{': ' * bool(where)}{self.cause} {self.remedy}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The findings on one delivery, errors first."""
+
+    findings: tuple[Finding, ...] = ()
+    accepted: str | None = None  # the reason, where a person overruled the errors
+    unlisted: dict[str, int] = field(default_factory=dict)  # by rule, findings beyond those listed
+    results: list[dict[str, Any]] = field(default_factory=list, repr=False)  # Great Expectations', one a suite
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "warning"]
+
+    @property
+    def acceptable(self) -> bool:
+        """Whether a person's reason could let the delivery in."""
+        return all(finding.acceptable for finding in self.errors)
+
+    @property
+    def passed(self) -> bool:
+        return not self.errors or self.accepted is not None
+
+    def __str__(self) -> str:
+        outcome = "Refused." if not self.passed else f"Accepted: {self.accepted}" if self.accepted else "Passed."
+        lines = [f"{finding.severity} [{finding.rule}] {finding}" for finding in self.findings]
+        return "\n".join([outcome, *lines, *(f"[{rule}] {count:,} more" for rule, count in self.unlisted.items())])
+
+    def to_json(self) -> str:
+        return json.dumps({"passed": self.passed, **asdict(self)}, ensure_ascii=False, indent=1)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        kept = json.loads(text)
+        findings = tuple(Finding(**finding) for finding in kept["findings"])
+        return cls(findings, kept["accepted"], kept["unlisted"], kept["results"])
