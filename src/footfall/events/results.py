@@ -1,0 +1,119 @@
+"""What an estimate holds.
+
+Months are first-of-month timestamps. Series come in the history's order, then the declared groups, each the sum of
+its members' rows. Percentages run from -100 up, and a loss is negative.
+
+Every *comparison* (a row of `summary`, `monthly`, `cumulative` or `yearly`) has these columns:
+
+    actual, expected            what happened, and what would have without the event
+    lo80, hi80, lo95, hi95      intervals of `expected`, from summed paths; 95 always, and each of `levels`
+    effect                      actual - expected, with effect_lo95 and effect_hi95
+    percent                     the effect against expected, with percent_lo95 and percent_hi95; NaN where
+                                the figure to divide by is near zero
+    chance_of_loss              0 to 1: the share of paths above `actual`
+    verdict                     "loss" or "gain" exactly when `actual` is outside the 95 % interval; otherwise
+                                "unclear", or "too long" when the window is too long to say anything
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from footfall.settings.events import Event
+
+
+@dataclass(frozen=True)
+class Impact:
+    """What one event cost, or brought."""
+
+    event: Event
+    """As declared. A detected one is named after its first month, "2020-02", for the report to word."""
+
+    detected: bool
+
+    summary: pd.DataFrame
+    """A comparison for each series over its window, and:
+
+        series, start, end      the window's first and last month, which can differ between series
+        months                  how many months were counted
+        months_left_out         how many were not; `left_out` lists them
+        status                  "ongoing", "ended" (as declared), "recovered" or "capped" (at 60 months)
+        pre_event               the same calendar months in the year before the event; NaN if any is unknown
+        against_pre_event       actual - pre_event, the plain shortfall, with against_pre_event_percent
+        later_events            the effect charged to later events in these months; `expected` includes it
+        money                   effect times spend, with money_lo95 and money_hi95; NaN without a spend
+        short                   whether under 24 months came before the event
+    """
+
+    monthly: pd.DataFrame
+    """series, month and a comparison, for each counted month. It adds up to `summary`."""
+
+    cumulative: pd.DataFrame
+    """series, month and a comparison of everything up to that month. A series' last row equals its summary."""
+
+    yearly: pd.DataFrame
+    """series, year (that of the year's first month, given `year_starts`), start, end, months and a comparison."""
+
+    left_out: pd.DataFrame
+    """series, month, reason: "missing" or "closure" for a month; "no history" (before the event), "no figures"
+    (during it) or "disturbed control" for a whole series, whose month is then NaT."""
+
+    controls: tuple[str, ...]
+    """The control series that were used."""
+
+    # Each of these costs retrainings, so it is worked out when first asked for.
+    _recovery: Callable[[], pd.DataFrame] = field(repr=False)
+    _sensitivity: Callable[[], pd.DataFrame] = field(repr=False)
+    _placebo: Callable[[], pd.DataFrame] = field(repr=False)
+
+    @cached_property
+    def recovery(self) -> pd.DataFrame:
+        """A row a series:
+
+        series
+        of_pre_event        the latest three months, as a percentage of the same months before the event (100: level)
+        of_expected         the same against the counterfactual; NaN once that is over 60 months old
+        state               "recovered", "forecast" (to recover), "not in sight" or "unaffected"
+        month               when it recovered or is forecast to; otherwise NaT
+        """
+        return self._recovery()
+
+    @cached_property
+    def sensitivity(self) -> pd.DataFrame:
+        """How the answer moves: series, kind, variant, actual, expected, effect, percent.
+
+        kind "start":   variant "3 months earlier", "1 month earlier" or "1 month later"
+        kind "seed":    variant "another seed"
+        kind "method":  variant "not retrained", "pre-event year", "pre-event growth" or "no controls"
+
+        A variant that cannot be had (too little history, no retraining, no controls) has no rows.
+        """
+        return self._sensitivity()
+
+    @cached_property
+    def placebo(self) -> pd.DataFrame:
+        """The same estimate for 12-month windows before the event, where it should find nothing.
+
+        series, start, end, actual, expected, lo95, hi95, percent, false_alarm. Empty if the history is too short.
+        """
+        return self._placebo()
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Everything that a monthly run says about events."""
+
+    impacts: tuple[Impact, ...]
+    """Declared events that have begun, in order of start; or the largest detected ones, the largest first."""
+
+    disruptions: pd.DataFrame
+    """All that detection found, costed or not: series, start, end, percent (against the year before), and event
+    (the name of the impact that costs it, or missing). Empty when events are declared."""
+
+    capacity: pd.DataFrame
+    """series, month, capacity, forecast, chance (0 to 1, of exceeding it). Empty without a capacity or an outlook."""
+
+    kept: dict[str, bytes]
+    """Files to hand to the next run, which then need not retrain for the same counterfactuals."""
