@@ -43,7 +43,7 @@ class Impact:
         pre_event               the same calendar months in the year before the event; NaN if any is unknown
         against_pre_event       actual - pre_event, the plain shortfall, with against_pre_event_percent
         later_events            the effect charged to later events in these months; `expected` includes it
-        money                   effect times spend, with money_lo95 and money_hi95; NaN without a spend
+        money                   effect x unit_size x spend, with money_lo95 and money_hi95; NaN without a spend
         short                   whether under 24 months came before the event
     """
 
@@ -108,12 +108,12 @@ class Assessment:
     impacts: tuple[Impact, ...]
     """Declared events that have begun, in order of start; or the largest detected ones, the largest first."""
 
-    disruptions: pd.DataFrame
+    disruptions: pd.DataFrame = field(default_factory=pd.DataFrame)
     """All that detection found, costed or not: series, start, end, percent (against the year before), and event
     (the name of the impact that costs it, or missing). Empty when events are declared."""
 
-    capacity: pd.DataFrame
+    capacity: pd.DataFrame = field(default_factory=pd.DataFrame)
     """series, month, capacity, forecast, chance (0 to 1, of exceeding it). Empty without a capacity or an outlook."""
 
-    kept: dict[str, bytes]
+    kept: dict[str, bytes] = field(default_factory=dict)
     """Files to hand to the next run, which then need not retrain for the same counterfactuals."""

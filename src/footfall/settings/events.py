@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from footfall.settings.forecasting import Forecasting, Span
+from footfall.settings.presentation import Presentation
 from footfall.settings.section import Month
 
 
@@ -18,7 +19,7 @@ class Event(Span):
     controls: tuple[str, ...] = Field((), description="Series that the event did not touch. They narrow the interval.")
 
 
-class Events(Forecasting):
+class Events(Forecasting, Presentation):  # a spend is for one visitor, so money depends on `unit_size`
     events: tuple[Event, ...] = Field(
         (),
         description="Events to cost: name and start, and optionally end, series and controls.",
@@ -27,12 +28,13 @@ class Events(Forecasting):
     detect: bool = Field(True, description="With no event declared, look for disruptions and report them as detected.")
     spend: PositiveFloat | dict[str, PositiveFloat] | None = Field(
         None,
-        description="Money spent for each 1 in your figures, to give an event's cost: one amount, or one a series.",
+        description="What one visitor spends, to give an event's cost in money: one amount, or one a series.",
         examples=[120.0],
     )
+    currency: str | None = Field(None, description="What the spend is in.", examples=["CNY"])
     capacity: PositiveFloat | dict[str, PositiveFloat] | None = Field(
         None,
-        description="The most that a month can take, to give the chance of exceeding it: one figure, or one a series.",
+        description="The most that a month can take, in your figures' unit: one figure, or one a series.",
         examples=[{"British Museum": 700000.0}],
     )
 
