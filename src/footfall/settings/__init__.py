@@ -1,1 +1,11 @@
 """Settings come from flags, then FOOTFALL_* variables, then footfall.toml."""
+
+from footfall.settings.events import Events
+from footfall.settings.gate import Gate
+from footfall.settings.operation import Operation
+from footfall.settings.presentation import Presentation
+from footfall.settings.reading import Reading
+
+
+class Settings(Reading, Gate, Events, Presentation, Operation):
+    """Every section at once, so that a function that needs one section can be given all."""

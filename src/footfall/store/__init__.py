@@ -1,0 +1,23 @@
+"""Every vintage, in a folder or on S3. docs/store.md describes the format."""
+
+from footfall.store.addresses import connect, fetch
+from footfall.store.backend import StoreError, TooLargeError, UnavailableError, absolute
+from footfall.store.ledger import Kind, Ledger, OvertakenError, Receipt, Run
+from footfall.store.vintages import DamagedError, Store, load
+
+__all__ = [
+    "DamagedError",
+    "Kind",
+    "Ledger",
+    "OvertakenError",
+    "Receipt",
+    "Run",
+    "Store",
+    "StoreError",
+    "TooLargeError",
+    "UnavailableError",
+    "absolute",
+    "connect",
+    "fetch",
+    "load",
+]

@@ -1,0 +1,66 @@
+"""Settings of where figures arrive and are kept, and of the schedule."""
+
+import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, SecretStr, field_validator
+
+from footfall.settings.section import Section
+
+
+class Operation(Section):
+    store: str = Field(
+        "footfall-store", min_length=1, description="Where runs are kept: a folder or s3://bucket/prefix."
+    )
+    single_writer: bool = Field(
+        False, description="Promise that runs never overlap. Needed only where S3 has no conditional writes."
+    )
+    inbox: str | None = Field(
+        None, description="Where new files arrive: a folder or s3://bucket/prefix.", examples=["inbox"]
+    )
+    settle_seconds: float = Field(
+        30, ge=0, le=3600, description="How long a file must lie unchanged in an inbox folder before it is taken."
+    )
+    schedule: str = Field(
+        "0 6 * * *", description="When to look in the inbox, as a cron line. Only new figures start a monthly run."
+    )
+    timezone: str = Field("UTC", description="The schedule's and the calendar's time zone, such as Asia/Shanghai.")
+    months_per_delivery: int = Field(1, ge=1, le=12, description="3 if your figures come quarterly.")
+    lag_days: int = Field(
+        60, ge=0, le=3650, description="Days after the end of a month (or quarter) at which its figures are late."
+    )
+    webhook: SecretStr | None = Field(
+        None,
+        description="An address that is told of publications, refusals, late data and crashes. Keep it secret.",
+        examples=["https://chat.example.org/hooks/..."],
+    )
+    name: str = Field(
+        "footfall",
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,39}$",
+        description="Tells this job from others on one Prefect server: letters, digits and hyphens.",
+    )
+    host: str = Field("127.0.0.1", description="The address that `footfall serve` listens on.")
+    port: int = Field(4200, ge=1, le=65535, description="The port that `footfall serve` listens on.")
+    password: SecretStr | None = Field(
+        None,
+        description="The server's sign-in, as user:password. Required unless host is a loopback address.",
+        examples=["admin:a long phrase"],
+    )
+    prefect_home: str = Field(
+        ".footfall", min_length=1, description="Where `footfall serve` keeps Prefect's database. Safe to delete."
+    )
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone; write one such as Europe/London") from None
+
+    @field_validator("webhook")
+    @classmethod
+    def _is_web_address(cls, address: SecretStr | None) -> SecretStr | None:
+        if address and not re.fullmatch(r"https?://[^\s{}]+", address.get_secret_value()):
+            raise ValueError("write an address that starts with https:// or http://")
+        return address
