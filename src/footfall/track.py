@@ -1,0 +1,107 @@
+"""How published forecasts fared against what then happened, beside repeating the same month of the year before."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+RECENT = 6  # the latest reported months on which "clearly worse" is judged
+FEWEST = 3  # of those, before it is judged at all
+MARGIN = 1.25  # clearly worse: this many times the seasonal naive's error,
+MOSTLY = 0.8  # and behind it in this share of the months
+AHEAD = [0, 3, 6, 12, 24, 36]  # errors are summed up by how far ahead the forecast looked
+
+
+@dataclass(frozen=True)
+class Recent:
+    """The latest months' errors, in per cent."""
+
+    kind: str
+    first: pd.Timestamp
+    last: pd.Timestamp
+    error: float
+    naive_error: float
+    worse: bool
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """An error is a series' absolute misses as a percentage of its actual figures; of many series, the median."""
+
+    checked: pd.DataFrame  # the published rows whose month is now known, with ahead, actual and naive
+    scores: pd.DataFrame  # kind, nearest, furthest (months ahead), forecasts, error, naive_error, inside80...
+    recent: Recent | None
+
+    @property
+    def worse(self) -> bool:
+        """Whether recent forecasts did clearly worse than the seasonal naive."""
+        return self.recent is not None and self.recent.worse
+
+
+def track_record(published: pd.DataFrame, history: pd.DataFrame) -> TrackRecord:
+    """Score forecasts (as_of, kind, series, month, forecast, lo80...). Live and reconstructed ones are never mixed."""
+    if published.empty:
+        return TrackRecord(pd.DataFrame(), pd.DataFrame(), None)
+    checked = _checked(published, history)
+    reach = np.searchsorted(AHEAD, checked.ahead)
+    scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
+    # What was really published speaks first; a backfill speaks only until there is enough of that.
+    recent = _recent(checked[checked.kind == "live"]) or _recent(checked[checked.kind == "reconstructed"])
+    return TrackRecord(checked, pd.DataFrame(scores), recent)
+
+
+def _checked(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
+    known = history.set_index(["series", "month"]).value
+    as_of, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
+    ahead = (month - as_of).astype(int)
+
+    def figures(months: np.ndarray) -> np.ndarray:
+        at = pd.MultiIndex.from_arrays([published.series, months.astype(history.month.dtype)])
+        return np.asarray(known.reindex(at))
+
+    # The naive may use only what the forecast could: beyond a year ahead, that is two years back.
+    rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + 12 * (-ahead // 12)))
+    rows = rows.assign(as_of=as_of.astype("datetime64[us]"), month=month.astype("datetime64[us]"))
+    return rows[ahead > 0].dropna(subset=["forecast", "actual", "naive"]).reset_index(drop=True)
+
+
+def _misses(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[["forecast", "naive"]].sub(rows.actual, axis=0).abs()
+
+
+def _errors(rows: pd.DataFrame) -> pd.Series:
+    actual = rows.actual.groupby(rows.series).sum()
+    return 100 * _misses(rows).groupby(rows.series).sum().div(actual.where(actual > 0), axis=0).median()
+
+
+def _score(rows: pd.DataFrame) -> dict[str, object]:
+    errors = _errors(rows)
+    score = {
+        "kind": rows.kind.iloc[0],
+        "nearest": rows.ahead.min(),
+        "furthest": rows.ahead.max(),
+        "forecasts": rows.as_of.nunique(),
+        "error": errors.forecast,
+        "naive_error": errors.naive,
+    }
+    for level in (name[2:] for name in rows.filter(regex=r"^lo\d")):
+        low, high = rows[f"lo{level}"], rows[f"hi{level}"]
+        # The levels can change between runs: only rows that had this one count.
+        score[f"inside{level}"] = 100 * rows.actual.between(low, high)[low.notna()].mean()
+    return score
+
+
+def _recent(rows: pd.DataFrame) -> Recent | None:
+    months = rows.month.drop_duplicates().nlargest(RECENT)
+    if len(months) < FEWEST:
+        return None
+    rows = rows[rows.month >= months.min()]
+    errors = _errors(rows)
+    if errors.isna().any():
+        return None
+    size = rows.actual.groupby(rows.series).transform("mean")
+    by_month = _misses(rows).div(size.where(size > 0), axis=0).groupby(rows.month).mean()
+    behind = (by_month.forecast > by_month.naive).mean()
+    # Half a point keeps a naive that is exact, as on a constant series, from making a rounding error look bad.
+    worse = errors.forecast > MARGIN * errors.naive + 0.5 and behind >= MOSTLY
+    return Recent(rows.kind.iloc[0], months.min(), months.max(), errors.forecast, errors.naive, bool(worse))
