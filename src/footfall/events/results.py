@@ -1,7 +1,8 @@
 """What an estimate holds.
 
-Months are first-of-month timestamps. Series come in the history's order, then the declared groups, each the sum of
-its members' rows. Percentages run from -100 up, and a loss is negative.
+Months are first-of-month timestamps. Series come in the history's order, then the declared groups. A group's
+effect is the sum of its members'; a member that is untouched, or has recovered, counts as itself on both sides.
+Percentages run from -100 up, and a loss is negative.
 
 Every *comparison* (a row of `summary`, `monthly`, `cumulative` or `yearly`) has these columns:
 
@@ -40,8 +41,8 @@ class Impact:
         months                  how many months were counted
         months_left_out         how many were not; `left_out` lists them
         status                  "ongoing", "ended" (as declared), "recovered" or "capped" (at 60 months)
-        pre_event               the same calendar months in the year before the event; NaN if any is unknown
-        against_pre_event       actual - pre_event, the plain shortfall, with against_pre_event_percent
+        pre_event               the same calendar months in the year before the event, where those are known
+        against_pre_event       the plain shortfall against those months, with against_pre_event_percent
         later_events            the effect charged to later events in these months; `expected` includes it
         money                   effect x unit_size x spend, with money_lo95 and money_hi95; NaN without a spend
         short                   whether under 24 months came before the event
@@ -57,8 +58,8 @@ class Impact:
     """series, year (that of the year's first month, given `year_starts`), start, end, months and a comparison."""
 
     left_out: pd.DataFrame
-    """series, month, reason: "missing" or "closure" for a month; "no history" (before the event), "no figures"
-    (during it) or "disturbed control" for a whole series, whose month is then NaT."""
+    """series, month, reason: "missing" or "closure" for a month; "no history" (before the event) or "no figures"
+    (during it) for a whole series, whose month is then NaT."""
 
     controls: tuple[str, ...]
     """The control series that were used."""
@@ -75,8 +76,9 @@ class Impact:
         series
         of_pre_event        the latest three months, as a percentage of the same months before the event (100: level)
         of_expected         the same against the counterfactual; NaN once that is over 60 months old
-        state               "recovered", "forecast" (to recover), "not in sight" or "unaffected"
-        month               when it recovered or is forecast to; otherwise NaT
+        state               "recovered", "unconfirmed" (back, but not yet for six months), "forecast" (to recover),
+                            "not in sight" or "unaffected"
+        month               since when it is back, or when it is forecast to be; otherwise NaT
         """
         return self._recovery()
 
@@ -114,6 +116,9 @@ class Assessment:
 
     capacity: pd.DataFrame = field(default_factory=pd.DataFrame)
     """series, month, capacity, forecast, chance (0 to 1, of exceeding it). Empty without a capacity or an outlook."""
+
+    skipped: tuple[Event, ...] = ()
+    """Declared events that have begun but cannot be costed: no series has 12 months before and a figure during."""
 
     kept: dict[str, bytes] = field(default_factory=dict)
     """Files to hand to the next run, which then need not retrain for the same counterfactuals."""

@@ -1,0 +1,100 @@
+"""Find disruptions by comparing each month with the year before. No network is involved."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.events.figures import Floats, shifted
+
+FALL = 0.3  # a month has fallen when it is this far below the year before
+LEAST_LOSS = 0.75  # in average months: a run of fallen months that loses less is no disruption
+LEAST_SURPRISE = 4.0  # in standard deviations of the series' own changes from year to year
+SAME_WAVE = 6  # months within which a second fall is a relapse, and no new disruption
+SAME_EVENT = 2  # months by which a series can lead or lag the others and still share their event
+MOST = 3  # detected events to cost, as each takes retrainings
+BATCH = 5000  # series at a time
+
+
+def disruptions(figures: pd.DataFrame) -> pd.DataFrame:
+    """series, start, end, percent and loss (both against the year before), from a table of series by month."""
+    parts = [_disruptions(figures.iloc[row : row + BATCH]) for row in range(0, len(figures), BATCH)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def waves(found: pd.DataFrame, latest: pd.Timestamp) -> list[pd.DataFrame]:
+    """The disruptions worth costing, in sets that began together: the largest, and the largest of the past year."""
+    sets: list[pd.DataFrame] = []
+    while len(found):
+        starts = found.groupby("start").loss.sum()
+        # Centred on the heaviest month, so that a few stragglers cannot split a collapse in two.
+        peak = starts.idxmax()
+        together = found.start.between(shifted(peak, -SAME_EVENT), shifted(peak, SAME_EVENT))
+        sets.append(found[together].drop_duplicates("series"))
+        found = found[~together]
+    sets.sort(key=lambda wave: -wave.loss.sum())
+    recent = [wave for wave in sets[MOST:] if wave.start.max() > shifted(latest, -12)]
+    return sets[:MOST] + recent[:1]
+
+
+def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
+    values = figures.to_numpy()
+    before = _years_back(values, 1)
+    usual = _usual(values)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        change = 2 * (values - before) / (values + before)  # like a log ratio, but finite at zero
+    # Months that were next to nothing a year ago, such as a winter closure, neither start a fall nor end one.
+    change[(before < 0.02 * usual) & (values < 0.02 * usual)] = np.nan
+    row, month = np.nonzero(~np.isnan(change))
+    fallen = values[row, month] <= (1 - FALL) * before[row, month]
+    run = np.cumsum(~fallen | (np.diff(row, prepend=-1) != 0))[fallen]
+    at = row[fallen], month[fallen]
+    months = pd.DataFrame(
+        {
+            "row": at[0],
+            "month": at[1],
+            "actual": values[at],
+            "before": before[at],
+            "earlier": np.nan_to_num(np.fmax(_years_back(values, 2), _years_back(values, 3))[at], nan=np.inf),
+            "size": (before - values)[at] / usual[at],
+            "surprise": -change[at] / _noise(change)[at[0]],
+        }
+    )
+    grouped = months.groupby(run)
+    runs = grouped[["actual", "before", "earlier", "size", "surprise"]].sum()
+    runs = runs.join(grouped.agg(row=("row", "first"), start=("month", "min"), end=("month", "max"), n=("row", "size")))
+    runs = runs[
+        (runs["size"] >= LEAST_LOSS)
+        & (runs.surprise >= LEAST_SURPRISE * np.sqrt(runs.n))
+        & (runs.actual < 0.85 * runs.earlier)  # otherwise last year was the odd one
+    ]
+    relapse = runs.row.eq(runs.row.shift()) & (runs.start - runs.end.shift() <= SAME_WAVE)
+    found = runs.groupby((~relapse).cumsum()).agg(
+        {"row": "first", "start": "min", "end": "max", "actual": "sum", "before": "sum"}
+    )
+    return pd.DataFrame(
+        {
+            "series": figures.index[found.row],
+            "start": figures.columns[found.start],
+            "end": figures.columns[found.end],
+            "percent": 100 * (found.actual / found.before - 1).to_numpy(),
+            "loss": (found.before - found.actual).to_numpy(),
+        }
+    )
+
+
+def _years_back(values: Floats, years: int) -> Floats:
+    return np.pad(values, ((0, 0), (12 * years, 0)), constant_values=np.nan)[:, : values.shape[1]]
+
+
+def _usual(values: Floats) -> Floats:
+    """An average month in the best of the four years before, so that a slump does not become the norm."""
+    sums, counts = (np.cumsum(part, axis=1) for part in (np.nan_to_num(values), 1.0 * ~np.isnan(values)))
+    in_year = [part - np.nan_to_num(_years_back(part, 1)) for part in (sums, counts)]
+    mean = in_year[0] / np.maximum(in_year[1], 1)
+    return np.fmax.reduce([mean, *(_years_back(mean, years) for years in (1, 2, 3))])
+
+
+def _noise(change: Floats) -> Floats:
+    """A standard deviation read from the calmer changes, which holds when half the history is disrupted."""
+    known = (~np.isnan(change)).sum(axis=1)
+    third = np.sort(np.abs(change), axis=1)[np.arange(len(change)), known // 3]
+    return np.maximum(np.where(known >= 12, third / 0.43, 0.15), 0.02)

@@ -1,0 +1,63 @@
+"""The history as a table of series by month, and arithmetic on such tables."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from footfall.history import matching
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Places = NDArray[np.intp]
+
+
+def grid(history: pd.DataFrame) -> pd.DataFrame:
+    """A row a series and a column for every month, reported or not."""
+    table = history.pivot(index="series", columns="month", values="value")
+    return table.reindex(columns=pd.date_range(table.columns[0], table.columns[-1], freq="MS"))
+
+
+def block(table: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
+    """Those rows and columns, with NaN for any that the table lacks."""
+    return np.array(table.reindex(index=names, columns=months), dtype=float)
+
+
+def shifted(month: pd.Timestamp, by: int) -> pd.Timestamp:
+    return month + pd.DateOffset(months=by)
+
+
+def run_of(first: pd.Timestamp, count: int) -> pd.DatetimeIndex:
+    return pd.date_range(first, periods=count, freq="MS")
+
+
+def between(first: pd.Timestamp, last: pd.Timestamp) -> int:
+    """How many months `last` lies after `first`."""
+    return int(12 * (last.year - first.year) + last.month - first.month)
+
+
+def same_months(year: Floats, count: int) -> Floats:
+    """The twelve months before an event, repeated over the months from its start."""
+    return year[:, np.arange(count) % 12]
+
+
+def alike(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Both, blank wherever either is."""
+    unknown = np.isnan(one + other)
+    return np.where(unknown, np.nan, one), np.where(unknown, np.nan, other)
+
+
+def share(part: Floats, whole: Floats, least: Floats | float = 0.0) -> Floats:
+    """`part` as a percentage of `whole`; NaN unless `whole` is above `least`."""
+    return 100 * part / np.where(whole > least, whole, np.nan)
+
+
+def amounts(setting: float | Mapping[str, float] | None, names: Sequence[str]) -> pd.Series:
+    """A setting given once for all series, or by name or pattern. A name outranks a pattern; NaN where none applies."""
+    if not isinstance(setting, Mapping):
+        return pd.Series(setting, index=names, dtype=float)
+    chosen = pd.Series(np.nan, index=names)
+    for pattern in sorted(setting, key=chosen.index.__contains__):
+        chosen[matching([pattern], names)] = setting[pattern]
+    return chosen
