@@ -1,0 +1,90 @@
+"""Rules about which series are there, and whether they add up."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.expectations.case import Case, Mask
+from footfall.expectations.norms import earlier, trailing_sum
+from footfall.expectations.rule import rule
+from footfall.history import matching, require
+
+
+def _awaited(case: Case) -> Mask:
+    """In each month that the delivery adds to, the series that were open when last heard from."""
+    reported = case.known.sum(axis=0)
+    columns = np.arange(len(reported))
+    # Ragged ends and gaps are no guide to who reports, so look back to the last month that was well attended.
+    stored = pd.Series(case.held.sum(axis=0))
+    attended = (reported > 0) & (2 * reported >= stored.rolling(4, min_periods=1).max().to_numpy())
+    last = np.maximum.accumulate(np.r_[0, np.where(attended, columns, 0)[:-1]])
+    # Some places send nothing in their closed season.
+    seasonal = earlier(~case.known & (trailing_sum(case.known, 12) > 0), 12, fill=False) & earlier(
+        np.broadcast_to(reported >= 0, case.known.shape), 12, fill=False
+    )
+    return np.asarray((case.value[:, last] > 0) & ~seasonal & case.new.any(axis=0) & (columns > 0))
+
+
+def _lacking(case: Case, awaited: Mask, lacking: Mask) -> pd.DataFrame:
+    count, of = lacking.sum(axis=0), awaited.sum(axis=0)
+    table = case.by_month(awaited, measure=count / of, count=count, of=of).assign(position=-1)
+    return table.assign(examples=[case.examples(lacking[:, column]) for column in table.index])
+
+
+@rule(
+    at_most=0.35,
+    cause="{count} of the {of} series that were reporting are not in the file ({examples}).",
+    remedy="Send the whole table. If they have closed or changed name, list them under `retire` or `rename`.",
+    explains=True,
+)
+def missing(case: Case) -> pd.DataFrame:
+    """Series that the file lacks altogether. Late ones, whose earlier months are there, are only `absent`."""
+    awaited = (
+        _awaited(case)
+        & (case.held.sum(axis=0) == 0)
+        & ~earlier(case.held[:, ::-1].cumsum(axis=1)[:, ::-1] > 0, -12, fill=False).any(axis=0)
+    )
+    table = _lacking(case, awaited, awaited & ~case.known & ~case.sent.any(axis=1, keepdims=True))
+    # One place of two or three may simply have closed.
+    return table[(table["count"] > 1) | (table["count"] == table["of"])]
+
+
+@rule(
+    at_most=0,
+    cause="{count} of the {of} series that were reporting have no figure for this month ({examples}).",
+    remedy="Their history is kept. Send the figures when they come, or list closed series under `retire`.",
+    severity="warning",
+)
+def absent(case: Case) -> pd.DataFrame:
+    awaited = _awaited(case) & case.recent.any(axis=0)
+    return _lacking(case, awaited, awaited & ~case.known)
+
+
+@rule(
+    at_most=0,
+    cause="This series is new, with {months} month(s) of figures.",
+    remedy="If it is an existing series under a new name, add it to `rename` to join the two.",
+    severity="warning",
+)
+def new_series(case: Case) -> pd.DataFrame:
+    first = case.sent & ~case.held.any(axis=1, keepdims=True) & np.isnan(case.since) & (not case.first_delivery)
+    months = case.sent.sum(axis=1, keepdims=True)
+    return case.figures(first, measure=months, months=months)
+
+
+@rule(
+    at_most=1,
+    cause="Its parts add up to {parts}, which is more than the total of {value}.",
+    remedy="Correct the total or the part that is wrong, or the entry under `totals` in footfall.toml.",
+)
+def total(case: Case) -> pd.DataFrame:
+    names, tables = case.sides.names, [pd.DataFrame({"measure": []})]
+    for name, patterns in case.settings.totals.items():
+        require([name, *patterns], names.tolist(), "totals")
+        row = names == name
+        parts = names.isin(matching(patterns, names.tolist())) & ~row
+        added = np.nansum(case.value[parts], axis=0)
+        # Each part may have been rounded up, and the total down.
+        slack = np.maximum(0.005 * case.value, (parts.sum() + 1) / 2 * (case.value[parts] % 1 == 0).any(axis=0))
+        judged = row[:, None] & case.known & case.fresh[parts | row].any(axis=0)
+        tables.append(case.figures(judged, measure=(added - case.value) / slack, value=case.value, parts=added))
+    return pd.concat(tables[1:] or tables)

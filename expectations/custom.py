@@ -1,0 +1,81 @@
+"""The user's own expectations, from the settings."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+
+import great_expectations.expectations as gxe
+import pandas as pd
+from great_expectations.expectations.registry import get_expectation_impl, list_registered_expectation_implementations
+
+from footfall.errors import SettingsError
+from footfall.expectations.rule import plain
+from footfall.expectations.suite import Outcome, validate
+from footfall.history import COLUMNS, matching, require, shaped
+from footfall.merging import Aligned, differs
+from footfall.settings.gate import Expectation, Gate
+from footfall.verdict import Finding, Verdict
+
+REMEDY = "Correct the figures, or change this entry of `expectations` in footfall.toml."
+
+
+def build(own: Expectation) -> gxe.Expectation:
+    types = list_registered_expectation_implementations()
+    if own.type not in types:
+        close = get_close_matches(own.type, types, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else "Use a name such as 'expect_column_values_to_be_between'."
+        raise SettingsError(f"expectations: Great Expectations has no {own.type!r}. {hint}")
+    try:
+        return get_expectation_impl(own.type)(**(own.model_extra or {}))
+    except Exception as error:  # its validators raise several unrelated classes
+        raise _unusable(own, str(error)) from None
+
+
+def check_own(sides: Aligned, settings: Gate, place: Callable[[int], str]) -> list[Verdict]:
+    """A suite each, on the new and changed figures only: a figure once accepted does not stop every later delivery."""
+    if not settings.expectations:
+        return []
+    rows = sides.delivered[differs(sides.delivered.value, sides.old_values())].drop_duplicates("key")
+    rows, names, verdicts = shaped(rows)[COLUMNS], sides.names.tolist(), []
+    for number, own in enumerate(settings.expectations, 1):
+        require(own.series, names, "expectations")
+        table = rows[rows.series.isin(matching(own.series, names))] if own.series else rows
+        if table.empty:
+            continue
+        (outcome,), result = validate(f"own-{number}", table, [build(own)])
+        if outcome.exception:
+            raise _unusable(own, outcome.exception)
+        more = 0 if outcome.met else outcome.count - len(outcome.rows)
+        findings = () if outcome.met else _findings(own, outcome, table, place)
+        verdicts.append(Verdict(findings, unlisted={"custom": more} if more else {}, results=[result]))
+    return verdicts
+
+
+def _findings(
+    own: Expectation, outcome: Outcome, table: pd.DataFrame, place: Callable[[int], str]
+) -> tuple[Finding, ...]:
+    arguments = ", ".join(f"{name}={value}" for name, value in (own.model_extra or {}).items())
+    expectation, remedy = f"{own.type}({arguments})", own.remedy or REMEDY
+    if not outcome.rows:
+        seen = str(outcome.observed)[:200]
+        cause = f"The delivery fails your expectation {expectation}: found {seen}."
+        return (Finding("custom", own.severity, cause, remedy, numbers={"expectation": expectation, "value": seen}),)
+    return tuple(
+        Finding(
+            "custom",
+            own.severity,
+            f"The figure {value:,.12g} fails your expectation {expectation}.",
+            remedy,
+            series,
+            plain(month),
+            place(position),
+            {"expectation": expectation, "value": plain(value)},
+        )
+        for position, series, month, value in table.loc[outcome.rows].itertuples()
+    )
+
+
+def _unusable(own: Expectation, reason: str) -> SettingsError:
+    return SettingsError(
+        f"expectations: {own.type} cannot be run ({' '.join(reason.split())[:300]}). "
+        "Correct its arguments; the columns are series, month and value."
+    )

@@ -1,0 +1,108 @@
+"""Rules about right figures in the wrong place: under another month, or under another name."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.expectations.case import Case
+from footfall.expectations.norms import Grid, earlier, median, trailing_sum
+from footfall.expectations.rule import rule
+
+# Months back to a figure that gets sent again, and how many powers of ten less likely that slip is than the first.
+LAGS = {1: 0, 2: 1, 3: 1, 12: 0.5}
+
+
+def _last_place(values: Grid) -> Grid:
+    """The step in which each figure is given: 100 for 4,200, and 0.1 for 4.2."""
+    step = 10.0 ** (np.floor(np.log10(values)) - 8)
+    digits = np.round(values / step)
+    return np.asarray(step * 10.0 ** sum(digits % 10**places == 0 for places in range(1, 9)))
+
+
+def _copies(case: Case, lag: int) -> pd.DataFrame:
+    """For each month, the odds against so many of its figures equalling those of an earlier month by chance."""
+    norms = case.norms
+    equal = case.value == earlier(case.value, lag)
+    # A series that has been repeating itself (a constant, a quarter split in three, an estimate) proves nothing.
+    judged = case.fresh & (case.value > 0) & (earlier(case.value, lag) > 0)
+    judged &= trailing_sum(equal & (case.value > 0), 12) < 2
+    copied, odds = judged & equal, np.zeros(equal.shape)
+    value, noise = case.value[copied], np.nan_to_num(norms.noise[copied], nan=0.2)
+    off_season = np.where(norms.age[copied] > 12, np.minimum(np.abs(norms.surprise[copied]) / noise, 4), 0)
+    chance = _last_place(value) / (2 * noise * value) * np.exp(-off_season)
+    odds[copied] = -np.log10(np.minimum(chance, 0.5))
+    count, of = copied.sum(axis=0), judged.sum(axis=0)
+    measure = np.where(count >= 0.8 * of, odds.sum(axis=0) - LAGS[lag], 0)
+    return case.by_month(judged, measure=measure, count=count, of=of, earlier=case.months.shift(-lag, "MS"))
+
+
+@rule(
+    at_most=2.7,
+    cause="The figures are those of {earlier} again, to the last digit ({count} of {of}).",
+    remedy="Send this month's own figures.",
+    needs_history=True,
+    explains=True,
+)
+def repeated(case: Case) -> pd.DataFrame:
+    return pd.concat([_copies(case, lag) for lag in LAGS]).sort_values("measure").drop_duplicates("month", keep="last")
+
+
+@rule(
+    at_most=0,
+    cause="The figure {value} is the same as the month before.",
+    remedy="It is taken as real. If it was carried over by mistake, send the month again.",
+    severity="warning",
+)
+def same(case: Case) -> pd.DataFrame:
+    equal = (case.value == earlier(case.value)) & (case.value > 0)
+    return case.figures(case.recent & equal & (trailing_sum(equal, 24) == 0), measure=case.value, value=case.value)
+
+
+@rule(
+    at_most=1,
+    cause="{count} of {of} figures are far from their own series' past, and fit other series instead.",
+    remedy="Check that names and figures line up: one column may have been sorted or shifted without the other.",
+    needs_history=True,
+    explains=True,
+)
+def shuffled(case: Case) -> pd.DataFrame:
+    norms = case.norms
+    judged = case.fresh & ~np.isnan(norms.surprise) & ~np.isnan(norms.noise)
+    judged &= judged.sum(axis=0) >= 2
+    size, expected = (np.where(judged, grid, np.nan) for grid in (norms.size, norms.expected))
+    # Handing the largest figure to the largest series, and so on down, undoes a shuffle. It does not undo a
+    # collapse, which changes the set of figures itself.
+    by_rank = np.sort(size, axis=0) - np.sort(expected, axis=0)
+    ranked = ~np.isnan(by_rank)
+    shift = median(by_rank, ranked)
+    of, noise = judged.sum(axis=0), median(norms.noise, judged)
+    as_sent = np.abs(size - expected - shift)
+    far = as_sent > np.maximum(4 * noise, np.log(1.3))
+    sorted_miss = np.nansum(np.abs(by_rank - shift), axis=0) / of
+    miss = np.nansum(as_sent, axis=0) / of
+    upheaval = np.abs(shift) / 2
+    measure = np.where(
+        far.sum(axis=0) >= np.maximum(2, of / 5), miss / (3 * (np.maximum(sorted_miss, noise) + upheaval)), 0
+    )
+    return case.by_month(judged, measure=measure, count=far.sum(axis=0), of=of)
+
+
+@rule(
+    at_most=0.8,
+    cause='This name\'s past is that of "{old}": {count} months are equal.',
+    remedy='If the series was renamed, add "{old}" = "{new}" under [rename] in footfall.toml. If not, correct the name.',
+)
+def renamed(case: Case) -> pd.DataFrame:
+    """Also finds two columns whose headings were exchanged."""
+    arrived = case.figures(case.fresh & (case.value > 0) & case.held.any(axis=0), value=case.value)
+    gone = case.held & (case.stored > 0) & (case.changed | ~case.sent.any(axis=1, keepdims=True))
+    left = case.figures(gone & case.fresh.any(axis=0), value=case.stored).drop(columns="position")
+    left = left.rename(columns={"series": "old"}).drop_duplicates(["month", "value"], keep=False)
+    pairs = arrived.merge(left, on=["month", "value"]).groupby(["series", "old"], observed=True)
+    table = pairs.agg(count=("value", "size"), position=("position", "min"), most=("value", "max")).reset_index()
+    # Two long numbers are no coincidence, but small ones need a longer run.
+    table = table[table["count"] * np.log10(table.pop("most").clip(lower=10)) >= 6]
+    shared = [
+        ((case.delivered[new] > 0) & (case.stored[old] > 0)).sum()
+        for new, old in zip(table.series.cat.codes, table.old.cat.codes, strict=True)
+    ]
+    return table.assign(measure=table["count"] / np.maximum(shared, 2), new=table.series)

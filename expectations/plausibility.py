@@ -1,0 +1,93 @@
+"""The rules drawn from the history, run as one suite with a column of measures for each."""
+
+from collections.abc import Callable
+
+import great_expectations.expectations as gxe
+import numpy as np
+import pandas as pd
+
+from footfall.expectations import coverage, dates, mixups, past, sizes
+from footfall.expectations.case import Case
+from footfall.expectations.rule import Rule, plain, written
+from footfall.expectations.suite import validate
+from footfall.verdict import Finding, Severity, Verdict
+
+# Causes come before their symptoms: see Rule.explains.
+RULES = (
+    dates.future,
+    dates.wrong_year,
+    dates.backdated,
+    past.rescaled,
+    past.stale,
+    past.rewrite,
+    mixups.renamed,
+    sizes.unit,
+    mixups.repeated,
+    mixups.shuffled,
+    past.overwritten,
+    coverage.missing,
+    sizes.digit,
+    sizes.decimal,
+    coverage.total,
+    sizes.collapse,
+    sizes.rebound,
+    sizes.unusual,
+    mixups.same,
+    past.reverted,
+    past.revised,
+    coverage.absent,
+    coverage.new_series,
+    dates.gap,
+    dates.unfinished,
+)
+
+
+def measured(case: Case) -> list[tuple[Rule, pd.DataFrame]]:
+    """The measures of each rule that had something to judge, the worst first."""
+    with np.errstate(all="ignore"):  # unknown months and zeros are meant to give NaN
+        tables = [(rule, rule.measure(case).dropna(subset="measure")) for rule in RULES]
+    return [
+        (rule, table.sort_values("measure", ascending=False, kind="stable", ignore_index=True))
+        for rule, table in tables
+        if len(table)
+    ]
+
+
+def check_plausibility(case: Case, place: Callable[[int], str]) -> Verdict:
+    tables = measured(case)
+    if not tables:
+        return Verdict()
+    measures = pd.DataFrame({rule.name: table.measure.astype(float) for rule, table in tables})
+    expectations = [
+        gxe.ExpectColumnValuesToBeBetween(
+            column=rule.name,
+            max_value=rule.limit,
+            severity="critical" if _severity(rule, case) == "error" else "warning",
+        )
+        for rule, _ in tables
+    ]
+    outcomes, result = validate("plausibility", measures, expectations)
+
+    findings, unlisted, explained = [], {}, set[str | None]()
+    for (rule, table), outcome in zip(tables, outcomes, strict=True):
+        found = [_finding(rule, case, row, place) for row in table.loc[outcome.rows].to_dict("records")]
+        found = [finding for finding in found if finding.month not in explained]
+        findings += found
+        if found and outcome.count > len(outcome.rows):
+            unlisted[rule.name] = outcome.count - len(outcome.rows)
+        if rule.explains:
+            explained |= {finding.month for finding in found if finding.severity == rule.severity}
+    return Verdict(tuple(findings), unlisted=unlisted, results=[result])
+
+
+def _severity(rule: Rule, case: Case) -> Severity:
+    lenient = rule.name in case.settings.warn_only or (rule.needs_history and case.first_delivery)
+    return "warning" if lenient else rule.severity
+
+
+def _finding(rule: Rule, case: Case, row: dict[str, object], place: Callable[[int], str]) -> Finding:
+    numbers = {name: plain(value) for name, value in row.items() if name != "measure"}
+    series, month, position = numbers.pop("series", None), numbers.pop("month", None), numbers.pop("position", -1)
+    cause, remedy = written(rule.cause, numbers), written(rule.remedy, numbers)
+    where = place(position) if position >= 0 else None
+    return Finding(rule.name, _severity(rule, case), cause, remedy, series, month, where, numbers)

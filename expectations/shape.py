@@ -1,0 +1,77 @@
+"""The fixed rules. A delivery that breaks one cannot be merged, so no reason overrules them."""
+
+import sys
+from collections.abc import Callable
+
+import great_expectations.expectations as gxe
+
+from footfall.expectations.rule import plain, written
+from footfall.expectations.suite import validate
+from footfall.merging import Aligned
+from footfall.verdict import Finding, Verdict
+
+# For each rule: the expectation, the cause and the remedy.
+SHAPE: dict[str, tuple[Callable[[], gxe.Expectation], str, str]] = {
+    "empty": (
+        lambda: gxe.ExpectTableRowCountToBeBetween(min_value=1),
+        "The delivery holds no figures to add.",
+        "Send the file with its values filled in, for months that have ended.",
+    ),
+    "no_series": (
+        lambda: gxe.ExpectColumnValuesToNotBeNull(column="named"),
+        "The figure {value} belongs to no series.",
+        "Fill in the name, or remove the row.",
+    ),
+    "no_month": (
+        lambda: gxe.ExpectColumnValuesToNotBeNull(column="month"),
+        "The figure {value} has no month.",
+        "Fill in the month, or remove the row.",
+    ),
+    "negative": (
+        lambda: gxe.ExpectColumnValuesToBeBetween(column="value", min_value=0),
+        "The figure {value} is negative.",
+        "Correct it, or leave the cell empty if it is not known.",
+    ),
+    "infinite": (
+        lambda: gxe.ExpectColumnValuesToBeBetween(column="value", max_value=sys.float_info.max),
+        "The figure is infinite, as after a division by zero.",
+        "Correct it, or leave the cell empty if it is not known.",
+    ),
+    "conflict": (
+        lambda: gxe.ExpectColumnValuesToBeUnique(column="key"),
+        "This month is given twice: as {value} here, and as {other} in {other_row}.",
+        "Keep the right one. If one belongs to another month or series, correct its label.",
+    ),
+}
+
+
+def check_shape(sides: Aligned, place: Callable[[int], str]) -> Verdict:
+    rows = sides.delivered
+    if sides.stored.size and rows.empty:
+        rows = sides.early
+    named = rows.series.isin(sides.names[sides.names.str.strip() != ""])
+    table = rows[["month", "value"]].assign(named=named.where(named).astype(float), key=rows.key)
+    # The same row twice is one row.
+    table = table[named.eq(False) | ~table.duplicated(["key", "value"])] if table.key.duplicated().any() else table
+    table["key"] = table.key.where(named & table.month.notna())
+    outcomes, result = validate("shape", table, [expect() for expect, _, _ in SHAPE.values()])
+
+    findings, unlisted = [], {}
+    for (rule, (_, cause, remedy)), outcome in zip(SHAPE.items(), outcomes, strict=True):
+        if not outcome.met and not outcome.rows:
+            return Verdict((Finding(rule, "error", cause, remedy, acceptable=False),), results=[result])
+        for position in outcome.rows:
+            row = rows.loc[position]
+            numbers = {"value": plain(row.value)}
+            if rule == "conflict":
+                other = table.index[(table.key == row.key) & (table.index != position)][0]
+                if other < position and other in outcome.rows and (table.key == row.key).sum() == 2:
+                    continue
+                numbers |= {"other": plain(table.value[other]), "other_row": place(other)}
+            series, month = row.series if named[position] else None, plain(row.month)
+            findings.append(
+                Finding(rule, "error", written(cause, numbers), remedy, series, month, place(position), numbers, False)
+            )
+        if outcome.count > len(outcome.rows):
+            unlisted[rule] = outcome.count - len(outcome.rows)
+    return Verdict(tuple(findings), unlisted=unlisted, results=[result])
