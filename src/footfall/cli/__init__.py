@@ -1,0 +1,67 @@
+"""The `footfall` command. Each command imports what it needs when it runs, so that --help answers at once."""
+
+import gc
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from footfall.cli import files, running, vintages
+from footfall.errors import FootfallError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    running.demo,
+    files.init,
+    files.inspect,
+    running.run,
+    files.impact,
+    running.serve,
+    running.backfill,
+    vintages.runs,
+    vintages.rollback,
+    files.pretrain,
+):
+    app.command()(command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"footfall {version('footfall')}")
+        raise typer.Exit
+
+
+@app.callback()
+def footfall(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """Monthly visitor forecasts, and what a disruption cost.
+
+    Exit status: 0 done or nothing new, 1 failed, 2 wrong usage or settings, 3 data refused.
+    """
+
+
+def main() -> None:
+    gc.set_threshold(100_000)  # the libraries make millions of objects as they load, and none is garbage
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    progress = logging.getLogger("footfall")
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
+    progress.propagate = False
+    try:
+        app()
+    except FootfallError as error:
+        _stop(str(error), error.exit_status)
+    except OSError as error:
+        cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+        _stop(f"{cause}. Check the path, its permissions and the free space.", 1)
+    finally:
+        gc.freeze()  # spares a last collection of those objects on the way out
+
+
+def _stop(message: str, status: int) -> None:
+    print(f"footfall: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -13,8 +13,9 @@ from footfall.settings.gate import Gate
 from footfall.settings.operation import Operation
 from footfall.settings.presentation import Presentation
 from footfall.settings.reading import Reading
+from footfall.settings.section import Section
 
-HEADINGS = {
+HEADINGS: dict[str, type[Section]] = {
     "Store, inbox and schedule": Operation,
     "Reading a file": Reading,
     "Checking a delivery": Gate,

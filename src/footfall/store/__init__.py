@@ -3,7 +3,7 @@
 from footfall.store.addresses import connect, fetch
 from footfall.store.backend import StoreError, TooLargeError, UnavailableError, absolute
 from footfall.store.ledger import Kind, Ledger, OvertakenError, Receipt, Run
-from footfall.store.vintages import DamagedError, Store, load
+from footfall.store.vintages import DamagedError, Store, as_json, digest, load, new_id
 
 __all__ = [
     "DamagedError",
@@ -17,7 +17,10 @@ __all__ = [
     "TooLargeError",
     "UnavailableError",
     "absolute",
+    "as_json",
     "connect",
+    "digest",
     "fetch",
     "load",
+    "new_id",
 ]

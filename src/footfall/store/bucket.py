@@ -14,14 +14,7 @@ from botocore.config import Config
 from footfall.errors import FootfallError, SettingsError
 from footfall.store.backend import Entry, StoreError, TooLargeError, UnavailableError, Version
 
-CONFIG = Config(
-    connect_timeout=10,
-    read_timeout=60,
-    retries={"mode": "standard"},
-    # Several S3-compatible servers refuse uploads that carry the newer checksums.
-    request_checksum_calculation="when_required",
-    response_checksum_validation="when_required",
-)
+READ_SECONDS = 60
 LOST_RACE = (409, 412)
 UNSUPPORTED = (400, 501)
 KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
@@ -32,13 +25,21 @@ class Bucket:
         self.name, _, prefix = address.removeprefix("s3://").partition("/")
         self.prefix = prefix.rstrip("/") + "/" if prefix.strip("/") else ""
         self.single_writer = single_writer
+        config = Config(
+            connect_timeout=10,
+            read_timeout=READ_SECONDS,
+            retries={"mode": "standard"},
+            # Several S3-compatible servers refuse uploads that carry the newer checksums.
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
         with self._explained("open", ""):
             session = botocore.session.get_session()
             if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
                 # Left alone, boto3 calls a cloud metadata address whenever it finds no keys.
                 session.get_component("credential_provider").remove("iam-role")
             try:
-                self.client = boto3.Session(botocore_session=session).client("s3", config=CONFIG)
+                self.client = boto3.Session(botocore_session=session).client("s3", config=config)
             except ValueError:
                 raise SettingsError("AWS_ENDPOINT_URL or the region is malformed. Write https://host:port.") from None
 

@@ -1,0 +1,75 @@
+"""The run of each past month, seeing nothing after that month."""
+
+import logging
+from typing import Any, cast
+from uuid import UUID
+
+from prefect import State, flow
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+
+from footfall.edition import Edition
+from footfall.figures import Figures
+from footfall.flows.conduct import begun, ended
+from footfall.flows.monthly import Job, produce
+from footfall.hindsight import Hindsight, span
+from footfall.settings.forecasting import Span
+from footfall.store import OvertakenError, Run
+from footfall.tasks.intake import read_drivers, read_files
+from footfall.tasks.production import publish
+
+log = logging.getLogger(__name__)
+
+
+@flow(name="backfill", persist_result=False)
+def backfill(
+    from_month: str,
+    to_month: str | None = None,
+    file: str | None = None,
+    accept: str | None = None,
+    config: str | None = None,
+    flags: dict[str, Any] | None = None,
+) -> State[Any]:
+    """Reconstruct the forecast of each past month, and score them in the current report.
+
+    Args:
+        from_month: The first as-of month, as YYYY-MM.
+        to_month: The last. Without it, the month of the current run.
+        file: A path or s3:// address to take in first, as an ordinary delivery.
+        accept: Why that file is true although it looks implausible.
+        config: The path of footfall.toml.
+        flags: Settings that overrule it. They are shown here, so give no secret.
+    """
+    wanted = span(from_month, to_month or None)
+    with begun(config, flags, f"backfill {wanted.start} to {wanted.end or 'date'}") as (settings, store):
+        job = Job(settings, store, read_drivers(settings), accept)
+        if file:
+            job.deliver(read_files([file], settings))
+        if not job.outcome.refused:
+            reconstruct(job, wanted)
+            if store.ledger().backfilled_since_current:
+                log.info("Refreshing the current report's track record.")
+                job.deliver([], afresh=True)
+        job.finish()
+        return ended(job.outcome)
+
+
+def reconstruct(job: Job, wanted: Span) -> None:
+    """Each month is published as it is finished, so an interrupted backfill resumes where it stopped."""
+    past = Hindsight.of(job.store, job.settings, job.drivers)
+    months = past.months(wanted)
+    Edition(Figures(history=past.history), job.settings).require_names()
+    progress = cast(UUID, create_progress_artifact(0, description=f"{months[0]} to {months[-1]}"))
+    last: Run | None = past.current
+    for count, month in enumerate(months, 1):
+        if (edition := past.edition(month)) is None:
+            result = "passed over, as too few series reported it"
+        elif done := past.done(edition):
+            last, result = done, "already done"
+        else:
+            job.store.prepare()
+            if not (last := publish(produce(edition, job.store, last), job.store, past.current)):
+                raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
+            job.outcome.reconstructed.append(last.path)
+            result = "reconstructed"
+        log.info("%s (%d of %d): %s.", month, count, len(months), result)
+        update_progress_artifact(progress, 100 * count / len(months))

@@ -1,0 +1,83 @@
+"""How every flow begins and ends, so that its outcome can be seen at a glance."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+from prefect import Flow, State, get_client, tags
+from prefect.settings import get_current_settings
+from prefect.states import Completed, Failed
+
+from footfall.errors import FootfallError, SettingsError
+from footfall.lateness import today
+from footfall.outcome import Outcome
+from footfall.settings import Settings
+from footfall.settings.sources import gather
+from footfall.store import Store
+from footfall.tasks.monitoring import name_run, notify, watch
+
+
+class AttentionError(FootfallError):
+    """A run did its work, and a person must act. Prefect wants an exception in a failed state."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome)
+        self.outcome = outcome
+
+    def __str__(self) -> str:
+        return self.outcome.headline
+
+
+@contextmanager
+def begun(
+    config: str | None, flags: Mapping[str, Any] | None, name: str | None = None
+) -> Iterator[tuple[Settings, Store]]:
+    """Settings are read afresh by each run, so an edit needs no restart."""
+    settings = gather(config, flags)
+    name_run(name or f"{today(datetime.now(UTC), settings):%Y-%m} run")
+    watched = watch(settings)
+    try:
+        yield settings, Store(settings.store, settings.single_writer)
+    except Exception as error:
+        if not watched:
+            notify(f"The run failed. {error if isinstance(error, FootfallError) else type(error).__name__}", settings)
+        raise
+
+
+def ended(outcome: Outcome) -> State[Any]:
+    name, message = outcome.status.capitalize(), outcome.headline
+    if outcome.status in ("refused", "data late"):
+        return Failed(name=name, message=message, data=AttentionError(outcome))
+    return Completed(name=name, message=message, data=outcome)
+
+
+def reach() -> str:
+    """The server's address, once it answers."""
+    url = httpx.URL(get_current_settings().api.url or "")
+    address = str(url.copy_with(userinfo=b"")).removesuffix("/api")
+    try:
+        with get_client(sync_client=True) as client:
+            client.api_version()
+    except httpx.HTTPStatusError as error:
+        raise SettingsError(
+            f"The Prefect server at {address} answered {error.response.status_code}. "
+            "Check PREFECT_API_URL, and PREFECT_API_AUTH_STRING if it has a password."
+        ) from None
+    except (httpx.HTTPError, RuntimeError):
+        raise FootfallError(
+            f"The Prefect server at {address} did not answer. Start it, or unset PREFECT_API_URL to do without."
+        ) from None
+    return address
+
+
+def carry_out(flow: Flow[..., Any], parameters: Mapping[str, Any], settings: Settings) -> Outcome:
+    """Run a flow in this process. One that fails raises its error here."""
+    reach()
+    try:
+        with tags(settings.name):
+            outcome: Outcome = flow(**parameters)
+    except AttentionError as error:
+        return error.outcome
+    return outcome

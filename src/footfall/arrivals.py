@@ -1,0 +1,135 @@
+"""Files as they are received: named by a person, or found in the inbox."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import groupby
+from pathlib import PurePath
+
+import pandas as pd
+
+from footfall.errors import DataError, SettingsError
+from footfall.reading import MAX_BYTES, Delivery, parse, read
+from footfall.settings import Settings
+from footfall.store import Receipt, Store, TooLargeError, connect, digest, fetch
+from footfall.store.backend import Backend, Entry
+
+log = logging.getLogger(__name__)
+
+# Browsers and copying programs give an unfinished file another ending, such as .part or .crdownload.
+ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
+
+
+@dataclass(frozen=True)
+class Arrival:
+    name: str
+    sha256: str
+    data: bytes | None = field(repr=False)  # None for a file too large to take
+    content: Delivery | DataError = field(repr=False)
+
+    @cached_property
+    def last_month(self) -> str:
+        return f"{self.content.table.month.max():%Y-%m}" if isinstance(self.content, Delivery) else ""
+
+    def keep(self, store: Store | None) -> str | None:
+        return store.keep(self.name, self.data) if store and self.data is not None else None
+
+    def receipt(self, file: str | None, accepted: str | None = None) -> Receipt:
+        return Receipt(sha256=self.sha256, name=self.name, status="merged", file=file, accepted=accepted)
+
+
+def named(addresses: Sequence[str], settings: Settings) -> list[Arrival]:
+    """The files that a person gave, oldest month first. They are tried even if they have been seen before."""
+    sources = [(PurePath(address).name, address, partial(fetch, address, MAX_BYTES)) for address in addresses]
+    return _received(sources, (), settings)
+
+
+def waiting(inbox: str, seen: Collection[str], settings: Settings) -> list[Arrival]:
+    """The inbox's finished files whose hashes are not among those seen: oldest month first, then oldest file."""
+    place = connect(inbox)
+    entries = [entry for entry in place.entries() if _is_delivery(entry, place, settings)]
+    entries = sorted(_settled(entries, place, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
+    sources = [(entry.name, f"{entry.name} {entry.size}", partial(_take, place, entry.name)) for entry in entries]
+    found = _received(sources, seen, settings)
+    # A copy that had only paused may have gone on while it was read.
+    moved = {_printable(entry.name) for entry in set(entries) - set(place.entries())}
+    return [arrival for arrival in found if arrival.name not in moved]
+
+
+def by_month(arrivals: Sequence[Arrival]) -> list[list[Arrival]]:
+    """A batch for each month, so that months missed while the machine was off each get their vintage."""
+    return [list(batch) for _, batch in groupby(arrivals, key=lambda arrival: arrival.last_month)]
+
+
+def series_of(arrivals: Sequence[Arrival], settings: Settings) -> set[str]:
+    tables = (arrival.content.table for arrival in arrivals if isinstance(arrival.content, Delivery))
+    return {settings.current_name(name) for table in tables for name in table.series.unique()}
+
+
+def drivers(settings: Settings) -> pd.DataFrame | None:
+    """The drivers file, read without the settings that describe the deliveries."""
+    try:
+        return read(settings.drivers) if settings.drivers else None
+    except DataError as error:
+        raise SettingsError(f"setting 'drivers': {error}") from None
+
+
+def _received(
+    sources: Sequence[tuple[str, str, Callable[[], bytes]]], seen: Collection[str], settings: Settings
+) -> list[Arrival]:
+    """Each source is a name, what identifies the file if it is too large to hash, and a way to get its bytes."""
+    found: dict[str, Arrival] = {}
+    for raw, identity, get in sources:
+        name = _printable(raw)
+        try:
+            data = get()
+        except TooLargeError as error:
+            sha256 = digest(_printable(identity).encode())
+            if sha256 not in seen:
+                found[sha256] = Arrival(name, sha256, None, error)
+            continue
+        if (sha256 := digest(data)) not in seen and sha256 not in found:
+            found[sha256] = Arrival(name, sha256, data, _read(data, name, settings))
+    return sorted(found.values(), key=lambda arrival: arrival.last_month)
+
+
+def _read(data: bytes, name: str, settings: Settings) -> Delivery | DataError:
+    try:
+        return parse(data, name, settings)
+    except DataError as error:
+        return error
+
+
+def _take(place: Backend, name: str) -> bytes:
+    found = place.get(name, MAX_BYTES)
+    return found.data if found else b""
+
+
+def _is_delivery(entry: Entry, place: Backend, settings: Settings) -> bool:
+    if entry.name.startswith(LOCKS) or not entry.size or place.address(entry.name) == settings.drivers:
+        return False
+    if not entry.name.lower().endswith(ENDINGS):
+        log.info("Passed over %s: the inbox takes %s.", _printable(entry.name), ", ".join(ENDINGS))
+        return False
+    return True
+
+
+def _settled(entries: list[Entry], place: Backend, seconds: float) -> list[Entry]:
+    """Those that have lain unchanged for so long, waiting for any that are younger."""
+    age = min((time.time() - entry.modified for entry in entries if not entry.whole), default=seconds)
+    if (wait := seconds - max(age, 0)) <= 0:
+        return entries
+    log.info("Waiting %.0f s, in case a file is still being copied into the inbox.", wait)
+    time.sleep(wait)
+    now = set(place.entries())
+    for entry in set(entries) - now:
+        log.info("%s is still being written. The next run will take it.", _printable(entry.name))
+    return [entry for entry in entries if entry in now]
+
+
+def _printable(name: str) -> str:
+    """A file's name can hold terminal codes, and bytes that are not text."""
+    return "".join(character if character.isprintable() else " " if character.isspace() else "?" for character in name)

@@ -1,0 +1,133 @@
+"""Commands that work on one file, with no Prefect."""
+
+import json as jsonlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
+from footfall.errors import DataError, SettingsError
+from footfall.settings.events import Event
+from footfall.settings.forecasting import Forecasting
+
+if TYPE_CHECKING:
+    from footfall.reading import Delivery
+
+SHOWN = 15  # series that `inspect` lists
+
+
+@with_settings("store", "inbox", "timezone", *READING, *REPORT)
+def init(given: Given) -> None:
+    """Write a footfall.toml that explains every setting."""
+    from footfall.settings.writing import template
+
+    path = Path(given.config or "footfall.toml")
+    if path.exists():
+        raise SettingsError(f"{path} exists already. Edit it, or name another with --config.")
+    text = template(given.flags)
+    path.write_text(text, encoding="utf-8")
+    print(f"Wrote {path}.")
+
+
+@with_settings("store", *READING)
+def inspect(given: Given, file: File, json: Json = False) -> None:
+    """Show how a file is read, and whether it would pass. Writes nothing."""
+    from footfall.expectations import judge
+    from footfall.figures import Figures
+    from footfall.reading import load, parse
+    from footfall.store import Store
+
+    settings = given.settings()
+    delivery = parse(*load(file), settings)
+    store = Store(settings.store)
+    figures = Figures.of(store, store.ledger().current)
+    verdict = judge(delivery.table, figures.history, settings, figures.archive)
+    months = delivery.table.month
+    found = {
+        "name": delivery.name,
+        "figures": len(months),
+        "series": delivery.table.series.unique().tolist(),
+        "first": f"{months.min():%Y-%m}",
+        "last": f"{months.max():%Y-%m}",
+    }
+    if json:
+        read = {"notes": delivery.notes, "totals": delivery.totals, "left_out": list(map(asdict, delivery.left_out))}
+        checked = {"checked_against": figures.base and figures.base.path, "verdict": jsonlib.loads(verdict.to_json())}
+        print_json(found | read | checked)
+    else:
+        against = f"against the history as of {figures.base.as_of}" if figures.base else "as a first delivery"
+        print(f"{delivery.name}: {len(months):,} figures, {found['first']} to {found['last']}.")
+        print(_described(delivery), f"Checked {against}: {verdict}", sep="\n\n")
+    raise typer.Exit(0 if verdict.passed else DataError.exit_status)
+
+
+@with_settings(*READING, "retrain", "seed", "accelerator", *REPORT)
+def impact(
+    given: Given,
+    file: File,
+    start: Annotated[str, typer.Option(metavar="YYYY-MM", help="The event's first month.")],
+    end: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Its last; by default, until recovery.")] = None,
+    event: Annotated[str, typer.Option("--name", help="What the report calls it.")] = "The event",
+    series: Annotated[list[str] | None, typer.Option(help="A series that it hit; by default all. Repeatable.")] = None,
+    control: Annotated[list[str] | None, typer.Option(help="A series that it did not touch. Repeatable.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("footfall-impact"),
+    json: Json = False,
+) -> None:
+    """Write the report of one event, with no store and no Prefect."""
+    from footfall import events, report
+    from footfall.edition import save
+    from footfall.history import tidy
+    from footfall.merging import merge
+    from footfall.reading import load, parse
+
+    settings = given.settings()
+    declared = Event.of(name=event, start=start, end=end, series=series or (), controls=control or ())
+    history = merge(tidy(parse(*load(file), settings).table), None, settings).history
+    result = events.measure(history, declared, settings)
+    contents = report.Contents(settings, history, assessment=events.Assessment((result,)))
+    page = save(report.files(contents), out)
+    if json:
+        print_json(
+            {"report": str(page), "summary": jsonlib.loads(result.summary.to_json(orient="records", date_format="iso"))}
+        )
+    else:
+        print(f"{report.summary(contents).strip()}\n\nReport: {page}")
+
+
+def pretrain(
+    out: Annotated[Path, typer.Option(help="Where to write the weights.")] = Path("weights.safetensors"),
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Training steps; by default, as the shipped weights.")
+    ] = None,
+    accelerator: Annotated[str, typer.Option(help="auto, cpu or gpu.")] = "auto",
+) -> None:
+    """Rebuild the shipped weights."""
+    checked = Forecasting.of(accelerator=accelerator)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    from footfall.lightning_module import pretraining
+
+    pretraining.pretrain(out, steps, checked.accelerator)
+    print(f"Wrote {out}.")
+
+
+def _described(delivery: "Delivery") -> str:
+    """Each series' span and latest figure with its place, so that a person can hold them against the file."""
+    rows = delivery.table.groupby("series", sort=False).month.agg(["min", "count", "idxmax"])
+    lines = [f"{len(rows):,} series:"]
+    for name, first, count, at in rows.head(SHOWN).itertuples():
+        last = delivery.table.loc[at]
+        span = f"{count:,} months, {first:%Y-%m} to {last.month:%Y-%m}"
+        lines.append(f"  {name}: {span}, ending at {last.value:,.12g} ({last.place})")
+    if len(rows) > SHOWN:
+        lines.append(f"  and {len(rows) - SHOWN:,} more, which --json lists")
+    sections = {
+        "How it was read:": delivery.notes,
+        "These look like totals, and are never added to their parts:": delivery.totals[:SHOWN],
+        "Left out:": [f"{one.what}: {one.why}" for one in delivery.left_out],
+    }
+    for heading, items in sections.items():
+        if items:
+            lines += ["", heading, *(f"  {item}" for item in items)]
+    return "\n".join(lines)

@@ -1,0 +1,90 @@
+"""Flags made from the settings, so that each is described once."""
+
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, get_origin
+
+import typer
+
+from footfall.errors import SettingsError
+from footfall.settings import Settings
+from footfall.settings.reading import Reading
+from footfall.settings.sources import anchored, config_file, from_text, gather
+
+READING = tuple(Reading.model_fields)
+REPORT = ("language", "title", "unit", "unit_size")
+FORECAST = ("horizon", "drivers", "retrain", "seed", "accelerator")
+SECRETS = ("webhook", "password")
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+File = Annotated[str, typer.Argument(metavar="FILE", help="A path, an s3:// address, or - for standard input.")]
+Config = Annotated[str | None, typer.Option(metavar="FILE", help="The settings file, if not ./footfall.toml.")]
+Pairs = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other setting.")]
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the command line says about the settings."""
+
+    config: str | None
+    flags: dict[str, Any]
+
+    def settings(self) -> Settings:
+        return gather(self.config, self.flags)
+
+    def parameters(self) -> dict[str, Any]:
+        """For a flow, which may run in another folder."""
+        path = config_file(self.config)
+        defaults = {} if path else {"store": self.settings().store}
+        return {"config": path and str(path), "flags": defaults | anchored(self.flags)}
+
+    @property
+    def path(self) -> Path:
+        return config_file(self.config) or Path("footfall.toml")
+
+
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Give a command --config, --set and a flag for each of these settings, gathered in its parameter `given`."""
+
+    def decorate(command: Command) -> Command:
+        def wrapper(config: str | None, pairs: list[str] | None, **values: Any) -> None:
+            chosen = {name: value for name in names if (value := values.pop(name)) is not None}
+            command(given=Given(config, dict(map(_pair, pairs or [])) | chosen), **values)
+
+        kind = inspect.Parameter.KEYWORD_ONLY
+        own = [one.replace(kind=kind) for one in inspect.signature(command).parameters.values() if one.name != "given"]
+        added = {"config": Config, **{name: _flag(name) for name in names}, "pairs": Pairs}
+        parameters = own + [inspect.Parameter(name, kind, default=None, annotation=a) for name, a in added.items()]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
+        wrapper.__name__, wrapper.__doc__ = command.__name__, command.__doc__
+        return wrapper
+
+    return decorate
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=1))
+
+
+def _flag(name: str) -> Any:
+    field = Settings.model_fields[name]
+    if field.annotation is bool:
+        return Annotated[bool | None, typer.Option(help=field.description)]
+    if get_origin(field.annotation) is tuple:
+        return Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"{field.description} Repeatable.")]
+    return Annotated[str | None, typer.Option(metavar="VALUE", help=field.description)]
+
+
+def _pair(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    name = name.strip().replace("-", "_")
+    if not equals:
+        raise SettingsError("--set takes NAME=VALUE, such as --set horizon=6.")
+    if name in SECRETS:
+        raise SettingsError(f"Others can see a command line. Give {name} in FOOTFALL_{name.upper()} or footfall.toml.")
+    return name, from_text(name, value)

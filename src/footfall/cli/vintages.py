@@ -1,0 +1,53 @@
+"""Commands that list and withdraw runs."""
+
+from typing import Annotated
+
+import typer
+
+from footfall.cli.options import Given, Json, print_json, with_settings
+from footfall.store import DamagedError, Store
+
+
+@with_settings("store")
+def runs(
+    given: Given,
+    verify: Annotated[bool, typer.Option("--verify", help="Check every file against its hash.")] = False,
+    json: Json = False,
+) -> None:
+    """List what was published."""
+    store = Store(given.settings().store)
+    ledger = store.ledger()
+    damaged = [key for run in ledger.runs for key in store.verify(run)] if verify else []
+    if json:
+        print_json(ledger.model_dump() | ({"damaged": damaged} if verify else {}))
+    elif not ledger.runs:
+        print(f"No run has been published in {store.address()}.")
+    else:
+        print(f"  {'as of':9}{'status':15}{'run':27}deliveries")
+        for run in ledger.runs:
+            names = ", ".join(dict.fromkeys(one.name for one in ledger.deliveries if one.run == run.path))
+            print(f"{'*' if run.path == ledger.run else ' '} {run.as_of:9}{run.status:15}{run.id:27}{names}".rstrip())
+        for key in damaged:
+            print(f"Missing or altered: {store.address(key)}")
+        if verify and not damaged:
+            print("Every file matches its hash.")
+    if damaged:
+        raise DamagedError(f"Files missing or altered: {len(damaged)}. Restore them from a backup.")
+
+
+@with_settings("store")
+def rollback(
+    given: Given,
+    run: Annotated[
+        str | None, typer.Argument(help="A run's id or as-of month. Without it, the live run before the current one.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Return to an earlier run and its history, withdrawing all that came after."""
+    settings = given.settings()
+    target, withdrawn = Store(settings.store, settings.single_writer).rollback(run)
+    if json:
+        print_json({"run": target.path, "as_of": target.as_of, "withdrawn": [one.path for one in withdrawn]})
+    else:
+        print(f"The current run is {target.id}, as of {target.as_of}.")
+        print(*(f"Withdrew {one.id}, as of {one.as_of}." for one in withdrawn), sep="\n")

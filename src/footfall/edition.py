@@ -1,0 +1,198 @@
+"""One run's inputs, the key that says whether they are new, and the files that record them."""
+
+import logging
+import platform
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from footfall import events, forecasting, report
+from footfall.events import Assessment
+from footfall.figures import Figures, fingerprint
+from footfall.forecasting import Outlook
+from footfall.history import as_of, require
+from footfall.outcome import WORSE
+from footfall.settings import Settings
+from footfall.settings.events import Events
+from footfall.settings.operation import Operation
+from footfall.settings.presentation import Presentation
+from footfall.store import DamagedError, Kind, Run, Store, as_json, digest, new_id
+from footfall.store.folder import Folder
+from footfall.store.vintages import MIRRORED
+from footfall.track import track_record
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
+log = logging.getLogger(__name__)
+
+Source = Literal["current", "as then delivered", "today's, cut at that month"]
+# The gate's and the reader's settings act through the history, and the drivers' path through the drivers.
+DECISIVE = (Events.model_fields.keys() | Presentation.model_fields.keys()) - {"accelerator", "drivers"}
+LIBRARIES = ("footfall", "great-expectations", "numpy", "pandas", "prefect", "pytorch-lightning", "torch")
+KEPT = "kept/"
+SUMMARY = "summary.txt"
+TRACKED_ROWS = 10_000_000  # of earlier forecasts, newest first: 60 years of 1,000 series
+
+
+@dataclass(frozen=True)
+class Edition:
+    figures: Figures
+    settings: Settings
+    drivers: pd.DataFrame | None = field(default=None, repr=False)
+    source: Source = "current"
+
+    @property
+    def history(self) -> pd.DataFrame:
+        assert self.figures.history is not None
+        return self.figures.history
+
+    @property
+    def kind(self) -> Kind:
+        return "live" if self.source == "current" else "reconstructed"
+
+    @cached_property
+    def as_of(self) -> str:
+        return f"{as_of(self.history):%Y-%m}"
+
+    @cached_property
+    def inputs(self) -> dict[str, str | None]:
+        return {
+            "history": fingerprint(self.history),
+            "archive": fingerprint(self.figures.archive),
+            "drivers": fingerprint(self.drivers),
+            "weights": forecasting.fingerprint(),
+            "settings": digest(as_json(self.settings.model_dump(mode="json", include=DECISIVE))),
+            "version": version("footfall"),
+        }
+
+    @property
+    def key(self) -> str:
+        """Two editions with one key give the same results."""
+        return digest(as_json(self.inputs))
+
+    @property
+    def is_published(self) -> bool:
+        return self.figures.base is not None and self.figures.base.key == self.key
+
+    def require_names(self, also: Collection[str] = ()) -> None:
+        """Stop at a setting that names no series, here or `also` among those about to be delivered."""
+        settings = self.settings
+        names = [*{*self.history.series.unique(), *also}]
+        events.require_names(settings, names)
+        patterns = {
+            "groups": [member for members in settings.groups.values() for member in members],
+            "ignore": [name for span in settings.ignore for name in span.series],
+            "closures": [name for span in settings.closures for name in span.series],
+        }
+        for setting, wanted in patterns.items():
+            require(wanted, [*names, *settings.groups], setting)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A finished run that is not yet in the store."""
+
+    edition: Edition
+    files: dict[str, bytes] = field(repr=False)
+    facts: dict[str, Any] = field(repr=False)  # for the manifest
+    artifacts: dict[str, str] = field(repr=False)
+    worse: bool  # than the seasonal naive, of late
+    id: str = field(default_factory=new_id)
+
+    @property
+    def summary(self) -> str:
+        return self.files[SUMMARY].decode()
+
+    def announcement(self, folder: str) -> str:
+        warning = f" {WORSE}" * self.worse
+        return f"Published the forecast as of {self.edition.as_of}.{warning}\nReport: {folder}/report.html"
+
+    def publish(self, store: Store, base: Run | None) -> Run:
+        edition = self.edition
+        return store.publish(
+            self.files,
+            self.facts,
+            id=self.id,
+            as_of=edition.as_of,
+            kind=edition.kind,
+            key=edition.key,
+            base=base.path if base else None,
+            receipts=edition.figures.receipts,
+        )
+
+
+def draft(edition: Edition, model: "Model", outlook: Outlook, assessment: Assessment, store: Store) -> Draft:
+    figures, settings = edition.figures, edition.settings
+    published, previous = _earlier(store, edition)
+    track = track_record(published, outlook.history)
+    contents = report.Contents(
+        settings,
+        edition.history,
+        outlook,
+        assessment,
+        previous,
+        track,
+        figures.verdicts,
+        figures.revisions,
+        model.losses,
+        reconstructed=edition.kind == "reconstructed",
+    )
+    files = report.files(contents) | figures.files() | {KEPT + name: data for name, data in assessment.kept.items()}
+    files |= {"model.safetensors": model.weights(), SUMMARY: report.summary(contents).encode()}
+    facts = {
+        "figures": edition.source,
+        "accepted": {name: verdict.accepted for name, verdict in figures.verdicts if verdict.accepted},
+        "worse_than_seasonal_naive": track.worse,
+        "inputs": edition.inputs,
+        "settings": settings.model_dump(mode="json", exclude=set(Operation.model_fields)),  # the secrets are there
+        "seed": settings.seed,
+        "device": str(model.device),
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+    }
+    return Draft(edition, files, facts, report.markdown(contents), track.worse)
+
+
+def save(files: Mapping[str, bytes], folder: Path) -> Path:
+    """Write a report that is not published, and return its page."""
+    for name in files.keys() & set(MIRRORED):
+        Folder(folder).put(name, files[name])
+    return folder.absolute() / "report.html"
+
+
+def kept(store: Store, run: Run | None) -> dict[str, bytes]:
+    """The counterfactuals that a run left for the next. They only save time, so damage does not stop the work."""
+    try:
+        names = [name for name in store.manifest(run)["files"] if name.startswith(KEPT)] if run else []
+        return {name.removeprefix(KEPT): store.read(run, name) for name in names if run}
+    except DamagedError as error:
+        log.warning("%s", error)
+        return {}
+
+
+def _earlier(store: Store, edition: Edition) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The forecasts published for earlier months, and the last of them that is of this edition's kind."""
+    ledger = store.ledger()
+    runs = [*ledger.vintages("live").values(), *ledger.vintages("reconstructed").values()]
+    tables, previous, rows = [], None, 0
+    for run in sorted(runs, key=lambda run: run.as_of, reverse=True):
+        if run.as_of >= edition.as_of or rows > TRACKED_ROWS:
+            continue
+        try:
+            table = store.table(run, "forecast")
+        except DamagedError as error:
+            log.warning("Left out of the track record: %s", error)
+            continue
+        table["series"] = table.series.replace(
+            {old: edition.settings.current_name(old) for old in edition.settings.rename}
+        )
+        if previous is None and run.status == edition.kind:
+            previous = table
+        tables.append(table.assign(as_of=pd.Timestamp(run.as_of), kind=run.status))
+        rows += len(table)
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), previous

@@ -1,0 +1,61 @@
+"""Steps from the history to a published run."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from footfall import edition as editions
+from footfall import events, forecasting
+from footfall.edition import Draft, Edition
+from footfall.events import Assessment
+from footfall.forecasting import Outlook
+from footfall.store import OvertakenError, Run, Store
+from footfall.tasks.step import step
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
+log = logging.getLogger(__name__)
+
+
+@step("Retrain", "Retrain as of {edition.as_of}")
+def retrain(edition: Edition) -> "Model":
+    if edition.kind == "live":
+        log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
+    return forecasting.retrain(edition.history, edition.settings, edition.drivers)
+
+
+@step("Forecast", "Forecast as of {edition.as_of}")
+def forecast(edition: Edition, model: "Model") -> Outlook:
+    return forecasting.predict(edition.history, model, edition.settings, drivers=edition.drivers)
+
+
+@step("Estimate the impact", "Estimate the impact as of {edition.as_of}")
+def assess(edition: Edition, outlook: Outlook, store: Store, after: Run | None) -> Assessment:
+    if edition.kind == "live":
+        log.info("Estimating the impact of events.")
+    return events.assess(edition.history, edition.settings, outlook, editions.kept(store, after))
+
+
+@step("Write the report", "Write the report as of {edition.as_of}")
+def write_report(edition: Edition, model: "Model", outlook: Outlook, assessment: Assessment, store: Store) -> Draft:
+    return editions.draft(edition, model, outlook, assessment, store)
+
+
+@step("Publish", "Publish as of {draft.edition.as_of}")
+def publish(draft: Draft, store: Store, base: Run | None) -> Run | None:
+    """None if another run got there first."""
+    try:
+        return draft.publish(store, base)
+    except OvertakenError:
+        return None
+
+
+@step("Save the report")
+def save(draft: Draft, folder: str) -> str:
+    return str(editions.save(draft.files, Path(folder)))
+
+
+@step("Refresh latest/")
+def mirror(store: Store) -> None:
+    store.mirror()

@@ -1,0 +1,53 @@
+"""What all steps share: no cache, retries while the store is away, and plain logs."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Task, task
+from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext
+from prefect.logging.handlers import APILogHandler
+
+from footfall.errors import FootfallError
+from footfall.store import UnavailableError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+RETRY_SECONDS = [2.0, 10.0]  # on top of boto3's own quick retries
+
+
+def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], Task[P, R]]:
+    # Prefect's cache would take a corrected file under the same name for the old one.
+    return task(
+        name=name,
+        task_run_name=run_name or name,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(RETRY_SECONDS),
+        retry_delay_seconds=RETRY_SECONDS,
+        retry_condition_fn=_may_pass,
+    )
+
+
+def _may_pass(task: Any, task_run: Any, state: Any) -> bool:
+    return isinstance(state.result(raise_on_failure=False), UnavailableError)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """Our own errors already name their cause and remedy."""
+    if record.exc_info and isinstance(error := record.exc_info[1], FootfallError):
+        record.msg, record.args, record.exc_info = "%s", (str(error),), None
+    return True
+
+
+def _connect_logs() -> None:
+    for name in ("prefect.engine", "prefect.flow_runs", "prefect.task_runs"):
+        logging.getLogger(name).addFilter(_without_traceback)
+    to_ui = APILogHandler()
+    to_ui.addFilter(lambda record: FlowRunContext.get() is not None)
+    logging.getLogger("footfall").addHandler(to_ui)
+    logging.getLogger("footfall").setLevel(logging.INFO)
+
+
+_connect_logs()

@@ -1,0 +1,66 @@
+import os
+import time
+
+from footfall import arrivals
+from footfall.errors import DataError
+from footfall.settings import Settings
+from footfall.store import connect, digest
+
+AT_ONCE = Settings(settle_seconds=0)
+
+
+def month(label, value=1):
+    return f"series,month,value\nA,{label},{value}\n".encode()
+
+
+def names(found):
+    return [arrival.name for arrival in found]
+
+
+def test_new_files_come_in_month_order_whatever_their_names(address):
+    inbox = connect(address)
+    for name, label in {"apr.csv": "2020-04", "feb.csv": "2020-02", "jan.csv": "2020-01", "mar.csv": "2020-03"}.items():
+        inbox.put(name, month(label))
+    found = arrivals.waiting(address, {digest(month("2020-01"))}, AT_ONCE)
+    assert [names(batch) for batch in arrivals.by_month(found)] == [["feb.csv"], ["mar.csv"], ["apr.csv"]]
+
+
+def test_of_two_files_for_one_month_the_newer_comes_last(tmp_path):
+    for name, value, age in [("a-corrected.csv", 2, 10), ("z.csv", 1, 20)]:
+        (tmp_path / name).write_bytes(month("2020-01", value))
+        os.utime(tmp_path / name, (time.time() - age,) * 2)
+    (batch,) = arrivals.by_month(arrivals.waiting(str(tmp_path), (), AT_ONCE))
+    assert names(batch) == ["z.csv", "a-corrected.csv"]
+
+
+def test_lock_files_downloads_placeholders_copies_and_the_drivers_are_not_taken(tmp_path):
+    passed_over = ["~$new.xlsx", ".~lock.new.csv#", ".new.csv", "new.csv.part", "new.csv.crdownload", "flights.csv"]
+    for index, name in enumerate(passed_over):
+        (tmp_path / name).write_bytes(month("2020-02", index))
+    (tmp_path / "empty.csv").touch()
+    (tmp_path / "folder.csv").mkdir()
+    for name in ("NEW.CSV", "copy of new.csv"):
+        (tmp_path / name).write_bytes(month("2020-01"))
+    settings = Settings(settle_seconds=0, drivers=str(tmp_path / "flights.csv"))
+    assert names(arrivals.waiting(str(tmp_path), (), settings)) == ["NEW.CSV"]
+
+
+def test_a_file_that_grows_while_it_is_watched_is_left_for_the_next_run(tmp_path, monkeypatch):
+    (tmp_path / "whole.csv").write_bytes(month("2020-01"))
+    (tmp_path / "half.csv").write_bytes(month("2020-02", 12345)[:-3])
+    monkeypatch.setattr(arrivals.time, "sleep", lambda _: (tmp_path / "half.csv").write_bytes(month("2020-02", 12345)))
+    assert names(arrivals.waiting(str(tmp_path), (), Settings())) == ["whole.csv"]
+
+
+def test_an_oversized_file_is_refused_unread_and_only_once(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(arrivals.MAX_BYTES + 1)
+    (found,) = arrivals.waiting(str(tmp_path), (), AT_ONCE)
+    assert isinstance(found.content, DataError)
+    assert found.data is None
+    assert arrivals.waiting(str(tmp_path), {found.sha256}, AT_ONCE) == []
+
+
+def test_a_name_with_terminal_codes_or_foreign_bytes_is_made_printable(tmp_path):
+    (tmp_path / os.fsdecode(b"\x1b[2J\xb9\xca.csv")).write_bytes(month("2020-01"))
+    assert names(arrivals.waiting(str(tmp_path), (), AT_ONCE)) == ["?[2J??.csv"]

@@ -1,0 +1,87 @@
+import re
+import tomllib
+
+import pytest
+
+from footfall.errors import SettingsError
+from footfall.settings import Settings
+from footfall.settings.sources import gather
+from footfall.settings.writing import remember, template
+
+
+def test_flags_overrule_variables_which_overrule_the_file(tmp_path, monkeypatch):
+    (tmp_path / "footfall.toml").write_text("horizon = 3\nseed = 3\nlag_days = 3")
+    monkeypatch.setenv("FOOTFALL_HORIZON", "4")
+    monkeypatch.setenv("FOOTFALL_SEED", "4")
+    settings = gather(flags={"horizon": "5"})
+    assert (settings.horizon, settings.seed, settings.lag_days) == (5, 4, 3)
+
+
+def test_variables_hold_lists_and_tables_as_json_and_text_as_it_is(monkeypatch):
+    monkeypatch.setenv("FOOTFALL_LEVELS", "[50, 90]")
+    monkeypatch.setenv("FOOTFALL_RETIRE", "Old, closed")
+    monkeypatch.setenv("FOOTFALL_EVENTS", '[{"name": "Flood", "start": "2021-07"}]')
+    monkeypatch.setenv("FOOTFALL_TITLE", "[2020]")
+    monkeypatch.setenv("FOOTFALL_SPEND", "12.5")
+    settings = gather()
+    assert (settings.levels, settings.retire, settings.title, settings.spend) == (
+        (50, 90),
+        ("Old, closed",),
+        "[2020]",
+        12.5,
+    )
+    assert settings.events[0].start == "2021-07"
+
+
+def test_paths_start_from_the_file_or_the_working_folder_as_they_were_given(tmp_path):
+    (tmp_path / "office").mkdir()
+    (tmp_path / "office/footfall.toml").write_text('inbox = "in"', encoding="utf-8-sig")
+    settings = gather("office/footfall.toml", {"drivers": "flights.csv"})
+    assert settings.inbox == str(tmp_path / "office/in")
+    assert settings.store == str(tmp_path / "office/footfall-store")
+    assert settings.drivers == str(tmp_path / "flights.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("horizen = 6", "did you mean 'horizon'"),
+        ("horizon = 0", "setting 'horizon'"),
+        ("horizon = ", "not valid TOML.*line 1|end of document"),
+        ("store = 5", "setting 'store'"),
+        ('timezone = "Mars/Olympus"', "not a time zone"),
+        ('webhook = "hunter2"', "starts with https"),
+        ('accept = "always"', "no setting 'accept'"),
+    ],
+)
+def test_a_wrong_setting_gets_one_line(tmp_path, text, message):
+    (tmp_path / "footfall.toml").write_text(text)
+    with pytest.raises(SettingsError, match=message) as caught:
+        gather()
+    assert "\n" not in str(caught.value)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_misspelt_variable_or_a_missing_file_is_an_error(monkeypatch):
+    with pytest.raises(SettingsError, match="no settings file"):
+        gather("absent.toml")
+    monkeypatch.setenv("FOOTFALL_STOR", "x")
+    with pytest.raises(SettingsError, match=r"FOOTFALL_STOR: .*did you mean 'store'"):
+        gather()
+
+
+def test_the_template_sets_nothing_and_every_line_of_it_can_be_uncommented():
+    text = template()
+    assert tomllib.loads(text) == {}
+    everything = tomllib.loads(re.sub(r"^# (\w+ = )", r"\1", text, flags=re.MULTILINE))
+    assert everything.keys() == Settings.model_fields.keys()
+    Settings.of(**everything)
+
+
+def test_remembering_keeps_the_users_comments_and_tables(tmp_path):
+    path = tmp_path / "footfall.toml"
+    path.write_text('# ours\ndecimal = "."\n\n[[events]]\nname = "Flood"\nstart = "2021-07"\n')
+    remember(path, {"decimal": ",", "sheet": ['表 "1"']})
+    settings = gather()
+    assert (settings.decimal, settings.sheet, settings.events[0].name) == (",", ('表 "1"',), "Flood")
+    assert path.read_text().startswith("# ours")
