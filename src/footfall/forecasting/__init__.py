@@ -1,0 +1,122 @@
+"""From a history to an outlook: retrain, predict, add up, and apply what the user knows."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.forecasting.distribution import MIDDLE, Distribution, moments
+from footfall.forecasting.drivers import effects
+from footfall.forecasting.groups import members, reconcile, summing, with_groups
+from footfall.forecasting.panel import RECENT, Panel, spread, within
+from footfall.forecasting.views import Outlook
+from footfall.history import require, tidy
+from footfall.settings.forecasting import Forecasting
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
+__all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "restore", "retrain"]
+
+SHORT = 24  # months
+
+
+def forecast(
+    history: pd.DataFrame,
+    horizon: int = 12,
+    levels: Sequence[float] = (80, 95),
+    drivers: pd.DataFrame | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Retrain on a history and forecast it: series, month, forecast, and lo and hi for each level."""
+    return outlook(history, drivers, horizon=horizon, levels=levels, **settings).table(levels)
+
+
+def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settings: Any) -> Outlook:
+    """The same forecast as an Outlook, which also gives sample paths and totals."""
+    chosen, history = Forecasting.of(**settings), tidy(history)
+    names = history.series.unique().tolist()
+    require([part for parts in chosen.groups.values() for part in parts], [*names, *chosen.groups], "groups")
+    for setting, spans in (("ignore", chosen.ignore), ("closures", chosen.closures)):
+        require([name for span in spans for name in span.series], names, setting)
+    return predict(history, retrain(history, chosen, drivers), chosen, chosen.horizon, drivers)
+
+
+def _shipped() -> bytes:
+    return files("footfall.lightning_module").joinpath("weights.safetensors").read_bytes()
+
+
+def fingerprint() -> str:
+    """Changes when the shipped weights do."""
+    return sha256(_shipped()).hexdigest()
+
+
+def restore(weights: bytes) -> "Model":
+    """A model from the bytes that its `weights()` gave."""
+    from footfall.lightning_module.model import Model
+
+    return Model.load(weights)
+
+
+def retrain(history: pd.DataFrame, settings: Forecasting, drivers: pd.DataFrame | None = None) -> "Model":
+    """Always from the shipped weights, so that a run depends on its own data alone."""
+    panel = Panel.of(history, settings)
+    values = panel.values / effects(panel, drivers, 0)
+    model = restore(_shipped())
+    return model.retrained(values, panel.first, settings.seed, settings.accelerator) if settings.retrain else model
+
+
+def predict(
+    history: pd.DataFrame,
+    model: "Model",
+    settings: Forecasting,
+    horizon: int | None = None,
+    drivers: pd.DataFrame | None = None,
+) -> Outlook:
+    """The months after the history's as-of month: a year at least, unless a horizon is given."""
+    horizon = horizon or max(settings.horizon, 12)
+    panel = Panel.of(history, settings)
+    if not panel.names:
+        raise DataError("Every month is ignored or closed, so there is nothing to forecast from. Shorten those spans.")
+    everyone = panel.history.series.unique().tolist()
+    groups = members(settings.groups, panel.names)
+    window = pd.date_range(panel.months[-RECENT], periods=RECENT + horizon, freq="MS", unit="us")
+
+    driven = effects(panel, drivers, horizon)
+    values, driven = panel.values / driven[:, :-horizon], driven[:, -len(window) :]
+    made = model.predict(values, panel.first, horizon)
+    quantiles, centre = made.quantiles, made.quantiles[..., MIDDLE].copy()
+    if groups:
+        matrix = summing(groups, panel.names)
+        sums = matrix @ values
+        usable = ~np.isnan(sums).all(1)
+        if usable.any():
+            direct = model.predict(sums[usable], panel.first, horizon).quantiles[:, RECENT:]
+            centre[:, RECENT:] = _added_up(quantiles[:, RECENT:], matrix[np.flatnonzero(usable)], direct)
+
+    is_open = ~within(settings.closures, panel.names, window)
+    causes = made.causes(centre[:, RECENT:]) | {"drivers": (centre * (driven - 1))[:, RECENT:]}
+    actual = spread(panel.history, panel.names, window)
+    known, driven = ~np.isnan(actual), driven * is_open
+    quantiles = np.where(known[..., None], actual[..., None], quantiles * driven[..., None])
+    counts = (~np.isnan(values)).sum(1)
+    return Outlook(
+        history=with_groups(panel.history, members(settings.groups, everyone)),
+        series=panel.names,
+        groups=groups,
+        short=[name for name, count in zip(panel.names, counts, strict=True) if count < SHORT],
+        left_out=sorted(set(everyone) - set(panel.names)),
+        window=window,
+        centre=np.where(known, actual, centre * driven),
+        distribution=Distribution(quantiles, made.persistence, made.errors, settings.seed),
+        causes={cause: part * is_open[:, RECENT:] for cause, part in causes.items()},
+    )
+
+
+def _added_up(quantiles: np.ndarray, matrix: Any, direct: np.ndarray) -> np.ndarray:
+    _, variance = moments(quantiles)
+    return reconcile(quantiles[..., MIDDLE], variance, matrix, direct[..., MIDDLE], 0.3 * moments(direct)[1])

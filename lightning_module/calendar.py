@@ -1,0 +1,42 @@
+"""What moves between months from one year to the next: holidays, weekends and leap days."""
+
+from functools import cache
+
+import holidays
+import numpy as np
+import pandas as pd
+
+YEARS = range(1950, 2100)
+# The holiday, and the days around it in which people travel (or, in Ramadan, stay at home).
+WINDOWS = (
+    ("Good Friday", -5, 6),
+    ("Chinese New Year", -3, 6),
+    ("Chinese New Year", -20, -5),
+    ("Eid al-Fitr", -29, -2),
+    ("Eid al-Fitr", -1, 8),
+    ("Eid al-Adha", -2, 5),
+)
+EFFECTS = len(WINDOWS) + 1  # and weekends
+LEAP = EFFECTS  # the last column, whose size needs no estimating
+
+
+@cache
+def _table() -> np.ndarray:
+    days = pd.date_range(f"{YEARS[0]}-01-01", f"{YEARS[-1]}-12-31")
+    feasts = holidays.country_holidays("SG", years=YEARS, observed=False, language="en_US")  # Singapore keeps them all
+
+    def near(name: str, first: int, last: int) -> np.ndarray:
+        dates = np.array(feasts.get_named(name), "datetime64[D]")
+        return days.isin(np.add.outer(dates, np.arange(first, last + 1)).ravel()) / (last - first + 1)
+
+    leap = (days.month == 2) & (days.day == 29)
+    columns = [*(near(*window) for window in WINDOWS), ((days.dayofweek >= 5) - 2 / 7) / 4, leap / 28]
+    months = pd.DataFrame(np.column_stack(columns), days).resample("MS").sum()
+    return np.asarray(months - months.groupby(months.index.month).transform("mean"), np.float32)
+
+
+def calendar(first: int, months: int) -> np.ndarray:
+    """A row a month from `first` (counted from January 1970): how it differs from that month of a usual year."""
+    rows = first + np.arange(months) + 12 * (1970 - YEARS[0])
+    known = (rows >= 0) & (rows < len(_table()))
+    return np.asarray(_table()[np.where(known, rows, 0)] * known[:, None])

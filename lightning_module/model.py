@@ -1,0 +1,114 @@
+"""A network with its weights: retrained on a user's series, and asked about their future."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from footfall.forecasting.panel import RECENT
+from footfall.lightning_module.inputs import Batch, describe, normalise, questions
+from footfall.lightning_module.network import Network
+from footfall.lightning_module.training import Learner, device, fit, one_thread
+
+CROWD = 128  # series that see each other
+ROWS = 32  # series in a step of retraining
+MEMORY = 60  # months of errors from which series' correlation is taken
+
+
+class Prediction(NamedTuple):
+    """Series first, in the user's units. Months are the RECENT past ones, each forecast a month before, then the rest."""
+
+    quantiles: np.ndarray
+    persistence: np.ndarray
+    errors: np.ndarray
+    level: np.ndarray  # now, without the season
+    shock: np.ndarray  # how far that is from normal, in logs
+    season: np.ndarray  # in logs, for the months to come
+    holidays: np.ndarray
+
+    def causes(self, forecast: np.ndarray) -> dict[str, np.ndarray]:
+        """Split the forecast. What is smooth in it, beyond level and season, is recovery or trend."""
+        tiny = 0.01 * (self.level + forecast.mean(1, keepdims=True)) + 1e-300
+        change = np.log((forecast + tiny) / (self.level * np.exp(self.season + self.holidays) + tiny))
+        ahead = np.arange(1, forecast.shape[1] + 1)
+        curves = np.c_[ahead, np.sqrt(ahead)]
+        smooth = change @ np.linalg.pinv(curves).T @ curves.T
+        back = smooth.clip(np.minimum(-self.shock, 0), np.maximum(-self.shock, 0))
+        level, recovery = np.broadcast_to(self.level, forecast.shape), self.level * np.expm1(back)
+        trend, holidays = self.level * np.expm1(smooth) - recovery, forecast * -np.expm1(-self.holidays)
+        season = forecast - level - recovery - trend - holidays
+        return {"level": level, "trend": trend, "season": season, "holidays": holidays, "recovery": recovery}
+
+
+def _in_order(values: np.ndarray) -> np.ndarray:
+    """An order of series that neither their names nor their units decide."""
+    return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
+
+
+def _lessons(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterator[Batch]:
+    months = values.shape[1]
+    while True:
+        rows = rng.permutation(len(values))[:ROWS]
+        origins = np.sort(rng.integers(min(12, months // 2), months - 1, min(2000 // len(rows), 3 * months)))
+        yield describe(normalise(values[rows])[0], first, *questions(rng, origins, months), np.zeros(len(rows)))[0]
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    losses: list[float] = field(default_factory=list)  # of each step of retraining
+    device: str = "cpu"  # where that was done
+
+    @classmethod
+    def load(cls, weights: bytes) -> Self:
+        with torch.random.fork_rng(devices=[]):
+            network = Network()
+        network.load_state_dict(safetensors.torch.load(weights))
+        return cls(network)
+
+    def weights(self) -> bytes:
+        return safetensors.torch.save(self.network.state_dict())
+
+    def retrained(self, values: np.ndarray, first: int, seed: int, accelerator: str) -> "Model":
+        if not len(values):
+            return self
+        network = deepcopy(self.network)
+        rate = 1e-3 * min(len(values) / ROWS, 1) ** 0.5
+        learner = Learner(network, torch.optim.Adam(network.parameters(), rate), 30)
+        fit(learner, _lessons(values[_in_order(values)], first, np.random.default_rng(seed)), accelerator)
+        for new, old in zip(network.cpu().parameters(), self.network.parameters(), strict=True):
+            new.data.lerp_(old.data, 0.5)
+        return Model(network, learner.losses, device(accelerator))
+
+    def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
+        order = _in_order(values)
+        with one_thread(), torch.no_grad():
+            crowds = [self._predict(values[rows], first, horizon) for rows in np.array_split(order, -(-len(order) // CROWD))]
+        return Prediction(*(np.concatenate(arrays)[np.argsort(order)] for arrays in zip(*crowds, strict=True)))
+
+    def _predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
+        scaled, mean, offset = normalise(values)
+        last = values.shape[1] - 1
+        origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
+        batch, reading = describe(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
+        logs, persistence = (made.double().numpy() for made in self.network(batch))
+        quantiles = np.maximum(np.exp(logs.clip(max=12)) - offset[..., None], 0) * mean[..., None]
+
+        known = ~np.isnan(values)
+        quantiles[:, :RECENT][known.cumsum(1)[:, -RECENT:] == 0] = 0  # before the series began
+        flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (known.sum(1) > 12)
+        quantiles[flat] = mean[flat, None]
+        season = reading.seasons - np.log(np.exp(reading.seasons).mean(1, keepdims=True))
+        return Prediction(
+            quantiles,
+            persistence,
+            np.pad(reading.errors, ((0, 0), (MEMORY, 0)))[:, -MEMORY:],
+            level=np.where(flat[:, None], 1, np.maximum(np.exp(reading.level[:, None]) - offset, 0)) * mean,
+            shock=(reading.shock * reading.shocked)[:, -1:],
+            season=season[:, (first + last + ahead[RECENT:]) % 12],
+            holidays=batch.terms[:, RECENT:, :4].sum(2).numpy(),
+        )

@@ -1,0 +1,47 @@
+"""Rebuilds the shipped weights, from simulated series alone."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from footfall.lightning_module.inputs import Batch, describe, normalise, questions
+from footfall.lightning_module.network import Network
+from footfall.lightning_module.simulate import simulate
+from footfall.lightning_module.training import Learner, fit
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Recorded in the weights' file."""
+
+    seed: int = 0
+    steps: int = 2000
+    months_per_step: int = 4000
+    rate: float = 0.006
+    decay: float = 0.03
+
+
+def _lessons(recipe: Recipe) -> Iterator[Batch]:
+    rng = np.random.default_rng(recipe.seed)
+    while True:
+        months, first = int(rng.integers(30, 170)), int(rng.integers(700))
+        count = recipe.months_per_step // months
+        sizes = rng.choice([1, 3, 8, 20], count, p=[0.62, 0.14, 0.14, 0.1])
+        panel = (sizes.cumsum() - sizes).repeat(sizes)[:count]
+        values = normalise(simulate(rng, panel, first, months))[0]
+        origins = np.flatnonzero(rng.random(months - 1) < np.where(np.arange(months - 1) < 20, 0.3, 0.8))
+        yield describe(values, first, *questions(rng, origins, months), panel)[0]
+
+
+def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> None:
+    recipe = replace(Recipe(), steps=steps or Recipe.steps)
+    torch.manual_seed(recipe.seed)
+    network = Network()
+    optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
+    fit(Learner(network, optimiser, recipe.steps), _lessons(recipe), accelerator)
+    out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": json.dumps(asdict(recipe))}))

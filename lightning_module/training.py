@@ -1,0 +1,64 @@
+"""Training on Lightning: one module and one trainer, for pretraining and for the monthly retraining."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningModule, Trainer
+
+from footfall.errors import FootfallError, SettingsError
+from footfall.lightning_module.inputs import Batch
+from footfall.lightning_module.network import Network, loss
+
+
+class Learner(LightningModule):
+    def __init__(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> None:
+        super().__init__()
+        self.network, self.optimiser, self.steps = network, optimiser, steps
+        self.losses: list[float] = []
+
+    def training_step(self, batch: Batch) -> torch.Tensor:
+        pinball, joint = loss(*self.network(batch), batch)
+        self.losses.append(pinball.item())
+        return pinball + 0.02 * joint
+
+    def configure_optimizers(self) -> Any:
+        warm = min(self.steps / 8, 50)
+        schedule = torch.optim.lr_scheduler.LambdaLR(self.optimiser, lambda s: min((s + 1) / warm, 1 - s / self.steps))
+        return {"optimizer": self.optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
+def device(accelerator: str) -> str:
+    """Where to train: "gpu" or "cpu"."""
+    if accelerator == "gpu" and not torch.cuda.is_available():
+        raise SettingsError('accelerator is "gpu", but PyTorch finds no CUDA device. Set accelerator = "auto" or "cpu".')
+    return "gpu" if accelerator != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The network is too small to gain from more, and sums then come out the same on any number of cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def fit(learner: Learner, batches: Iterator[Batch], accelerator: str, **options: Any) -> None:
+    logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
+    quiet = {"logger": False, "enable_checkpointing": False, "enable_model_summary": False, "enable_progress_bar": False}
+    with one_thread(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pytorch_lightning")
+        trainer = Trainer(
+            accelerator=device(accelerator), devices=1, max_steps=learner.steps, gradient_clip_val=0.3, **quiet | options
+        )
+        try:
+            trainer.fit(learner, islice(batches, learner.steps))
+        except SystemExit as stop:  # Lightning answers SIGTERM by exiting as if all were well
+            raise FootfallError("Training was stopped before it finished. Run it again.") from stop

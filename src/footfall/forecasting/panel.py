@@ -1,0 +1,60 @@
+"""A history as one array of series by months, which is how the model reads it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from footfall.history import DORMANT, as_of, cut, matching, tidy
+from footfall.settings.forecasting import Forecasting, Span
+
+CONTEXT = 168  # months that the model reads
+RECENT = 12  # past months for which a missing figure is estimated, so that this year's total is whole
+
+
+def within(spans: Iterable[Span], names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
+    """Series x months: whether any of the spans covers it."""
+    covered, index = np.zeros((len(names), len(months)), bool), pd.Index(names)
+    for span in spans:
+        rows = index.isin(matching(span.series, names)) if span.series else np.ones(len(names), bool)
+        covered[np.ix_(rows, (months >= span.start) & (months <= (span.end or span.start)))] = True
+    return covered
+
+
+def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
+    """Series x months of values, NaN where there is none."""
+    rows, columns = pd.Index(names).get_indexer(history.series), months.get_indexer(history.month)
+    wanted = (rows >= 0) & (columns >= 0)
+    values = np.full((len(names), len(months)), np.nan)
+    values[rows[wanted], columns[wanted]] = history.value.to_numpy()[wanted]
+    return values
+
+
+@dataclass(frozen=True)
+class Panel:
+    history: pd.DataFrame  # up to the as-of month
+    names: list[str]  # the series to forecast
+    months: pd.DatetimeIndex
+    values: np.ndarray  # NaN where missing, ignored or closed
+
+    @classmethod
+    def of(cls, history: pd.DataFrame, settings: Forecasting) -> Self:
+        history = tidy(history)
+        last = as_of(history)
+        history = cut(history, last)
+        length = len(pd.date_range(history.month.min(), last, freq="MS"))
+        months = pd.date_range(end=last, periods=min(max(length, RECENT + 1), CONTEXT), freq="MS", unit="us")
+        names = history.series.unique().tolist()
+        values = spread(history, names, months)
+        closed = within(settings.closures, names, months)
+        active = (~np.isnan(values) | closed)[:, -DORMANT - 1 :].any(1)
+        values[closed | within(settings.ignore, names, months)] = np.nan
+        kept = active & ~np.isnan(values).all(1)
+        return cls(history, [name for name, keep in zip(names, kept, strict=True) if keep], months, values[kept])
+
+    @property
+    def first(self) -> int:
+        """The first month, counted from January 1970."""
+        return int(self.months[0].to_period("M").ordinal)
