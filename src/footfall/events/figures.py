@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.forecasting.panel import spread
 from footfall.history import matching
 
 Floats = NDArray[np.float64]
@@ -15,8 +16,9 @@ Places = NDArray[np.intp]
 
 def grid(history: pd.DataFrame) -> pd.DataFrame:
     """A row a series and a column for every month, reported or not."""
-    table = history.pivot(index="series", columns="month", values="value")
-    return table.reindex(columns=pd.date_range(table.columns[0], table.columns[-1], freq="MS"))
+    names = pd.Index(history.series.unique(), name="series")
+    months = pd.date_range(history.month.min(), history.month.max(), freq="MS")
+    return pd.DataFrame(spread(history, names, months), names, months)
 
 
 def block(table: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:

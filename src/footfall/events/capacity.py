@@ -1,0 +1,33 @@
+"""The chance that a coming month brings more visitors than there is room for."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from footfall.events.figures import amounts, block
+from footfall.events.tables import BATCH
+from footfall.forecasting import Outlook
+from footfall.settings.events import Events
+
+
+def overload(outlook: Outlook, settings: Events) -> pd.DataFrame:
+    """series, month, capacity, forecast, chance. One capacity for all is for each series, and not for their groups."""
+    by_name = isinstance(settings.capacity, Mapping)
+    room = amounts(
+        settings.capacity, [name for name in outlook.names if by_name or name not in outlook.groups]
+    ).dropna()
+    if room.empty:
+        return pd.DataFrame()
+    months = outlook.months[: settings.horizon]
+    batches = (room.iloc[first : first + BATCH] for first in range(0, len(room), BATCH))
+    chances = [(outlook.paths(list(part.index)) > part.to_numpy()[:, None, None]).mean(axis=1) for part in batches]
+    return pd.DataFrame(
+        {
+            "series": room.index.repeat(len(months)),
+            "month": np.tile(months, len(room)),
+            "capacity": room.to_numpy().repeat(len(months)),
+            "forecast": block(outlook.median, room.index, months).ravel(),
+            "chance": np.concatenate(chances)[:, : len(months)].ravel(),
+        }
+    )

@@ -1,0 +1,65 @@
+"""How far each series moves with control series that an event did not touch.
+
+A series is divided by its index of controls, the quotient is forecast, and the forecast is multiplied by the index as
+it turned out. The interval is then the forecaster's own, and narrows only as far as the quotient is steadier than the
+series. One index with one exponent is fitted, because a weight for each control would make the quotient look
+steadier in the past than it is.
+"""
+
+import numpy as np
+import pandas as pd
+
+from footfall.events.figures import Floats
+
+YEARS = 10  # of history that the fit looks at
+LEAST = 12  # changes on the year before that a series must have for the fit
+CLIP = 0.5  # on a change in logs, so that one collapse does not decide the fit
+
+
+def index_of(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
+    """Each series' index, over the controls' months. `past` holds the first of those months, up to the event."""
+    before = past.shape[1]
+    levels = _logs(controls.to_numpy(), before)
+    own, theirs = _changes(_logs(past.to_numpy(), before)), _changes(levels[:, :before])
+    pairs = 1.0 * ~np.isnan(own) @ ~np.isnan(theirs).T
+    known = ~np.isnan(own)
+    own, theirs = np.nan_to_num(own), np.nan_to_num(theirs)
+    spread = np.sqrt(known @ (theirs**2).T)
+    correlation = _ratio(own @ theirs.T, np.linalg.norm(own, axis=1, keepdims=True) * spread)
+    weights = _ratio(np.maximum(correlation, 0) ** 2 * (pairs >= LEAST), spread)
+    weights = _ratio(weights, weights.sum(axis=1, keepdims=True))
+    index = weights @ theirs * known
+    moved, power = (own * index).sum(axis=1), (index**2).sum(axis=1)
+    explained = _ratio(moved**2, power * (own**2).sum(axis=1))
+    # Neighbouring changes are far from independent, so chance alone explains a fair share of a short history.
+    by_chance = 4 / np.maximum(known.sum(axis=1), 1)
+    exponent = np.minimum(_ratio(moved, power), 1.5) * np.maximum(1 - _ratio(by_chance, explained), 0)
+    return pd.DataFrame(np.exp(exponent[:, None] * (weights @ _filled(levels))), past.index, controls.columns)
+
+
+def _logs(values: Floats, before: int) -> Floats:
+    mean = _mean(values[:, :before])
+    return np.log(values / np.where(mean > 0, mean, np.nan) + 0.01)
+
+
+def _changes(logs: Floats) -> Floats:
+    changes = np.clip(logs[:, 12:] - logs[:, :-12], -CLIP, CLIP)[:, -12 * YEARS :]
+    return changes - _mean(changes)
+
+
+def _filled(levels: Floats) -> Floats:
+    """An unknown month is the one a year earlier, moved by as much as the latest known month had moved."""
+    levels, change = levels.copy(), np.zeros(len(levels))
+    for month in range(12, levels.shape[1]):
+        now, then = levels[:, month], levels[:, month - 12]
+        change = np.where(np.isnan(now - then), change, now - then)
+        levels[:, month] = np.where(np.isnan(now), then + change, now)
+    return np.nan_to_num(levels)
+
+
+def _mean(values: Floats) -> Floats:
+    return _ratio(np.nansum(values, axis=1, keepdims=True), (~np.isnan(values)).sum(axis=1, keepdims=True) * 1.0)
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    return top / np.where(bottom > 0, bottom, np.inf)

@@ -1,0 +1,95 @@
+"""What would have happened without an event: a forecast from the history that came before it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+
+from footfall import forecasting
+from footfall.events.controls import index_of
+from footfall.events.figures import Floats, between, block, grid, shifted
+from footfall.forecasting import Outlook
+from footfall.history import as_of, cut
+from footfall.settings.forecasting import Forecasting, Span
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
+NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
+
+
+@dataclass(frozen=True)
+class Past:
+    """All that a counterfactual is given. Nothing from the event's start onward gets past `before`."""
+
+    history: pd.DataFrame
+    settings: Forecasting
+
+    @classmethod
+    def before(cls, start: pd.Timestamp, history: pd.DataFrame, names: Sequence[str], settings: Forecasting) -> Self:
+        last = shifted(start, -1)
+        history = cut(history, last)
+        if history.series.nunique() > NEIGHBOURS:
+            others = history.series[~history.series.isin(names)].unique()[NEIGHBOURS:]
+            history = history[~history.series.isin(others)].reset_index(drop=True)
+
+        def earlier(spans: tuple[Span, ...]) -> tuple[Span, ...]:
+            month = f"{last:%Y-%m}"
+            begun = (span for span in spans if span.start <= month)
+            return tuple(span.model_copy(update={"end": min(span.end or span.start, month)}) for span in begun)
+
+        # Drivers stay behind, as the event may have hit them too. So does all that does not change a forecast.
+        chosen = {name: getattr(settings, name) for name in ("retrain", "seed", "accelerator")}
+        return cls(history, Forecasting(ignore=earlier(settings.ignore), closures=earlier(settings.closures), **chosen))
+
+    def under(self, **settings: object) -> Self:
+        return type(self)(self.history, self.settings.model_copy(update=settings))
+
+
+@dataclass(frozen=True)
+class Counterfactual:
+    outlook: Outlook
+    months: pd.DatetimeIndex
+    index: pd.DataFrame
+    """Of the controls, by series and month: it scales the outlook. Empty without controls."""
+
+    @classmethod
+    def of(cls, past: Past, model: "Model", months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
+        horizon = between(as_of(past.history), months[-1])
+        return cls(forecasting.predict(divided(past.history, index), model, past.settings, horizon), months, index)
+
+    def expected(self, names: Sequence[str]) -> Floats:
+        return block(self.outlook.median, names, self.months) * scale(self.index, names, self.months)
+
+    def low(self, names: Sequence[str]) -> Floats:
+        """The bottom of each month's 80 % interval."""
+        table = self.outlook.table((80,)).pivot(index="series", columns="month", values="lo80")
+        return block(table, names, self.months) * scale(self.index, names, self.months)
+
+    def paths(self, names: Sequence[str]) -> Floats:
+        """Series by month by sample."""
+        drawn = self.outlook.paths(list(names))[:, :, -len(self.months) :].transpose(0, 2, 1)
+        return np.multiply(drawn, scale(self.index, names, self.months)[:, :, None], order="C")
+
+
+def followed(past: Past, names: Sequence[str], controls: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:
+    """The index of controls for each of those series, from the history's first month to the last of `months`."""
+    if controls.empty:
+        return pd.DataFrame()
+    span = pd.date_range(past.history.month.min(), months[-1], freq="MS")
+    return index_of(
+        grid(past.history).reindex(index=names, columns=span[span < months[0]]), controls.reindex(columns=span)
+    )
+
+
+def divided(history: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
+    if index.empty:
+        return history
+    rows, columns = index.index.get_indexer(history.series), index.columns.get_indexer(history.month)
+    return history.assign(value=history.value / np.where(rows < 0, 1, index.to_numpy()[rows, columns]))
+
+
+def scale(index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
+    return np.nan_to_num(block(index, names, months), nan=1.0)

@@ -1,0 +1,83 @@
+"""One event's impact."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from footfall.events import robustness
+from footfall.events.case import LONGEST, Case, Sides
+from footfall.events.comparison import NEAR_ZERO
+from footfall.events.figures import Places, alike, run_of, share, shifted
+from footfall.events.memory import Memory
+from footfall.events.money import priced
+from footfall.events.recovery import progress, recovered
+from footfall.events.results import Impact
+from footfall.events.tables import tabulate
+from footfall.forecasting import Outlook
+from footfall.forecasting.panel import within
+
+SHORT = 24  # months of history below which an estimate is marked
+
+
+def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Impact:
+    # Always the whole 60 months, so that the paths do not change as the event goes on.
+    reach = run_of(asked.start, LONGEST)
+    counterfactual = asked.counterfactual(asked.past, memory.model(asked.past.history, asked.past.settings), reach)
+    case = asked.among(asked.hit, counterfactual)
+    expected, low = counterfactual.expected(case.hit), counterfactual.low(case.hit)
+    first, least = case.windows.to_numpy().T
+    actual = case.own(case.everyone(reach)) - case.later(reach)
+    back, _ = recovered(actual, expected, low, case.own(case.pre_event(LONGEST)), first, least)
+    closes = least if case.event.end else np.where(back < 0, LONGEST, np.maximum(least, back - 1))
+    last = np.minimum(closes, case.elapsed - 1)
+    sides = case.sides(expected[:, : last.max() + 1], reach[: last.max() + 1], first, last)
+    tables = tabulate(case, sides, counterfactual)
+    return Impact(
+        case.event,
+        case.detected,
+        priced(tables.total.join(_details(case, sides, closes), on="series"), case, sides, counterfactual),
+        tables.monthly,
+        tables.cumulative,
+        tables.yearly,
+        _left_out(asked, case, sides),
+        tuple(case.controls.index),
+        partial(progress, case, expected, low, tables.total.series, outlook),
+        partial(robustness.sensitivity, case, memory, expected, first, last),
+        partial(robustness.placebo, case, memory),
+    )
+
+
+def _details(case: Case, sides: Sides, closes: Places) -> pd.DataFrame:
+    hit, count = len(case.hit), len(sides.months)
+    ongoing = (closes >= case.elapsed) & (case.elapsed < LONGEST)
+    ongoing, capped = case.with_any(np.c_[ongoing, closes >= LONGEST]).T
+    now, then = (case.with_totals(side) for side in alike(case.everyone(sides.months), case.pre_event(count)))
+    comparable = sides.counted & ~np.isnan(then)
+    now, then = (np.where(comparable.any(axis=1), side.sum(axis=1, where=comparable), np.nan) for side in (now, then))
+    least = NEAR_ZERO * case.usual[:, 0] * comparable.sum(axis=1)
+    known = case.figures.loc[case.hit, : shifted(case.start, -1)].count(axis=1).to_numpy()
+    return pd.DataFrame(
+        {
+            "months_left_out": case.with_any((sides.window & ~sides.counted)[:hit]).sum(axis=1),
+            "status": np.select([ongoing, capped], ["ongoing", "capped"], "ended" if case.event.end else "recovered"),
+            "pre_event": then,
+            "against_pre_event": now - then,
+            "against_pre_event_percent": share(now - then, then, least),
+            "later_events": case.with_sums(case.later(sides.months) * sides.counted[:hit]).sum(axis=1),
+            "short": case.with_any(known[:, None] < SHORT)[:, 0],
+        },
+        index=case.names,
+    )
+
+
+def _left_out(asked: Case, case: Case, sides: Sides) -> pd.DataFrame:
+    hit, names = len(case.hit), pd.Index(case.hit)
+    reported = sides.counted[:hit].any(axis=1)
+    row, column = np.nonzero((sides.window & ~sides.counted)[:hit] & reported[:, None])
+    closed = within(case.settings.closures, case.hit, sides.months)[row, column]
+    months = {"series": names[row], "month": sides.months[column], "reason": np.where(closed, "closure", "missing")}
+    whole = {"no history": asked.windows.index.difference(names), "no figures": names[~reported]}
+    parts = [pd.DataFrame({"series": series, "reason": reason}) for reason, series in whole.items()]
+    return pd.concat([pd.DataFrame(months), *parts], ignore_index=True)

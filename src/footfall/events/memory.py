@@ -1,0 +1,48 @@
+"""Weights and tables that one run hands to the next, each named after everything that it depends on."""
+
+import hashlib
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from footfall import forecasting
+from footfall.settings.forecasting import Forecasting
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
+
+@dataclass(frozen=True)
+class Memory:
+    earlier: Mapping[str, bytes] = field(default_factory=dict)
+    used: dict[str, bytes] = field(default_factory=dict)
+
+    def model(self, past: pd.DataFrame, settings: Forecasting) -> "Model":
+        """The network retrained on `past`."""
+        if not settings.retrain:
+            return forecasting.retrain(past, settings)
+        name = f"{_digest(past, settings)}.safetensors"
+        return forecasting.restore(self._file(name, lambda: forecasting.retrain(past, settings).weights()))
+
+    def table(self, make: Callable[[], pd.DataFrame], *depends_on: object) -> pd.DataFrame:
+        name = f"{_digest(*depends_on)}.parquet"
+        return pd.read_parquet(io.BytesIO(self._file(name, lambda: make().to_parquet())))
+
+    def _file(self, name: str, make: Callable[[], bytes]) -> bytes:
+        if name not in self.used:
+            self.used[name] = self.earlier[name] if name in self.earlier else make()
+        return self.used[name]
+
+
+def _digest(*parts: object) -> str:
+    digest = hashlib.sha256(f"{version('footfall')} {forecasting.fingerprint()}".encode())
+    for part in parts:
+        if isinstance(part, pd.DataFrame):
+            digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
+        else:
+            digest.update(repr(part).encode())
+    return digest.hexdigest()[:32]

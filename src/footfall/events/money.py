@@ -1,0 +1,32 @@
+"""An effect in money."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.events.case import Case, Sides
+from footfall.events.comparison import TAIL
+from footfall.events.counterfactual import Counterfactual
+from footfall.events.figures import amounts
+from footfall.events.tables import counted_paths
+
+COLUMNS = {"money": "effect", "money_lo95": "effect_lo95", "money_hi95": "effect_hi95"}
+
+
+def priced(summary: pd.DataFrame, case: Case, sides: Sides, counterfactual: Counterfactual) -> pd.DataFrame:
+    """The summary with its money columns. A group with no spend of its own adds up its members' money."""
+    spend = amounts(case.settings.spend, case.names) * case.settings.unit_size
+    money = summary.set_index("series")[list(COLUMNS.values())].mul(spend, axis=0).set_axis(list(COLUMNS), axis=1)
+    hit = len(case.hit)
+    each = spend.to_numpy()[:hit]
+    summed = spend.isna().to_numpy()[hit:] & (case.membership @ np.isnan(each) == 0)
+    if summed.any():
+        weights = case.membership[summed] * np.nan_to_num(each)
+        weights, actual = weights.tocsc(), sides.actual[:hit].sum(axis=1)
+        draws = sum(
+            weights[:, rows] @ (actual[rows, None] - paths.sum(axis=1))
+            for rows, paths in counted_paths(case, sides, counterfactual)
+        )
+        effect = weights @ (actual - sides.expected[:hit].sum(axis=1))
+        low, high = np.quantile(draws, [TAIL, 1 - TAIL], axis=1)
+        money.loc[spend.index[hit:][summed]] = np.c_[effect, np.minimum(low, effect), np.maximum(high, effect)]
+    return summary.join(money, on="series")

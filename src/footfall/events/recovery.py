@@ -1,0 +1,86 @@
+"""When a series is back where it would have been."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from footfall.events.case import LONGEST, Case
+from footfall.events.comparison import NEAR_ZERO
+from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, share
+from footfall.forecasting import Outlook
+
+CLOSE = 0.05  # within this share of expected counts as back
+HOLDS = 6  # months for which a recovery must hold
+LATEST = 3  # months that make up "now"
+
+
+def recovered(
+    actual: Floats, expected: Floats, low: Floats, pre_event: Floats, first: Places, least: Places
+) -> tuple[Places, Flags]:
+    """For each series, the column from which it is back (or -1), and whether it was ever away.
+
+    A series is back when it is close to expected. Years on, expected is itself vague, so a series is also back from
+    a loss when it has regained its pre-event level and is above `low`. That must be so for the month, for the total
+    of three months from it, and for that of six or of all up to the column `least`: a lull is no recovery.
+    """
+    count, length = actual.shape
+    month, row = np.arange(length), np.arange(count)[:, None]
+    opening = (month >= first[:, None]) & (month <= least[:, None])
+    gap = np.where(opening, np.nan_to_num(actual - expected), 0)
+    gain = gap.sum(axis=1, keepdims=True) > 0
+    bar = np.fmin((1 - CLOSE) * expected, np.maximum(low, pre_event))
+    margin = np.where(gain, (1 + CLOSE) * expected - actual, actual - bar)
+    known = ~np.isnan(margin)
+    total = np.pad(np.cumsum(np.nan_to_num(margin), axis=1), ((0, 0), (1, 0)))
+    worst = np.where(gain, gap, -gap).argmax(axis=1)[:, None]
+    last_known = np.where(known, month, -1).max(axis=1, keepdims=True)
+
+    def back_until(stop: Places) -> Flags:
+        return total[row, np.minimum(stop, length)] >= total[:, :-1]
+
+    held = np.maximum(month + HOLDS, least[:, None] + 1)
+    back = (margin >= 0) & (month > worst) & (month >= first[:, None]) & (held <= last_known + 1)
+    back &= back_until(month + 3) & back_until(held)
+    return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).any(axis=1)
+
+
+def progress(
+    case: Case, expected: Floats, low: Floats, names: pd.Series, outlook: Callable[[], Outlook]
+) -> pd.DataFrame:
+    """The recovery table."""
+    known = between(case.start, case.figures.columns[-1]) + 1
+    ahead = outlook().median
+    months = run_of(case.start, max(known + ahead.shape[1], LONGEST))
+    figures, before = case.everyone(months), case.pre_event(len(months))
+    figures[:, known:] = block(ahead, case.figures.index, months[known:])
+    actual = case.own(figures) - case.later(months)
+    beyond = case.own(before)[:, LONGEST:]  # where the counterfactual ends, the pre-event year is the mark
+
+    def totalled(own: Floats) -> Floats:
+        return case.with_totals(figures, alike(own, actual)[0])
+
+    now = totalled(actual)
+    plain, then = (case.with_totals(side) for side in alike(figures, before))
+    expected, low = totalled(np.c_[expected, beyond]), totalled(np.c_[low, beyond])
+    members = case.with_sums(np.ones((len(case.hit), 1)))
+    first, least = (case.with_sums(case.windows.to_numpy()) // members).astype(int).T
+    back, away = recovered(now[:, :known], expected[:, :known], low[:, :known], then[:, :known], first, least)
+    foreseen, _ = recovered(now, expected, low, then, first, least)
+    month = np.where(back >= 0, back, foreseen)
+
+    def level(top: Floats, bottom: Floats) -> Floats:
+        top, bottom = (np.nansum(side[:, max(known - LATEST, 0) : known], axis=1) for side in alike(top, bottom))
+        return share(top, bottom, NEAR_ZERO * case.usual[:, 0])
+
+    states = {"unaffected": ~away, "recovered": back >= 0, "forecast": foreseen >= known, "unconfirmed": foreseen >= 0}
+    table = pd.DataFrame(
+        {
+            "series": case.names,
+            "of_pre_event": level(plain, then),
+            "of_expected": level(now, expected) if known <= LONGEST else np.nan,
+            "state": np.select(list(states.values()), list(states), "not in sight"),
+            "month": months[month].where(away & (month >= 0)),
+        }
+    )
+    return table[table.series.isin(names)].reset_index(drop=True)
