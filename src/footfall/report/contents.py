@@ -1,19 +1,37 @@
-"""What a report is made from."""
+"""What a report is made from, and which series it leads with."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from footfall.forecasting.groups import members, with_groups
+from footfall.history import as_of
+from footfall.reading.totals import stated_totals
+from footfall.report.wording import Words
+
 if TYPE_CHECKING:
-    from footfall.events import Assessment
+    from footfall.events import Assessment, Impact
     from footfall.forecasting import Outlook
     from footfall.settings import Settings
     from footfall.track import TrackRecord
     from footfall.verdict import Verdict
+
+LISTED = 40_000  # rows in all of a page's tables of series, which keeps it under 10 MB
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The series that a part of the report speaks of."""
+
+    name: str
+    whole: bool  # a total or the only series; otherwise merely the largest of many
+    of: str  # how a sentence names it: nothing, where there is no other
+    heading: str  # the same for a title
 
 
 @dataclass(frozen=True)
@@ -30,3 +48,96 @@ class Contents:
     revisions: pd.DataFrame | None = None  # series, month, old, new
     losses: Sequence[float] = ()  # the training loss, step by step
     reconstructed: bool = False  # made by a backfill, and not at the time
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.settings)
+
+    @cached_property
+    def as_of(self) -> pd.Timestamp:
+        return self.outlook.as_of if self.outlook else as_of(self.history)
+
+    @property
+    def impacts(self) -> Sequence[Impact]:
+        return self.assessment.impacts if self.assessment else ()
+
+    @property
+    def listed(self) -> int:
+        """The most rows that one table of series may have."""
+        return LISTED // (1 + len(self.impacts))
+
+    @cached_property
+    def levels(self) -> list[float]:
+        """Sentences quote the 95 % interval, whichever others are published."""
+        return sorted({*self.settings.levels, 95})
+
+    @cached_property
+    def forecast(self) -> pd.DataFrame:
+        assert self.outlook
+        return self.outlook.table(self.levels)
+
+    @cached_property
+    def periods(self) -> pd.DataFrame:
+        """Each series' next 12 months and current year."""
+        assert self.outlook
+        return self.outlook.totals(self.levels, self.settings.year_starts)
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        return self.outlook.groups if self.outlook else members(self.settings.groups, self._series)
+
+    @cached_property
+    def recent(self) -> pd.DataFrame:
+        """The last three years: a row a series, a column a month."""
+        months = pd.date_range(end=self.as_of, periods=36, freq="MS")
+        rows = self._figures[self._figures.month.between(months[0], months[-1])]
+        return rows.pivot(index="series", columns="month", values="value").reindex(columns=months)
+
+    @cached_property
+    def totals(self) -> list[str]:
+        """The grandest stated total, then the other totals and the declared groups, the largest first."""
+        stated = stated_totals(self.history) if len(self._series) > 1 else []
+        return list(dict.fromkeys([*stated[:1], *self._by_size([*stated, *self.groups])]))
+
+    def ranked(self, names: Iterable[str]) -> list[str]:
+        """Totals first, then the largest."""
+        names = self._by_size(names)
+        present = set(names)
+        return list(dict.fromkeys([*(name for name in self.totals if name in present), *names]))
+
+    def subject(self, names: Iterable[str]) -> Subject:
+        first, *others = self.ranked(names)
+        if len(self._series) == 1 and not self.groups:
+            return Subject(first, True, "", "")
+        of, heading = (self.words(f"language.{key}", name=first) for key in ("of", "heading"))
+        return Subject(first, not others or first in self.totals, of, heading)
+
+    @cached_property
+    def lead(self) -> Subject:
+        """The subject of the forecast."""
+        return self.subject(self.outlook.names if self.outlook else self._series)
+
+    def actual(self, name: str) -> pd.Series:
+        return self._figures[self._figures.series == name].set_index("month").value
+
+    def of_events(self, table: str) -> pd.DataFrame:
+        """One of the impacts' tables, for all events together."""
+        tables = [getattr(impact, table).assign(event=impact.event.name) for impact in self.impacts]
+        joined = pd.concat(tables, ignore_index=True).infer_objects()  # an empty table has no types
+        return joined[["event", *joined.columns.drop("event")]]
+
+    @cached_property
+    def _series(self) -> list[str]:
+        return list(self.history.series.unique())
+
+    @cached_property
+    def _figures(self) -> pd.DataFrame:
+        return with_groups(self.history, self.groups)
+
+    def _by_size(self, names: Iterable[str]) -> list[str]:
+        sizes = self.recent.mean(axis=1).reindex(list(names))
+        return list(sizes.sort_values(ascending=False, kind="stable").index)
+
+
+def rows_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return table[table.series == name]

@@ -1,0 +1,128 @@
+"""Charts of months, as geometry for inline SVG.
+
+Marks are drawn on a square that stretches to the page, and labels are placed by per cent outside it,
+so that one drawing has the same type size on a phone, a desktop and paper.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from footfall.report.wording import Words
+
+SIDE = 1000
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A line through `values`; with `other`, the band or the bars between the two. `style` is a class of the page."""
+
+    style: str
+    label: str
+    values: pd.Series
+    other: pd.Series | None = None
+    bars: bool = False
+
+
+@dataclass(frozen=True)
+class Tick:
+    at: float  # per cent, from the left or the top
+    label: str
+    minor: bool = False  # left out where the chart is narrow
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    unit: str
+    marks: Sequence[tuple[str, str]]  # style, SVG path
+    legend: Sequence[tuple[str, str]] = ()  # style, label
+    x: Sequence[Tick] = ()
+    y: Sequence[Tick] = ()
+    note: str = ""
+
+
+def chart(words: Words, title: str, layers: Sequence[Layer], note: str = "", small: bool = False) -> Chart:
+    """Layers are drawn in order. The axis always includes zero."""
+    months, low, high = _extent(layers)
+    step = _round_step((high - low) / (2.5 if small else 5))
+    low, high = math.floor(low / step) * step, math.ceil(high / step) * step
+    y = [
+        Tick(round(100 * (high - value) / (high - low), 2), words.tick(value, max(high, -low)), minor=bool(value))
+        for value in step * np.arange(round(low / step), round(high / step) + 1)
+    ]
+    # The legend starts with what is drawn on top.
+    legend = {layer.label: _style(layer) for layer in reversed(layers) if layer.label and layer.values.notna().any()}
+    return Chart(
+        title,
+        words("language.axis"),
+        _marks(layers, months, low, high),
+        [(style, label) for label, style in legend.items()],
+        _calendar(words, months),
+        y,
+        note,
+    )
+
+
+def spark(layers: Sequence[Layer]) -> Chart:
+    """A chart the size of a word, with no axes."""
+    return Chart("", "", _marks(layers, *_extent(layers)))
+
+
+def _style(layer: Layer) -> str:
+    return f"{'line' if layer.other is None else 'area'} {layer.style}"
+
+
+def _numbers(months: pd.Index) -> np.ndarray:
+    return np.asarray(months).astype("datetime64[M]").astype(int)
+
+
+def _extent(layers: Sequence[Layer]) -> tuple[range, float, float]:
+    months = np.concatenate([_numbers(layer.values.index) for layer in layers])
+    drawn = [side.to_numpy(float) for layer in layers for side in (layer.values, layer.other) if side is not None]
+    values = np.concatenate([[0], *drawn])
+    low, high = np.nanmin(values), np.nanmax(values)
+    return range(months.min(), months.max() + 1), low, high if high > low else 1
+
+
+def _round_step(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= least * 0.999)
+
+
+def _calendar(words: Words, months: range) -> list[Tick]:
+    every = next((step for step in (1, 2, 3, 6, 12, 24, 60) if len(months) <= (13 if step == 1 else 9) * step), 120)
+    ticks = []
+    for place, number in enumerate(months):
+        if number % every == 0:
+            month = pd.Timestamp(np.datetime64(number, "M"))
+            label = words.month(month, "year_tick" if month.month == 1 else "month_tick")
+            minor = len(months) > 6 * every and bool(number // every % 2)
+            ticks.append(Tick(round(100 * (place + 0.5) / len(months), 2), label, minor))
+    return ticks
+
+
+def _marks(layers: Sequence[Layer], months: range, low: float, high: float) -> list[tuple[str, str]]:
+    width = SIDE / len(months)
+    marks = []
+    for layer in layers:
+        numbers = _numbers(layer.values.index)
+        sides = [layer.values, layer.values if layer.other is None else layer.other]
+        top, bottom = (SIDE * (high - side.to_numpy(float)) / (high - low) for side in sides)
+        known = np.isfinite(top + bottom)
+        points = np.column_stack([(numbers - months.start + 0.5) * width, top, bottom])[known]
+        # A missing month breaks a line; every bar stands alone.
+        breaks = np.flatnonzero((np.diff(numbers[known]) > 1) | layer.bars) + 1
+        runs = [run for run in np.split(points, breaks) if len(run)]
+        marks.append((_style(layer), "".join(_path(run, layer, width) for run in runs)))
+    return marks
+
+
+def _path(run: np.ndarray, layer: Layer, width: float) -> str:
+    if len(run) == 1:
+        run = run + np.array([[-0.3 * width, 0, 0], [0.3 * width, 0, 0]])
+    outline = run[:, :2] if layer.other is None else np.vstack([run[:, :2], run[::-1, ::2]])
+    return "M" + " ".join(map(str, np.rint(outline).astype(int).ravel().tolist())) + "Z" * (layer.other is not None)

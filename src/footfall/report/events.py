@@ -1,0 +1,214 @@
+"""What the report says of an event: its cost, or its gain."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from footfall.events import Impact
+from footfall.report.blocks import Point, Table
+from footfall.report.charts import Chart, Layer, chart
+from footfall.report.contents import Contents, Subject, rows_of
+from footfall.report.wording import BLANK, Words
+
+UNNAMED = "The event"
+CLEAR = ("loss", "gain")
+
+
+@dataclass(frozen=True)
+class Account:
+    """One event, in words, tables and charts. The wording follows the estimate's verdict and nothing else."""
+
+    contents: Contents
+    impact: Impact
+
+    @property
+    def words(self) -> Words:
+        return self.contents.words
+
+    @cached_property
+    def subject(self) -> Subject:
+        return self.contents.subject(self.impact.summary.series)
+
+    @cached_property
+    def row(self) -> pd.Series:
+        return self.own(self.impact.summary).iloc[0]
+
+    @property
+    def name(self) -> str:
+        if self.impact.detected:
+            return self.words("event.detected", month=self.words.month(pd.Timestamp(self.impact.event.start)))
+        return self.words("event.unnamed") if self.impact.event.name == UNNAMED else self.impact.event.name
+
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        return rows_of(table, self.subject.name)
+
+    def point(self) -> Point:
+        """The subject's own effect; or, where no total speaks for the series, how many of them were hit."""
+        if self.subject.whole:
+            return self.effect()
+        words, summary = self.words, self.impact.summary
+        counts = summary.verdict.value_counts().reindex(CLEAR, fill_value=0)
+        side = counts.idxmax()
+        fields = {"hit": words.number(counts[side]), "all": words.number(len(summary))}
+        middle = summary.percent[summary.verdict != "too long"].dropna()
+        typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
+        sentence = words(f"event.breadth_{side}", event=self.name, other=words.number(counts.min()), **fields)
+        tone = side if counts[side] else ""
+        return Point(self.name, words("event.hit", **fields), words.sentences(sentence, typical), tone)
+
+    def effect(self) -> Point:
+        words, row = self.words, self.row
+        figures = words.estimate(*self._sized("effect"))
+        share = words(f"event.share_{row.verdict}", **self._share()) if self._share() else ""
+        sentence = words(
+            f"event.{row.verdict}",
+            event=self.name,
+            of=self.subject.of,
+            when=words.during(row.start, row.end),
+            share=share,
+            **figures,
+        )
+        ongoing = words("event.so_far") * (row.status == "ongoing" and row.verdict in CLEAR)
+        figure = words(f"event.figure_{row.verdict}", **figures)
+        return Point(self.name + self.subject.heading, figure, words.sentences(sentence, ongoing), row.verdict)
+
+    def shortfall(self) -> Point | None:
+        """The plain comparison with the year before the event, which needs no model."""
+        words, row = self.words, self.row
+        if not row.pre_event > 0:
+            return None
+        gap = words.amount(abs(row.against_pre_event))
+        against = words.against(row.pre_event + row.against_pre_event, row.pre_event)
+        side = "fewer" if row.against_pre_event < 0 else "more"
+        sentence = words(f"event.{side}", amount=gap, against=against)
+        return Point(words("event.plain"), words(f"event.figure_{side}", amount=gap), sentence)
+
+    def recovery(self) -> Point | None:
+        words, rows = self.words, self.own(self.impact.recovery)
+        if rows.empty or (row := rows.iloc[0]).state == "unaffected" or self.row.verdict == "gain":
+            return None
+        levels = [
+            words(f"recovery.{base}", percent=words.percent(row[base]))
+            for base in ("of_pre_event", "of_expected")
+            if pd.notna(row[base])
+        ]
+        standing = words("recovery.standing", levels=words.names(levels)) if levels else ""
+        month = words.month(row.month) if pd.notna(row.month) else ""
+        sentence = words.sentences(standing, words(f"recovery.{row.state}", month=month))
+        return Point(words("recovery.label"), self._recovered(row.state, row.month), sentence)
+
+    def money(self) -> str:
+        words, row = self.words, self.row
+        if pd.isna(row.money) or row.verdict not in CLEAR:
+            return ""
+        amount, low, high = self._sized("money")
+        figures = {"amount": amount, "low": low, "high": high}
+        written = {name: words.large(figure, high - low) for name, figure in figures.items()}
+        currency = self.contents.settings.currency
+        return words(
+            f"event.money_{row.verdict}", currency=words("event.currency", name=currency) if currency else "", **written
+        )
+
+    def gap(self) -> list[Layer]:
+        """What was expected, and the shaded gap between that and what happened."""
+        words, months = self.words, self.own(self.impact.monthly).set_index("month")
+        side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
+        return [
+            Layer(side, words(f"event.gap_{side}"), months.expected, months.actual),
+            Layer("expected", words("event.expected"), months.expected),
+        ]
+
+    def against_expected(self) -> Chart:
+        words, row, months = self.words, self.row, self.own(self.impact.monthly).set_index("month")
+        around = slice(row.start - pd.DateOffset(months=24), row.end + pd.DateOffset(months=12))
+        # A group's effect counts only the members that the event reached, and so must its line.
+        actual = months.actual.combine_first(self.contents.actual(self.subject.name).loc[around])
+        layers = [
+            Layer("doubt", words("event.doubt"), months.lo95, months.hi95),
+            *self.gap(),
+            Layer("actual", words("column.actual"), actual),
+        ]
+        return chart(words, words("event.chart") + self.subject.heading, layers)
+
+    def running_total(self) -> Chart:
+        words, months = self.words, self.own(self.impact.cumulative).set_index("month")
+        side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
+        months = months[["effect", "effect_lo95", "effect_hi95"]] * (-1 if side == "loss" else 1)
+        layers = [
+            Layer(side, words("language.level", level=95), months.effect_lo95, months.effect_hi95),
+            Layer(side, words("event.estimate"), months.effect),
+        ]
+        return chart(words, words(f"event.running_{side}") + self.subject.heading, layers)
+
+    def by_period(self, unit: str) -> Table:
+        """By "year" or by "month", above the whole window."""
+        words = self.words
+        if unit == "year":
+            rows = self.own(self.impact.yearly)
+            labels = [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)]
+        else:
+            rows = self.own(self.impact.monthly)
+            labels = [words.month(month, "short") for month in rows.month]
+        if total := len(rows) > 1:
+            rows, labels = pd.concat([rows, self.own(self.impact.summary)]), [*labels, words("event.whole")]
+        unit_, columns = self._comparisons(rows)
+        title = words(f"event.by_{unit}") + self.subject.heading
+        return Table.of(title, unit_, {words("column.period"): labels} | columns, total=total)
+
+    def by_series(self, most: int, recovery: bool = False) -> Table:
+        """Totals first, then the largest loss; or the largest gain, if the event was one."""
+        words, summary = self.words, self.impact.summary.set_index("series")
+        gained = (summary.verdict == "gain").sum() > (summary.verdict == "loss").sum()
+        order = summary.sort_values("effect", ascending=not gained, kind="stable").index
+        totals = [name for name in self.contents.totals if name in summary.index]
+        rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
+        unit, columns = self._comparisons(rows)
+        columns = {words("column.series"): list(rows.index)} | columns
+        if rows.end.nunique() > 1:
+            columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
+        if recovery and not gained:
+            states = self.impact.recovery.set_index("series").reindex(rows.index)
+            columns[words("recovery.label")] = list(map(self._recovered, states.state, states.month))
+        note = words.sentences(words(f"event.order_{'gain' if gained else 'loss'}"), words.cut(len(rows), len(summary)))
+        return Table.of(words("event.by_series"), unit, columns, note=note, searchable=True)
+
+    def _comparisons(self, rows: pd.DataFrame) -> tuple[str, dict[str, list[str]]]:
+        words, scale = self.words, self.words.scale(rows.expected, rows.actual.max())
+        # Where the window is too long to say anything, no figure is offered for quoting.
+        said = rows.select_dtypes("number").where(rows.verdict != "too long")
+        spread = said.hi95 - said.lo95
+        return scale.unit, {
+            words("column.actual"): list(map(scale.actual, rows.actual)),
+            words("column.expected"): list(map(scale.estimate, said.expected, spread)),
+            words("column.effect"): [
+                scale.estimate(*pair, signed=True) for pair in zip(said.effect, spread, strict=True)
+            ],
+            words("language.level", level=95): [
+                scale.range(*ends, signed=True) for ends in zip(said.effect_lo95, said.effect_hi95, strict=True)
+            ],
+            words("column.percent"): [words.percent(percent, signed=True) for percent in said.percent],
+            words("column.verdict"): [words(f"verdict.{verdict}") for verdict in rows.verdict],
+        }
+
+    def _sized(self, column: str) -> tuple[float, float, float]:
+        """An estimate and its interval as sizes, since the sentence gives the direction."""
+        value, low, high = self.row[[column, f"{column}_lo95", f"{column}_hi95"]]
+        return (-value, -high, -low) if self.row.verdict == "loss" else (value, low, high)
+
+    def _share(self) -> dict[str, str]:
+        words, row = self.words, self.row
+        if row.verdict not in CLEAR or pd.isna(row.percent):
+            return {}
+        return {"percent": words.percent(abs(row.percent)), "against": words.against(row.actual, row.expected)}
+
+    def _recovered(self, state: str, month: pd.Timestamp) -> str:
+        if pd.isna(state):
+            return BLANK
+        return self.words(f"recovery.brief_{state}", month=self.words.month(month, "short") if pd.notna(month) else "")
+
+
+def accounts(contents: Contents) -> list[Account]:
+    """The events, the largest clear effect first."""
+    every = [Account(contents, impact) for impact in contents.impacts]
+    return sorted(every, key=lambda account: (account.row.verdict not in CLEAR, -abs(account.row.effect)))

@@ -1,0 +1,128 @@
+"""An event's section: the account, then how far it can be trusted."""
+
+import pandas as pd
+
+from footfall.report.blocks import Block, Heading, Section, Table
+from footfall.report.contents import Contents
+from footfall.report.events import CLEAR, Account
+
+
+def section(account: Account) -> Section:
+    words, row, contents = account.words, account.row, account.contents
+    plain, recovery = account.shortfall(), account.recovery()
+    blocks: list[Block] = [
+        words.sentences(words("event.found") * account.impact.detected, account.effect().sentence, account.money()),
+        words.sentences(_expected(account), plain.sentence if plain else words("event.no_year_before")),
+        words.sentences(
+            words(f"status.{row.status}", month=words.month(row.end)), recovery.sentence if recovery else ""
+        ),
+        words.sentences(*_cautions(account)),
+    ]
+    if row.verdict != "too long":
+        blocks += [account.against_expected()] if contents.outlook else []  # otherwise it opens the report
+        blocks += [account.running_total()] if row.months > 1 else []
+    blocks.append(account.by_period("year" if row.months > 12 else "month"))
+    if len(account.impact.summary) > 1:
+        blocks.append(account.by_series(contents.listed, recovery=True))
+    if row.verdict != "too long":
+        blocks += [Heading(words("trust.title")), *_sensitivity(account), *_placebo(account)]
+    return Section(account.name, blocks)
+
+
+def uncosted(contents: Contents) -> list[Section]:
+    """Disruptions that were found and not costed."""
+    if not contents.assessment or contents.assessment.disruptions.empty:
+        return []
+    words, found = contents.words, contents.assessment.disruptions
+    found = found[found.event.isna()]
+    if found.empty:
+        return []
+    rows = found.sort_values("start", ascending=False, kind="stable").head(200)
+    columns = {
+        words("column.series"): list(rows.series),
+        words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
+        words("disruptions.change"): [words.percent(percent, signed=True) for percent in rows.percent],
+    }
+    table = Table.of(
+        words("disruptions.table"), "", columns, note=words.cut(len(rows), len(found)), words=2, searchable=True
+    )
+    return [Section(words("disruptions.title"), [words("disruptions.text"), table])]
+
+
+def _expected(account: Account) -> str:
+    words, row = account.words, account.row
+    if row.verdict == "too long":
+        return ""
+    figures = words.estimate(row.expected, row.lo95, row.hi95)
+    text = words("event.without", actual=words.amount(row.actual), **figures)
+    ends = [row.percent_lo95, row.percent_hi95]
+    if row.verdict not in CLEAR or pd.isna(ends).any():
+        return text
+    low, high = map(words.percent, sorted(map(abs, ends)))
+    return words.sentences(text, words(f"event.percent_{row.verdict}", low=low, high=high))
+
+
+def _cautions(account: Account) -> list[str]:
+    words, row, impact = account.words, account.row, account.impact
+    months = account.own(impact.left_out).dropna(subset="month")
+    unmeasured = impact.left_out[impact.left_out.month.isna()]
+    return [
+        words("caution.short") * bool(row.short),
+        words("caution.later") * bool(abs(row.later_events) > 0),
+        words("caution.controls", names=words.names(impact.controls)) * bool(impact.controls),
+        *(
+            words(f"caution.{reason}", names=words.names([words.month(month) for month in rows.month.unique()]))
+            for reason, rows in months.groupby("reason")
+        ),
+        *(
+            words(f"caution.{reason}", names=words.names(list(rows.series)))
+            for reason, rows in unmeasured.groupby("reason")
+        ),
+    ]
+
+
+def _sensitivity(account: Account) -> list[Block]:
+    words, row, variants = account.words, account.row, account.own(account.impact.sensitivity)
+    if variants.empty:
+        return []
+    effects, spread = [row.effect, *variants.effect], row.hi95 - row.lo95
+    scale = words.scale(effects)
+    columns = {
+        words("trust.variant"): [words("variant.reported"), *(words(f"variant.{name}") for name in variants.variant)],
+        words("column.effect"): [scale.estimate(effect, spread, signed=True) for effect in effects],
+        words("column.percent"): [words.percent(percent, signed=True) for percent in (row.percent, *variants.percent)],
+    }
+    inside = variants.effect.between(row.effect_lo95, row.effect_hi95).sum()
+    return [
+        words("trust.variants", count=len(variants), inside=words.number(inside)),
+        Table.of(words("trust.sensitivity") + account.subject.heading, scale.unit, columns),
+    ]
+
+
+def _placebo(account: Account) -> list[Block]:
+    words, trials = account.words, account.impact.placebo
+    rows = account.own(trials) if len(trials) else trials
+    if rows.empty:
+        return [words("trust.untested")]
+
+    def record(key: str, tried: pd.DataFrame) -> str:
+        error, alarms = (
+            words.percent(tried.percent.abs().median()),
+            words("trust.alarms", count=tried.false_alarm.sum()),
+        )
+        return words(key, count=len(tried), error=error, alarms=alarms)
+
+    scale = words.scale(rows.expected)
+    columns = {
+        words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
+        words("column.actual"): list(map(scale.actual, rows.actual)),
+        words("column.expected"): list(map(scale.estimate, rows.expected)),
+        words("language.level", level=95): list(map(scale.range, rows.lo95, rows.hi95)),
+        words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
+        words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],
+    }
+    everywhere = record("trust.everywhere", trials) if len(trials) > len(rows) else ""
+    return [
+        words.sentences(record("trust.tested", rows), everywhere),
+        Table.of(words("trust.placebo") + account.subject.heading, scale.unit, columns),
+    ]

@@ -1,0 +1,43 @@
+"""The files that a run publishes."""
+
+import codecs
+import io
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from footfall.report.contents import Contents
+from footfall.report.page import report
+from footfall.report.workbook import workbook
+
+FORMULA = r"^([=+\-@\t\r])"
+IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95", "effect", "percent", "verdict"]
+
+
+def files(contents: Contents) -> dict[str, bytes]:
+    """By name. The data files hold every series, unrounded, in the unit of the user's own figures."""
+    made = {"report.html": report(contents).encode(), "report.xlsx": workbook(contents)}
+    if contents.outlook:
+        settings = contents.settings
+        unasked = [] if 95 in settings.levels else ["lo95", "hi95"]
+        table = contents.forecast.drop(columns=unasked)
+        table = table[table.month <= contents.outlook.months[settings.horizon - 1]]
+        made["forecast.csv"] = _csv(table)
+        made["forecast.parquet"] = table.to_parquet(index=False)
+        made["totals.csv"] = _csv(contents.periods.drop(columns=unasked))
+    made["impact.csv"] = _csv(contents.of_events("summary") if contents.impacts else pd.DataFrame(columns=IMPACT))
+    return made
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    """Made to be opened in a spreadsheet, which would run a name such as =1+1 unless an apostrophe led it."""
+    texts = {name: table[name].str.replace(FORMULA, r"'\1", regex=True) for name in table.select_dtypes("str")}
+    dates = {name: table[name].astype("date32[pyarrow]") for name in table.select_dtypes("datetime")}
+    out = io.BytesIO()
+    out.write(",".join(table.columns).encode() + b"\n")
+    rows = pa.Table.from_pandas(table.assign(**texts, **dates), preserve_index=False)
+    csv.write_csv(rows, out, csv.WriteOptions(include_header=False))
+    data = out.getvalue()
+    # Without the mark Excel misreads anything but ASCII.
+    return data if data.isascii() else codecs.BOM_UTF8 + data

@@ -1,0 +1,206 @@
+"""What the report says of the months to come."""
+
+import pandas as pd
+
+from footfall.report.blocks import Block, Gallery, Point, Section, Table
+from footfall.report.charts import Layer, chart, spark
+from footfall.report.contents import Contents, rows_of
+from footfall.report.wording import BLANK
+
+YEAR = pd.DateOffset(years=1)
+GALLERY = 12  # series with a chart of their own
+SPARKS = 500  # series with a small one in the table
+
+
+def next_year(contents: Contents) -> pd.DataFrame:
+    """Each series' next 12 months beside its last 12, which count only if all are known."""
+    periods = contents.periods
+    coming = periods[periods.period == "next 12 months"].set_index("series")
+    before = contents.recent.iloc[:, -12:].sum(axis=1, min_count=12).reindex(coming.index)
+    return coming.assign(before=before, change=100 * (coming.forecast / before.where(before > 0) - 1))
+
+
+def expected(contents: Contents) -> Point:
+    words, lead, coming = contents.words, contents.lead, next_year(contents)
+    row = coming.loc[lead.name]
+    when = words.during(row["first"], row["last"])
+    figures = words.estimate(row.forecast, row.lo95, row.hi95)
+    against = words("forecast.against", against=words.against(row.forecast, row.before)) if row.before > 0 else ""
+    sentence = words("forecast.expected", of=lead.of, when=when, against=against, **figures)
+    changes = coming.change.dropna()
+    if lead.whole or len(changes) < 2:
+        return Point(words("forecast.label") + lead.heading, figures["amount"], sentence, "forecast")
+    middle = words.against(100 + changes.median(), 100)
+    counts = {"rising": words.number((changes > 0).sum()), "all": words.number(len(changes))}
+    sentence = words("forecast.breadth", when=when, against=middle, **counts)
+    return Point(words("forecast.label"), words("forecast.rising", **counts), sentence, "forecast")
+
+
+def revised(contents: Contents) -> Point | None:
+    """What changed since the last forecast, over the months that both cover."""
+    words, lead, previous = contents.words, contents.lead, contents.previous
+    if previous is None:
+        return None
+    both = contents.forecast.merge(previous[["series", "month", "forecast"]], on=["series", "month"])
+    both = rows_of(both, lead.name) if lead.whole else both
+    sums = both.groupby("series")[["forecast_x", "forecast_y"]].sum().query("forecast_y > 0")
+    if sums.empty:
+        return None
+    ratio = (sums.forecast_x / sums.forecast_y).median()
+    sentence = words(
+        "change.revised" if lead.whole else "change.breadth",
+        of=lead.of,
+        period=words.period(both.month.min(), both.month.max()),
+        against=words.against(ratio, 1),
+    )
+    then, actual = _previous(contents).get(contents.as_of, 0), contents.actual(lead.name).get(contents.as_of)
+    if lead.whole and then > 0 and actual is not None:
+        came = words("change.came", month=words.month(contents.as_of), against=words.against(actual, then))
+        sentence = words.sentences(sentence, came)
+    figure = words.percent(100 * (ratio - 1), signed=True) if abs(ratio - 1) >= 0.005 else words("change.none")
+    return Point(words("change.label"), figure, sentence)
+
+
+def latest(contents: Contents, months: int, remark: str = "") -> Point | None:
+    """The lead's latest figures against a year before."""
+    words, lead = contents.words, contents.lead
+    figures = contents.recent.loc[lead.name]
+    now, before = figures.iloc[-months:], figures.iloc[-months - 12 : -12].sum(skipna=False)
+    if now.isna().any():
+        return None
+    against = words("latest.against", against=words.against(now.sum(), before)) if before > 0 else ""
+    amount, when = words.amount(now.sum()), words.during(now.index[0], now.index[-1])
+    sentence = words("latest.counted", amount=amount, of=lead.of, when=when, against=against)
+    return Point(words("latest.label", count=months) + lead.heading, amount, words.sentences(sentence, remark))
+
+
+def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Layer]:
+    """A series' past and its forecast, which sets out from the last figure."""
+    words, coming = contents.words, coming.set_index("month")
+    start = actual[actual.index == contents.as_of]
+
+    def joined(column: str) -> pd.Series:
+        return pd.concat([start, coming[column]])
+
+    bands = [
+        Layer(style, words("language.level", level=f"{level:g}"), joined(f"lo{level:g}"), joined(f"hi{level:g}"))
+        for level, style in zip(contents.levels[::-1], ("fan", "fan inner", "fan core"), strict=False)
+    ]
+    return [
+        *bands,
+        Layer("forecast", words("column.forecast"), joined("forecast")),
+        Layer("actual", words("column.actual"), actual),
+    ]
+
+
+def by_month(contents: Contents) -> Table:
+    words, name = contents.words, contents.lead.name
+    rows = rows_of(contents.forecast, name).set_index("month")
+    rows = rows.assign(before=contents.actual(name).reindex(rows.index - YEAR).to_numpy(), then=_previous(contents))
+    labels = [words.month(month, "short") for month in rows.index]
+    if len(rows) == 12:
+        rows = pd.concat([rows, next_year(contents).loc[[name]]])
+        labels.append(words("forecast.twelve"))
+    scale = words.scale(rows.forecast)
+    columns = {
+        words("column.month"): labels,
+        words("column.forecast"): list(map(scale.estimate, rows.forecast, rows.hi95 - rows.lo95)),
+        **{
+            words("language.level", level=f"{level:g}"): list(
+                map(scale.range, rows[f"lo{level:g}"], rows[f"hi{level:g}"])
+            )
+            for level in contents.levels
+        },
+        words("column.year_before"): list(map(scale.actual, rows.before)),
+        words("column.previous"): list(map(scale.estimate, rows.then, rows.hi95 - rows.lo95)),
+    }
+    total = labels[-1] == words("forecast.twelve")
+    title = words("forecast.by_month") + contents.lead.heading
+    return Table.of(title, scale.unit, columns, note=words("forecast.ranges") * total, total=total)
+
+
+def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
+    assert contents.outlook
+    words, coming = contents.words, next_year(contents)
+    rows = coming.loc[contents.ranked(coming.index)[:most]]
+    scale, short = words.scale(rows.forecast), set(contents.outlook.short)
+    columns = {
+        words("column.series"): [words("forecast.short", name=name) if name in short else name for name in rows.index],
+        words("column.last_twelve"): list(map(scale.actual, rows.before)),
+        words("column.next_twelve"): list(map(scale.estimate, rows.forecast, rows.hi95 - rows.lo95)),
+        words("language.level", level=95): list(map(scale.range, rows.lo95, rows.hi95)),
+        words("column.change"): [words.percent(change, signed=True) for change in rows.change],
+    }
+    past, median = contents.recent.iloc[:, -24:].reindex(rows.index[:sparks]), contents.outlook.median
+    drawn = [
+        spark([Layer("forecast", "", median.loc[name]), Layer("actual", "", actual)])
+        for name, actual in past.iterrows()
+    ]
+    note = words.sentences(words("forecast.order"), words.cut(len(rows), len(coming)))
+    return Table.of(words("forecast.by_series"), scale.unit, columns, note=note, sparks=drawn, searchable=True)
+
+
+def section(contents: Contents) -> Section:
+    assert contents.outlook
+    words, lead = contents.words, contents.lead
+    actual, coming = contents.recent.loc[lead.name].iloc[-13:].dropna(), rows_of(contents.forecast, lead.name)
+    layers = fan(contents, actual, coming)
+    layers.insert(-2, Layer("earlier", words("column.previous"), _previous(contents)))
+    blocks: list[Block] = [
+        _current_year(contents),
+        chart(words, words("forecast.chart") + lead.heading, layers, words("forecast.reading")),
+        by_month(contents),
+        *_capacity(contents),
+    ]
+    if len(contents.outlook.names) > 1:
+        blocks += [_gallery(contents), by_series(contents, contents.listed, SPARKS)]
+    return Section(words("forecast.title"), blocks)
+
+
+def _previous(contents: Contents) -> pd.Series:
+    earlier = contents.forecast.iloc[:0] if contents.previous is None else contents.previous
+    return rows_of(earlier, contents.lead.name).set_index("month").forecast
+
+
+def _current_year(contents: Contents) -> str:
+    words, lead = contents.words, contents.lead
+    rows = rows_of(contents.periods, lead.name).set_index("period")
+    row = rows.loc["current year"]
+    if not (row["first"] <= contents.as_of < row["last"] and row.forecast >= 0):
+        row = rows.loc["next 12 months"]
+    counted = words("forecast.counted", amount=words.amount(row.actual)) if row["first"] <= contents.as_of else ""
+    figures = words.estimate(row.forecast, row.lo95, row.hi95)
+    year = words("forecast.expected", of=lead.of, when=words.during(row["first"], row["last"]), against="", **figures)
+    coming = rows_of(contents.forecast, lead.name).set_index("month").forecast.iloc[:12]
+    peak = words("forecast.peak", month=words.month(coming.idxmax()), amount=words.amount(coming.max()))
+    return words.sentences(year, counted, peak * bool(coming.max() > 1.05 * coming.median()))
+
+
+def _gallery(contents: Contents) -> Gallery:
+    assert contents.outlook
+    words, names = contents.words, contents.ranked(contents.outlook.names)[1 : GALLERY + 1]
+    coming = contents.forecast[contents.forecast.series.isin(names)]
+    past = contents.recent.reindex(names)
+    charts = [chart(words, name, fan(contents, past.loc[name], rows_of(coming, name)), small=True) for name in names]
+    title = "forecast.largest" if len(contents.outlook.names) > GALLERY + 1 else "forecast.others"
+    return Gallery(words(title), words("forecast.own_scale"), charts)
+
+
+def _capacity(contents: Contents) -> list[Block]:
+    if not contents.assessment or contents.assessment.capacity.empty:
+        return []
+    words, capacity = contents.words, contents.assessment.capacity
+    risky = capacity[capacity.chance >= 0.05]
+    if risky.empty:
+        return [words("capacity.none")]
+    rows = risky.nlargest(24, "chance").sort_index()
+    scale = words.scale(rows.forecast, rows.capacity)
+    columns = {
+        words("column.series"): list(rows.series) if contents.lead.of else [BLANK] * len(rows),
+        words("column.month"): [words.month(month, "short") for month in rows.month],
+        words("column.forecast"): list(map(scale.estimate, rows.forecast)),
+        words("column.capacity"): list(map(scale.actual, rows.capacity)),
+        words("column.chance"): list(map(words.chance, rows.chance)),
+    }
+    note = words.sentences(words("capacity.note"), words.cut(len(rows), len(risky)))
+    return [Table.of(words("capacity.title"), scale.unit, columns, note=note, words=1 + bool(contents.lead.of))]

@@ -1,0 +1,95 @@
+"""What a reader should know of the data and the method."""
+
+from footfall.report.blocks import Block, Section, Table
+from footfall.report.contents import Contents
+from footfall.report.wording import BLANK, Words
+from footfall.verdict import Finding, Verdict
+
+REVISIONS = 200  # the largest are listed
+
+
+def explained(words: Words, finding: Finding) -> tuple[str, str]:
+    """A finding's cause and remedy. The gate words them in English, and a catalogue may word them again."""
+    numbers = {
+        name: words.number(value) if isinstance(value, int | float) else value
+        for name, value in finding.numbers.items()
+    }
+    if "other_row" in numbers:
+        numbers["other_row"] = words.place(numbers["other_row"])
+    try:
+        return words(f"cause.{finding.rule}", **numbers), words(f"remedy.{finding.rule}", **numbers)
+    except KeyError:
+        return finding.cause, finding.remedy
+
+
+def findings(words: Words, title: str, verdict: Verdict, listed: list[Finding]) -> list[Table]:
+    if not listed:
+        return []
+    causes, remedies = zip(*(explained(words, finding) for finding in listed), strict=True)
+    places = {
+        words("column.place"): [words.place(finding.row or BLANK) for finding in listed],
+        words("column.series"): [finding.series or BLANK for finding in listed],
+        words("column.month"): [finding.month or BLANK for finding in listed],
+    }
+    columns = places | {words("column.cause"): causes, words("column.remedy"): remedies}
+    more = sum(verdict.unlisted.get(rule, 0) for rule in {finding.rule for finding in listed})
+    return [Table.of(title, "", columns, note=words("data.unlisted", count=more) * bool(more), words=len(columns))]
+
+
+def deliveries(contents: Contents) -> list[Block]:
+    words = contents.words
+    blocks: list[Block] = []
+    for name, verdict in contents.verdicts:
+        outcome = "accepted" if verdict.accepted else "warned" if verdict.findings else "passed"
+        blocks.append(words(f"data.{outcome}", name=name, reason=verdict.accepted))
+        blocks += findings(words, words("data.findings", name=name), verdict, list(verdict.findings))
+    return blocks
+
+
+def data(contents: Contents) -> Section:
+    words, history, outlook = contents.words, contents.history, contents.outlook
+    first, last = map(words.month, (history.month.min(), history.month.max()))
+    lists = {"totals": contents.totals} | ({"short": outlook.short, "left_out": outlook.left_out} if outlook else {})
+    scope = [
+        words("data.scope", count=history.series.nunique(), first=first, last=last),
+        words("data.ragged", month=words.month(contents.as_of)) * (history.month.max() > contents.as_of),
+        *(words(f"data.{key}", names=words.names(list(names))) for key, names in lists.items() if len(names)),
+        words("data.closures") * bool(contents.settings.closures),
+        words("data.ignored") * bool(contents.settings.ignore),
+    ]
+    return Section(words("data.title"), [words.sentences(*scope), *deliveries(contents), *_revisions(contents)])
+
+
+def method(contents: Contents) -> Section:
+    words = contents.words
+    model = words("method.model"), words("method.retrained" if contents.settings.retrain else "method.shipped")
+    return Section(
+        words("method.title"),
+        [
+            words.sentences(*model, words("method.ranges"), words("method.events") * bool(contents.impacts)),
+            words("method.rounding"),
+        ],
+    )
+
+
+def _revisions(contents: Contents) -> list[Block]:
+    words, revisions = contents.words, contents.revisions
+    if revisions is None:
+        return []
+    if revisions.empty:
+        return [words("data.unrevised")]
+    revisions = revisions.assign(size=(revisions.new - revisions.old).abs())
+    rows = revisions.nlargest(REVISIONS, "size")
+    # These are the user's own figures, so they are given as delivered: unrounded, and in the file's unit.
+    columns = {
+        words("column.series"): list(rows.series),
+        words("column.month"): [words.month(month, "short") for month in rows.month],
+        words("column.old"): list(map(words.number, rows.old)),
+        words("column.new"): list(map(words.number, rows.new)),
+        words("column.change"): [words.percent(change, signed=True) for change in 100 * (rows.new / rows.old - 1)],
+    }
+    note = words.cut(len(rows), len(revisions))
+    return [
+        words("data.revised", count=len(revisions)),
+        Table.of(words("data.revisions"), words.delivered(), columns, note=note, words=2, searchable=True),
+    ]

@@ -1,0 +1,83 @@
+"""The first screen: what is expected, what changed, what the event cost, and one chart."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from footfall.report import forecast, reasons
+from footfall.report.blocks import Point
+from footfall.report.charts import Chart, Layer, chart
+from footfall.report.contents import Contents, rows_of
+from footfall.report.events import accounts
+
+
+def title(contents: Contents) -> str:
+    return contents.settings.title or contents.words("page.forecast" if contents.outlook else "page.impact")
+
+
+def dateline(contents: Contents) -> str:
+    return contents.words("page.dateline", month=contents.words.month(contents.as_of))
+
+
+def notices(contents: Contents) -> list[str]:
+    """What a reader must know before quoting anything."""
+    words, outlook = contents.words, contents.outlook
+    skipped = contents.assessment.skipped if contents.assessment else ()
+    found = [
+        words("page.reconstructed") * contents.reconstructed,
+        *(
+            words("data.accepted", name=name, reason=verdict.accepted)
+            for name, verdict in contents.verdicts
+            if verdict.accepted
+        ),
+        reasons.lately(contents) if contents.track and contents.track.worse else "",
+        words("page.short") if outlook and contents.lead.name in outlook.short else "",
+        *(words("event.unmeasured", event=event.name) for event in skipped),
+    ]
+    return list(filter(None, found))
+
+
+def points(contents: Contents) -> list[Point]:
+    words, events = contents.words, accounts(contents)
+    cost = events[0].point() if events else None
+    if cost and len(events) > 1:
+        cost = replace(cost, sentence=words.sentences(cost.sentence, words("event.others", count=len(events) - 1)))
+    if contents.outlook:
+        searched = contents.assessment and contents.settings.detect and not contents.settings.events
+        quiet = (
+            words("latest.quiet") if searched and contents.assessment and contents.assessment.disruptions.empty else ""
+        )
+        first = words("latest.first") * (contents.previous is None)
+        found = [
+            forecast.expected(contents),
+            forecast.revised(contents) or forecast.latest(contents, 1, first),
+            cost or forecast.latest(contents, 12, quiet),
+        ]
+    elif not events:
+        found = []
+    elif events[0].subject.whole:
+        found = [cost, events[0].shortfall(), events[0].recovery()]
+    else:
+        found = [cost, events[0].effect()]
+    return [point for point in found if point]
+
+
+def picture(contents: Contents) -> Chart:
+    words, lead, events = contents.words, contents.lead, accounts(contents)
+    if not contents.outlook and events and events[0].row.verdict != "too long":
+        return events[0].against_expected()
+    # Four years; or back to the year before the main event, while that leaves the months readable.
+    shown = [
+        event
+        for event in events
+        if event.subject.name == lead.name
+        and event.row.verdict != "too long"
+        and event.row.start > contents.as_of - pd.DateOffset(years=8)
+    ]
+    start = min([contents.as_of - pd.DateOffset(months=47), *(event.row.start - forecast.YEAR for event in shown)])
+    actual = contents.actual(lead.name).loc[start : contents.as_of]
+    layers = [Layer("actual", words("column.actual"), actual)]
+    if contents.outlook:
+        layers = forecast.fan(contents, actual, rows_of(contents.forecast, lead.name))
+    layers = [*(layer for event in shown for layer in event.gap()), *layers]
+    return chart(words, words("page.chart") + lead.heading, layers, "" if lead.whole else words("page.not_added"))

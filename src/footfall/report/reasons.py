@@ -1,0 +1,91 @@
+"""Why the forecast is what it is, and how earlier forecasts fared."""
+
+import pandas as pd
+
+from footfall.report.blocks import Block, Section, Table
+from footfall.report.charts import Chart, Layer, chart
+from footfall.report.contents import Contents, rows_of
+
+PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers"]
+VINTAGES = 24  # earlier forecasts drawn, of each kind
+
+
+def parts(contents: Contents) -> Section:
+    assert contents.outlook
+    words, lead = contents.words, contents.lead
+    months = rows_of(contents.outlook.parts(), lead.name).set_index("month")[PARTS].iloc[:12]
+    forecast = months.sum(axis=1)
+    months = months.loc[:, (months.abs().max() > 1e-6 * forecast.max()) | (months.columns == "level")]
+    # Each part stands on those before it that have its sign.
+    ends = months.clip(lower=0).cumsum(axis=1).where(months >= 0, months.clip(upper=0).cumsum(axis=1))
+    bars = [Layer(part, words(f"parts.{part}"), ends[part], ends[part] - months[part], bars=True) for part in months]
+    layers = [*bars[::-1], Layer("actual", words("column.forecast"), forecast)]
+    sums, scale = months.sum(), words.scale(forecast)
+    columns = {
+        words("parts.part"): [*(words(f"parts.{part}") for part in months), words("column.forecast")],
+        words("parts.meaning"): [*(words(f"parts.{part}_means") for part in months), ""],
+        words("column.next_twelve"): [
+            *(scale.estimate(total, signed=part != "level") for part, total in sums.items()),
+            scale.estimate(sums.sum()),
+        ],
+    }
+    return Section(
+        words("parts.title"),
+        [
+            words("parts.text"),
+            chart(words, words("parts.chart") + lead.heading, layers),
+            Table.of(words("parts.table") + lead.heading, scale.unit, columns, words=2, total=True),
+        ],
+    )
+
+
+def lately(contents: Contents) -> str:
+    """How the latest months went, against the seasonal naive."""
+    if not contents.track or not (recent := contents.track.recent):
+        return ""
+    words = contents.words
+    errors = {"error": words.percent(recent.error), "naive": words.percent(recent.naive_error)}
+    text = words(f"track.recent_{recent.kind}", period=words.period(recent.first, recent.last), **errors)
+    return words.sentences(words("track.worse"), text, words("track.care")) if recent.worse else text
+
+
+def scores(contents: Contents) -> list[Table]:
+    if not contents.track or contents.track.scores.empty:
+        return []
+    words, tables = contents.words, []
+    for kind, rows in contents.track.scores.groupby("kind"):
+        reach = zip(rows.nearest, rows.furthest, strict=True)
+        columns = {
+            words("track.ahead"): [words("language.range", low=a, high=b) if a < b else str(a) for a, b in reach],
+            words("track.forecasts"): list(map(words.number, rows.forecasts)),
+            words("track.error"): list(map(words.percent, rows.error)),
+            words("track.naive"): list(map(words.percent, rows.naive_error)),
+        } | {
+            words("track.inside", level=name.removeprefix("inside")): list(map(words.percent, rows[name]))
+            for name in rows.filter(like="inside")
+        }
+        note = words.sentences(words("track.measure"), words("track.middle") * bool(contents.lead.of))
+        tables.append(Table.of(words(f"track.{kind}"), "", columns, note=note))
+    return tables
+
+
+def track(contents: Contents) -> Section:
+    words, tables = contents.words, scores(contents)
+    if not contents.track or not tables:
+        return Section(words("track.title"), [words("track.none")])
+    rows = rows_of(contents.track.checked, contents.lead.name)
+    backfilled = words("track.apart") * bool((contents.track.scores.kind == "reconstructed").any())
+    blocks: list[Block] = [words.sentences(lately(contents) or words("track.early"), backfilled)]
+    return Section(words("track.title"), [*blocks, *([_vintages(contents, rows)] if len(rows) else []), *tables])
+
+
+def _vintages(contents: Contents, rows: pd.DataFrame) -> Chart:
+    words = contents.words
+    rows = rows[rows.groupby("kind").as_of.rank(method="dense", ascending=False) <= VINTAGES]
+    actual = contents.actual(contents.lead.name).loc[rows.month.min() - pd.DateOffset(months=12) : rows.month.max()]
+    earlier = [
+        Layer(kind, words(f"track.{kind}"), pd.concat([actual.loc[made:made], some.set_index("month").forecast]))
+        for (kind, made), some in rows.sort_values("month").groupby(["kind", "as_of"])
+    ]
+    layers = [*earlier[::-1], Layer("actual", words("column.actual"), actual)]
+    return chart(words, words("track.chart") + contents.lead.heading, layers, words("track.reading"))

@@ -1,0 +1,50 @@
+"""Why a delivery was refused: each finding's place in the user's own file, and what to do."""
+
+from dataclasses import dataclass
+
+from footfall.errors import DataError
+from footfall.report.blocks import Block, Heading
+from footfall.report.notes import explained, findings
+from footfall.report.page import page
+from footfall.report.text import as_markdown, as_text
+from footfall.report.wording import Words
+from footfall.settings.presentation import Presentation
+from footfall.verdict import Finding, Verdict
+
+
+@dataclass(frozen=True)
+class Refusal:
+    html: str
+    markdown: str
+    text: str
+
+
+def refusal(problem: Verdict | DataError, name: str, settings: Presentation) -> Refusal:
+    """For the file `name`, which the gate stopped or which could not be read."""
+    words = Words(settings)
+    title, outcome = words("refusal.title", name=name), words("refusal.unchanged")
+    body: list[Block]
+    if isinstance(problem, Verdict):
+        closing = words.sentences(words("refusal.resend"), words("refusal.accept") * problem.acceptable)
+        errors = findings(words, words("refusal.errors"), problem, problem.errors)
+        warnings = findings(words, words("refusal.warnings"), problem, problem.warnings)
+        body = [*errors, Heading(words("refusal.next")), closing, *warnings]
+        # A table of sentences is too wide for a terminal.
+        lines: list[Block] = [
+            words("language.colon").join(
+                filter(None, [_where(words, finding), words.sentences(*explained(words, finding))])
+            )
+            for finding in problem.errors
+        ]
+        lines += [*(table.note for table in errors), closing]
+    else:
+        body = lines = [words("refusal.unreadable"), str(problem)]
+    return Refusal(
+        page(words, title, settings.title or words("refusal.dateline"), body, notices=[outcome]),
+        as_markdown([Heading(title), outcome, *body]),
+        as_text([Heading(title), outcome, *lines]),
+    )
+
+
+def _where(words: Words, finding: Finding) -> str:
+    return ", ".join(filter(None, (words.place(finding.row or ""), finding.series, finding.month)))

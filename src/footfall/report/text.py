@@ -1,0 +1,117 @@
+"""The report in brief: plain text for a terminal, and markdown for Prefect's artifacts."""
+
+import html
+import re
+from collections.abc import Iterable
+
+import numpy as np
+from rich.cells import cell_len
+
+from footfall.report import forecast, notes, overview, reasons
+from footfall.report.blocks import Block, Heading, Point, Table
+from footfall.report.contents import Contents
+from footfall.report.events import accounts
+
+BRIEF = 10  # series in a table
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+MARKUP = re.compile(r"[\\`*_\[\]|#~$@]|:(?=//)|(?<=www)\.|^[-+=]")  # with what would turn into a link
+
+
+def summary(contents: Contents) -> str:
+    """The forecast, and each event's cost with its interval."""
+    heading = Heading(f"{overview.title(contents)} · {overview.dateline(contents)}")
+    return as_text([heading, *overview.notices(contents), *_forecast(contents), *_events(contents)])
+
+
+def markdown(contents: Contents) -> dict[str, str]:
+    """Artifacts by key; only those that have something to say."""
+    artifacts: dict[str, list[Block | Point]] = {
+        "verdict": [*notes.deliveries(contents)],
+        "forecast": (contents.outlook and [*overview.notices(contents), *_forecast(contents)]) or [],
+        "training-loss": _training(contents),
+        "impact": _events(contents),
+        "track-record": [*filter(None, [reasons.lately(contents)]), *reasons.scores(contents)],
+    }
+    return {key: as_markdown(blocks) for key, blocks in artifacts.items() if blocks}
+
+
+def as_text(blocks: Iterable[Block | Point]) -> str:
+    return "\n\n".join(_text(block) for block in blocks if block)
+
+
+def as_markdown(blocks: Iterable[Block | Point]) -> str:
+    return "\n\n".join(_markdown(block) for block in blocks if block) + "\n"
+
+
+def _forecast(contents: Contents) -> list[Block | Point]:
+    if not contents.outlook:
+        return []
+    revised = forecast.revised(contents)
+    blocks: list[Block | Point] = [forecast.expected(contents), revised or "", forecast.by_month(contents)]
+    return blocks + ([forecast.by_series(contents, BRIEF)] if len(contents.outlook.names) > 1 else [])
+
+
+def _events(contents: Contents) -> list[Block | Point]:
+    blocks: list[Block | Point] = []
+    for account in accounts(contents):
+        plain = account.shortfall()
+        own = "" if account.subject.whole else account.effect().sentence
+        blocks += [account.point(), contents.words.sentences(own, account.money(), plain.sentence if plain else "")]
+        blocks.append(account.by_series(BRIEF) if len(account.impact.summary) > 1 else account.by_period("year"))
+    return blocks
+
+
+def _training(contents: Contents) -> list[Block | Point]:
+    words, losses = contents.words, np.asarray(contents.losses)
+    if not losses.size:
+        return [words("training.none")] if contents.outlook else []
+    stretches = np.array_split(np.arange(len(losses)), min(10, len(losses)))
+    means = np.nan_to_num([losses[steps].mean() for steps in stretches])
+    columns = {
+        words("training.step"): [str(steps[-1] + 1) for steps in stretches],
+        "": ["█" * round(20 * mean / means.max()) if mean > 0 else "" for mean in means],
+        words("training.loss"): [words.number(mean, 4) for mean in means],
+    }
+    return [Table.of(words("training.title"), "", columns, note=words("training.note"), words=2)]
+
+
+def _plain(text: str) -> str:
+    """A name must not move a terminal's cursor, or start a line of its own."""
+    return UNPRINTABLE.sub(" ", text)
+
+
+def _escaped(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", html.escape(_plain(text), quote=False))
+
+
+def _caption(table: Table) -> str:
+    return " · ".join(filter(None, (table.title, table.unit)))
+
+
+def _text(block: Block | Point) -> str:
+    if isinstance(block, Point):
+        return f"{_plain(block.label)}\n{_plain(block.sentence)}"
+    if not isinstance(block, Table):
+        return _plain(block.text if isinstance(block, Heading) else str(block))
+    rows = [list(map(_plain, row)) for row in (block.head, *block.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        gap = " " * (widths[place] - cell_len(cell))
+        return cell + gap if place < block.words else gap + cell
+
+    lines = ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+    return "\n".join(filter(None, [_plain(_caption(block)), *lines, block.note]))
+
+
+def _markdown(block: Block | Point) -> str:
+    if isinstance(block, Point):
+        return f"### {_escaped(block.label)}\n\n{_escaped(block.sentence)}"
+    if isinstance(block, Heading):
+        return f"## {_escaped(block.text)}"
+    if not isinstance(block, Table):
+        return _escaped(str(block))
+    rule = [":--" if place < block.words else "--:" for place in range(len(block.head))]
+    head, *rows = ([_escaped(cell) for cell in row] for row in (block.head, *block.rows))
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
+    return "\n\n".join(filter(None, [f"**{_escaped(_caption(block).strip())}**", grid, _escaped(block.note)]))

@@ -1,0 +1,154 @@
+"""report.xlsx: the report's figures as real numbers and dates, with a chart."""
+
+import io
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+from rich.cells import cell_len
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from footfall.report import overview
+from footfall.report.contents import Contents, rows_of
+from footfall.report.wording import Words
+
+MOST = 500  # series; beyond that, the totals and the largest
+ROWS = 100_000  # in one sheet
+INK, BLUE, PALE = "#16232E", "#1763A6", "#9DC0E0"
+COMPARISON = ["actual", "expected", "lo95", "hi95", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]
+EVENT_SHEETS = {
+    "summary": ["start", "end", *COMPARISON, "pre_event", "against_pre_event", "money", "money_lo95", "money_hi95"],
+    "yearly": ["start", "end", *COMPARISON],
+    "monthly": ["month", *COMPARISON[:5]],
+    "recovery": ["of_pre_event", "of_expected", "state", "month"],
+    "sensitivity": ["variant", "effect", "percent"],
+    "placebo": ["start", "end", *COMPARISON[:4], "percent"],
+}
+CODED = {"verdict": "verdict", "variant": "variant", "state": "state", "period": "period", "kind": "track"}
+
+
+def workbook(contents: Contents) -> bytes:
+    words, out = contents.words, io.BytesIO()
+    everything = contents.ranked(contents.history.series.unique().tolist() + list(contents.groups))
+    with Workbook(out, {"in_memory": True}) as book:
+        # A fixed date: the same figures give the same bytes.
+        book.set_properties({"title": overview.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
+        cover = book.add_worksheet(words("sheet.cover"))
+        drawn = _drawn(contents)
+        sheets = {"chart": drawn}
+        for key, table in _tables(contents).items():
+            sheets[key] = table[table.series.isin(everything[:MOST])] if "series" in table else table
+        for key, table in sheets.items():
+            if len(table):
+                _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(ROWS))
+        remarks = [
+            words("workbook.unit", unit_size=words.delivered()),
+            words("workbook.largest", most=words.number(MOST), all=words.number(len(everything)))
+            * (len(everything) > MOST),
+            words("workbook.cut", most=words.number(ROWS)) * any(len(table) > ROWS for table in sheets.values()),
+        ]
+        _cover(book, cover, contents, words.sentences(*remarks), drawn)
+    return out.getvalue()
+
+
+def _tables(contents: Contents) -> dict[str, pd.DataFrame]:
+    tables = {}
+    if contents.outlook:
+        tables |= {"forecast": contents.forecast, "totals": contents.periods}
+    if contents.impacts:
+        for name, columns in EVENT_SHEETS.items():
+            tables[name] = contents.of_events(name).reindex(columns=["event", "series", *columns])
+    if contents.outlook:
+        tables["parts"] = contents.outlook.parts()
+    if contents.assessment and len(capacity := contents.assessment.capacity):
+        tables["capacity"] = capacity.assign(chance=100 * capacity.chance)
+    if contents.track:
+        tables["track"] = contents.track.scores
+    if contents.revisions is not None:
+        tables["revisions"] = contents.revisions
+    return tables
+
+
+def _drawn(contents: Contents) -> pd.DataFrame:
+    """The lead's last five years and its forecast, a row a month."""
+    name = contents.lead.name
+    columns = [contents.actual(name).loc[contents.as_of - pd.DateOffset(months=59) :].rename("actual")]
+    if contents.impacts:
+        months = rows_of(contents.of_events("monthly"), name).drop_duplicates("month", keep="last")
+        columns.append(months.set_index("month").expected)
+    if contents.outlook:
+        columns.append(rows_of(contents.forecast, name).set_index("month")[["forecast", "lo95", "hi95"]])
+    return pd.concat(columns, axis=1, sort=True).asfreq("MS").rename_axis("month").reset_index()
+
+
+def _heading(words: Words, column: str) -> str:
+    stem = column.rstrip("0123456789.")
+    return words(f"heading.{stem}", level=column.removeprefix(stem))
+
+
+def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame) -> None:
+    table = table.dropna(axis=1, how="all")
+    head = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top", "font_color": INK})
+    for place, (name, column) in enumerate(table.items()):
+        sheet.write_string(0, place, _heading(words, name), head)
+        column = column.reset_index(drop=True).replace([np.inf, -np.inf], np.nan).dropna()
+        if name in CODED:
+            column = column.map({code: words(f"{CODED[name]}.{code}") for code in column.unique()})
+        if pd.api.types.is_datetime64_any_dtype(column):
+            column = (column - datetime(1899, 12, 30)).dt.days  # as a spreadsheet counts days
+            write, width, style = sheet.write_number, 11, "yyyy-mm"
+        elif pd.api.types.is_numeric_dtype(column):
+            write, width, style = sheet.write_number, 16, _number_format(column)
+        else:
+            # Never `write`, which takes =1+1 for a formula.
+            write, width, style = sheet.write_string, min(50, max(12, *map(cell_len, column.unique())) + 2), "@"
+        cells = book.add_format({"num_format": style})
+        sheet.set_column(place, place, width)
+        for row, value in zip(column.index.tolist(), column.tolist(), strict=True):
+            write(row + 1, place, value, cells)
+    sheet.set_row(0, 32)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+
+
+def _number_format(column: pd.Series) -> str:
+    typical = column[column != 0].abs().median()
+    if (column % 1 == 0).all() or typical >= 100:
+        return "#,##0"
+    return "#,##0.0" if typical >= 1 else "0.000" if typical >= 0.01 else "0.00E+00"
+
+
+def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, drawn: pd.DataFrame) -> None:
+    words = contents.words
+    lines = [(overview.title(contents), {"bold": True, "font_size": 18}), (overview.dateline(contents), {})]
+    lines += [(notice, {"bg_color": "#FDF3DC"}) for notice in overview.notices(contents)]
+    for point in overview.points(contents):
+        lines += [("", {}), (point.label, {"bold": True}), (point.sentence, {})]
+    lines += [("", {}), (remarks, {"italic": True})]
+    sheet.hide_gridlines(2)
+    sheet.set_column(0, 0, 110)
+    sheet.set_paper(9)  # A4
+    sheet.fit_to_pages(1, 1)
+    for row, (text, style) in enumerate(lines):
+        sheet.write_string(
+            row, 0, text, book.add_format({"text_wrap": True, "valign": "top", "font_color": INK} | style)
+        )
+
+    picture, source = book.add_chart({"type": "line"}), words("sheet.chart")
+    colours = {"actual": INK, "expected": "#B4491F", "forecast": BLUE}
+    for place, name in enumerate(drawn.dropna(axis=1, how="all").columns[1:], start=1):
+        picture.add_series(
+            {
+                "name": [source, 0, place],
+                "categories": [source, 1, 0, len(drawn), 0],
+                "values": [source, 1, place, len(drawn), place],
+                "line": {"color": colours.get(name, PALE), "width": 2 if name in colours else 1},
+            }
+        )
+    picture.set_title({"name": (words("page.chart") + contents.lead.heading)[:200], "name_font": {"size": 12}})
+    picture.set_x_axis({"date_axis": True, "num_format": "yyyy-mm"})
+    picture.set_y_axis({"min": 0, "major_gridlines": {"visible": True, "line": {"color": "#E3E7EA"}}})
+    picture.set_legend({"position": "bottom"})
+    picture.set_size({"width": 770, "height": 380})
+    sheet.insert_chart(len(lines) + 1, 0, picture)

@@ -1,0 +1,51 @@
+import pandas as pd
+import pytest
+
+from footfall import DataError, check
+from footfall.expectations.plausibility import RULES
+from footfall.expectations.shape import SHAPE
+from footfall.report import refusal
+from footfall.report.wording import catalogue
+from footfall.settings.presentation import Presentation
+
+
+@pytest.fixture(scope="module")
+def negative():
+    month = pd.to_datetime(["2020-01", "2020-02"])
+    return check(pd.DataFrame({"series": "<b>Tate</b>", "month": month, "value": [5, -1234]}))
+
+
+def test_a_refusal_gives_the_place_the_cause_and_the_remedy(negative):
+    refused = refusal(negative, "jan.csv", Presentation())
+    for form in (refused.html, refused.markdown, refused.text):
+        assert "jan.csv was refused" in form and "row 2" in form
+        assert "-1,234 is negative" in form and "Correct it" in form
+    assert "<b>Tate" not in refused.html + refused.markdown
+
+
+def test_a_refusal_is_in_the_reports_language(negative):
+    assert (
+        "第2行, <b>Tate</b>, 2020-02：数值−1,234为负数。"
+        in refusal(negative, "a.csv", Presentation(language="zh")).text
+    )
+
+
+def test_only_a_plausibility_refusal_offers_acceptance(negative, panel):
+    history = panel(["a", "b", "c"])
+    last = history.month == history.month.max()
+    thousandfold = check(history[last].assign(value=history.value * 1000), history[~last])
+    assert "--accept" in refusal(thousandfold, "a.csv", Presentation()).text
+    assert "--accept" not in refusal(negative, "a.csv", Presentation()).text
+
+
+def test_an_unreadable_file_gets_a_page_too():
+    refused = refusal(DataError("No months were found in <x>."), "a.csv", Presentation())
+    assert "No months were found in &lt;x&gt;." in refused.html
+
+
+def test_every_rule_is_worded_in_chinese_from_the_numbers_that_it_has(fields):
+    english = {rule.name: rule.cause + rule.remedy for rule in RULES}
+    english |= {name: cause + remedy for name, (_, cause, remedy) in SHAPE.items()}
+    chinese = catalogue("zh")
+    for name, text in english.items():
+        assert fields(chinese[f"cause.{name}"] + chinese[f"remedy.{name}"]) <= fields(text), name
