@@ -7,6 +7,8 @@ from typing import Any
 
 import httpx
 from prefect import Flow, State, get_client, tags
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import get_current_settings
 from prefect.states import Completed, Failed
 
@@ -80,4 +82,7 @@ def carry_out(flow: Flow[..., Any], parameters: Mapping[str, Any], settings: Set
             outcome: Outcome = flow(**parameters)
     except AttentionError as error:
         return error.outcome
+    finally:  # task records and logs are sent in the background, and this process or its server may be about to end
+        EventsWorker.drain_all()
+        APILogWorker.drain_all()
     return outcome

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Task, task
+from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.logging.handlers import APILogHandler
+from prefect.utilities.annotations import quote
 
 from footfall.errors import FootfallError
 from footfall.store import UnavailableError
@@ -17,17 +19,27 @@ R = TypeVar("R")
 RETRY_SECONDS = [2.0, 10.0]  # on top of boto3's own quick retries
 
 
-def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], Task[P, R]]:
-    # Prefect's cache would take a corrected file under the same name for the old one.
-    return task(
-        name=name,
-        task_run_name=run_name or name,
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        retries=len(RETRY_SECONDS),
-        retry_delay_seconds=RETRY_SECONDS,
-        retry_condition_fn=_may_pass,
-    )
+def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        made: Any = task(
+            name=name,
+            task_run_name=run_name or name,
+            cache_policy=NO_CACHE,  # a cache would take a corrected file under the same name for the old one
+            persist_result=False,
+            retries=len(RETRY_SECONDS),
+            retry_delay_seconds=RETRY_SECONDS,
+            retry_condition_fn=_may_pass,
+        )(function)
+
+        @wraps(function)
+        def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+            # Unless they are quoted, Prefect walks through every item of every argument in search of futures.
+            result: R = made(*map(quote, arguments), **{key: quote(value) for key, value in keywords.items()})
+            return result
+
+        return call
+
+    return decorate
 
 
 def _may_pass(task: Any, task_run: Any, state: Any) -> bool:

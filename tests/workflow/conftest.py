@@ -155,11 +155,6 @@ def shared_server(tmp_path_factory):
         os.environ.clear()
         os.environ.update(before)
         yield variables
-        from prefect.events.worker import EventsWorker
-        from prefect.logging.handlers import APILogWorker
-
-        EventsWorker.drain_all()
-        APILogWorker.drain_all()
 
 
 @pytest.fixture
