@@ -8,7 +8,7 @@ def _visits(names=("A",), first="2012-01", last="2020-12", noise=0.02, growth=0.
     rng, months = np.random.default_rng(seed), pd.date_range(first, last, freq="MS")
     shape = (1 + 0.3 * np.sin(2 * np.pi * months.month / 12)) * (1 + growth) ** (np.arange(len(months)) / 12)
     values = [1000 * (place + 1) * shape * np.exp(rng.normal(0, noise, len(months))) for place in range(len(names))]
-    table = pd.DataFrame(np.array(values), pd.Index(names, name="series"), months.rename("month"))
+    table = pd.DataFrame(np.array(values), pd.Index(list(names), name="series"), months.rename("month"))
     return table.stack().reset_index(name="value")
 
 

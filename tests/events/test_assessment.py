@@ -1,0 +1,123 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import footfall
+from footfall import forecasting
+from footfall.events import assess
+from footfall.history import cut
+from footfall.settings.events import Events
+
+COVID = [{"name": "COVID-19", "start": "2020-01"}]
+
+
+def quick(**settings):
+    return Events.of(retrain=False, **settings)
+
+
+def test_the_next_run_reuses_the_counterfactual_and_its_checks(q_city, monkeypatch):
+    settings = Events.of(events=COVID)
+    november = assess(cut(q_city, "2020-11"), settings)
+    assert "another seed" in set(november.impacts[0].sensitivity.variant)
+    monkeypatch.setattr(forecasting, "retrain", None)
+    december = assess(q_city, Events.of(events=COVID, horizon=6, spend=3), kept=november.kept)
+    assert december.kept == november.kept
+    assert_frame_equal(december.impacts[0].cumulative[:11], november.impacts[0].cumulative, check_exact=True)
+    assert_frame_equal(december.impacts[0].placebo, november.impacts[0].placebo, check_exact=True)
+
+
+@pytest.mark.parametrize("change", ["revision", "seed", "ignore", "model"])
+def test_nothing_is_reused_once_the_earlier_history_the_settings_or_the_model_change(
+    q_city, times, change, monkeypatch
+):
+    kept = assess(q_city, quick(events=COVID)).kept
+    history = times(q_city, 1.01, "2019-12", "2019-12") if change == "revision" else q_city
+    changed = {"seed": {"seed": 5}, "ignore": {"ignore": [{"start": "2016-05"}]}}.get(change, {})
+    if change == "model":
+        monkeypatch.setattr(forecasting, "fingerprint", lambda: "other weights")
+    assert kept
+    assert not kept.keys() & assess(history, quick(events=COVID, **changed), kept=kept).kept.keys()
+
+
+def test_a_run_and_a_notebook_give_the_same_figures(q_city):
+    (run,) = assess(q_city, quick(events=COVID), footfall.outlook(q_city, retrain=False)).impacts
+    notebook = footfall.impact(q_city, "2020-01", retrain=False)
+    for table in ("summary", "recovery", "sensitivity", "placebo"):
+        assert_frame_equal(getattr(run, table), getattr(notebook, table))
+
+
+def test_a_run_before_a_declared_event_ignores_it(q_city):
+    assessment = assess(cut(q_city, "2019-12"), quick(events=COVID))
+    assert (assessment.impacts, assessment.skipped) == ((), ())
+
+
+def test_an_event_before_the_figures_does_not_stop_a_run(q_city):
+    assessment = assess(q_city, quick(events=[{"name": "SARS", "start": "2003-04"}, *COVID]))
+    assert [each.event.name for each in assessment.impacts] == ["COVID-19"]
+    assert [event.name for event in assessment.skipped] == ["SARS"]
+
+
+def test_a_disruption_is_detected_once_for_all_series_each_from_its_own_month(visits, times):
+    history = times(
+        times(visits("ABC", noise=0.01), 0.2, "2019-02", "2019-06", ["A"]), 0.2, "2019-03", "2019-09", ["B"]
+    )
+    assessment = assess(history, quick())
+    (found,) = assessment.impacts
+    assert (found.detected, found.event.start, found.event.series) == (True, "2019-02", ("A", "B"))
+    assert list(found.summary.start) == [pd.Timestamp("2019-02"), pd.Timestamp("2019-03")]
+    assert list(found.summary.months) == [5, 7]
+    assert list(found.summary.percent) == pytest.approx([-80, -80], abs=1)
+    assert list(assessment.disruptions.event) == ["2019-02", "2019-02"]
+
+
+def test_nothing_is_detected_in_a_quiet_history_a_planned_closure_or_with_detection_off(q_city):
+    closed = quick(closures=[{"start": "2020-01", "end": "2020-12"}])
+    for history, settings in [(cut(q_city, "2019-12"), quick()), (q_city, closed), (q_city, quick(detect=False))]:
+        assert assess(history, settings).impacts == ()
+
+
+@pytest.mark.parametrize("months", [1, 5, 13])
+def test_a_very_short_history_has_no_events(q_city, months):
+    assert assess(q_city[:months], quick()).impacts == ()
+
+
+def test_sensitivity_moves_the_start_and_changes_the_method(q_city):
+    table = footfall.impact(q_city, "2020-01", retrain=False).sensitivity.set_index("variant")
+    windows = {"3 months earlier": 2378 + 1163 + 206 + 75, "1 month earlier": 2378 + 75, "1 month later": 2378 - 32}
+    assert table.actual[table.kind == "start"].to_dict() == windows
+    assert table.expected["pre-event year"] == 7227
+    assert table.expected["pre-event growth"] == pytest.approx(7227**2 / 6224)
+    assert table.percent.between(-78, -55).all()
+
+
+def test_a_placebo_is_the_same_estimate_made_in_an_earlier_year(q_city):
+    placebo = footfall.impact(q_city, "2020-01", retrain=False).placebo
+    assert (list(placebo.start.dt.year), list(placebo.actual)) == ([2018, 2019], [6224, 7227])
+    then = footfall.impact(cut(q_city, "2019-12"), "2019-01", retrain=False).summary
+    assert placebo.expected.iloc[1] == pytest.approx(then.expected.item(), rel=1e-4)
+
+
+def test_a_placebo_can_fail_and_passes_over_disrupted_years(visits, times):
+    history = times(times(visits(first="2008-01"), 1.25, "2019-01"), 0.2, "2017-03", "2017-08")
+    placebo = footfall.impact(history, "2020-01", retrain=False).placebo
+    assert dict(zip(placebo.start.dt.year, placebo.false_alarm, strict=True)) == {2015: False, 2016: False, 2019: True}
+
+
+def test_too_short_a_history_has_no_placebo(q_city):
+    assert footfall.impact(q_city, "2017-06", retrain=False).placebo.empty
+
+
+def test_the_chance_of_exceeding_capacity_agrees_with_the_forecast(visits):
+    history = visits("AB", noise=0.1)
+    outlook = footfall.outlook(history, retrain=False)
+    june = outlook.table((80,)).iloc[5]
+    for level, chance in [(june.lo80, 0.9), (june.forecast, 0.5), (june.hi80, 0.1), (1e6, 0)]:
+        table = assess(history, quick(capacity={"A": level}, horizon=6), outlook).capacity
+        assert (list(table.series), table.chance.iloc[-1]) == (["A"] * 6, pytest.approx(chance, abs=0.04))
+
+
+def test_importing_events_does_not_load_torch():
+    subprocess.run([sys.executable, "-c", "import sys, footfall.events; assert 'torch' not in sys.modules"], check=True)
