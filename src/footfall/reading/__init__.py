@@ -1,41 +1,134 @@
-"""Read monthly figures from a file, whatever its layout."""
+"""Read monthly figures from a file, whatever its layout.
 
+One idea serves every layout: find the line of months and turn the sheet so that it runs down. A figure then takes
+its month from that line, and its year and its name from what is written beside it and above it.
+
+    text, workbooks -> grid -> axis, tables -> layout -> labels, years, numbers -> figures -> sheets
+"""
+
+import gzip
 import io
 import sys
+import zlib
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
-from footfall.errors import DataError
-from footfall.history import COLUMNS, shaped
-from footfall.reading.delivery import Delivery, LeftOut
-from footfall.reading.limits import MAX_BYTES
+from footfall.errors import DataError, SettingsError
+from footfall.history import COLUMNS, UNNAMED
+from footfall.reading.delivery import Account, Delivery, LeftOut, listed
+from footfall.reading.grid import Grid
+from footfall.reading.limits import MAX_BYTES, within
+from footfall.reading.sheets import read_sheets
+from footfall.reading.text import text_grid
 from footfall.reading.totals import stated_totals
+from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
 
-__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "load", "parse", "read", "stated_totals"]
+__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "load", "parse", "read", "read_drivers", "stated_totals"]
+
+GZIP = b"\x1f\x8b"
+Source = str | PathLike[str] | BinaryIO
 
 
-def read(source: str | PathLike[str] | BinaryIO, **settings: Any) -> pd.DataFrame:
-    table = parse(*load(source), Reading.of(**settings)).table
-    return table[COLUMNS].sort_values(["series", "month"], ignore_index=True)
+def read(source: Source, **settings: Any) -> pd.DataFrame:
+    """Series, month and value from a path, an s3:// address, "-" for standard input, or a binary file."""
+    chosen = Reading.of(**settings)
+    delivery = parse(*load(source), chosen)
+    table = delivery.table.sort_values(["series", "month"], ignore_index=True)
+    twice = (table.month == table.month.shift()) & (table.series == table.series.shift())
+    if twice.any():
+        first, second = table.iloc[twice.argmax() - 1 :].head(2).itertuples()
+        raise DataError(
+            f"{delivery.name}: {first.series!r} has two values for {first.month:%Y-%m}: {first.value:.15g} "
+            f"({first.place}) and {second.value:.15g} ({second.place}). Remove one. If they are different series, "
+            "name the columns that tell them apart with --keys; if they are days, add them up with --sum-days."
+        )
+    return table[COLUMNS]
 
 
-def load(source: str | PathLike[str] | BinaryIO) -> tuple[bytes, str]:
+def read_drivers(source: Source, decimal: str | None = None, date_order: str | None = None) -> pd.DataFrame:
+    """Every column of a file, rates included, each as a series: "flights", or "China / flights" beside a name."""
+    return read(source, columns="*", decimal=decimal, date_order=date_order)
+
+
+def load(source: Source) -> tuple[bytes, str]:
+    """A file's bytes and its name."""
+    if isinstance(source, str) and source.startswith("s3://"):
+        from footfall.store import fetch  # boto3 is slow to import
+
+        return fetch(source, MAX_BYTES), source.rpartition("/")[2]
     if source == "-":
-        return sys.stdin.buffer.read(), "standard input"
-    if isinstance(source, str | PathLike):
-        return Path(source).read_bytes(), Path(source).name
-    return source.read(), "the file"
+        return _bounded(sys.stdin.buffer, "standard input")
+    if not isinstance(source, str | PathLike):
+        return _bounded(source, Path(str(getattr(source, "name", "the file"))).name)
+    if "://" in str(source):
+        raise SettingsError(f"{source} is neither a path nor an s3:// address. Download the file, and give its path.")
+    path = Path(source).expanduser()
+    try:
+        with path.open("rb") as file:
+            return _bounded(file, path.name, path.stat().st_size)
+    except OSError as error:
+        raise SettingsError(f"Cannot open {source}: {error.strerror}. Give the path of a file.") from None
+
+
+def _bounded(file: BinaryIO | gzip.GzipFile, name: str, size: int = 0) -> tuple[bytes, str]:
+    data = io.BytesIO()
+    while size <= MAX_BYTES and (chunk := file.read(1 << 24)):
+        data.write(chunk.encode() if isinstance(chunk, str) else chunk)
+        size = max(size, data.tell())
+    if size > MAX_BYTES:
+        raise DataError(f"{name} has more than {MAX_BYTES:,} bytes, which is the limit. Split it, or leave some out.")
+    return data.getvalue(), name
 
 
 def parse(data: bytes, name: str, settings: Reading) -> Delivery:
-    frame = pd.read_csv(io.BytesIO(data))
-    if frame.empty:
-        raise DataError(f"{name} holds no figures. Export it again.")
-    table = shaped(frame.set_axis(COLUMNS[-frame.shape[1] :], axis=1))
-    table = table.assign(place="row " + (table.index + 2).astype(str)).dropna(subset="value")
-    table = table.drop_duplicates(COLUMNS, ignore_index=True)[[*COLUMNS, "place"]]
-    return Delivery(name, table, totals=tuple(stated_totals(table)))
+    """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong."""
+    account = Account()
+    try:
+        figures = read_sheets(_grids(data, settings, account), settings, account)
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    series = figures.series.cat
+    names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
+    which, distinct = pd.factorize(names)
+    codes, months = which[series.codes.to_numpy()], figures.month.to_numpy()
+    table = pd.DataFrame(
+        {
+            "series": pd.array(distinct, "str").take(codes),
+            "month": (months - 12 * 1970).astype("datetime64[M]").astype("datetime64[us]"),
+            "value": figures.value.to_numpy(),
+            "place": figures.place.array,
+        }
+    )
+    table = _without_repeats(table, pd.Series(codes * 100_000 + months), account)
+    notes, left_out = (tuple(dict.fromkeys(items)) for items in (account.notes, account.left_out))
+    return Delivery(name, table, notes, left_out, tuple(stated_totals(table)))
+
+
+def _grids(data: bytes, settings: Reading, account: Account) -> Iterable[Grid]:
+    within(len(data), MAX_BYTES, "bytes")
+    if data.startswith(GZIP):
+        try:
+            data, _ = _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), "Unpacked, it")
+        except (OSError, EOFError, zlib.error):
+            raise DataError("It is a damaged gzip file. Send it again.") from None
+    if not data or data.isspace():
+        raise DataError("It is empty. Export it again.")
+    if data.startswith((ZIP, OLD_EXCEL)):
+        return sheet_grids(data, settings.sheet, account)
+    return [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, account)]
+
+
+def _without_repeats(table: pd.DataFrame, keys: pd.Series, account: Account) -> pd.DataFrame:
+    shared = keys.duplicated(keep=False)
+    repeats = pd.DataFrame({"key": keys[shared], "value": table.value[shared]}).duplicated()
+    if not repeats.any():
+        return table
+    repeats = repeats.index[repeats]
+    account.leave(listed(table.place.take(repeats[:5]), len(repeats)), "the same figure again")
+    return table.drop(repeats).reset_index(drop=True)

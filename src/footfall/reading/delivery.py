@@ -1,8 +1,14 @@
 """What a file turned out to hold."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
 
 import pandas as pd
+
+from footfall.errors import DataError
+
+NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
 
 
 @dataclass(frozen=True)
@@ -22,3 +28,49 @@ class Delivery:
     notes: tuple[str, ...] = ()  # how it was read, a sentence each
     left_out: tuple[LeftOut, ...] = ()
     totals: tuple[str, ...] = ()  # series that look like totals, the grandest first
+
+
+@dataclass(frozen=True)
+class Part:
+    """The figures of one table or one sheet, before they join the rest of the file."""
+
+    figures: pd.DataFrame  # series (categorical), month (12 * year + month - 1), value, place
+    titles: tuple[str, ...]  # what might tell it from the other parts, the nearest text first
+
+
+@dataclass
+class Account:
+    """What the reader did and what it left out, gathered as it goes."""
+
+    notes: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def leave(self, what: str, why: str) -> None:
+        self.left_out.append(LeftOut(what, why))
+
+    def add(self, other: "Account") -> None:
+        self.notes += other.notes
+        self.left_out += other.left_out
+
+
+class NoTableError(DataError):
+    """There are no monthly figures here. That is no fault in a cover sheet."""
+
+
+class NoMonthsError(NoTableError):
+    """There is no line of months here."""
+
+
+def listed(items: Iterable[object], count: int | None = None, shown: int = 5) -> str:
+    """The first few of some things, for a message."""
+    first = list(map(str, islice(items, None if count is None else shown)))
+    rest = (count or len(first)) - shown
+    return ", ".join(first[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def spelt(month: int) -> str:
+    return f"{month // 12}-{month % 12 + 1:02}"

@@ -2,14 +2,19 @@
 
 from footfall.errors import DataError
 
-MAX_BYTES = 1 << 30
-MAX_UNPACKED = 512 << 20
+MAX_BYTES = 1_000_000_000
+MAX_UNPACKED = 500_000_000  # of a workbook
 MAX_ROWS = 20_000_000
 MAX_CELLS = 100_000_000
-MAX_COLUMNS = 100_020
+MAX_SHEET_CELLS = 20_000_000  # a workbook's cells pass through Python objects
 MAX_SERIES = 100_000
+MAX_TABLES = 2_000
+
+
+class TooLargeError(DataError):
+    """The file is past a limit."""
 
 
 def within(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise DataError(f"It has more than {limit:,} {what}, which is the limit. Split it, or leave some out.")
+        raise TooLargeError(f"It has more than {limit:,} {what}, which is the limit. Split it, or leave some out.")

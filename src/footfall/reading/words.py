@@ -1,5 +1,111 @@
-"""The few words that say what a row or column is, in the languages that statistics are most often published in."""
+"""The few words that say what a row or column is, in the languages that statistics are most often published in.
 
-import re
+They are hints: the shape of the table decides wherever it can. Patterns are RE2, and ignore letter case.
+"""
 
-TOTAL = re.compile(r"\b(?:sub)?total|\ball\b|\bsum\b|gesamt|合计|合計|总计|総数|計$", re.IGNORECASE)
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# RE2 takes milliseconds to compile its own class of letters, and a workbook asks thousands of small questions.
+_LETTERS = r"A-Za-z\x{c0}-\x{1fff}\x{3041}-\x{d7ff}\x{f900}-\x{fdff}"
+
+
+def says(texts: "Sequence[str] | pa.Array", pattern: str) -> np.ndarray:
+    array = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
+    pattern = pattern.replace(r"\pL", f"[{_LETTERS}]").replace(r"\PL", f"[^{_LETTERS}]")
+    return np.array(pc.match_substring_regex(array, f"(?i){pattern}"), bool)
+
+
+def _anywhere(words: str, unspaced: str = "") -> str:
+    """Whole words, or signs and words of scripts that are written without spaces."""
+    return "|".join([rf"(?:^|\PL)(?:{'|'.join(words.split())})(?:\PL|$)", *unspaced.split()])
+
+
+def _exactly(words: str) -> str:
+    return rf"^\PL*(?:{'|'.join(words.split())})\PL*$"
+
+
+_MONTH = (
+    "months? mo?nth mon mm mois monat mes mês mese maand måned månad kuukausi miesiąc měsíc ay bulan месяц 月份? 월"
+)
+_YEAR = "years? yr yyyy ann[ée]e jahr a[ñn]o anno jaar år vuosi rok yıl tahun год 年[份度]? 년도? 연도"
+MONTH = _anywhere(_MONTH.replace(" mon mm", "").replace(" ay", "")) + "|" + _exactly("mon mm ay m period")
+YEAR = _anywhere(_YEAR + " fy")
+DAY = _exactly("day dd jour tag d[ií]a giorno dag день 日 일")
+TIME = _exactly(
+    rf"{_MONTH} ds time dat[aeo] datum fecha p[eé]r[ií]od[eo]? zeit(?:raum)? tid дата период 日期 日付 时间 時間 年月日? "
+    r"(?:year|yyyy)\PL?(?:month|mm) (?:time|ref|report|reporting|start|end)\PL?(?:period|date|month) "
+    r"(?:month|period)\PL?(?:start|end|ending|id|code|key)"
+)
+CALENDAR = _exactly(
+    rf"{_MONTH} {_YEAR} season quarter qtr trimestre quartal 季度 四半期 week weekday days? hour hr days.in.month "
+    r"(?:month|year).(?:no|num|number) (?:financial|fiscal|calendar).year"
+)
+FINANCIAL = _anywhere("fy financial fiscal")
+# A date under such a heading says when the file was made, not when the visitors came.
+ISSUED = _anywhere(
+    r"updated? publi(?:shed|cation) exported generated released? printed extracted downloaded created modified "
+    r"revised retrieved accessed loaded source copyright stand fuente quelle",
+    "© 更新 发布 公表 出典 来源",
+)
+
+TOTAL = _anywhere(
+    r"(?:sub)?tota(?:l|le|les|ls|al|lt|ux|is) all sum summe overall (?:ins)?gesamt\pL* zusammen ensemble "
+    r"yhteensä ogółem razem celkem összesen toplam jumlah всего итого",
+    r"[合总總小共総][计計数數] 計$ ^计$ 합계 총계 소계 전체 ^계$",
+)
+SUMMARY = "|".join(
+    [
+        TOTAL,
+        _anywhere(
+            r"annual yearly year average avg mean median m[ai][xn] quarter q[1-4] [1-4]q h[12] t[1-4] ytd season",
+            "全年 年間 平均 季度 半年 半期",
+        ),
+    ]
+)
+DERIVED = _anywhere(
+    r"percent(?:age)? per.cent pct pch yoy y/y m/m year.on.year month.on.month average avg cumulative cumul[ée]? ytd "
+    r"year.to.date running.total (?:rolling|moving).(?:\d+|average|total|sum|annual) (?:previous|prior|last).(?:year|month) "
+    r"variaci[oó]n variação variazione veränderung\pL* vorjahr\pL* anteil kumuliert "
+    r"acumulado porcentaje tasa taux прирост доля темп",
+    r"(?:^|\D)[%％] 率 平均 同比 环比 環比 [增増][长長减減幅速] 前[年月][比同] 占比 比重 構成比 シェア 累[计計] [去上]年同 증감 비중 구성비 누계",
+)
+# These also occur in names (the Climate Change Gallery), so they count at the start, or if the figures agree.
+_PERHAPS = "changes? chg shares? rates? ratio index diff difference var variance variation [ée]volution growth vs increase rank"
+PERHAPS_DERIVED = _anywhere(_PERHAPS)
+OPENS_DERIVED = rf"^\PL*(?:{'|'.join(_PERHAPS.split())})(?:\PL*$| (?:on|of|from|over|in|since|vs|\d))"
+
+REMARK = "|".join(
+    [
+        ISSUED,
+        _anywhere(
+            r"(?:foot)?notes? notas? remarks? comments? flags? status version symbol anmerkung(?:en)? bemerkung(?:en)? "
+            r"observaciones remarques? примечани[ея]",
+            "备注 備註 備考 비고",
+        ),
+    ]
+)
+NUMERIC_REMARK = _exactly(
+    r"(?:foot)?notes? remarks? comments? (?:obs.)?(?:flags?|status) version decimals unit.mult 备注 備考 "
+    r"latitude longitude coordinate"
+)
+ATTRIBUTE = _anywhere("units? uom freq frequency dataflow structure measure scalar unité einheit unidad", "单位 単位")
+CODE = _anywhere("id code c[oó]digo", "代码 编号 コード") + r"|(?-i:[a-z](?:ID|Id|Code))$"
+KEY = _exactly("series(?:.id|.name)? unique.id name key")
+COUNTER = r"^(?:#|№|index|row|(?:s\.?|serial )?no\.|nr\.|unnamed: 0|序号|序號|번호)$"
+NAME = _anywhere(
+    r"series unique.id name geo country nationality market origin destination region state province city area "
+    r"site venue location museum park airport station attraction store branch nom pays pa[ií]s nombre land",
+    "名称 地区 国家 国籍 景区 城市 地域",
+)
+GENERIC = _exactly("y values? obs.value count number figure amount data visitors valeur valor wert 数值 值 値")
+MISSING = (
+    r"^(?:[^\pL\pN]*|n[./ ]{0,2}[adp]\.?|nan|nat|null|none|nil|x+|\.\.?[a-z]|:.{0,4}|#.*|\[.*\]|<\s*\d+|"
+    r"k\.\s?a\.|s/[od]|closed|tb[acd]|not available|no data|missing|suppressed|ー)$"
+)
+SCALED = r"^\d[\d., ]*(?:k|mn?|bn|mio\.?|thousand|million|[千万萬億亿]\pL*)$"
+VALUE = _exactly("y obs.value")
+LATE_UTC = r"-(?:2[89]|3[01])[T ](?:1[13-9]|2[0-3]):[03]0(?::00(?:\.0+)?)? ?(?:Z|UTC|\+00(?::?00)?)$"

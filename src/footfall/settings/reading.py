@@ -40,6 +40,14 @@ class Reading(Section):
         description="The order of day, month and year, where 01/02/03 could be read in two ways.",
         examples=["dmy"],
     )
+    year_labels: Literal["start", "end", "calendar"] | None = Field(
+        None,
+        description="Where a file's financial years have one number: whether 2020 starts or ends in 2020.",
+        examples=["start"],
+    )
+    first_month: int | None = Field(
+        None, ge=1, le=12, description="The month that a file's 2019/20 starts in, if it does not show.", examples=[4]
+    )
     encoding: str | None = Field(
         None, description="The encoding of a text file, if names come out garbled.", examples=["gb18030"]
     )

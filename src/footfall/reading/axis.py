@@ -1,0 +1,250 @@
+"""Finding the line of months, which everything else in a table hangs on."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.reading import dates, words
+from footfall.reading.delivery import NO_FIGURES, NoMonthsError, listed, quoted
+from footfall.reading.grid import Cells, Grid, Kind
+from footfall.reading.names import identity
+from footfall.settings.reading import Reading
+
+TRIED = 12  # lines that are looked at closely, each way
+SERIALS = (18_264, 73_050)  # 1950 to 2099, as a spreadsheet counts days
+EPOCH = date(1899, 12, 30)
+TEXT, DIGITS, SERIAL, ORDINAL = range(1, 5)  # a month as "Jan 2020", as 202001 or 2020.1, as 43831, or as 1
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A column of months. Each array has an entry for every row of the grid: zero where it says nothing."""
+
+    column: int
+    year: np.ndarray
+    month: np.ndarray
+    day: np.ndarray
+    heading: str = ""
+    sure: bool = True
+    doubt: str = ""  # why the labels cannot be read, which matters only if this line is chosen
+    order: str = ""
+
+    @cached_property
+    def run(self) -> int:
+        """How many of its months follow another of them."""
+        months = np.unique(pd.unique((12 * self.year + self.month)[self.month > 0]))
+        return int((np.diff(months) == 1).sum())
+
+    def part(self, rows: slice, shift: int = 0) -> "Axis":
+        return replace(
+            self, column=self.column - shift, year=self.year[rows], month=self.month[rows], day=self.day[rows]
+        )
+
+
+def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[Axis]]:
+    """The grid turned so that months run down it, and its columns of months: one for each table side by side."""
+    shapes = _shapes(grid.cells)
+    lines = [(view, axis) for view in (grid, grid.turn()) for axis in _candidates(view, shapes, settings, TRIED)]
+    found = [(view, axis, figures) for view, axis in lines if (figures := _governed(view, axis))]
+    if not found and any(axis.sure for _, axis in lines):
+        raise NoMonthsError(NO_FIGURES)
+    if not found:
+        named = f" under {quoted(settings.month_column)} (--month-column)" if settings.month_column else ""
+        raise NoMonthsError(
+            f"No months with figures were found{named}. Give a column or a row of months, such as 2024-01 or "
+            "Jan 2024, with numbers beside them. Quarters and years cannot be used."
+        )
+    view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].run, bool(each[1].year.any()), each[2]))
+    others = _candidates(view, shapes, settings, None) if view.turned else [a for v, a, _ in found if v is view]
+    rivals = sorted((axis for axis in others if _rivals(view, axis, best)), key=lambda axis: axis.column)
+    tables = [[rivals[0]]]
+    for axis in rivals[1:]:
+        if _opens_a_table(view, tables[-1][-1], axis):
+            tables.append([])
+        tables[-1].append(axis)
+    return view, [_one(view, axes) for axes in tables]
+
+
+def _shapes(cells: Cells) -> np.ndarray:
+    """The way in which each distinct cell could be a month."""
+    value = cells.values[0]
+    shapes = np.where(cells.month, TEXT, 0).astype(np.int8)
+    shapes[(value >= SERIALS[0]) & (value <= SERIALS[1])] = SERIAL
+    shapes[np.isin(value, range(1, 13))] = ORDINAL
+    near = np.flatnonzero(((value > 1900) & (value < 2100)) | ((value > 190_000) & (value < 21_000_000)))
+    near = near[(value[near] < 210_000) | (value[near] > 19_000_000)]
+    month = "(?:0[1-9]|1[0-2])"
+    shapes[near[cells.say(near, rf"^(?:19|20)\d\d(?:{month}(?:[0-3]\d)?(?:\.0)?|[.,](?:{month}|[1-9]))\D*$")]] = DIGITS
+    near = np.flatnonzero((value > 1) & (value < 13))
+    shapes[near[cells.say(near, r"^\d\d?\.(?:19|20)\d\d$")]] = DIGITS
+    return shapes
+
+
+def _candidates(grid: Grid, shapes: np.ndarray, settings: Reading, limit: int | None) -> list[Axis]:
+    """The columns that hold more months than other numbers, read as months."""
+    shaped = shapes[grid.codes]
+    spelt = (shaped == TEXT).sum(axis=0)
+    possible = (shaped > 0).sum(axis=0)
+    numbers = ((grid.cells.kind == Kind.NUMBER) & (shapes == 0) & (grid.cells.year == 0))[grid.codes].sum(axis=0)
+    by_name = np.flatnonzero((spelt > 0) & (possible > numbers))
+    by_name = by_name[np.argsort(-spelt[by_name], kind="stable")][:limit]
+    by_number = np.flatnonzero((spelt == 0) & (possible > 4 * numbers))[:limit]
+    axes = (_read(grid, int(column), shaped[:, column], settings) for column in [*by_name, *by_number])
+    return [axis for axis in axes if axis]
+
+
+def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axis | None:
+    cells, codes = grid.cells, grid.codes[:, column]
+    shape = int(np.bincount(shaped)[1:].argmax()) + 1
+    used = shaped == ORDINAL if shape == ORDINAL else np.isin(shaped, (TEXT, shape, SERIAL if shape == TEXT else 0))
+    used &= shaped > 0
+    above = codes[: (shaped == shape).argmax()]
+    heading = cells[above[above > 0][-1]] if above.any() else ""
+    named = settings.month_column is not None and identity(settings.month_column) == identity(heading)
+    if not named and (settings.month_column or (len(heading) < 30 and words.says([heading], words.ISSUED)[0])):
+        return None
+    hinted = named or bool(words.says([heading], words.MONTH if shape == ORDINAL else words.TIME)[0])
+    which, distinct = pd.factorize(codes[used])
+    if not (shape == TEXT or hinted or _regular(cells.values[0, codes[used]], shape)):
+        return None
+    if cells.split[distinct].all() and cells.split[pd.unique(codes)].sum() > 1:
+        return None  # 2010-11 and 2011-12 are financial years
+
+    readings = _readings(cells, distinct)
+    order, doubt = _order(readings, settings)
+    found = np.zeros((3, len(codes)), np.int32)
+    found[:, used] = readings[which, order].T
+    if doubt is not None:
+        row = np.flatnonzero(used)[(which == doubt).argmax()]
+        problem = (
+            f"The date {grid.show(row, column)} can be read in more than one order. "
+            "Name the order with --date-order dmy, mdy or ymd (the setting date_order)."
+        )
+    else:
+        problem = _find_octobers(grid, column, found) if shape == DIGITS else ""
+    if not settings.sum_days and (late := used & cells.say(codes * used, words.LATE_UTC)).any():
+        problem = (
+            f"{grid.show(int(late.argmax()), column)} may be midnight on the next month's 1st. Export local dates."
+        )
+    if not found[1].any():
+        return None
+    _drop_false_years(cells, distinct, found)
+    sure = (hinted and not grid.turned) or (shape != ORDINAL and used.sum() > 1)
+    open_order = (readings != readings[:, :1]).any()
+    return Axis(column, *found, heading=heading, sure=sure, doubt=problem, order=dates.ORDERS[order] * bool(open_order))
+
+
+def _regular(values: np.ndarray, shape: int) -> bool:
+    """Numbers under no telling heading are months only if they step as months do."""
+    if shape == ORDINAL:
+        steps = np.diff(values) % 12
+        return len(pd.unique(values)) == 12 and bool(np.isin(steps, (0, 1)).mean() > 0.8)
+    values = np.unique(pd.unique(values))
+    steps = np.diff(values)
+    if shape == SERIAL:
+        return len(steps) >= 2 and bool(np.isin(steps, range(28, 32)).mean() > 0.8) and len(set(steps)) > 1
+    return len(steps) >= 2 and bool(np.isin(steps.round(2), (0.01, 0.1, 1, 100)).mean() > 0.6 or values[0] > 19e6)
+
+
+def _readings(cells: Cells, codes: np.ndarray) -> np.ndarray:
+    """Year, month and day of each cell, in each order."""
+    which, labels = cells.labels(codes)
+    values = np.empty(len(labels))
+    values[which] = cells.values[0, codes]
+    readings = np.zeros((len(labels), len(dates.ORDERS), 3), np.int32)
+    for position, (label, value) in enumerate(zip(labels, values, strict=True)):
+        if value in range(1, 13):
+            readings[position] = dates.Date(0, int(value))
+        elif SERIALS[0] <= value <= SERIALS[1]:
+            readings[position] = (EPOCH + timedelta(int(value))).timetuple()[:3]
+        else:
+            readings[position] = dates.dates(str(int(value)) if value > 190_000 else label, cells.names) or 0
+    return readings[which]
+
+
+def _order(readings: np.ndarray, settings: Reading) -> tuple[int, int | None]:
+    """The order that makes the labels a monthly series, and a label in doubt if two orders do so equally."""
+    if settings.date_order:
+        return dates.ORDERS.index(settings.date_order), None
+    scores = []
+    for year, month, day in readings.transpose(1, 2, 0):
+        months = np.unique((12 * year + month)[month > 0])
+        spread = int(np.ptp(months)) if len(months) else 0
+        edges = len(day) > 1 and bool(((day == 1) | (day >= 28)).all())
+        scores.append(((month > 0).sum(), 0 if settings.sum_days else len(months), -spread, edges))
+    best, *tied = [order for order, score in enumerate(scores) if score == max(scores)]
+    differing = (readings[:, tied, :2] != readings[:, [best], :2]).any(axis=(1, 2))
+    return best, int(differing.argmax()) if differing.any() else None
+
+
+def _find_octobers(grid: Grid, column: int, found: np.ndarray) -> str:
+    """A spreadsheet drops the zero of 2020.10. Other labels, or else its neighbours, say which month 2020.1 is."""
+    cells, rows = grid.cells, np.flatnonzero(found[1])
+    codes = grid.codes[rows, column]
+    short = cells.say(codes, r"^\d{4}[.,]1$")
+    if not short.any() or cells.say(codes, r"^\d{4}[.,]10").any():
+        return ""
+    if cells.say(codes, r"^\d{4}[.,]0[1-9]").any():
+        found[1, rows[short]] = 10
+        return ""
+    starts = np.append(True, codes[1:] != codes[:-1])
+    year, month = found[:2, rows[starts]]
+    months = np.pad(12 * year + month, 1)
+    beside = [(abs(months[:-2] - 12 * year - m) == 1) * 1 + (abs(months[2:] - 12 * year - m) == 1) for m in (1, 10)]
+    lean = (beside[1] - beside[0])[starts.cumsum() - 1]
+    found[1, rows[short & (lean > 0)]] = 10
+    if (unsettled := short & (lean == 0)).any():
+        return f"{grid.show(rows[unsettled][0], column)} could be January or October. Write months as 2020-01."
+    return ""
+
+
+def _drop_false_years(cells: Cells, codes: np.ndarray, found: np.ndarray) -> None:
+    """In "01 Jan, 02 Feb" and in "01-Jan, 01-Feb", the two digits are not a year."""
+    year, month = found[:2, found[1] > 0]
+    if len(codes) > 1 and cells.say(codes, r"^\d\d\PL*\pL\D*$").all():
+        found[0] *= not ((year % 100 == month).all() or (year == 2001).all())
+
+
+def _governed(grid: Grid, axis: Axis) -> int:
+    """How many figures a line would date. Headings stand above their figures, but a column may stand to either side."""
+    numbers = grid.kinds[axis.month > 0] == Kind.NUMBER
+    return int(numbers[:, axis.column + 1 :].sum() + (0 if grid.turned else numbers[:, : axis.column].sum()))
+
+
+def _rivals(grid: Grid, axis: Axis, best: Axis) -> bool:
+    if axis.column == best.column:
+        return True
+    if grid.turned:  # the newest table of a stack may hold a single month
+        spelt = grid.cells.month[grid.codes[axis.month > 0, axis.column]].all() and not axis.month[0]
+        return bool(axis.sure or axis.run or spelt) and _governed(grid, axis) > 0
+    alike = axis.year.any() or not best.year.any()
+    return bool(axis.sure and alike and (2 * axis.run >= best.run or axis.heading == best.heading))
+
+
+def _opens_a_table(grid: Grid, previous: Axis, axis: Axis) -> bool:
+    between = slice(previous.column + 1, axis.column)
+    figures = (grid.kinds[previous.month > 0, between] == Kind.NUMBER).any()
+    apart = grid.columns[axis.column] - grid.columns[previous.column] > axis.column - previous.column
+    return bool(figures and (grid.turned or apart or axis.heading == previous.heading))
+
+
+def _one(grid: Grid, axes: list[Axis]) -> Axis:
+    """Of several columns of dates in a table, the fullest; they must agree, unless only one is headed as the month."""
+    if grid.turned:
+        axes = [max(reversed(axes), key=lambda axis: (axis.run, axis.year.any()))]
+    best = max(axes, key=lambda axis: (axis.year.any(), axis.day.any(), axis.run))
+    if any(((axis.month != best.month) & (axis.month > 0) & (best.month > 0)).any() for axis in axes):
+        headed = [axis for axis in axes if words.says([axis.heading], words.TIME)[0]]
+        if len(headed) != 1:
+            raise DataError(
+                f"Several columns hold dates: {listed(quoted(axis.heading) for axis in axes)}. "
+                "Name the one to use with --month-column (the setting month_column)."
+            )
+        best = headed[0]
+    if best.doubt:
+        raise DataError(best.doubt)
+    return best

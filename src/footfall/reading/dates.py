@@ -1,0 +1,186 @@
+"""What one label says about time: a month, a day, a year, or a financial year. Month names come from Babel."""
+
+import re
+import unicodedata
+from calendar import monthrange
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
+
+from babel import Locale
+
+from footfall.reading.numbers import RAISED
+
+ORDERS = ("dmy", "mdy", "ymd")
+LANGUAGES = (
+    "en ar az bg bs ca cs cy da de de_AT el es es_PE et eu fi fr ga gl he hi hr hu hy id is it ka kk lt lv mk ms mt "
+    "nb nl pl pt ro ru sk sl sq sr sr_Latn sv sw th tr uk uz zh"
+)
+ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國": 1911}
+BUDDHIST = 543
+CLOCK = r"(?i)[T ,]\s*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?$"
+FOOTNOTE = rf"\[[^\]]*\]|\((?:[a-z]|\d|note \d+|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?)\)|\*|{RAISED}|(?<=\s)\d\)$"
+
+_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e])+")
+_FILLER = "m de del of st nd rd th er г года año year fy cy x p r e provisional revised preliminary nam"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_IGNORED = {*_FILLER.split(), *_WEEKDAYS.split(), *(day[:3] for day in _WEEKDAYS.split())}
+_ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR = r"(?:19|20)\d\d"
+_YEARS = re.compile(rf"(?:fy ?)?(?<![\d.,])({_YEAR})(?: ?[-/–] ?((?:19|20)?\d\d))?(?![.,]?\d)(?:年[度份]?|년)?", re.I)
+
+
+class Date(NamedTuple):
+    """Zero stands for a part that the label does not give."""
+
+    year: int = 0
+    month: int = 0
+    day: int = 0
+
+
+class Year(NamedTuple):
+    number: int = 0
+    split: bool = False  # 2017/18, which `number` begins
+
+
+def folded(text: str) -> str:
+    """A label without its case, accents and footnotes, and with a year of an era as a common year."""
+    text = re.sub(FOOTNOTE, " ", text.casefold())
+    if text.isascii():
+        return text.strip()
+    text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+    text = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)", lambda m: str(ERAS[m[1]] + int(m[2].replace("元", "1"))), text)
+    return re.sub(r"^(\d{3})(?=年)", lambda m: str(ERAS["民國"] + int(m[1])), text).strip()
+
+
+def _words(label: str) -> list[str]:
+    return _WORD.findall(re.sub("[年日년일]度?|份", " ", label.replace(".", "")))
+
+
+@cache
+def _month_names() -> dict[str, dict[str, int]]:
+    """For each word, the month that it names in each language. A name may be cut short anywhere after three letters."""
+    meanings: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for language in LANGUAGES.split():
+        for widths in Locale.parse(language).months.values():
+            for month, name in [*widths["wide"].items(), *widths["abbreviated"].items()]:
+                if (words := _words(folded(name))) and not re.search(r"\d", name):
+                    word = max(words, key=len)
+                    for length in range(min(3, len(word)), len(word) + 1):
+                        meanings[word[:length], language].add(month)
+    names: dict[str, dict[str, int]] = defaultdict(dict, mrz={"de": 3})  # Excel's own abbreviation
+    for (word, language), months in meanings.items():
+        if len(months) == 1:
+            names[word][language] = months.pop()
+    return dict(names)
+
+
+def month_names(labels: Iterable[str]) -> dict[str, int]:
+    """The month names of English and of the language that explains most labels: listopad is October only in Croatia."""
+    names = _month_names()
+    found = set()
+    for label in labels:
+        words = [word for word in _words(label) if word not in _IGNORED]
+        if len(words) == 1 and words[0] in names:
+            found.add(words[0])
+    votes = Counter(language for word in found for language in names[word])
+    best = [language for language, count in votes.items() if count == max(votes.values())]
+    chosen = {word: {names[word][language] for language in best if language in names[word]} for word in found}
+    english = {word: meaning["en"] for word, meaning in names.items() if "en" in meaning}
+    return {word: months.pop() for word, months in chosen.items() if len(months) == 1} | english
+
+
+def dates(label: str, names: Mapping[str, int]) -> tuple[Date, ...] | None:
+    """A folded label's month under each of ORDERS, or None if it names no single month."""
+    if re.search(r"(?<!\d)\d\d?[月월]? ?[-~—–至] ?\d\d?[月월]", label):
+        return None
+    label = re.sub(r"(\d\d?) ?[月월]|(?:(?<![a-z])mm?|thang ?)(\d\d?)(?!\d)", _spelt, label)
+    words = [word for word in _words(label) if word not in _IGNORED]
+    if len(words) > 1 or (words and words[0] not in names):
+        return None
+    numbers = re.findall(r"\d+", label)
+    readings = [_named(names[words[0]], numbers)] * 3 if words else _numeric(label, numbers)
+    return tuple(readings) if any(reading.month for reading in readings) else None
+
+
+def _spelt(match: re.Match[str]) -> str:
+    month = int(match[1] or match[2])
+    return f" {_ENGLISH[month - 1]} " if 1 <= month <= 12 else " none "
+
+
+def _named(month: int, numbers: list[str]) -> Date:
+    match numbers:
+        case []:
+            return Date(0, month)
+        case [day] if len(day) == 1:
+            return Date(0, month, int(day))
+        case [year]:
+            return _date(year, str(month))
+        case [year, day] if len(year) == 4:
+            return _date(year, str(month), day)
+        case [day, year]:
+            return _date(year, str(month), day)
+    return Date()
+
+
+def _numeric(label: str, numbers: list[str]) -> list[Date]:
+    match numbers:
+        case [digits] if len(digits) in (6, 8) and digits == label:
+            return [_date(digits[:4], digits[4:6], digits[6:])] * 3
+        case [year, month, *day] if len(year) == 4 and len(day) <= 1:
+            return [_date(year, month, *day)] * 3
+        case [month, year] if len(year) == 4:
+            return [_date(year, month)] * 3
+        case [first, second] if re.fullmatch(r"\d\d?/\d\d|\d\d-\d\d", label):
+            return [_date(second, first)] * 2 + [_date(first, second)]
+        case [first, second, third]:
+            return [_date(third, second, first), _date(third, first, second), _date(first, second, third)]
+    return [Date()]
+
+
+def _date(year: str, month: str, day: str = "") -> Date:
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        return Date()
+    number = int(year)
+    if len(year) == 2:
+        number += 2000 if number < 69 else 1900
+    elif number > 2400:
+        number -= BUDDHIST
+    if not (1900 <= number < 2100 and 1 <= int(month) <= 12):
+        return Date()
+    # Day 30 of every month is a convention for monthly figures, February included.
+    if day and not 1 <= int(day) <= max(30, monthrange(number, int(month))[1]):
+        return Date()
+    return Date(number, int(month), int(day or 0))
+
+
+def years_in(text: str) -> tuple[set[Year], str]:
+    """The years that a text mentions, and the rest of it."""
+    if not text.isascii() and _YEARS.search(plain := folded(text)) and not _YEARS.search(text):
+        text = plain
+    found = set()
+    for first, second in _YEARS.findall(text):
+        split = bool(second) and int(second) % 100 == (int(first) + 1) % 100
+        found.add(Year(int(first), split))
+        if second and not split:
+            found.add(Year(int(second)))
+    return found, re.sub(r"\(\s*\)", "", _YEARS.sub(" ", text)).strip(" -–_,:/")
+
+
+def year(label: str) -> Year:
+    """The year that a folded label is, with nothing else to say."""
+    if short := re.fullmatch(r"(?:fy ?)?(\d\d)[-/](\d\d)", label):
+        label = f"{_date(short[1], '1').year}/{short[2]}"
+    found, rest = years_in(label)
+    bare = not re.search(r"[1-9]", rest) and all(word in _IGNORED for word in _words(rest))
+    return found.pop() if len(found) == 1 and bare else Year()
+
+
+def mistyped(label: str, names: Mapping[str, int]) -> bool:
+    """Whether a folded label that is no month was surely meant as one: 2020-13, or Febuary."""
+    words = [word for word in _words(label) if word not in _IGNORED]
+    if not words:
+        return len(re.findall(r"\d", label)) > 4 and not re.fullmatch(rf"{_YEAR}\D*(?:{_YEAR}|00)", label)
+    return len(words) == 1 and words[0].isascii() and bool(get_close_matches(words[0], names, n=1, cutoff=0.8))

@@ -1,0 +1,66 @@
+"""Daily and hourly rows, added up to months."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.history import UNNAMED
+from footfall.reading.delivery import Account, listed, spelt
+
+DAYS_IN_A_MONTHLY_TABLE = 3  # the 1st, the 30th and the last day may be mixed
+GAPS = 0.1  # the share of a past month's days that may be absent, as public holidays are
+
+
+def refuse_days(months: np.ndarray, days: np.ndarray) -> None:
+    distinct = pd.unique(months.astype(np.int64) * 32 + days)
+    if len(distinct) > DAYS_IN_A_MONTHLY_TABLE * len(pd.unique(distinct // 32)) + (len(distinct) < 5):
+        raise DataError(
+            "It has figures for days or weeks, not months. Add days up with --sum-days (the setting sum_days), "
+            "or export monthly figures."
+        )
+
+
+def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """Months from rows that also have a day and a moment (their date as written). Unfinished months are left out."""
+    repeats = figures.duplicated(["series", "month", "day", "moment"], keep=False)
+    if repeats.mean() <= 0.5:  # otherwise each row is an hour or a ticket, and equal ones all count
+        figures = figures.drop_duplicates(["series", "month", "day", "moment", "value"])
+        twice = figures[figures.duplicated(["series", "month", "day", "moment"], keep=False)]
+        if len(twice):
+            first, second = twice.sort_values(["series", "month", "day", "moment"]).place[:2]
+            raise DataError(f"One day of a series has two values, at {first} and {second}. Remove one.")
+    days = figures.drop_duplicates(["series", "month", "day"])
+    starts = (days.month.to_numpy() - 12 * 1970).astype("datetime64[M]").astype("datetime64[D]")
+    days = days.assign(date=starts.astype(int) + days.day - 1)
+    # A weekday that a series never has is a day on which it is closed.
+    days["week"] = np.left_shift(1, (days.date + 3) % 7)
+    weeks = days.drop_duplicates(["series", "week"]).groupby("series", observed=True).week.sum()
+    if days.week.nunique() == 1 and days.date.nunique() > days.month.nunique():
+        raise DataError("It has a figure for each week, and weeks do not add up to months. Export days or months.")
+
+    months = figures.groupby(["series", "month"], observed=True).agg(value=("value", "sum"), place=("place", "first"))
+    months["days"] = days.groupby(["series", "month"], observed=True).size()
+    months = months.reset_index()
+    first = (months.month.to_numpy() - 12 * 1970).astype("datetime64[M]")
+    lives = days.groupby("series", observed=True).date.agg(["min", "max"]).loc[months.series].to_numpy()
+    week = np.where(np.ptp(lives, axis=1) >= 27, weeks.loc[months.series], 127)
+    due, outside = np.zeros(len(months), int), np.zeros(len(months), int)
+    start, end = (edge.astype("datetime64[D]").astype(int) for edge in (first, first + 1))
+    for day in range(31):
+        date = start + day
+        is_open = (date < end) & (week >> (date + 3) % 7 & 1 > 0)
+        due += is_open
+        outside += is_open & ((date > lives[:, 1]) | ((date < lives[:, 0]) & (day > 0)))
+    finished = (outside == 0) & (months.days >= (1 - GAPS) * due)
+
+    def named(rows: pd.DataFrame) -> str:
+        return listed((f"{spelt(row.month)} of {row.series or UNNAMED!r}" for row in rows.itertuples()), len(rows))
+
+    if not finished.any():
+        raise DataError(f"No month has all its days: {named(months)}. Send it when the month is over.")
+    if not finished.all():
+        account.leave(named(months[~finished]), "an unfinished month, or one with too many days missing")
+    if (short := finished & (months.days < due)).any():
+        account.notes.append(f"Added up although a few days are absent: {named(months[short])}.")
+    account.notes.append("Days were added up to months.")
+    return months.loc[finished, ["series", "month", "value", "place"]]

@@ -1,0 +1,156 @@
+"""A sheet as a matrix of codes into its distinct cells, so that each text is interpreted once however large the file."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from footfall.reading import dates, words
+from footfall.reading.delivery import listed, quoted
+from footfall.reading.numbers import Numbers
+
+LONGEST_DATE = 40
+PADDING = " \t\r\n\0\xa0\u3000\u200b\ufeff"
+
+
+class Kind(IntEnum):
+    BLANK = 0
+    MISSING = 1  # a mark for "no figure"
+    NUMBER = 2
+    TEXT = 3
+
+
+class Cells:
+    """The distinct contents of a sheet, and what each could be. Code 0 is the empty cell."""
+
+    def __init__(self, texts: pa.Array, stored: np.ndarray | None = None) -> None:
+        """`stored` are numbers that the file holds as numbers; their codes follow those of the texts."""
+        stored = np.empty(0) if stored is None else stored
+        self.written = texts
+        texts = pc.utf8_trim(texts, PADDING)
+        numbers = Numbers.of(texts)
+        self.text = pa.concat_arrays([texts, pa.array(stored).cast(texts.type)])
+        self.values = np.hstack([numbers.values, [stored, stored]])
+        self.percent = np.append(numbers.percent, np.zeros(len(stored), bool))
+        self.rough = np.fmax(*self.values)  # good enough to find the layout, before the decimal mark is known
+
+        self.kind = np.full(len(self.text), Kind.NUMBER, np.int8)
+        other = np.flatnonzero(np.isnan(self.rough))
+        self.kind[other] = np.where(self.say(other, words.MISSING), Kind.MISSING, Kind.TEXT)
+        self.kind[np.asarray(pc.binary_length(self.text)) == 0] = Kind.BLANK
+
+        self.month = np.zeros(len(self.text), bool)
+        self.year = np.where((self.rough >= 1900) & (self.rough < 2100), self.rough, 0).astype(np.int16)
+        near = np.flatnonzero(self.year)
+        self.year[near] *= self.say(near, r"^\d{4}(?:\.0)?(?:$|[^\d.,])")
+        self.split = np.zeros(len(self.text), bool)
+        lettered = np.append(words.says(texts, "[a-z]{3}"), np.zeros(len(stored), bool))
+        self._read_dates(np.flatnonzero((self.kind == Kind.TEXT) | lettered))
+        # "1978 Feb" is no number with the flags f, e and b.
+        self.kind[self.month], self.rough[self.month], self.values[:, self.month] = Kind.TEXT, np.nan, np.nan
+
+    def _read_dates(self, codes: np.ndarray) -> None:
+        which, labels = self.labels(codes)
+        self.names = dates.month_names(labels)
+        self.month[codes] = np.array([bool(dates.dates(label, self.names)) for label in labels], bool)[which]
+        dated = words.says(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d")
+        years = [dates.year(label) if maybe else (0, 0) for label, maybe in zip(labels, dated, strict=True)]
+        self.year[codes], self.split[codes] = np.array(years, int).reshape(-1, 2)[which].T
+
+    def labels(self, codes: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        """Some cells as `dates` reads them: the distinct labels, and which of them each cell is."""
+        days = pc.replace_substring_regex(self.text.take(codes), dates.CLOCK, "").dictionary_encode()
+        texts = days.dictionary.to_pylist()
+        return np.asarray(days.indices), [dates.folded(text) if len(text) <= LONGEST_DATE else "" for text in texts]
+
+    def say(self, codes: np.ndarray, pattern: str) -> np.ndarray:
+        which, distinct = pd.factorize(codes.ravel())
+        return np.asarray(words.says(self.text.take(distinct), pattern)[which].reshape(codes.shape))
+
+    def __getitem__(self, code: int) -> str:
+        return re.sub(r"\s+", " ", self.text[int(code)].as_py())
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Some rows and columns of a sheet. It can be turned, so that one reader serves months down and months across."""
+
+    cells: Cells
+    codes: np.ndarray
+    rows: np.ndarray  # where each row and column is in the file, from 0
+    columns: np.ndarray
+    sheet: str | None = None
+    delimiter: str | None = None
+    fields: np.ndarray | None = None  # how many fields each line of a text file has
+    turned: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        cells: Cells,
+        codes: np.ndarray,
+        sheet: str | None = None,
+        delimiter: str | None = None,
+        fields: np.ndarray | None = None,
+        corner: tuple[int, int] = (0, 0),
+    ) -> "Grid":
+        filled = cells.kind[codes] != Kind.BLANK
+        codes *= filled
+        rows, columns = (np.arange(size) + start for size, start in zip(codes.shape, corner, strict=True))
+        whole = cls(cells, codes, rows, columns, sheet, delimiter, fields)
+        return whole.part(filled.any(axis=1), filled.any(axis=0))
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        return np.asarray(self.cells.kind[self.codes])
+
+    def turn(self) -> "Grid":
+        return replace(self, codes=self.codes.T, rows=self.columns, columns=self.rows, turned=not self.turned)
+
+    def part(self, rows: np.ndarray | slice = slice(None), columns: np.ndarray | slice = slice(None)) -> "Grid":
+        return replace(self, codes=self.codes[rows][:, columns], rows=self.rows[rows], columns=self.columns[columns])
+
+    def places(self, rows: np.ndarray, columns: np.ndarray, whole_rows: bool = False) -> pa.Array:
+        """Where some cells are, as a spreadsheet shows it."""
+        down, across = (self.columns[columns], self.rows[rows])[:: 1 if self.turned else -1]
+        prefix = f"sheet {self.sheet}, " if self.sheet else ""
+        which, distinct = pd.factorize(across)
+        starts = [prefix + ("row " if whole_rows else f"cell {_letters(column)}") for column in distinct]
+        text = pa.large_string()
+        return pc.binary_join_element_wise(
+            pa.array(starts, text).take(which), pa.array(down + 1).cast(text), pa.scalar("", text)
+        )
+
+    def show(self, row: int, column: int) -> str:
+        place = self.places(np.array([row]), np.array([column]))[0]
+        return f"{quoted(self.cells[self.codes[row, column]])} ({place})"
+
+    def lines(self, positions: np.ndarray, labels: np.ndarray, rows: bool = True) -> str:
+        """Some rows or columns with their labels, for a message: "rows 5 'Total', 18 'Total'"."""
+        numbers = (self.rows if rows else self.columns)[positions]
+        word, name = ("row", lambda number: str(number + 1)) if rows != self.turned else ("column", _letters)
+        each = (
+            f"{name(number)} {quoted(self.cells[code]) if code else ''}".strip()
+            for number, code in zip(numbers, labels, strict=True)
+        )
+        prefix = f"sheet {self.sheet}, " if self.sheet else ""
+        return f"{prefix}{word}{'s' * (len(numbers) > 1)} {listed(each, len(numbers))}"
+
+
+def _letters(column: int) -> str:
+    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def last_written(written: np.ndarray) -> np.ndarray:
+    """For each position, the nearest one at or before it that is written; -1 before the first."""
+    return np.maximum.accumulate(np.where(written, np.arange(len(written)), -1))
+
+
+def carried(values: np.ndarray) -> np.ndarray:
+    """Each zero replaced by the last value before it, as a merged cell reads."""
+    return np.asarray(np.append(values, 0)[last_written(values != 0)])

@@ -1,0 +1,88 @@
+"""The levels of labels beside a table's figures and above them, with merged cells and sections filled in."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from footfall.reading import words
+from footfall.reading.grid import Grid, Kind, carried, last_written
+from footfall.reading.layout import CLOSELY, Layout
+from footfall.reading.limits import MAX_SERIES, within
+from footfall.reading.names import Level, unified
+
+
+def beside(layout: Layout) -> list[Level]:
+    """Levels with a label for each row of figures."""
+    grid, columns = layout.grid, layout.labels[:CLOSELY]
+    sections = _sections(grid, (layout.axis.month == 0) & (not grid.turned))
+    # A name may be written on a row of its own, such as a yearly total's, but the heading is not one.
+    codes = grid.codes[:, columns].T * (np.arange(len(grid.rows)) > (-1 if layout.header is None else layout.header))
+    titles = [grid.cells[code] for code in layout.titles[columns]]
+    levels = []
+    for position, level in _levels(grid, codes, layout.rows, titles):
+        column, full = columns[position], codes[position, layout.rows].all()
+        named = bool(words.says([level.title], f"{words.NAME}|{words.KEY}")[0]) and not grid.turned
+        before = column < max(layout.figures[0], layout.axis.column)
+        leading = column == 0 and full and not grid.turned and not level.say(words.SUMMARY).all()
+        alone = not grid.turned and (named or before)
+        levels.append(replace(level, naming=named or leading, firm=named or before, full=full, alone=alone))
+    return [replace(_level(grid, carried(sections)[layout.rows]), firm=False, alone=False), *levels]
+
+
+def above(layout: Layout) -> list[Level]:
+    """Levels with a label for each column of figures."""
+    grid, rows = layout.grid, layout.headers[-CLOSELY:]
+    position = np.arange(len(grid.columns))
+    stub = np.isin(position, [*layout.labels, layout.axis.column, layout.years])
+    stub |= (position < layout.axis.column) & (grid.turned or layout.figures[0] > layout.axis.column)
+    codes = grid.codes[rows] * ~stub
+    titles = [grid.cells[code] for code in grid.codes[rows, layout.axis.column]]
+    levels = []
+    for index, level in _levels(grid, codes, layout.figures, titles):
+        full = bool(codes[index, layout.figures].all())
+        if grid.turned:
+            worded = bool(words.says(level.labels, r"\pL").any())
+            named = bool(words.says([level.title], f"{words.NAME}|{words.KEY}")[0])
+            levels.append(replace(level, naming=named or (index == 0 and worded), full=full, alone=named or worded))
+        else:
+            main = rows[index] == layout.header
+            levels.append(replace(level, title="", naming=main, firm=main or not full, full=True, alone=main))
+    if not grid.turned:
+        return levels
+    empty = ~stub & ~(grid.kinds[layout.rows] != Kind.BLANK).any(axis=0)
+    sections = _sections(grid.turn(), empty)
+    if (years := sections * (grid.cells.year[sections] > 0)).any():
+        sections = years
+    return [replace(_level(grid, carried(sections)[layout.figures]), firm=False, alone=False), *levels]
+
+
+def _sections(grid: Grid, empty: np.ndarray) -> np.ndarray:
+    """The label of each row that holds nothing else."""
+    return np.asarray(np.where(empty & ((grid.codes > 0).sum(axis=1) == 1), grid.codes.max(axis=1), 0))
+
+
+def _level(grid: Grid, codes: np.ndarray, title: str = "") -> Level:
+    which, distinct = pd.factorize(codes)
+    within(len(distinct), 20 * MAX_SERIES, "different labels in a column")
+    return Level(*unified(which, grid.cells.text.take(distinct).to_pylist()), title)
+
+
+def _levels(grid: Grid, lines: np.ndarray, items: np.ndarray, titles: list[str]) -> list[tuple[int, Level]]:
+    """Each line as a level, with its position among the lines."""
+    found: list[tuple[int, np.ndarray]] = []
+    outer = np.zeros(lines.shape[1], bool)
+    for position, line in enumerate(lines):
+        written = line > 0
+        if not written[items].any() and not written[: items[0]].any():
+            continue
+        # Where a name is repeated from one item to the next, a blank is an omission and not a merged cell.
+        repeated = ((line[items][1:] == line[items][:-1]) & written[items][1:]).any()
+        filled = line if repeated else np.append(line, 0)[last_written(written | outer)]
+        stepped = found and outer[items].any() and not (written & outer).any() and (written | outer)[items].all()
+        if stepped:  # a hierarchy shown by moving each child one cell along: the parent is only its context
+            filled = np.where(written, line, lines[:position].max(axis=0))
+        found.append((position, filled))
+        if not grid.cells.year[line[items]][written[items]].all():
+            outer |= written
+    return [(position, _level(grid, codes[items], titles[position])) for position, codes in found]

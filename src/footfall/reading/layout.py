@@ -1,0 +1,269 @@
+"""What each row and column of a table is for, once its months run down it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.reading import dates, words
+from footfall.reading.axis import Axis
+from footfall.reading.delivery import NO_FIGURES, Account, NoTableError
+from footfall.reading.grid import Grid, Kind, carried, last_written
+from footfall.reading.names import count, identity
+from footfall.settings.reading import Reading
+
+WEEKS = 53
+CLOSELY = 50  # columns that are examined one by one; the rest of a wide table are its series
+
+
+@dataclass(frozen=True)
+class Layout:
+    grid: Grid
+    axis: Axis
+    rows: np.ndarray  # that have a month
+    header: int | None  # the main row of headings
+    headers: np.ndarray  # all rows that say something about the columns
+    titles: np.ndarray  # each column's heading, as a code
+    figures: np.ndarray  # columns of figures
+    labels: np.ndarray  # columns that may name a series
+    years: int | None  # the column of years
+
+
+def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layout:
+    axis = _merged_months(grid, axis)
+    grid = _without_neighbour(grid, axis, account)
+    cells, rows = grid.cells, np.flatnonzero(axis.month)
+    header, titles = _headings(grid, axis, rows[0])
+    body, kinds = grid.codes[rows], grid.kinds[rows]
+    position = np.arange(len(grid.columns))
+    filled = (kinds != Kind.BLANK).sum(axis=0) * (position != axis.column)
+    left = position < axis.column
+    # In a turned table the headings are the names of series, and may be any word at all.
+    hints = titles * (not grid.turned) * ~_among(grid, titles, settings.columns)
+
+    of_time, year, day = _calendar(grid, axis, body, hints, filled)
+    if day is not None and not axis.day.any():
+        days = np.nan_to_num(cells.rough[grid.codes[:, day]]).clip(0, 31).astype(np.int32)
+        axis = replace(axis, day=days * (axis.month > 0))
+
+    numeric = _numeric(grid, body, kinds, left) & ~(left & grid.turned)
+    remarks = np.where(numeric, cells.say(hints, words.NUMERIC_REMARK), cells.say(hints, words.REMARK))
+    remarks |= cells.say(hints, words.REMARK) & (kinds == Kind.TEXT).any(axis=0)
+    keys = _among(grid, titles, settings.keys) & (not grid.turned)
+    free = (filled > 0) & ((~of_time & ~remarks) | keys)
+    numeric &= free & ~keys & ~cells.say(hints, words.KEY)
+    marks = ~numeric & ~(kinds >= Kind.NUMBER).any(axis=0) & ~left & ~cells.say(hints, words.NAME)
+    labels = free & ~numeric & (~marks | keys)
+
+    if not grid.turned:
+        time = [axis.month[rows], axis.day[rows] * settings.sum_days, carried(axis.year)[rows]]
+        time += [carried(body[:, year])] if year is not None else []
+        counters = _counters(grid, body, numeric, hints)
+        labels |= _numeric_keys(grid, body, numeric & ~counters, labels, time, hints, left)
+        numeric &= ~labels & ~counters
+        remarks |= counters
+    if not numeric.any():
+        raise NoTableError(NO_FIGURES)
+    unused = np.flatnonzero((remarks | of_time) & (filled > 0) & ~keys & ~np.isin(position, [year, day]))
+    if unused.size:
+        account.leave(grid.lines(unused, titles[unused], rows=False), "remarks, row numbers or other dates")
+
+    figures = np.flatnonzero(numeric)
+    headers = _headers(grid, axis, header, figures, settings)
+    layout = Layout(grid, axis, rows, header, headers, titles, figures, np.flatnonzero(labels), year)
+    _refuse_overflow(layout)
+    _leave_strays(layout, account)
+    return layout
+
+
+def _calendar(
+    grid: Grid, axis: Axis, body: np.ndarray, hints: np.ndarray, filled: np.ndarray
+) -> tuple[np.ndarray, int | None, int | None]:
+    """The other columns that tell the time, and which of them hold the year and the day."""
+    cells, own = grid.cells, axis.year[axis.month > 0]
+    position, years = np.arange(len(filled)), cells.year[body]
+    if own.all():
+        placed = (years == own[:, None]).all(axis=0) & (position <= axis.column + 1) & (len(own) > 1)
+    else:
+        steady = (body[1:] != body[:-1]).sum(axis=0) * 6 < len(body) - 1
+        placed = (position < axis.column) | ((position == axis.column + 1) & steady & (not grid.turned))
+    headed = cells.say(hints, words.YEAR) & (cells.year[hints] == 0)
+    of_years = (np.count_nonzero(years, axis=0) > 0.8 * filled) & (filled > 0) & (placed | headed)
+    of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.say(hints, f"{words.NAME}|{words.KEY}")
+    counting = (cells.rough > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
+    of_days = cells.say(hints, words.DAY) & (filled > 0) & ~counting
+    of_time = of_years | of_dates | (cells.say(hints, words.CALENDAR) & ~counting) | cells.say(hints, words.TIME)
+    year, day = (int(np.flatnonzero(found)[-1]) if found.any() else None for found in (of_years, of_days))
+    return of_time | of_days, year, day
+
+
+def _among(grid: Grid, codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    wanted = set(map(identity, names))
+    return np.array([bool(wanted) and identity(grid.cells[code]) in wanted for code in codes], bool)
+
+
+def _merged_months(grid: Grid, axis: Axis) -> Axis:
+    """A month written once for several labelled rows, as a merged cell leaves it, holds for them all."""
+    source = last_written((grid.codes[:, axis.column] > 0) | (axis.month > 0))
+    open_rows = np.flatnonzero((source >= 0) & (axis.month[source] > 0) & (axis.month == 0))
+    kinds = grid.kinds[open_rows]
+    open_rows = open_rows[np.isin(kinds, (Kind.NUMBER, Kind.MISSING)).any(axis=1) & (kinds == Kind.TEXT).any(axis=1)]
+    if len(open_rows) < 0.9 * np.count_nonzero(axis.month):
+        return axis
+    index = np.arange(len(source))
+    index[open_rows] = source[open_rows]
+    return replace(axis, year=axis.year[index], month=axis.month[index], day=axis.day[index])
+
+
+def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
+    """After the figures and a blank line, a line of labels begins another table: of years, or of quarters."""
+    cells, body = grid.cells, grid.codes[axis.month > 0]
+    kinds, years = cells.kind[body], cells.year[body]
+    labelled = ((kinds == Kind.TEXT) | (years > 0)).sum(axis=0)
+    figures = ((kinds == Kind.NUMBER) & (years == 0)).any(axis=0) & (np.arange(len(labelled)) > axis.column)
+    previous = last_written(figures)
+    apart = grid.columns - grid.columns[previous] > np.arange(len(labelled)) - previous
+    for column in np.flatnonzero((labelled > 0) & ~figures & (previous >= 0) & apart)[:CLOSELY]:
+        written = years[years[:, column] > 0, column]
+        yearly = len(written) > 1 and (np.abs(np.diff(written)) == 1).all()
+        if (yearly or len(set(body[kinds[:, column] == Kind.TEXT, column])) > 1) and figures[column:].any():
+            row = int(np.flatnonzero(axis.month)[(body[:, column] > 0).argmax()])
+            account.leave(f"the table at {grid.show(row, int(column))}", "it has no months of its own")
+            return grid.part(columns=slice(column))
+    return grid
+
+
+def _counts(grid: Grid, rows: np.ndarray) -> np.ndarray:
+    """Whether each of some rows holds a number that is not a year."""
+    codes = grid.codes[rows]
+    return np.asarray(((grid.cells.kind[codes] == Kind.NUMBER) & (grid.cells.year[codes] == 0)).any(axis=1))
+
+
+def _summaries(grid: Grid, axis: Axis, rows: np.ndarray) -> np.ndarray:
+    labels = grid.codes[rows, axis.column]
+    cells = grid.cells
+    return np.asarray((cells.year[labels] > 0) | cells.say(labels, f"{words.SUMMARY}|{words.DERIVED}"))
+
+
+def _headings(grid: Grid, axis: Axis, first: int) -> tuple[int | None, np.ndarray]:
+    """The fullest row above the months, and for each column its cell in that row or else the nearest one above."""
+    above = np.arange(first)
+    above = above[~(_counts(grid, above) & _summaries(grid, axis, above))]
+    if not above.size:
+        return None, np.zeros(len(grid.columns), np.int32)
+    codes = grid.codes[above]
+    fullness = (codes > 0).sum(axis=1)
+    best = np.lexsort([above, (grid.kinds[above] == Kind.TEXT).sum(axis=1), fullness])[-1]
+    nearest = codes[len(above) - 1 - (codes[::-1] > 0).argmax(axis=0), np.arange(codes.shape[1])]
+    if not np.delete(codes[best], axis.column).any():
+        return None, nearest
+    return int(above[best]), np.where(codes[best] > 0, codes[best], nearest)
+
+
+def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """Columns of numbers. A word may stand in for one, even in most months: a site that is shut all winter."""
+    numbers, texts = (kinds == Kind.NUMBER).sum(axis=0), (kinds == Kind.TEXT).sum(axis=0)
+    numeric = (numbers > 0) & (numbers >= texts)
+    for column in np.flatnonzero(texts)[:CLOSELY]:
+        written = pd.unique(body[kinds[:, column] == Kind.TEXT, column])
+        scaled = grid.cells.say(written, words.SCALED).all()
+        varied = len(pd.unique(body[kinds[:, column] == Kind.NUMBER, column])) > 2 * len(written)
+        numeric[column] = scaled or varied or (numeric[column] and not left[column])
+    return np.asarray(numeric)
+
+
+def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarray) -> np.ndarray:
+    """Columns that number the rows."""
+    found = numeric & grid.cells.say(hints, words.COUNTER) & (numeric.sum() > 1)
+    if hints.any() and numeric[0] and not hints[0] and numeric.sum() > 1:
+        found[0] = True  # as pandas and R write a table's index
+    return np.asarray(found)
+
+
+def _numeric_keys(
+    grid: Grid,
+    body: np.ndarray,
+    numeric: np.ndarray,
+    labels: np.ndarray,
+    time: list[np.ndarray],
+    hints: np.ndarray,
+    left: np.ndarray,
+) -> np.ndarray:
+    """Numbers that name a series: headed as codes, or the only thing that tells the rows of one month apart."""
+    size, found = len(body), np.zeros_like(numeric)
+    if numeric.sum() < 2:
+        return found
+    known = [*time, *(carried(body[:, column]) for column in np.flatnonzero(labels)[:CLOSELY])]
+    periods = count(time, size)
+    for column in np.flatnonzero(numeric & grid.cells.say(hints, words.CODE))[:CLOSELY]:
+        found[column] = periods < size or len(pd.unique(body[:, column])) == 1
+        known += [body[:, column]] if found[column] else []
+    distinct, guessed = count(known, size), found.copy()
+    for column in np.flatnonzero(numeric & ~found)[:5]:
+        repeats = 2 * len(pd.unique(body[:, column])) <= size or (periods == 1 and left[column])
+        if distinct < 0.7 * size and repeats and (more := count([*known, body[:, column]], size)) > distinct:
+            guessed[column], distinct = True, more
+            known.append(body[:, column])
+    return guessed if distinct > 0.9 * size and (numeric & ~guessed).any() else found
+
+
+def _headers(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray, settings: Reading) -> np.ndarray:
+    """Rows of headings. Turned, they are the file's columns of names, which may stand on either side of the months."""
+    rows = np.flatnonzero(axis.month == 0)
+    rows = rows[grid.codes[rows][:, figures].any(axis=1)]
+    above, corners = rows < axis.month.astype(bool).argmax(), grid.codes[rows, axis.column]
+    kinds = grid.kinds[rows][:, figures]
+    worded = (kinds == Kind.TEXT).sum(axis=1) > (kinds == Kind.NUMBER).sum(axis=1)
+    plain = ~_counts(grid.part(columns=figures), rows)
+    if not grid.turned:
+        return np.asarray(rows[above & (worded | plain | (rows == header))])
+    summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.say(corners, words.YEAR))
+    naming = worded | grid.cells.say(corners, f"{words.CODE}|{words.KEY}|{words.YEAR}") | above
+    usable = naming & ~summary & ~grid.cells.say(corners, f"{words.REMARK}|{words.COUNTER}")
+    return np.asarray(rows[usable | _among(grid, corners, settings.keys)])
+
+
+def _refuse_overflow(layout: Layout) -> None:
+    """An unquoted 1,234 among commas reads as 1 and 234, which makes its line too long."""
+    grid, top = layout.grid, layout.axis.column if layout.grid.turned else layout.header
+    if grid.fields is None or top is None:
+        return
+    upright, lines = (grid.turn(), layout.figures) if grid.turned else (grid, layout.rows)
+    expected = grid.fields[upright.rows[top]]
+    long = grid.fields[upright.rows[lines]] > expected
+    if long.any():
+        numbers = upright.kinds[lines] == Kind.NUMBER
+        usual = numbers[~long].sum(axis=1).max(initial=0) or len(upright.columns)
+        long &= numbers[:, upright.columns >= expected].any(axis=1) | (numbers.sum(axis=1) > usual)
+    if long.any():
+        raise DataError(
+            f"Row {upright.rows[lines[long][0]] + 1} has more fields than the headings. "
+            f"Put quotation marks around a number that holds {grid.delimiter!r}, or give every column a heading."
+        )
+
+
+def _leave_strays(layout: Layout, account: Account) -> None:
+    """Rows with figures but no month are totals and the like, unless a month seems to be mistyped."""
+    grid, axis = layout.grid, layout.axis
+    rows = np.setdiff1d(np.flatnonzero(axis.month == 0), layout.headers)
+    counted = (grid.kinds[rows][:, layout.figures] == Kind.NUMBER).any(axis=1)
+    strays, notes = rows[counted], rows[~counted]
+    labels = grid.codes[strays, axis.column]
+    after = np.searchsorted(layout.rows, strays)
+    months = np.pad(axis.month[layout.rows], 1)
+    in_gap = np.isin((months[after + 1] - months[after]) % 12, (2, 10)) & (after > 0) & (after < len(layout.rows))
+    which, texts = grid.cells.labels(labels)
+    mistyped = np.array([dates.mistyped(text, grid.cells.names) for text in texts[:1000]] + [False] * len(texts), bool)
+    suspect = (in_gap | mistyped[which]) & ~_summaries(grid, axis, strays)
+    if suspect.any():
+        raise DataError(
+            f"{grid.show(strays[suspect][0], axis.column)} stands among the months and has figures, but is no month. "
+            "Correct it, or remove its figures."
+        )
+    for kept, why in [(strays, "no single month: a total, a rate or the like"), (notes, "titles or notes")]:
+        kept = kept[grid.codes[kept].any(axis=1)]
+        if kept.size:
+            codes = grid.codes[kept]
+            first = codes[np.arange(len(kept)), (codes > 0).argmax(axis=1)]
+            account.leave(grid.lines(kept, np.where(codes[:, axis.column] > 0, codes[:, axis.column], first)), why)

@@ -1,0 +1,111 @@
+"""Naming series. The labels beside a figure and the headings above it are treated alike, as levels of a name."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from footfall.reading import words
+from footfall.reading.limits import MAX_SERIES, within
+
+JOIN = " / "
+_NOTES = re.compile(
+    r"(?i)\[(?:(?:foot)?notes? ?[\d, ]+|\d\d?|[a-z])\]|[(（](?:note|注) ?\d*[)）]|(?<=[^\W\d]{3})[⁰¹²³⁴-⁹⁽⁾]+$|[*†‡]+$"
+    r"|(?<=\s)\d\)$|※\d*$|\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\u200b\ufeff]"
+)
+
+
+def cleaned(text: str) -> str:
+    """A name without its footnote marks and stray spaces."""
+    return " ".join((_NOTES.sub("", unicodedata.normalize("NFC", text)).strip() or text).split())
+
+
+def identity(name: str) -> str:
+    """What two spellings of one name share."""
+    return unicodedata.normalize("NFKC", cleaned(name)).casefold().removesuffix(".")
+
+
+def unified(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Items that point into some texts, made to point into their commonest spellings. Zero stays the empty name."""
+    same, _ = pd.factorize(np.array(["", *map(identity, texts)], object))
+    spellings = [""] * (same.max() + 1)
+    for position in np.argsort(-np.bincount(which, minlength=len(texts)), kind="stable")[::-1]:
+        spellings[same[position + 1]] = texts[position]
+    return same[1:][which], list(map(cleaned, spellings))
+
+
+@dataclass(frozen=True)
+class Level:
+    """One line of labels: a label for each row of figures, or for each column."""
+
+    ids: np.ndarray  # into `labels`; zero is blank
+    labels: list[str]
+    title: str = ""
+    naming: bool = False  # its heading or its position says that it names series
+    firm: bool = True  # it stands where names do, so a single clash is reason to use it
+    full: bool = False  # it is written for every item, and not carried from one before
+    alone: bool = True  # it may name the only series
+
+    def __getitem__(self, items: np.ndarray) -> "Level":
+        return replace(self, ids=self.ids[items])
+
+    def say(self, pattern: str) -> np.ndarray:
+        return np.asarray(words.says(self.labels, pattern)[self.ids])
+
+    @property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.ids)))
+
+
+def groups(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
+    """A number for each combination, counting from zero in order of appearance."""
+    combined = np.zeros(size, np.int64)
+    for array in arrays:
+        combined = pd.factorize(combined * (int(array.max()) + 1) + array)[0]
+    return combined
+
+
+def count(arrays: Sequence[np.ndarray], size: int) -> int:
+    return int(groups(arrays, size).max()) + 1
+
+
+def telling(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
+    """The fewest levels that tell series apart. Earlier ones are preferred, and names to codes."""
+    size = len(time)
+    kept = [level for level in levels if level.distinct > 1]
+    if len(kept) == 1 and kept[0].naming:
+        return kept
+    periods = len(pd.unique(time))
+
+    def dispensable(level: Level) -> tuple[bool, ...]:
+        code = words.says([level.title], words.CODE)[0] and not words.says([level.title], words.KEY)[0]
+        passing = periods > 2 and 2 * level.distinct > size and not level.naming
+        return passing, not level.firm, bool(code or not words.says(level.labels, r"\pL").any())
+
+    for level in reversed(sorted(kept, key=dispensable)):
+        others = groups([other.ids for other in kept if other is not level], size)
+        clashes = count([others, level.ids, time], size) - count([others, time], size)
+        adds = count([others, level.ids], size) > others.max() + 1
+        needed = clashes > 0 if level.firm else clashes > max(1, size / 10)
+        if not needed and not (adds and level.naming):
+            kept = [other for other in kept if other is not level]
+    if kept:
+        return kept
+    constant = [level for level in levels if level.distinct == 1 and level.alone and level.ids.any()]
+    constant = [level for level in constant if not words.says([level.title], words.ATTRIBUTE)[0]]
+    headed = [level for level in constant if words.says([level.title], words.NAME)[0]]
+    return headed[-1:] or [level for level in constant if level.naming][:1] or constant[-1:]
+
+
+def joined(levels: Sequence[Level], size: int) -> Level:
+    """Several levels as one."""
+    combined = groups([level.ids for level in levels], size)
+    within(int(combined.max()) + 1, MAX_SERIES, "series")
+    example = np.empty(combined.max() + 1, int)
+    example[combined] = np.arange(size)
+    names = [JOIN.join(filter(None, {level.labels[level.ids[item]]: 0 for level in levels})) for item in example]
+    which, distinct = pd.factorize(np.array(["", *names], object))
+    return Level(which[1:][combined], distinct.tolist())

@@ -1,0 +1,92 @@
+"""Numbers as people write them. Each text is read with both decimal marks, and the whole table chooses one."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from footfall.errors import DataError
+from footfall.reading.words import says
+
+MARKS = ".,"
+RAISED = "[⁰¹²³⁴-⁹⁽⁾ᵃ-ᵛʳ①-⑳†‡]"
+# The letters of provisional, revised, estimated and the like. Not k or m, which would scale the number.
+_FLAG = r"(?:[bcdefiprsuvz]{1,3}|prov|rev|est)\.?"
+_AFTER = rf"(?i)(?:\s*(?:\({_FLAG}\)|\([a-z\d]\)|\[[^\]]*\]|\*+|[%$€£¥]|人次?|名|명))*(?:\s*{_FLAG}\**)?$"
+_BEFORE = r"(?i)^(?:\s*(?:[pre] |\([pre]\)|\[[a-z]\]|[*'+$€£¥]))+\s*"
+_PLAIN = r"^-?\d+$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """What some texts are worth: a row for each decimal mark, NaN where the text is no number."""
+
+    values: np.ndarray
+    percent: np.ndarray
+
+    @classmethod
+    def of(cls, texts: pa.Array) -> "Numbers":
+        values, percent = np.full((2, len(texts)), np.nan), np.zeros(len(texts), bool)
+        whole = says(texts, _PLAIN)
+        values[:, whole] = _floats(texts.filter(whole))
+        pointed = says(texts, r"^-?(?:\d+\.(?:\d\d?|\d{4,})|inf|infinity)$")
+        values[0, pointed] = _floats(texts.filter(pointed))
+        values[1, np.isinf(values[0])] = values[0, np.isinf(values[0])]
+        rest = np.flatnonzero(~whole & ~pointed & says(texts, r"^[^a-z]*(?:[a-z]\W*)?[0-9０-９]"))
+        bare = _ascii(texts.take(rest))
+        percent[rest] = says(bare, "%")
+        for old, new in [(_AFTER, ""), (_BEFORE, ""), (r"^[-−–△▲]\s*", "-")]:
+            bare = pc.replace_substring_regex(bare, old, new)
+        for row, (mark, other) in enumerate([MARKS, MARKS[::-1]]):
+            group = f"[{other} '’]"
+            integer = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+{group}\d{{3}})"
+            fits = says(bare, rf"^-?(?:{integer}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?$")
+            digits = pc.replace_substring_regex(bare.filter(fits), group, "")
+            values[row, rest[fits]] = _floats(pc.replace_substring(digits, mark, "."))
+        return cls(values, percent)
+
+
+def _floats(texts: pa.Array) -> np.ndarray:
+    return np.asarray(texts.cast(pa.float64()))
+
+
+def _ascii(texts: pa.Array) -> pa.Array:
+    """Full-width digits and no-break spaces as plain ones. Raised digits are footnotes, so they go first."""
+    odd = pc.invert(pc.string_is_ascii(texts))
+    plain = pc.replace_substring_regex(texts.filter(odd), RAISED, "").to_pylist()
+    return pc.replace_with_mask(texts, odd, pa.array([unicodedata.normalize("NFKC", t) for t in plain], texts.type))
+
+
+def decimal_mark(
+    values: np.ndarray, columns: np.ndarray, delimiter: str | None, show: Callable[[int], str]
+) -> str | None:
+    """The decimal mark of a table's figures, or None if it makes no difference."""
+    point, comma = values
+    only = {".": np.isnan(comma), ",": np.isnan(point)}
+    either = (point != comma) & ~only["."] & ~only[","]
+    proven = [mark for mark in MARKS if only[mark].any()]
+    if len(proven) == 2:
+        raise DataError(
+            f"{show(int(only['.'].argmax()))} and {show(int(only[','].argmax()))} use different decimal marks. "
+            "Correct one of them."
+        )
+    if not either.any():
+        return proven[0] if proven else None
+    # A column with both 372 and 1,230 has no fixed decimals and drops no final zeros: that comma groups thousands.
+    small = np.unique(columns[(point == comma) & (np.abs(point) < 1000) & (point % 1 == 0) & (point != 0)])
+    grouped = either & (np.fmax(np.abs(point), np.abs(comma)) % 10 == 0) & np.isin(columns, small)
+    implied = {"." if larger else "," for larger in np.unique(np.abs(point[grouped]) > np.abs(comma[grouped]))}
+    if proven and 20 * only[proven[0]].sum() >= either.sum():
+        return proven[0]
+    # Countries with a decimal comma do not separate fields with commas.
+    likely = implied | set(proven) | ({"."} if delimiter == "," else set())
+    if len(likely) == 1:
+        return likely.pop()
+    first = int(either.argmax())
+    raise DataError(
+        f"{show(first)} could be {point[first]:g} or {comma[first]:g}. "
+        "Name the decimal mark with --decimal . or --decimal , (the setting decimal)."
+    )

@@ -1,0 +1,131 @@
+"""Joining the tables of a sheet, and the sheets of a workbook, into one set of series."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.reading import dates, words
+from footfall.reading.axis import Axis
+from footfall.reading.delivery import Account, NoMonthsError, NoTableError, Part, listed, quoted
+from footfall.reading.figures import read_table
+from footfall.reading.grid import Grid
+from footfall.reading.limits import MAX_ROWS, MAX_SERIES, TooLargeError, within
+from footfall.reading.names import JOIN, unified
+from footfall.reading.tables import one_month, tables
+from footfall.settings.reading import Reading
+
+Cutter = Callable[[Grid, Reading], list[tuple[Grid, Axis]]]
+
+
+def read_sheets(sheets: Iterable[Grid], settings: Reading, account: Account) -> pd.DataFrame:
+    """Series, month, value and place of all the sheets that belong together."""
+    parts: list[Part] = []
+    spare: list[tuple[Grid, NoTableError]] = []
+    for sheet in sheets:
+        try:
+            parts.append(_read_sheet(sheet, tables, settings, account))
+        except NoTableError as error:
+            spare.append((sheet, error))
+        within(sum(len(part.figures) for part in parts), MAX_ROWS, "figures")
+    titled = not parts
+    for sheet, reason in spare:
+        try:
+            if not titled or not isinstance(reason, NoMonthsError):
+                raise reason
+            parts.append(_read_sheet(sheet, one_month, settings, account))
+        except NoTableError:
+            if sheet.sheet in settings.sheet:
+                raise DataError(f"Sheet {sheet.sheet}: {reason}") from None
+            account.leave(
+                f"sheet {sheet.sheet}", "no monthly figures" if isinstance(reason, NoMonthsError) else str(reason)
+            )
+    if not parts:
+        reasons = sorted((error for _, error in spare), key=lambda error: isinstance(error, NoMonthsError))
+        raise DataError(str(reasons[0]) if reasons else "It has no visible sheet. Name one with --sheet.")
+    if len(parts) > 1:
+        names = listed((quoted(part.titles[0]) for part in parts), shown=30)
+        if not settings.sheet and not _continue_one_another(parts):
+            raise DataError(
+                f"Several sheets hold different monthly figures: {names}. Choose with --sheet (the setting sheet), "
+                "or read them all with --sheet '*'."
+            )
+        account.notes.append(f"Sheets read together: {names}.")
+    elif parts[0].titles[0]:
+        account.notes.append(f"The sheet read is {quoted(parts[0].titles[0])}.")
+    return _join(parts, settings, account)
+
+
+def _read_sheet(sheet: Grid, cut: Cutter, settings: Reading, account: Account) -> Part:
+    parts, reasons, own = [], [], Account()
+    try:
+        found = cut(sheet, settings)
+        for grid, axis in found:
+            try:
+                table = Account()
+                parts.append(read_table(grid, axis, settings, table, alone=len(found) == 1))
+                own.add(table)
+            except NoTableError as error:
+                reasons.append(error)
+                own.leave(f"the table at {grid.show(int(axis.month.astype(bool).argmax()), axis.column)}", str(error))
+    except (NoTableError, TooLargeError):
+        raise
+    except DataError as error:
+        if sheet.sheet and not settings.sheet:
+            raise DataError(f"{error} If sheet {sheet.sheet} is not wanted, choose another with --sheet.") from None
+        raise
+    if not parts:
+        raise reasons[0]
+    account.add(own)
+    return Part(_join(parts, settings, account), (sheet.sheet or "",))
+
+
+def _stacked(parts: Sequence[Part], prefixes: Sequence[str] | None = None) -> pd.DataFrame:
+    """The parts one after another, with each name in one spelling throughout."""
+    names: list[str] = []
+    codes = []
+    for part, prefix in zip(parts, prefixes or [""] * len(parts), strict=True):
+        series = part.figures.series.cat
+        codes.append(series.codes.to_numpy(np.int64) + len(names))
+        names += [JOIN.join(filter(None, (prefix, name))) for name in series.categories.tolist()]
+    ids, spellings = unified(np.concatenate(codes), names)
+    within(np.count_nonzero(np.bincount(ids)), MAX_SERIES, "series")
+    figures = pd.concat([part.figures.drop(columns="series") for part in parts], ignore_index=True)
+    origin = np.repeat(np.arange(len(parts), dtype=np.int16), list(map(len, codes)))
+    return figures.assign(series=pd.Categorical.from_codes(ids, spellings), part=origin)
+
+
+def _clash(figures: pd.DataFrame) -> float:
+    """Of the months of a series that several parts give, the share that they give differently."""
+    figures = figures.drop_duplicates(["series", "month", "part"])
+    shared = figures.duplicated(["series", "month"]).sum()
+    return float(1 - figures.duplicated(["series", "month", "value"]).sum() / shared) if shared else 0
+
+
+def _continue_one_another(parts: Sequence[Part]) -> bool:
+    """Whether sheets are stretches of the same series, as a sheet for each year is."""
+    figures = _stacked(parts)
+    present = figures.drop_duplicates(["series", "part"])
+    elsewhere = present.duplicated("series", keep=False).groupby(present.part).mean()
+    return bool((elsewhere >= 0.5).all()) and not _clash(figures)
+
+
+def _join(parts: Sequence[Part], settings: Reading, account: Account) -> pd.DataFrame:
+    """Where parts give the same series and months differently, their titles are the rest of the series' names."""
+    if len(parts) == 1:
+        return parts[0].figures
+    figures = _stacked(parts)
+    if _clash(figures) > 0.5:
+        titles = [[dates.years_in(title)[1] or title for title in part.titles] for part in parts]
+        common = set(titles[0]).intersection(*titles)
+        labels = [next((title for title in own if title not in common), "") for own in titles]
+        derived = words.says(labels, f"{words.DERIVED}|{words.OPENS_DERIVED}") & (not settings.columns)
+        if derived.any() and not derived.all():
+            rates = dict.fromkeys(quoted(label) for label, out in zip(labels, derived, strict=True) if out)
+            account.leave(listed(rates), "rates, shares or running totals")
+            return _join([part for part, out in zip(parts, derived, strict=True) if not out], settings, account)
+        if all(labels):
+            account.notes.append(f"Names begin with their table's: {listed(map(quoted, dict.fromkeys(labels)))}.")
+            figures = _stacked(parts, labels)
+    return figures.drop(columns="part")

@@ -1,0 +1,88 @@
+"""Cutting a sheet into tables, each with one line of months and one set of headings."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from footfall.reading import dates, words
+from footfall.reading.axis import Axis, find_axes
+from footfall.reading.delivery import NoTableError
+from footfall.reading.grid import Grid, Kind
+from footfall.reading.limits import MAX_TABLES, within
+from footfall.settings.reading import Reading
+
+
+def tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, Axis]]:
+    grid, axes = find_axes(sheet, settings)
+    within(len(axes), MAX_TABLES, "tables in a sheet")
+    cuts = [0, *(_cut(grid, left, right) for left, right in pairwise(axes)), len(grid.columns)]
+    found = []
+    for axis, (start, stop) in zip(axes, pairwise(cuts), strict=True):
+        found += _stacked(grid.part(columns=slice(start, stop)), axis.part(slice(None), start))
+    return found
+
+
+def _cut(grid: Grid, left: Axis, right: Axis) -> int:
+    """After the last figures of the left table: titles and years between the two belong to the right one."""
+    codes = grid.codes[left.month > 0, left.column + 1 : right.column]
+    numbers = grid.cells.kind[codes] == Kind.NUMBER
+    figures = (numbers & (grid.cells.year[codes] == 0)).any(axis=0)
+    return left.column + 2 + int(np.flatnonzero(figures if figures.any() else numbers.any(axis=0))[-1])
+
+
+def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
+    """A new row of headings among the months starts a new table."""
+    dated = np.flatnonzero(axis.month)
+    figures = (grid.kinds[dated] == Kind.NUMBER).any(axis=0)
+    figures[: (axis.column + 1) * grid.turned] = figures[axis.column] = False
+    between = dated[0] + np.flatnonzero(axis.month[dated[0] : dated[-1]] == 0)
+    codes, corners = grid.codes[between][:, figures], grid.codes[between, axis.column]
+    kinds, years = grid.cells.kind[codes], grid.cells.year[codes] > 0
+    headings = ((kinds == Kind.TEXT) | years).sum(axis=1)
+    headings[((kinds == Kind.NUMBER) & ~years).any(axis=1) | grid.cells.say(corners, words.REMARK)] = 0
+    above = grid.codes[: dated[0]]
+    same_corner = np.isin(corners, above[:, axis.column]) & ((corners > 0) | (2 * headings > figures.sum()))
+    set_apart = np.diff(grid.rows)[between - 1] > 1
+    full = (headings == figures.sum()) & ((headings > 1) | (set_apart & (corners > 0)))
+    titled = (corners > 0) & (axis.month[between - 1] == 0) & (2 * headings >= figures.sum())
+    starts = between[(headings > 0) & (same_corner | full | titled)]
+    within(len(starts), MAX_TABLES * 100, "rows of headings")
+    # The same headings again, straight after a month, are the top of a new page and not of a new table.
+    cuts = {
+        int(dated[np.searchsorted(dated, start) - 1]) + 1
+        for start in starts
+        if not (axis.month[start - 1] and (above == grid.codes[start]).all(axis=1).any())
+    }
+    within(len(cuts), MAX_TABLES, "tables in a sheet")
+    for start, stop in pairwise([0, *sorted(cuts), len(grid.rows)]):
+        yield grid.part(slice(start, stop)), axis.part(slice(start, stop))
+
+
+def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
+    """A list of series with no line of months, whose month is the sheet's name or is in its title."""
+    rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
+    top = sheet.codes[: rows.argmax()][:20] if rows.any() else sheet.codes[:0]
+    below = sheet.codes[max(rows.argmax() - 1, 0) :]
+    periods = sheet.cells.say(below, words.SUMMARY) & ~sheet.cells.say(below, words.TOTAL)
+    if (sheet.cells.year[below[:1]] > 0).any() or periods.sum() > 1:
+        raise NoTableError  # it is a table of years or quarters, whatever month its title mentions
+    for texts in ([sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]):
+        texts = [text for text, issued in zip(texts, words.says(texts, words.ISSUED), strict=True) if not issued]
+        found = set().union(*map(_months_in, texts))
+        if len(found) == 1 and rows.any() and not (month := found.pop()).day:
+            codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
+            grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
+            return [(grid, Axis(0, rows * month.year, rows * month.month, rows * 0))]
+    raise NoTableError
+
+
+def _months_in(text: str) -> set[dates.Date]:
+    """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
+    tokens = re.findall(r"\d{4}年\d\d?月(?:\d\d?日)?|\d+(?:[-/.]\d+)*|[^\W\d_]+", dates.folded(text[:200]))
+    phrases = [" ".join(tokens[start : start + size]) for size in (1, 2, 3) for start in range(len(tokens))]
+    names = dates.month_names(token for token in tokens if len(token) > 3)
+    found = {reading[0] for phrase in phrases if (reading := dates.dates(phrase, names))}
+    full = {date for date in found if date.year and str(date.year) in tokens + re.findall(r"\d{4}", text)}
+    return full | {date for date in found if full and date.month not in {other.month for other in full}}

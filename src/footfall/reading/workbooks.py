@@ -1,0 +1,129 @@
+"""Workbooks and Parquet as grids. Their numbers are stored as numbers, so no decimal mark applies to them."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from footfall.errors import DataError
+from footfall.history import matching
+from footfall.reading.delivery import Account, listed, quoted
+from footfall.reading.grid import Cells, Grid
+from footfall.reading.limits import MAX_CELLS, MAX_ROWS, MAX_SHEET_CELLS, MAX_TABLES, MAX_UNPACKED, within
+
+ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+
+
+def sheet_grids(data: bytes, wanted: tuple[str, ...], account: Account) -> Iterator[Grid]:
+    """The sheets asked for, or else the visible ones."""
+    try:
+        if data.startswith(ZIP):
+            _check_size(data)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for name in _chosen(workbook, wanted, account):
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            within(sheet.height * sheet.width, MAX_SHEET_CELLS, "cells in a sheet")
+            cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
+            yield _grid(cells, name, sheet.start or (0, 0))
+    except PasswordError:
+        raise DataError("The workbook is protected by a password. Save a copy without one.") from None
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise DataError("It is damaged, or is an archive and not a workbook. Unpack it, or save it again.") from None
+
+
+def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], account: Account) -> list[str]:
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    within(len(sheets), MAX_TABLES, "sheets")
+    names = [sheet.name for sheet in sheets]
+    plain = [name.strip().casefold() for name in names]
+    for pattern in wanted:
+        if not matching([pattern.strip().casefold()], plain):
+            raise DataError(
+                f"It has no sheet {quoted(pattern)}. Give --sheet (the setting sheet) one of "
+                f"{listed(map(quoted, names), shown=30)}."
+            )
+    picked = matching([pattern.strip().casefold() for pattern in wanted or ["*"]], plain)
+    chosen = []
+    for sheet, name in zip(sheets, plain, strict=True):
+        if name in picked and (sheet.visible == SheetVisibleEnum.Visible or sheet.name in wanted):
+            chosen.append(sheet.name)
+        elif name in picked:
+            account.leave(f"sheet {sheet.name}", "it is hidden; name it with --sheet to read it")
+    return chosen
+
+
+def _check_size(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        within(sum(member.file_size for member in archive.infolist()), MAX_UNPACKED, "bytes when unpacked")
+        for member in archive.infolist():
+            content = archive.read(member)  # which fails if the size was misstated
+            if "worksheets/" in member.filename:
+                within(_extent(content), MAX_SHEET_CELLS, "cells in a sheet, counting up to its furthest entry")
+
+
+def _extent(sheet: bytes) -> int:
+    """Calamine sets aside the whole rectangle, so one stray entry in a far corner would exhaust the memory."""
+    letters = set(re.findall(rb'\br="([A-Z]{1,3})\d+"[^<>]*(?<!/)>', sheet))
+    widths = (sum((letter - 64) * 26**power for power, letter in enumerate(name[::-1])) for name in letters)
+    last = re.match(rb'(?s).*\br="[A-Z]{1,3}(\d{1,9})"[^<>]*(?<!/)>', sheet)
+    return max(widths) * int(last[1]) if last else 0
+
+
+def _grid(cells: np.ndarray, sheet: str, corner: tuple[int, int]) -> Grid:
+    flat = cells.ravel()
+    stored = np.fromiter((type(cell) in (int, float) for cell in flat), bool, len(flat))
+    texts = pa.array(["", *map(str, flat[~stored])], pa.large_string()).dictionary_encode()
+    which, numbers = pd.factorize(flat[stored].astype(float), use_na_sentinel=False)
+    codes = np.empty(len(flat), np.int32)
+    codes[~stored], codes[stored] = texts.indices[1:], which + len(texts.dictionary)
+    return Grid.of(Cells(texts.dictionary, numbers), codes.reshape(cells.shape), sheet, corner=corner)
+
+
+def parquet_grid(data: bytes) -> Grid:
+    """The column names become the first row, as in a spreadsheet."""
+    try:
+        file = pq.ParquetFile(io.BytesIO(data))
+        about = file.metadata
+        within(about.num_rows, MAX_ROWS, "rows")
+        within(about.num_rows * about.num_columns, MAX_CELLS, "cells")
+        groups = map(about.row_group, range(about.num_row_groups))
+        within(sum(group.total_byte_size for group in groups), 4 * MAX_UNPACKED, "bytes when unpacked")
+        names = file.schema_arrow.names
+        table = pq.read_table(io.BytesIO(data), read_dictionary=names)
+        columns = [_distinct(column) for column in table.columns]
+    except (pa.ArrowException, OSError) as error:
+        cause = str(error).splitlines()[0]
+        raise DataError(f"It is not a Parquet file of plain columns ({cause}). Export it again.") from None
+    headings = ["" if name.startswith("__index_level") else name for name in names]
+    texts, numbers = [pa.array(["", *headings], pa.large_string())], [np.empty(0)]
+    codes = np.empty((about.num_rows + 1, len(names)), np.int32)
+    codes[0] = np.arange(len(names)) + 1
+    start = len(names) + 1
+    for position in np.argsort([pa.types.is_floating(values.type) for _, values in columns], kind="stable"):
+        which, values = columns[position]
+        codes[1:, position] = np.where(which < 0, 0, which + start)
+        start += len(values)
+        (numbers if pa.types.is_floating(values.type) else texts).append(values)
+    return Grid.of(Cells(pa.concat_arrays(texts), np.concatenate(numbers)), codes)
+
+
+def _distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """A column's distinct values as numbers or text, and which of them each row holds; -1 for none."""
+    if getattr(column.type, "extension_name", "") == "pandas.period":
+        column = pa.chunked_array([pa.array(column.to_pandas().dt.to_timestamp())])
+    encoded = column.dictionary_encode().unify_dictionaries().combine_chunks()
+    values = encoded.dictionary
+    numeric = pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
+    if pa.types.is_timestamp(values.type) and values.type.tz:
+        values = pc.local_timestamp(values)
+    return np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1)), values.cast(
+        pa.float64() if numeric else pa.large_string()
+    )

@@ -1,0 +1,163 @@
+"""The year of months that are written without one. It may stand beside them, above them, or in a title."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from footfall.errors import DataError
+from footfall.reading import dates, words
+from footfall.reading.grid import Kind, last_written
+from footfall.reading.layout import Layout
+from footfall.reading.names import Level, unified
+from footfall.settings.reading import Reading
+
+
+@dataclass(frozen=True)
+class Years:
+    """A figure's year is that of its row plus that of its column. One of the two is at most a shift of one."""
+
+    rows: np.ndarray
+    columns: np.ndarray  # negative for a column that should have a year and has none
+    source: str = ""
+
+
+def find_years(
+    layout: Layout, headings: list[Level], titles: list[str], settings: Reading
+) -> tuple[Years, list[Level]]:
+    """The years, and the headings without them."""
+    grid, axis, rows = layout.grid, layout.axis, layout.rows
+    none = np.zeros(len(layout.figures), int)
+    own = axis.year[rows]
+    # A spreadsheet turns "Jan" into a date in the year of typing, and goes on showing "Jan".
+    typed = bool(grid.sheet and len(rows) == 12 and axis.day[rows].all() and len(set(own)) == 1)
+    if layout.years is None and (typed or not own.any()):
+        found = [_in_level(level) for level in headings]
+        sizes = [len(set(years[years > 0])) for years, _, _ in found]
+        if max(sizes, default=0) > typed:
+            best = len(sizes) - 1 - int(np.argmax(sizes[::-1]))
+            years, split, rest = found[best]
+            shift = _shift(layout, np.zeros(len(rows), int), split, headings[best].labels, settings)
+            headings = [*headings[:best], rest, *headings[best + 1 :]]
+            return Years(shift, np.where(years > 0, years, -1), "the headings"), headings
+    if own.all():
+        return Years(own, none), headings
+
+    written, split = _beside(layout)
+    if written.any():
+        return Years(_carried(layout, written, split, settings), none, "the labels beside them"), headings
+    for title in titles:
+        mentioned = dates.years_in(title)[0]
+        if len(mentioned) > 1:
+            break
+        if mentioned and not words.says([title], words.ISSUED)[0]:
+            year, split = mentioned.pop()
+            shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings)
+            return Years(year + shift, none, "the title or the sheet's name"), [
+                _without(level, year) for level in headings
+            ]
+    raise DataError(
+        f"The month {grid.show(rows[0], axis.column)} has no year. "
+        "Write the year with it, beside or above it, or alone in the title or the sheet's name."
+    )
+
+
+def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:
+    """The year in each label of a level that is mostly years, whether they are split ones, and what else it says."""
+    numbers, splits = np.zeros(len(level.labels), int), np.zeros(len(level.labels), bool)
+    rests = list(level.labels)
+    maybe = words.says(level.labels, r"\d\d|[０-９]|年") & ~words.says(level.labels, words.ISSUED)
+    for position in np.flatnonzero(maybe):
+        found, rest = dates.years_in(level.labels[position])
+        if (alone := dates.year(dates.folded(level.labels[position]))).number:
+            found, rest = {alone}, ""
+        if len(found) == 1:
+            (numbers[position], splits[position]), rests[position] = found.pop(), rest
+    years, splits = numbers[level.ids], splits[level.ids]
+    split = bool(2 * splits.sum() > np.count_nonzero(years))
+    bare = np.array([not rest for rest in rests])[level.ids] & (years > 0)
+    years *= (splits == split) & (bare.any() or 2 * np.count_nonzero(years) > np.count_nonzero(level.ids))
+    ids, labels = unified(level.ids, rests)
+    return years, split, replace(level, ids=ids, labels=labels)
+
+
+def _without(level: Level, year: int) -> Level:
+    """So that "Visitors 2019" and next year's "Visitors 2020" are one series."""
+    years, _, rest = _in_level(level)
+    return rest if (years == year).all() else level
+
+
+def _beside(layout: Layout) -> tuple[np.ndarray, bool]:
+    """The year written on each row of the grid: in a column of years, with the month, or as a section's heading."""
+    grid, axis, cells = layout.grid, layout.axis, layout.grid.cells
+    codes = grid.codes[:, axis.column if layout.years is None else layout.years].copy()
+    if layout.years is None:
+        codes[layout.rows] = 0
+    lone = (axis.month == 0) & ((grid.codes > 0).sum(axis=1) == 1)
+    codes[lone] = grid.codes[lone].max(axis=1)
+    written, split = cells.year[codes].astype(int), cells.split[codes].copy()
+    following = axis.month[
+        layout.rows[np.searchsorted(layout.rows, np.flatnonzero(lone)).clip(0, len(layout.rows) - 1)]
+    ]
+    sections = np.flatnonzero(lone)[following == axis.month[layout.rows[0]]]
+    if ((sections > layout.rows[0]) & (sections < layout.rows[-1])).any():  # "Visitors in 2020", as each year begins
+        for row in sections[sections < layout.rows[-1]]:
+            if len(found := dates.years_in(cells[codes[row]])[0]) == 1:
+                written[row], split[row] = found.pop()
+    return np.where(axis.year > 0, axis.year, written), bool(split.any())
+
+
+def _carried(layout: Layout, written: np.ndarray, split: bool, settings: Reading) -> np.ndarray:
+    """Each year carried to the months after it, and on past December until another is written."""
+    rows, months = layout.rows, layout.axis.month[layout.rows]
+    source = last_written(written > 0)[rows]
+    if source[0] < 0 and not written[rows].any():  # each year stands below its months, with their total
+        source = len(written) - 1 - last_written(written[::-1] > 0)[::-1][rows]
+        source[source == len(written)] = np.flatnonzero(written)[-1]
+    source[source < 0] = np.flatnonzero(written)[0]
+    label = [layout.grid.cells[layout.titles[layout.years]]] if layout.years is not None else []
+    label += [layout.grid.cells[layout.grid.codes[source[0], layout.years or layout.axis.column]]]
+    financial = split or settings.year_labels in ("start", "end") or words.says(label, words.FINANCIAL).any()
+    if financial or (source == rows).all():
+        return np.asarray(written[source] + _shift(layout, written[source], split, label, settings))
+
+    steps = np.diff(months, prepend=months[0]) * ~_new_series(layout)
+    forward = (steps % 12 == 1).sum() >= (steps % 12 == 11).sum()
+    turns = np.cumsum(steps < 0) if forward else -np.cumsum(steps > 0)
+    anchor = np.where(source > rows, np.searchsorted(rows, source, "right") - 1, np.searchsorted(rows, source))
+    return np.asarray(written[source] + turns - turns[anchor])
+
+
+def _new_series(layout: Layout) -> np.ndarray:
+    """Rows at which a name changes, or a section begins."""
+    grid, rows = layout.grid, layout.rows
+    labels = grid.codes[rows][:, layout.labels]
+    changed = ((labels[1:] != labels[:-1]) & (labels[1:] > 0)).any(axis=1)
+    if changed.mean() > 0.5 if changed.size else True:  # the names take turns within each month
+        changed[:] = False
+    headings = (grid.kinds == Kind.TEXT).any(axis=1) & ((grid.codes > 0).sum(axis=1) == 1) & (layout.axis.month == 0)
+    return np.append(False, changed | (np.diff(headings.cumsum()[rows]) > 0))
+
+
+def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], settings: Reading) -> np.ndarray:
+    """What to add to the labelled year of each row, where years do not run from January."""
+    months = layout.axis.month[layout.rows]
+    steps, same = np.diff(months) % 12, (np.diff(years) == 0) & ~_new_series(layout)[1:]
+    ordered = (steps == 1).sum() >= 0.8 * np.count_nonzero(steps)
+    wraps = ordered and months[0] != 1 and (same & (months[:-1] == 12) & (months[1:] == 1)).any()
+    named = split or wraps or settings.year_labels or words.says(labels, words.FINANCIAL).any()
+    if not named or (settings.year_labels == "calendar" and not split):
+        return np.zeros(len(months), int)
+    example = layout.grid.show(layout.rows[0], layout.axis.column)
+    if not split and not settings.year_labels:
+        raise DataError(
+            f"The months from {example} seem to be in financial years, each named by one year. Say which year that "
+            "is with --year-labels start, end or calendar (the setting year_labels), or write it as 2019/20."
+        )
+    changes = months[1:][(np.diff(years) == 1) & (steps == 1)]
+    first = settings.first_month or (changes[0] if len(set(changes)) == 1 else months[0] if wraps else 0)
+    if not first:
+        raise DataError(
+            f"The months from {example} are in financial years, but do not show when one begins. "
+            "Give its first month with --first-month, such as 4 for April (the setting first_month)."
+        )
+    return np.asarray((months < first).astype(int) - (settings.year_labels == "end" and not split and first > 1))
