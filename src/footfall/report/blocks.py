@@ -51,7 +51,7 @@ class Gallery:
     charts: Sequence[Chart]
 
 
-Block = str | Heading | Table | Chart | Gallery
+Block = str | Heading | list[Point] | Table | Chart | Gallery
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,12 @@ def chart(words: Words, title: str, layers: Sequence[Layer], note: str = "", sma
     """Layers are drawn in order. The axis always includes zero."""
     months, low, high = _extent(layers)
     step = _round_step((high - low) / (2.5 if small else 5))
-    low, high = math.floor(low / step) * step, math.ceil(high / step) * step
+    # A line may run a little past the last gridline, rather than leave most of a step empty.
+    rungs = step * np.arange(math.floor(low / step + 0.4), math.ceil(high / step - 0.4) + 1)
+    low, high = min(low, rungs[0]), max(high, rungs[-1])
     y = [
         Tick(round(100 * (high - value) / (high - low), 2), words.tick(value, max(high, -low)), minor=bool(value))
-        for value in step * np.arange(round(low / step), round(high / step) + 1)
+        for value in rungs
     ]
     # The legend starts with what is drawn on top.
     legend = {layer.label: _style(layer) for layer in reversed(layers) if layer.label and layer.values.notna().any()}
@@ -94,13 +96,13 @@ def _round_step(least: float) -> float:
 
 
 def _calendar(words: Words, months: range) -> list[Tick]:
-    every = next((step for step in (1, 2, 3, 6, 12, 24, 60) if len(months) <= (13 if step == 1 else 9) * step), 120)
+    every = next((step for step in (1, 3, 12, 24, 60) if len(months) <= (10 if step == 3 else 13) * step), 120)
     ticks = []
     for place, number in enumerate(months):
         if number % every == 0:
             month = pd.Timestamp(np.datetime64(number, "M"))
-            label = words.month(month, "year_tick" if month.month == 1 else "month_tick")
-            minor = len(months) > 6 * every and bool(number // every % 2)
+            label = words.month(month, "year_tick" if every >= 12 else "short" if month.month == 1 else "month_tick")
+            minor = len(months) > 5 * every and bool(number // every % (3 if every == 1 else 2))
             ticks.append(Tick(round(100 * (place + 0.5) / len(months), 2), label, minor))
     return ticks
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from footfall.track import TrackRecord
     from footfall.verdict import Verdict
 
+BARE = {"total", "grand total", "all", "合计", "总计", "総数"}  # "visits for TOTAL" says no more than "visits"
 LISTED = 40_000  # rows in all of a page's tables of series, which keeps it under 10 MB
 
 
@@ -109,7 +110,8 @@ class Contents:
         first, *others = self.ranked(names)
         if len(self._series) == 1 and not self.groups:
             return Subject(first, True, "", "")
-        of, heading = (self.words(f"language.{key}", name=first) for key in ("of", "heading"))
+        of = "" if first.casefold() in BARE else self.words("language.of", name=first)
+        heading = self.words("language.heading", name=first)
         return Subject(first, not others or first in self.totals, of, heading)
 
     @cached_property

@@ -1,6 +1,6 @@
 """What the report says of an event: its cost, or its gain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -9,7 +9,7 @@ from footfall.events import Impact
 from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
-from footfall.report.wording import BLANK, Words
+from footfall.report.wording import BLANK, Words, doubt_of
 
 UNNAMED = "The event"
 CLEAR = ("loss", "gain")
@@ -36,24 +36,46 @@ class Account:
 
     @property
     def name(self) -> str:
+        """For a heading."""
+        if not self.impact.detected:
+            return self.called
+        month = self.words.month(pd.Timestamp(self.impact.event.start))
+        return self.words(f"event.detected_{self.side}", month=month)
+
+    @property
+    def called(self) -> str:
+        """For a sentence."""
         if self.impact.detected:
-            return self.words("event.detected", month=self.words.month(pd.Timestamp(self.impact.event.start)))
+            return self.words(f"event.a_detected_{self.side}")
         return self.words("event.unnamed") if self.impact.event.name == UNNAMED else self.impact.event.name
+
+    @cached_property
+    def side(self) -> str:
+        """Whether more series clearly gained than lost."""
+        verdicts = self.impact.summary.verdict
+        return "gain" if (verdicts == "gain").sum() > (verdicts == "loss").sum() else "loss"
+
+    @property
+    def minor(self) -> bool:
+        """Nobody asked about it, and it reached neither the leading total nor a third of the series."""
+        lead, reached = self.contents.lead, len(self.impact.summary) / len(self.contents.recent)
+        return self.impact.detected and reached < 1 / 3 and not (lead.whole and self.subject == lead)
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return rows_of(table, self.subject.name)
 
     def point(self) -> Point:
         """The subject's own effect; or, where no total speaks for the series, how many of them were hit."""
-        if self.subject.whole:
-            return self.effect()
         words, summary = self.words, self.impact.summary
+        if self.subject.whole:
+            point, ongoing = self.effect(), self.row.status == "ongoing" and self.row.verdict in CLEAR
+            return replace(point, sentence=words.sentences(point.sentence, words("event.so_far") * ongoing))
         counts = summary.verdict.value_counts().reindex(CLEAR, fill_value=0)
-        side = counts.idxmax()
+        side = self.side
         fields = {"hit": words.number(counts[side]), "all": words.number(len(summary))}
         middle = summary.percent[summary.verdict != "too long"].dropna()
         typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
-        sentence = words(f"event.breadth_{side}", event=self.name, other=words.number(counts.min()), **fields)
+        sentence = words(f"event.breadth_{side}", event=self.called, other=words.number(counts.min()), **fields)
         tone = side if counts[side] else ""
         return Point(self.name, words("event.hit", **fields), words.sentences(sentence, typical), tone)
 
@@ -63,15 +85,14 @@ class Account:
         share = words(f"event.share_{row.verdict}", **self._share()) if self._share() else ""
         sentence = words(
             f"event.{row.verdict}",
-            event=self.name,
+            event=self.called,
             of=self.subject.of,
             when=words.during(row.start, row.end),
             share=share,
             **figures,
         )
-        ongoing = words("event.so_far") * (row.status == "ongoing" and row.verdict in CLEAR)
         figure = words(f"event.figure_{row.verdict}", **figures)
-        return Point(self.name + self.subject.heading, figure, words.sentences(sentence, ongoing), row.verdict)
+        return Point(self.name + self.subject.heading, figure, sentence, row.verdict)
 
     def shortfall(self) -> Point | None:
         """The plain comparison with the year before the event, which needs no model."""
@@ -95,16 +116,17 @@ class Account:
         ]
         standing = words("recovery.standing", levels=words.names(levels)) if levels else ""
         month = words.month(row.month) if pd.notna(row.month) else ""
-        sentence = words.sentences(standing, words(f"recovery.{row.state}", month=month))
+        sentence = words.sentences(words(f"recovery.{row.state}", month=month), standing)
         return Point(words("recovery.label"), self._recovered(row.state, row.month), sentence)
+
+    def points(self) -> list[Point]:
+        return [point for point in (self.effect(), self.shortfall(), self.recovery()) if point]
 
     def money(self) -> str:
         words, row = self.words, self.row
         if pd.isna(row.money) or row.verdict not in CLEAR:
             return ""
-        amount, low, high = self._sized("money")
-        figures = {"amount": amount, "low": low, "high": high}
-        written = {name: words.large(figure, high - low) for name, figure in figures.items()}
+        written = words.estimate(*self._sized("money"), size=1)
         currency = self.contents.settings.currency
         return words(
             f"event.money_{row.verdict}", currency=words("event.currency", name=currency) if currency else "", **written
@@ -159,31 +181,28 @@ class Account:
     def by_series(self, most: int, recovery: bool = False) -> Table:
         """Totals first, then the largest loss; or the largest gain, if the event was one."""
         words, summary = self.words, self.impact.summary.set_index("series")
-        gained = (summary.verdict == "gain").sum() > (summary.verdict == "loss").sum()
-        order = summary.sort_values("effect", ascending=not gained, kind="stable").index
+        order = summary.sort_values("effect", ascending=self.side == "loss", kind="stable").index
         totals = [name for name in self.contents.totals if name in summary.index]
         rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
         unit, columns = self._comparisons(rows)
         columns = {words("column.series"): list(rows.index)} | columns
         if rows.end.nunique() > 1:
             columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
-        if recovery and not gained:
+        if recovery and self.side == "loss":
             states = self.impact.recovery.set_index("series").reindex(rows.index)
             columns[words("recovery.label")] = list(map(self._recovered, states.state, states.month))
-        note = words.sentences(words(f"event.order_{'gain' if gained else 'loss'}"), words.cut(len(rows), len(summary)))
+        note = words.sentences(words(f"event.order_{self.side}"), words.cut(len(rows), len(summary)))
         return Table.of(words("event.by_series"), unit, columns, note=note, searchable=True)
 
     def _comparisons(self, rows: pd.DataFrame) -> tuple[str, dict[str, list[str]]]:
-        words, scale = self.words, self.words.scale(rows.expected, rows.actual.max())
         # Where the window is too long to say anything, no figure is offered for quoting.
-        said = rows.select_dtypes("number").where(rows.verdict != "too long")
-        spread = said.hi95 - said.lo95
+        words, said = self.words, rows.select_dtypes("number").where(rows.verdict != "too long")
+        sizes = [*rows.expected, *rows.actual.clip(lower=rows.expected / 10)]
+        scale = words.scale(sizes, doubt_of(said.expected, said.lo95, said.hi95))
         return scale.unit, {
             words("column.actual"): list(map(scale.actual, rows.actual)),
-            words("column.expected"): list(map(scale.estimate, said.expected, spread)),
-            words("column.effect"): [
-                scale.estimate(*pair, signed=True) for pair in zip(said.effect, spread, strict=True)
-            ],
+            words("column.expected"): list(map(scale.estimate, said.expected)),
+            words("column.effect"): list(map(scale.effect, said.effect)),
             words("language.level", level=95): [
                 scale.range(*ends, signed=True) for ends in zip(said.effect_lo95, said.effect_hi95, strict=True)
             ],
@@ -211,4 +230,6 @@ class Account:
 def accounts(contents: Contents) -> list[Account]:
     """The events, the largest clear effect first."""
     every = [Account(contents, impact) for impact in contents.impacts]
-    return sorted(every, key=lambda account: (account.row.verdict not in CLEAR, -abs(account.row.effect)))
+    return sorted(
+        every, key=lambda account: (account.minor, account.row.verdict not in CLEAR, -abs(account.row.effect))
+    )

@@ -5,26 +5,30 @@ import pandas as pd
 from footfall.report.blocks import Block, Heading, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.events import CLEAR, Account
+from footfall.report.wording import doubt_of
 
 
 def section(account: Account) -> Section:
-    words, row, contents = account.words, account.row, account.contents
-    plain, recovery = account.shortfall(), account.recovery()
+    words, row, contents, subject = account.words, account.row, account.contents, account.subject
+    breadth = words.sentences(account.point().sentence, words("event.largest", name=subject.name))
+    opens_report = not contents.outlook and subject.whole
     blocks: list[Block] = [
-        words.sentences(words("event.found") * account.impact.detected, account.effect().sentence, account.money()),
-        words.sentences(_expected(account), plain.sentence if plain else words("event.no_year_before")),
-        words.sentences(
-            words(f"status.{row.status}", month=words.month(row.end)), recovery.sentence if recovery else ""
-        ),
+        words("event.found") * account.impact.detected,
+        "" if subject.whole else breadth,
+        "" if opens_report else account.points(),
+        words.sentences(_expected(account), account.money(), words(f"status.{row.status}", month=words.month(row.end))),
         words.sentences(*_cautions(account)),
     ]
-    if row.verdict != "too long":
-        blocks += [account.against_expected()] if contents.outlook else []  # otherwise it opens the report
-        blocks += [account.running_total()] if row.months > 1 else []
-    blocks.append(account.by_period("year" if row.months > 12 else "month"))
+    said, in_full = row.verdict != "too long", not account.minor
+    if said and contents.outlook:
+        blocks.append(account.against_expected())
+    if said and in_full and row.months > 1:
+        blocks.append(account.running_total())
+    if in_full:
+        blocks.append(account.by_period("year" if row.months > 12 else "month"))
     if len(account.impact.summary) > 1:
         blocks.append(account.by_series(contents.listed, recovery=True))
-    if row.verdict != "too long":
+    if said and in_full:
         blocks += [Heading(words("trust.title")), *_sensitivity(account), *_placebo(account)]
     return Section(account.name, blocks)
 
@@ -67,6 +71,7 @@ def _cautions(account: Account) -> list[str]:
     months = account.own(impact.left_out).dropna(subset="month")
     unmeasured = impact.left_out[impact.left_out.month.isna()]
     return [
+        words("event.no_year_before") * (account.shortfall() is None),
         words("caution.short") * bool(row.short),
         words("caution.later") * bool(abs(row.later_events) > 0),
         words("caution.controls", names=words.names(impact.controls)) * bool(impact.controls),
@@ -85,16 +90,20 @@ def _sensitivity(account: Account) -> list[Block]:
     words, row, variants = account.words, account.row, account.own(account.impact.sensitivity)
     if variants.empty:
         return []
-    effects, spread = [row.effect, *variants.effect], row.hi95 - row.lo95
-    scale = words.scale(effects)
+    effects = [row.effect, *variants.effect]
+    scale = words.scale(effects, doubt_of(row.effect, row.effect_lo95, row.effect_hi95))
     columns = {
         words("trust.variant"): [words("variant.reported"), *(words(f"variant.{name}") for name in variants.variant)],
-        words("column.effect"): [scale.estimate(effect, spread, signed=True) for effect in effects],
+        words("column.effect"): list(map(scale.effect, effects)),
         words("column.percent"): [words.percent(percent, signed=True) for percent in (row.percent, *variants.percent)],
     }
     inside = variants.effect.between(row.effect_lo95, row.effect_hi95).sum()
     return [
-        words("trust.variants", count=len(variants), inside=words.number(inside)),
+        words(
+            "trust.agree" if inside == len(variants) else "trust.variants",
+            count=len(variants),
+            inside=words.number(inside),
+        ),
         Table.of(words("trust.sensitivity") + account.subject.heading, scale.unit, columns),
     ]
 
@@ -112,7 +121,7 @@ def _placebo(account: Account) -> list[Block]:
         )
         return words(key, count=len(tried), error=error, alarms=alarms)
 
-    scale = words.scale(rows.expected)
+    scale = words.scale(rows.expected, doubt_of(rows.expected, rows.lo95, rows.hi95))
     columns = {
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
         words("column.actual"): list(map(scale.actual, rows.actual)),

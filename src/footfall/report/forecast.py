@@ -1,11 +1,12 @@
 """What the report says of the months to come."""
 
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from footfall.report.blocks import Block, Gallery, Point, Section, Table
 from footfall.report.charts import Layer, chart, spark
 from footfall.report.contents import Contents, rows_of
-from footfall.report.wording import BLANK
+from footfall.report.wording import BLANK, doubt_of
 
 YEAR = pd.DateOffset(years=1)
 GALLERY = 12  # series with a chart of their own
@@ -13,10 +14,11 @@ SPARKS = 500  # series with a small one in the table
 
 
 def next_year(contents: Contents) -> pd.DataFrame:
-    """Each series' next 12 months beside its last 12, which count only if all are known."""
+    """Each series' next 12 months beside its last 12: all known, and ending no more than a quarter ago."""
     periods = contents.periods
     coming = periods[periods.period == "next 12 months"].set_index("series")
-    before = contents.recent.iloc[:, -12:].sum(axis=1, min_count=12).reindex(coming.index)
+    years = sliding_window_view(contents.recent.reindex(coming.index).iloc[:, -15:], 12, axis=1).sum(axis=2)
+    before = pd.DataFrame(years, coming.index).ffill(axis=1).iloc[:, -1]
     return coming.assign(before=before, change=100 * (coming.forecast / before.where(before > 0) - 1))
 
 
@@ -27,13 +29,11 @@ def expected(contents: Contents) -> Point:
     figures = words.estimate(row.forecast, row.lo95, row.hi95)
     against = words("forecast.against", against=words.against(row.forecast, row.before)) if row.before > 0 else ""
     sentence = words("forecast.expected", of=lead.of, when=when, against=against, **figures)
-    changes = coming.change.dropna()
-    if lead.whole or len(changes) < 2:
-        return Point(words("forecast.label") + lead.heading, figures["amount"], sentence, "forecast")
-    middle = words.against(100 + changes.median(), 100)
-    counts = {"rising": words.number((changes > 0).sum()), "all": words.number(len(changes))}
-    sentence = words("forecast.breadth", when=when, against=middle, **counts)
-    return Point(words("forecast.label"), words("forecast.rising", **counts), sentence, "forecast")
+    if not lead.whole:
+        rise, fall = (coming.lo95 > coming.before).sum(), (coming.hi95 < coming.before).sum()
+        counts = {"all": words.number(len(coming)), "rise": words.number(rise), "fall": words.number(fall)}
+        sentence = words.sentences(sentence, words("forecast.breadth", **counts))
+    return Point(words("forecast.label") + lead.heading, figures["amount"], sentence, "forecast")
 
 
 def revised(contents: Contents) -> Point | None:
@@ -99,12 +99,12 @@ def by_month(contents: Contents) -> Table:
     rows = rows.assign(before=contents.actual(name).reindex(rows.index - YEAR).to_numpy(), then=_previous(contents))
     labels = [words.month(month, "short") for month in rows.index]
     if len(rows) == 12:
-        rows = pd.concat([rows, next_year(contents).loc[[name]]])
+        rows = pd.concat([rows, next_year(contents).loc[[name]].assign(before=rows.before.sum(skipna=False))])
         labels.append(words("forecast.twelve"))
-    scale = words.scale(rows.forecast)
+    scale = words.scale(rows.forecast, doubt_of(rows.forecast, rows.lo95, rows.hi95))
     columns = {
         words("column.month"): labels,
-        words("column.forecast"): list(map(scale.estimate, rows.forecast, rows.hi95 - rows.lo95)),
+        words("column.forecast"): list(map(scale.estimate, rows.forecast)),
         **{
             words("language.level", level=f"{level:g}"): list(
                 map(scale.range, rows[f"lo{level:g}"], rows[f"hi{level:g}"])
@@ -112,7 +112,7 @@ def by_month(contents: Contents) -> Table:
             for level in contents.levels
         },
         words("column.year_before"): list(map(scale.actual, rows.before)),
-        words("column.previous"): list(map(scale.estimate, rows.then, rows.hi95 - rows.lo95)),
+        words("column.previous"): list(map(scale.estimate, rows.then)),
     }
     total = labels[-1] == words("forecast.twelve")
     title = words("forecast.by_month") + contents.lead.heading
@@ -123,11 +123,14 @@ def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
     assert contents.outlook
     words, coming = contents.words, next_year(contents)
     rows = coming.loc[contents.ranked(coming.index)[:most]]
-    scale, short = words.scale(rows.forecast), set(contents.outlook.short)
+    scale, short = (
+        words.scale(rows.forecast, doubt_of(rows.forecast, rows.lo95, rows.hi95)),
+        set(contents.outlook.short),
+    )
     columns = {
         words("column.series"): [words("forecast.short", name=name) if name in short else name for name in rows.index],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
-        words("column.next_twelve"): list(map(scale.estimate, rows.forecast, rows.hi95 - rows.lo95)),
+        words("column.next_twelve"): list(map(scale.estimate, rows.forecast)),
         words("language.level", level=95): list(map(scale.range, rows.lo95, rows.hi95)),
         words("column.change"): [words.percent(change, signed=True) for change in rows.change],
     }
@@ -171,9 +174,10 @@ def _current_year(contents: Contents) -> str:
     counted = words("forecast.counted", amount=words.amount(row.actual)) if row["first"] <= contents.as_of else ""
     figures = words.estimate(row.forecast, row.lo95, row.hi95)
     year = words("forecast.expected", of=lead.of, when=words.during(row["first"], row["last"]), against="", **figures)
-    coming = rows_of(contents.forecast, lead.name).set_index("month").forecast.iloc[:12]
-    peak = words("forecast.peak", month=words.month(coming.idxmax()), amount=words.amount(coming.max()))
-    return words.sentences(year, counted, peak * bool(coming.max() > 1.05 * coming.median()))
+    coming = rows_of(contents.forecast, lead.name).iloc[:12]
+    top = coming.loc[coming.forecast.idxmax()]
+    peak = words("forecast.peak", month=words.month(top.month), **words.estimate(top.forecast, top.lo95, top.hi95))
+    return words.sentences(year, counted, peak if top.forecast > 1.05 * coming.forecast.median() else "")
 
 
 def _gallery(contents: Contents) -> Gallery:
@@ -194,13 +198,12 @@ def _capacity(contents: Contents) -> list[Block]:
     if risky.empty:
         return [words("capacity.none")]
     rows = risky.nlargest(24, "chance").sort_index()
-    scale = words.scale(rows.forecast, rows.capacity)
+    scale = words.scale(rows.capacity)
     columns = {
-        words("column.series"): list(rows.series) if contents.lead.of else [BLANK] * len(rows),
+        words("column.series"): list(rows.series) if contents.lead.heading else [BLANK] * len(rows),
         words("column.month"): [words.month(month, "short") for month in rows.month],
-        words("column.forecast"): list(map(scale.estimate, rows.forecast)),
         words("column.capacity"): list(map(scale.actual, rows.capacity)),
         words("column.chance"): list(map(words.chance, rows.chance)),
     }
     note = words.sentences(words("capacity.note"), words.cut(len(rows), len(risky)))
-    return [Table.of(words("capacity.title"), scale.unit, columns, note=note, words=1 + bool(contents.lead.of))]
+    return [Table.of(words("capacity.title"), scale.unit, columns, note=note, words=1 + bool(contents.lead.heading))]

@@ -39,27 +39,29 @@ def notices(contents: Contents) -> list[str]:
 
 def points(contents: Contents) -> list[Point]:
     words, events = contents.words, accounts(contents)
-    cost = events[0].point() if events else None
+    main = next((event for event in events if not event.minor), None)
+    cost = main.point() if main else None
     if cost and len(events) > 1:
         cost = replace(cost, sentence=words.sentences(cost.sentence, words("event.others", count=len(events) - 1)))
     if contents.outlook:
-        searched = contents.assessment and contents.settings.detect and not contents.settings.events
-        quiet = (
-            words("latest.quiet") if searched and contents.assessment and contents.assessment.disruptions.empty else ""
-        )
         first = words("latest.first") * (contents.previous is None)
         found = [
             forecast.expected(contents),
             forecast.revised(contents) or forecast.latest(contents, 1, first),
-            cost or forecast.latest(contents, 12, quiet),
+            cost or forecast.latest(contents, 12, _calm(contents)),
         ]
-    elif not events:
-        found = []
-    elif events[0].subject.whole:
-        found = [cost, events[0].shortfall(), events[0].recovery()]
+    elif main:
+        found = [cost, *(main.points()[1:] if main.subject.whole else [main.effect()])]
     else:
-        found = [cost, events[0].effect()]
+        found = []
     return [point for point in found if point]
+
+
+def _calm(contents: Contents) -> str:
+    """What detection found, where it ran and found nothing to lead with."""
+    if not contents.assessment or contents.settings.events or not contents.settings.detect:
+        return ""
+    return contents.words("latest.quiet" if contents.assessment.disruptions.empty else "latest.local")
 
 
 def picture(contents: Contents) -> Chart:
@@ -80,4 +82,5 @@ def picture(contents: Contents) -> Chart:
     if contents.outlook:
         layers = forecast.fan(contents, actual, rows_of(contents.forecast, lead.name))
     layers = [*(layer for event in shown for layer in event.gap()), *layers]
-    return chart(words, words("page.chart") + lead.heading, layers, "" if lead.whole else words("page.not_added"))
+    notes = words("page.ranges") * bool(contents.outlook), words("page.not_added") * (not lead.whole)
+    return chart(words, words("page.chart") + lead.heading, layers, words.sentences(*notes))

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from footfall.report import evidence, forecast, notes, overview, reasons
-from footfall.report.blocks import Block, Point, Section
+from footfall.report.blocks import Block, Section
 from footfall.report.contents import Contents
 from footfall.report.events import accounts
 from footfall.report.wording import Words
@@ -29,9 +29,8 @@ def report(contents: Contents) -> str:
         contents.words,
         overview.title(contents),
         overview.dateline(contents),
-        [overview.picture(contents)],
+        [overview.points(contents), overview.picture(contents)],
         overview.notices(contents),
-        overview.points(contents),
         [*sections, notes.data(contents), notes.method(contents)],
     )
 
@@ -42,7 +41,6 @@ def page(
     dateline: str,
     opening: Sequence[Block],
     notices: Sequence[str] = (),
-    points: Sequence[Point] = (),
     sections: Sequence[Section] = (),
 ) -> str:
     return TEMPLATES.get_template("page.html").render(
@@ -51,7 +49,6 @@ def page(
         dateline=dateline,
         opening=opening,
         notices=notices,
-        points=points,
         sections=sections,
         version=version("footfall"),
     )

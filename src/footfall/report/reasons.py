@@ -1,10 +1,12 @@
 """Why the forecast is what it is, and how earlier forecasts fared."""
 
+import numpy as np
 import pandas as pd
 
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
+from footfall.report.wording import Scale
 
 PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers"]
 VINTAGES = 24  # earlier forecasts drawn, of each kind
@@ -20,23 +22,32 @@ def parts(contents: Contents) -> Section:
     ends = months.clip(lower=0).cumsum(axis=1).where(months >= 0, months.clip(upper=0).cumsum(axis=1))
     bars = [Layer(part, words(f"parts.{part}"), ends[part], ends[part] - months[part], bars=True) for part in months]
     layers = [*bars[::-1], Layer("actual", words("column.forecast"), forecast)]
-    sums, scale = months.sum(), words.scale(forecast)
+    periods = {
+        words("parts.busiest", month=words.month(forecast.idxmax(), "short")): months.loc[forecast.idxmax()],
+        words("parts.quietest", month=words.month(forecast.idxmin(), "short")): months.loc[forecast.idxmin()],
+        words("column.next_twelve"): months.sum(),
+    }
+    scale = words.scale(forecast)
     columns = {
         words("parts.part"): [*(words(f"parts.{part}") for part in months), words("column.forecast")],
-        words("parts.meaning"): [*(words(f"parts.{part}_means") for part in months), ""],
-        words("column.next_twelve"): [
-            *(scale.estimate(total, signed=part != "level") for part, total in sums.items()),
-            scale.estimate(sums.sum()),
-        ],
+        **{period: _adding_up(scale, amounts) for period, amounts in periods.items()},
     }
+    meanings = words.sentences(*(words(f"parts.{part}_means") for part in months))
     return Section(
         words("parts.title"),
         [
-            words("parts.text"),
+            words.sentences(words("parts.text"), meanings),
             chart(words, words("parts.chart") + lead.heading, layers),
-            Table.of(words("parts.table") + lead.heading, scale.unit, columns, words=2, total=True),
+            Table.of(words("parts.table") + lead.heading, scale.unit, columns, total=True),
         ],
     )
+
+
+def _adding_up(scale: Scale, amounts: pd.Series) -> list[str]:
+    """The parts and their sum, rounded to one step: a small part is known no better than a large one."""
+    step = 10 ** np.floor(np.log10(amounts.abs().max() * scale.factor or 1) - 2) / scale.factor
+    amounts = (pd.concat([amounts, pd.Series({"sum": amounts.sum()})]) / step).round() * step
+    return [scale.actual(amount, signed=part not in ("level", "sum")) for part, amount in amounts.items()]
 
 
 def lately(contents: Contents) -> str:
@@ -64,8 +75,8 @@ def scores(contents: Contents) -> list[Table]:
             words("track.inside", level=name.removeprefix("inside")): list(map(words.percent, rows[name]))
             for name in rows.filter(like="inside")
         }
-        note = words.sentences(words("track.measure"), words("track.middle") * bool(contents.lead.of))
-        tables.append(Table.of(words(f"track.{kind}"), "", columns, note=note))
+        note = words.sentences(words("track.measure"), words("track.middle") * bool(contents.lead.heading))
+        tables.append(Table.of(words(f"track.{kind}"), "", columns, note="" if tables else note))
     return tables
 
 

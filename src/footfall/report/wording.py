@@ -34,13 +34,21 @@ def _magnitude(value: float) -> int:
     return math.floor(math.log10(abs(value)))
 
 
-def rounded(value: float, spread: float = 0) -> float:
-    """To three digits, or to two where its interval is `spread` wide and so makes the third one noise."""
-    value, spread = float(value), float(spread)
+def rounded(value: float, doubt: float = 0) -> float:
+    """To three digits, or to two where the third is noise. `doubt` is an interval's width over its estimate."""
     if not value or not math.isfinite(value):
-        return value
-    place = _magnitude(value) - DIGITS + 1
-    return round(value, -place - (spread >= 10.0 ** (place + 2)))
+        return float(value)
+    power = _magnitude(value)
+    coarse = doubt >= (0.75 if abs(value) < 2 * 10.0**power else 0.2)  # from 104 to 100 is a long way
+    return round(float(value), DIGITS - 1 - bool(coarse) - power)
+
+
+def doubt_of(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> float:
+    """Of one estimate; or the median of a table's, so that its rows are all rounded alike."""
+    with np.errstate(all="ignore"):
+        widths = np.ravel(np.subtract(high, low) / np.abs(value))
+    widths = widths[~np.isnan(widths)]
+    return float(np.median(widths)) if widths.size else 0
 
 
 @lru_cache(maxsize=2**16)  # rounded figures repeat, and Babel is slow
@@ -136,34 +144,34 @@ class Words:
         side = "same" if abs(change) < 0.5 else "above" if change > 0 else "below"
         return self(f"compare.{side}", percent=self.percent(abs(change)))
 
-    def large(self, value: float, spread: float = 0) -> str:
+    def large(self, value: float, doubt: float = 0) -> str:
         """A number for a sentence: 19.2 million."""
-        value = rounded(value, spread)
+        value = rounded(value, doubt)
         step = self._step(abs(value), "word")
         return str(step["word"].format(figure=self.number(value / step["size"])))
 
-    def amount(self, value: float, spread: float = 0) -> str:
+    def amount(self, value: float) -> str:
         """The same for one of the user's figures, which may stand for thousands."""
-        return self.large(value * self.size, spread * self.size)
+        return self.large(value * self.size)
 
-    def estimate(self, value: float, low: float, high: float) -> dict[str, str]:
+    def estimate(self, value: float, low: float, high: float, size: float | None = None) -> dict[str, str]:
         """The fields `amount`, `low` and `high` of a sentence."""
-        figures = {"amount": value, "low": low, "high": high}
-        return {name: self.amount(figure, high - low) for name, figure in figures.items()}
+        figures, doubt = {"amount": value, "low": low, "high": high}, doubt_of(value, low, high)
+        return {name: self.large(figure * (size or self.size), doubt) for name, figure in figures.items()}
 
     def tick(self, value: float, largest: float) -> str:
         """A label on an axis that reaches `largest`."""
         step = self._step(largest * self.size, "tick")
         return str(step["tick"].format(figure=self.number(value * self.size / step["size"]))) if value else "0"
 
-    def scale(self, *figures: ArrayLike) -> "Scale":
-        """One unit for a whole table, in which its smaller figures still show two digits, and its largest three."""
-        sizes = np.abs(np.concatenate([np.ravel(np.asarray(some, float)) for some in figures])) * self.size
+    def scale(self, figures: ArrayLike, doubt: float = 0) -> "Scale":
+        """One unit for a whole table, in which most figures need no decimals and none is very long."""
+        sizes = np.abs(np.asarray(figures, float)) * self.size
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-        small = np.clip(np.quantile(sizes, 0.1), sizes.max() / 1e5, sizes.max() / 10) if sizes.size else 10
-        step = self._step(small / 10, "unit")
-        decimals = max(0, 1 - _magnitude(small / step["size"]))
-        return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals)
+        small, largest = np.quantile(sizes, [0.1, 1]) if sizes.size else (100, 100)
+        step = self._step(np.clip(small / 10, largest / 1000, largest / 100), "unit")
+        decimals = max(0, 1 - _magnitude(largest / step["size"]))
+        return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals, doubt)
 
     def _step(self, value: float, use: str) -> dict[str, Any]:
         steps = [step for step in self._entries["language.steps"] if use in step]
@@ -178,18 +186,29 @@ class Scale:
     unit: str
     factor: float
     decimals: int
+    doubt: float
 
     def actual(self, value: float, signed: bool = False) -> str:
-        value = float(value) * self.factor
-        if value > 0 and not signed and not round(value, self.decimals):
-            return "<" + self.words.number(10.0**-self.decimals)
-        return "+" * (signed and round(value, self.decimals) > 0) + self.words.number(value, self.decimals)
+        return self._cell(float(value) * self.factor, signed)
 
-    def estimate(self, value: float, spread: float = 0, signed: bool = False) -> str:
-        return self.actual(rounded(value * self.factor, spread * self.factor) / self.factor, signed)
+    def estimate(self, value: float, signed: bool = False) -> str:
+        return self._cell(rounded(value * self.factor, self.doubt), signed)
+
+    def effect(self, value: float) -> str:
+        return self.estimate(value, signed=True)
 
     def range(self, low: float, high: float, signed: bool = False) -> str:
         if math.isnan(low + high):
             return BLANK
-        low_, high_ = (self.estimate(end, high - low, signed) for end in (low, high))
-        return self.words("language.range", low=low_, high=high_)
+        return self.words("language.range", low=self.estimate(low, signed), high=self.estimate(high, signed))
+
+    def _cell(self, value: float, signed: bool) -> str:
+        """A small figure takes up to two more decimals, so as to keep two digits."""
+        if not math.isfinite(value):
+            return BLANK
+        decimals = min(max(self.decimals, 1 - _magnitude(value or 10)), self.decimals + 2)
+        shown = round(value, decimals)
+        if value > 0 and not shown and not signed:
+            return "<" + self.words.number(10.0**-decimals)
+        whole = shown == round(shown, self.decimals)
+        return "+" * (signed and shown > 0) + self.words.number(shown, self.decimals if whole else decimals)
