@@ -30,7 +30,7 @@ def load(path: Path) -> pd.DataFrame:
 
 
 def unbroken(panel: pd.DataFrame, start: str, months: int) -> pd.DataFrame:
-    """The panel to the window's end: series with every month of the window and of the 36 before it, since their last gap."""
+    """Up to the end of the window: each series since its last gap, if that gives it 36 months before the start."""
     figures = grid(panel).loc[:, : shifted(pd.Timestamp(start), months - 1)]
     run = figures.notna().iloc[:, ::-1].cummin(axis=1).iloc[:, ::-1]
     kept = figures.where(run)[(run.sum(axis=1) >= 36 + months) & (figures.loc[:, start:].sum(axis=1) > 0)]

@@ -77,7 +77,10 @@ def assess(
 
 def require_names(settings: Events, names: Sequence[str]) -> None:
     """Stop at a misspelt series name. Give it the names in the whole history: a backfill's month may lack some."""
+    for setting, spans in (("ignore", settings.ignore), ("closures", settings.closures)):
+        require([name for span in spans for name in span.series], names, setting)
     names = [*names, *settings.groups]
+    require([part for parts in settings.groups.values() for part in parts], names, "groups")
     for event in settings.events:
         require(event.series, names, f"{event.name}: series")
         require(event.controls, names, f"{event.name}: controls")

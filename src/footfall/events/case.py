@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from footfall.events.counterfactual import Counterfactual, Past, followed
 from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, same_months, shifted
 from footfall.forecasting.groups import members, summing
+from footfall.forecasting.panel import within
 from footfall.history import DORMANT
 from footfall.settings.events import Event, Events
 
@@ -53,13 +54,16 @@ class Case:
 
     @cached_property
     def measurable(self) -> bool:
-        """Whether any series that was hit has a year of figures before the event, a recent one, and one in it."""
-        figures, eve = self.figures.loc[self.hit], shifted(self.start, -1)
-        last = shifted(self.start, LONGEST - 1)
-        before = figures.loc[:, :eve]
-        during = figures.loc[:, self.start : min(last, pd.Timestamp(self.event.end or last))]
-        recent = before.iloc[:, -DORMANT:].count(axis=1) > 0
-        return bool(((before.count(axis=1) >= LEAST_HISTORY) & recent & (during.count(axis=1) > 0)).any())
+        months = between(self.start, pd.Timestamp(self.event.end)) + 1 if self.event.end else LONGEST
+        return bool(self.measurable_over(run_of(self.start, min(months, LONGEST)), LEAST_HISTORY).any())
+
+    def measurable_over(self, months: pd.DatetimeIndex, least: int) -> pd.Series:
+        """For each series that was hit: has it a figure in those months, and `least` before, one of them recent?"""
+        figures = self.figures.loc[self.hit]
+        before = figures.loc[:, : shifted(months[0], -1)]
+        before = before.mask(within(self.settings.ignore, self.hit, before.columns))
+        recent, during = before.loc[:, shifted(months[0], -DORMANT) :], figures.loc[:, months[0] : months[-1]]
+        return (before.count(axis=1) >= least) & (recent.count(axis=1) > 0) & (during.count(axis=1) > 0)
 
     @cached_property
     def past(self) -> Past:
@@ -88,20 +92,24 @@ class Case:
         return [*self.hit, *self.groups]
 
     @cached_property
+    def _rows(self) -> Places:
+        return np.asarray(self.figures.index.get_indexer(self.hit))
+
+    @cached_property
     def _all_members(self) -> csr_array:
         return summing(self.groups, self.figures.index)
 
     @cached_property
     def membership(self) -> csr_array:
         """Groups by series that were hit."""
-        return self._all_members[:, self.figures.index.get_indexer(self.hit)]
+        return self._all_members[:, self._rows]
 
     def with_sums(self, values: Floats) -> Floats:
         """Rows of the series that were hit, then of the groups' sums of them."""
         return np.vstack([values, self.membership @ np.nan_to_num(values)])
 
     def with_any(self, flags: Flags) -> Flags:
-        return self.with_sums(1.0 * flags) > 0
+        return self.with_sums(flags.astype(float)) > 0
 
     def with_totals(self, figures: Floats, instead: Floats | None = None) -> Floats:
         """From a row for every series, those that were hit and then whole groups, untouched members included.
@@ -124,7 +132,7 @@ class Case:
 
     def own(self, figures: Floats) -> Floats:
         """From a row for every series, those of the series that were hit."""
-        return figures[self.figures.index.get_indexer(self.hit)]
+        return figures[self._rows]
 
     @cached_property
     def usual(self) -> Floats:

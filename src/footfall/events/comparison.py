@@ -25,7 +25,7 @@ def compare(
     paths.sort(axis=-1)
     columns: dict[str, NDArray[Any]] = {"actual": actual, "expected": expected}
     for level in sorted({*levels, 95}):
-        # A sum of medians can lie outside the interval of a skewed sum, and a reader would take that for a mistake.
+        # Expected can lie outside a narrow interval of a skewed sum, and a reader would take that for a mistake.
         columns[f"lo{level:g}"] = np.minimum(_quantile(paths, 0.5 - level / 200), expected) * (1 - ROUNDING)
         columns[f"hi{level:g}"] = np.maximum(_quantile(paths, 0.5 + level / 200), expected) * (1 + ROUNDING)
     low, high = columns["lo95"], columns["hi95"]
@@ -55,4 +55,4 @@ def percent(actual: Floats, expected: Floats, usual: Floats) -> Floats:
 
 def _quantile(ordered: Floats, chance: float) -> Floats:
     below, weight = divmod(chance * (ordered.shape[-1] - 1), 1)
-    return (1 - weight) * ordered[..., int(below)] + weight * ordered[..., int(below) + 1]
+    return np.asarray((1 - weight) * ordered[..., int(below)] + weight * ordered[..., int(below) + 1])

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
+from numpy.polynomial.hermite_e import hermegauss
 
 from footfall import forecasting
 from footfall.events.controls import index_of
-from footfall.events.figures import Floats, between, block, grid, shifted
+from footfall.events.figures import Floats, Places, between, block, grid, shifted
 from footfall.forecasting import Outlook
+from footfall.forecasting.distribution import at
 from footfall.history import as_of, cut
 from footfall.settings.forecasting import Forecasting, Span
 
@@ -60,18 +63,39 @@ class Counterfactual:
         horizon = between(as_of(past.history), months[-1])
         return cls(forecasting.predict(divided(past.history, index), model, past.settings, horizon), months, index)
 
+    @cached_property
+    def centre(self) -> pd.DataFrame:
+        """Each month's mean over the error that passes, with the error that lasts at its median.
+
+        These add up to the middle of a total's distribution. Medians would not: for a noisy series they sum to a
+        seventh less than it, which would read as a gain.
+        """
+        spread = self.outlook.distribution
+        quantiles, passing = spread.quantiles[:, self._columns], np.sqrt(1 - spread.persistence[:, self._columns, None])
+        scores, weights = hermegauss(7)
+        means = sum(
+            weight * at(quantiles, score * passing)[..., 0] for score, weight in zip(scores, weights, strict=True)
+        )
+        return pd.DataFrame(means / weights.sum(), self.outlook.series)
+
     def expected(self, names: Sequence[str]) -> Floats:
-        return block(self.outlook.median, names, self.months) * scale(self.index, names, self.months)
+        return scaled(np.array(self.centre.reindex(names)), self.index, names, self.months)
 
-    def low(self, names: Sequence[str]) -> Floats:
-        """The bottom of each month's 80 % interval."""
-        table = self.outlook.table((80,)).pivot(index="series", columns="month", values="lo80")
-        return block(table, names, self.months) * scale(self.index, names, self.months)
+    def band(self, names: Sequence[str]) -> Floats:
+        """Series by month by the two ends of its 80 % interval."""
+        bounds = self.outlook.distribution.bounds([0.1, 0.9])[
+            np.ix_(self.centre.index.get_indexer(names), self._columns)
+        ]
+        return scaled(bounds, self.index, names, self.months)
 
-    def paths(self, names: Sequence[str]) -> Floats:
-        """Series by month by sample."""
-        drawn = self.outlook.paths(list(names))[:, :, -len(self.months) :].transpose(0, 2, 1)
-        return np.multiply(drawn, scale(self.index, names, self.months)[:, :, None], order="C")
+    def paths(self, names: Sequence[str], count: int) -> Floats:
+        """Series by month by sample, for the first `count` months."""
+        drawn = self.outlook.distribution.paths(self.centre.index.get_indexer(names), self._columns[:count])
+        return scaled(drawn, self.index, names, self.months[:count])
+
+    @cached_property
+    def _columns(self) -> Places:
+        return np.asarray(self.outlook.window.get_indexer(self.months))
 
 
 def followed(past: Past, names: Sequence[str], controls: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:
@@ -91,5 +115,7 @@ def divided(history: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
     return history.assign(value=history.value / np.where(rows < 0, 1, index.to_numpy()[rows, columns]))
 
 
-def scale(index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
-    return np.nan_to_num(block(index, names, months), nan=1.0)
+def scaled(values: Floats, index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
+    """Undo `divided`, on values by series and month, and whatever follows."""
+    factors = np.nan_to_num(block(index, names, months), nan=1.0)
+    return values * np.expand_dims(factors, tuple(range(2, values.ndim)))

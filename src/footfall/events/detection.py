@@ -90,7 +90,7 @@ def _usual(values: Floats) -> Floats:
     sums, counts = (np.cumsum(part, axis=1) for part in (np.nan_to_num(values), 1.0 * ~np.isnan(values)))
     in_year = [part - np.nan_to_num(_years_back(part, 1)) for part in (sums, counts)]
     mean = in_year[0] / np.maximum(in_year[1], 1)
-    return np.fmax.reduce([mean, *(_years_back(mean, years) for years in (1, 2, 3))])
+    return np.asarray(np.fmax.reduce([_years_back(mean, years) for years in range(4)]))
 
 
 def _noise(change: Floats) -> Floats:

@@ -26,10 +26,10 @@ def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Imp
     reach = run_of(asked.start, LONGEST)
     counterfactual = asked.counterfactual(asked.past, memory.model(asked.past.history, asked.past.settings), reach)
     case = asked.among(asked.hit, counterfactual)
-    expected, low = counterfactual.expected(case.hit), counterfactual.low(case.hit)
+    expected, band = counterfactual.expected(case.hit), counterfactual.band(case.hit)
     first, least = case.windows.to_numpy().T
     actual = case.own(case.everyone(reach)) - case.later(reach)
-    back, _ = recovered(actual, expected, low, case.own(case.pre_event(LONGEST)), first, least)
+    back, _ = recovered(actual, expected, band, case.own(case.pre_event(LONGEST)), first, least)
     closes = least if case.event.end else np.where(back < 0, LONGEST, np.maximum(least, back - 1))
     last = np.minimum(closes, case.elapsed - 1)
     sides = case.sides(expected[:, : last.max() + 1], reach[: last.max() + 1], first, last)
@@ -43,7 +43,7 @@ def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Imp
         tables.yearly,
         _left_out(asked, case, sides),
         tuple(case.controls.index),
-        partial(progress, case, expected, low, tables.total.series, outlook),
+        partial(progress, case, expected, band, tables.total.series, outlook),
         partial(robustness.sensitivity, case, memory, expected, first, last),
         partial(robustness.placebo, case, memory),
     )
@@ -51,8 +51,7 @@ def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Imp
 
 def _details(case: Case, sides: Sides, closes: Places) -> pd.DataFrame:
     hit, count = len(case.hit), len(sides.months)
-    ongoing = (closes >= case.elapsed) & (case.elapsed < LONGEST)
-    ongoing, capped = case.with_any(np.c_[ongoing, closes >= LONGEST]).T
+    ongoing, capped = case.with_any(np.c_[closes.clip(max=LONGEST - 1) >= case.elapsed, closes >= LONGEST]).T
     now, then = (case.with_totals(side) for side in alike(case.everyone(sides.months), case.pre_event(count)))
     comparable = sides.counted & ~np.isnan(then)
     now, then = (np.where(comparable.any(axis=1), side.sum(axis=1, where=comparable), np.nan) for side in (now, then))
@@ -74,7 +73,7 @@ def _details(case: Case, sides: Sides, closes: Places) -> pd.DataFrame:
 
 def _left_out(asked: Case, case: Case, sides: Sides) -> pd.DataFrame:
     hit, names = len(case.hit), pd.Index(case.hit)
-    reported = sides.counted[:hit].any(axis=1)
+    reported = sides.counted[:hit].sum(axis=1) > 0
     row, column = np.nonzero((sides.window & ~sides.counted)[:hit] & reported[:, None])
     closed = within(case.settings.closures, case.hit, sides.months)[row, column]
     months = {"series": names[row], "month": sides.months[column], "reason": np.where(closed, "closure", "missing")}

@@ -16,24 +16,27 @@ LATEST = 3  # months that make up "now"
 
 
 def recovered(
-    actual: Floats, expected: Floats, low: Floats, pre_event: Floats, first: Places, least: Places
+    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Places, least: Places
 ) -> tuple[Places, Flags]:
     """For each series, the column from which it is back (or -1), and whether it was ever away.
 
-    A series is back when it is close to expected. Years on, expected is itself vague, so a series is also back from
-    a loss when it has regained its pre-event level and is above `low`. That must be so for the month, for the total
-    of three months from it, and for that of six or of all up to the column `least`: a lull is no recovery.
+    A series is back when it is close to expected. Years on, expected is itself vague, so a series inside `band` is
+    back too if it has regained its pre-event level after a loss, or shed two thirds of its peak after a gain.
+    That must be so for the month, for the three months from it, and for the six or all up to the column `least`:
+    a lull before a relapse is no recovery.
     """
     count, length = actual.shape
     month, row = np.arange(length), np.arange(count)[:, None]
     opening = (month >= first[:, None]) & (month <= least[:, None])
     gap = np.where(opening, np.nan_to_num(actual - expected), 0)
     gain = gap.sum(axis=1, keepdims=True) > 0
-    bar = np.fmin((1 - CLOSE) * expected, np.maximum(low, pre_event))
-    margin = np.where(gain, (1 + CLOSE) * expected - actual, actual - bar)
+    worst = np.where(gain, gap, -gap).argmax(axis=1)[:, None]
+    peak = np.nan_to_num(share(gap[row, worst], expected[row, worst])) / 100
+    floor = np.fmin((1 - CLOSE) * expected, np.maximum(band[..., 0], pre_event))
+    ceiling = np.fmax((1 + CLOSE) * expected, np.minimum(band[..., 1], (1 + peak / 3) * expected))
+    margin = np.where(gain, ceiling - actual, actual - floor)
     known = ~np.isnan(margin)
     total = np.pad(np.cumsum(np.nan_to_num(margin), axis=1), ((0, 0), (1, 0)))
-    worst = np.where(gain, gap, -gap).argmax(axis=1)[:, None]
     last_known = np.where(known, month, -1).max(axis=1, keepdims=True)
 
     def back_until(stop: Places) -> Flags:
@@ -42,11 +45,11 @@ def recovered(
     held = np.maximum(month + HOLDS, least[:, None] + 1)
     back = (margin >= 0) & (month > worst) & (month >= first[:, None]) & (held <= last_known + 1)
     back &= back_until(month + 3) & back_until(held)
-    return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).any(axis=1)
+    return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1) > 0
 
 
 def progress(
-    case: Case, expected: Floats, low: Floats, names: pd.Series, outlook: Callable[[], Outlook]
+    case: Case, expected: Floats, band: Floats, names: pd.Series, outlook: Callable[[], Outlook]
 ) -> pd.DataFrame:
     """The recovery table."""
     known = between(case.start, case.figures.columns[-1]) + 1
@@ -58,15 +61,16 @@ def progress(
     beyond = case.own(before)[:, LONGEST:]  # where the counterfactual ends, the pre-event year is the mark
 
     def totalled(own: Floats) -> Floats:
-        return case.with_totals(figures, alike(own, actual)[0])
+        return case.with_totals(figures, alike(np.c_[own, beyond], actual)[0])
 
-    now = totalled(actual)
+    now = case.with_totals(figures, actual)
     plain, then = (case.with_totals(side) for side in alike(figures, before))
-    expected, low = totalled(np.c_[expected, beyond]), totalled(np.c_[low, beyond])
+    # For a group the ends are summed, which is generous, but here the band is only a tolerance.
+    expected, band = totalled(expected), np.stack([totalled(band[..., end]) for end in (0, 1)], axis=-1)
     members = case.with_sums(np.ones((len(case.hit), 1)))
     first, least = (case.with_sums(case.windows.to_numpy()) // members).astype(int).T
-    back, away = recovered(now[:, :known], expected[:, :known], low[:, :known], then[:, :known], first, least)
-    foreseen, _ = recovered(now, expected, low, then, first, least)
+    back, away = recovered(now[:, :known], expected[:, :known], band[:, :known], then[:, :known], first, least)
+    foreseen, _ = recovered(now, expected, band, then, first, least)
     month = np.where(back >= 0, back, foreseen)
 
     def level(top: Floats, bottom: Floats) -> Floats:

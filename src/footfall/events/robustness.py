@@ -11,7 +11,7 @@ import pandas as pd
 from footfall import forecasting
 from footfall.events.case import LONGEST, Case
 from footfall.events.comparison import percent
-from footfall.events.counterfactual import Counterfactual, Past, followed, scale
+from footfall.events.counterfactual import Counterfactual, Past, followed, scaled
 from footfall.events.detection import disruptions
 from footfall.events.figures import Floats, Places, alike, block, run_of, shifted
 from footfall.events.memory import Memory
@@ -51,13 +51,13 @@ def _variants(case: Case, memory: Memory, expected: Floats) -> Iterator[tuple[st
 
         def make() -> pd.DataFrame:
             made = Counterfactual.of(past, model or forecasting.retrain(past.history, past.settings), months, index)
-            return made.outlook.median.T
+            return made.centre.rename(columns=str)
 
         # The months up to the event go into the name too, since `model` was retrained on them.
         kept = memory.table(
             make, past.history, past.settings, case.past.history, index.loc[:, : shifted(months[0], -1)]
         )
-        return block(kept.T, case.hit, months) * scale(index, case.hit, months)
+        return scaled(np.array(kept.reindex(case.hit)), index, case.hit, months)
 
     for lead, variant in ((3, "3 months earlier"), (1, "1 month earlier")):
         earlier = case.before(shifted(case.start, -lead))
@@ -85,7 +85,8 @@ def placebo(case: Case, memory: Memory) -> pd.DataFrame:
     # One retraining serves them all: it comes before the earliest, so it has seen none of them.
     earliest = case.before(min(years))
     model = memory.model(earliest.history, earliest.settings)
-    seen = case.past.history, case.past.settings, case.hit, case.groups, list(case.controls.index)
+    figures = case.figures.loc[:, : shifted(case.start, -1)].dropna(how="all").reset_index()
+    seen = figures, case.past.history, case.past.settings, case.hit, case.groups, list(case.controls.index)
     parts = [
         memory.table(partial(_pretend, case, model, start, names), *seen, min(years), start, names)
         for start, names in sorted(years.items())
@@ -102,11 +103,10 @@ def _quiet_years(case: Case) -> dict[pd.Timestamp, list[str]]:
         event.model_copy(update={"end": event.end or f"{shifted(pd.Timestamp(event.start), 11):%Y-%m}"})
         for event in case.settings.events
     ]
-    years = {}
+    years: dict[pd.Timestamp, list[str]] = {}
     for back in range(1, FURTHEST + 1):
         months = run_of(shifted(case.start, -12 * back), 12)
-        able = figures.loc[:, : shifted(months[0], -1)].count(axis=1) >= PLACEBO_HISTORY
-        able &= figures.reindex(columns=months).count(axis=1) > 0
+        able = case.measurable_over(months, PLACEBO_HISTORY)
         # The year after a fall is a rebound, and no quieter.
         fell = found.series[(found.start <= months[-1]) & (found.end >= shifted(months[0], -12))]
         quiet = (

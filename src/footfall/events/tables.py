@@ -67,7 +67,7 @@ def counted_paths(case: Case, sides: Sides, counterfactual: Counterfactual) -> I
     later = case.later(sides.months)
     for first in range(0, len(case.hit), BATCH):
         rows = slice(first, min(first + BATCH, len(case.hit)))
-        paths = counterfactual.paths(case.hit[rows])[:, : len(sides.months)] + later[rows, :, None]
+        paths = counterfactual.paths(case.hit[rows], len(sides.months)) + later[rows, :, None]
         yield rows, np.maximum(paths, 0) * sides.counted[rows, :, None]
 
 
