@@ -10,7 +10,6 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -110,7 +109,7 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
     return Delivery(name, table, notes, left_out, tuple(stated_totals(table)))
 
 
-def _grids(data: bytes, settings: Reading, account: Account) -> Iterable[Grid]:
+def _grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
     within(len(data), MAX_BYTES, "bytes")
     if data.startswith(GZIP):
         try:
@@ -120,7 +119,7 @@ def _grids(data: bytes, settings: Reading, account: Account) -> Iterable[Grid]:
     if not data or data.isspace():
         raise DataError("It is empty. Export it again.")
     if data.startswith((ZIP, OLD_EXCEL)):
-        return sheet_grids(data, settings.sheet, account)
+        return list(sheet_grids(data, settings.sheet, account))
     return [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, account)]
 
 

@@ -28,10 +28,15 @@ class Axis:
     year: np.ndarray
     month: np.ndarray
     day: np.ndarray
+    shape: int = TEXT
     heading: str = ""
     sure: bool = True
     doubt: str = ""  # why the labels cannot be read, which matters only if this line is chosen
     order: str = ""
+
+    @property
+    def first(self) -> int:
+        return int((self.month > 0).argmax())
 
     @cached_property
     def run(self) -> int:
@@ -133,9 +138,17 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
     if not found[1].any():
         return None
     _drop_false_years(cells, distinct, found)
-    sure = (hinted and not grid.turned) or (shape != ORDINAL and used.sum() > 1)
+    sure = bool(used.sum() > 1 or hinted) if shape == TEXT else hinted and not (grid.turned and shape == ORDINAL)
     open_order = (readings != readings[:, :1]).any()
-    return Axis(column, *found, heading=heading, sure=sure, doubt=problem, order=dates.ORDERS[order] * bool(open_order))
+    return Axis(
+        column,
+        *found,
+        shape=shape,
+        heading=heading,
+        sure=sure,
+        doubt=problem,
+        order=dates.ORDERS[order] * bool(open_order),
+    )
 
 
 def _regular(values: np.ndarray, shape: int) -> bool:
@@ -220,9 +233,9 @@ def _rivals(grid: Grid, axis: Axis, best: Axis) -> bool:
         return True
     if grid.turned:  # the newest table of a stack may hold a single month
         spelt = grid.cells.month[grid.codes[axis.month > 0, axis.column]].all() and not axis.month[0]
-        return bool(axis.sure or axis.run or spelt) and _governed(grid, axis) > 0
+        return axis.shape == best.shape and bool(axis.sure or axis.run or spelt) and _governed(grid, axis) > 0
     alike = axis.year.any() or not best.year.any()
-    return bool(axis.sure and alike and (2 * axis.run >= best.run or axis.heading == best.heading))
+    return bool(axis.sure >= best.sure and alike and (2 * axis.run >= best.run or axis.heading == best.heading))
 
 
 def _opens_a_table(grid: Grid, previous: Axis, axis: Axis) -> bool:

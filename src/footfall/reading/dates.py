@@ -4,7 +4,7 @@ import re
 import unicodedata
 from calendar import monthrange
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
@@ -19,12 +19,13 @@ LANGUAGES = (
     "nb nl pl pt ro ru sk sl sq sr sr_Latn sv sw th tr uk uz zh"
 )
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國": 1911}
+ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 BUDDHIST = 543
 CLOCK = r"(?i)[T ,]\s*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?$"
 FOOTNOTE = rf"\[[^\]]*\]|\((?:[a-z]|\d|note \d+|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?)\)|\*|{RAISED}|(?<=\s)\d\)$"
 
 _WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e])+")
-_FILLER = "m de del of st nd rd th er г года año year fy cy x p r e provisional revised preliminary nam"
+_FILLER = "m de del of st nd rd th er г года año year fy cy p r e provisional revised preliminary nam"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _IGNORED = {*_FILLER.split(), *_WEEKDAYS.split(), *(day[:3] for day in _WEEKDAYS.split())}
 _ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -56,7 +57,8 @@ def folded(text: str) -> str:
 
 
 def _words(label: str) -> list[str]:
-    return _WORD.findall(re.sub("[年日년일]度?|份", " ", label.replace(".", "")))
+    words = _WORD.findall(re.sub("[年日년일]度?|份", " ", label.replace(".", "")))
+    return [word for word in words if word not in _IGNORED]
 
 
 @cache
@@ -77,17 +79,16 @@ def _month_names() -> dict[str, dict[str, int]]:
     return dict(names)
 
 
-def month_names(labels: Iterable[str]) -> dict[str, int]:
+def month_names(labels: Sequence[str]) -> dict[str, int]:
     """The month names of English and of the language that explains most labels: listopad is October only in Croatia."""
     names = _month_names()
-    found = set()
-    for label in labels:
-        words = [word for word in _words(label) if word not in _IGNORED]
-        if len(words) == 1 and words[0] in names:
-            found.add(words[0])
+    lone = {words[0] for words in map(_words, labels) if len(words) == 1}
+    found = lone & names.keys()
     votes = Counter(language for word in found for language in names[word])
     best = [language for language, count in votes.items() if count == max(votes.values())]
     chosen = {word: {names[word][language] for language in best if language in names[word]} for word in found}
+    if len(lone & set(ROMAN)) > 4:  # more than quarters
+        chosen |= {numeral: {month} for month, numeral in enumerate(ROMAN, 1)}
     english = {word: meaning["en"] for word, meaning in names.items() if "en" in meaning}
     return {word: months.pop() for word, months in chosen.items() if len(months) == 1} | english
 
@@ -96,8 +97,9 @@ def dates(label: str, names: Mapping[str, int]) -> tuple[Date, ...] | None:
     """A folded label's month under each of ORDERS, or None if it names no single month."""
     if re.search(r"(?<!\d)\d\d?[月월]? ?[-~—–至] ?\d\d?[月월]", label):
         return None
+    label = re.sub(r"^x(?=\d{4})", "", label)  # as R heads a column
     label = re.sub(r"(\d\d?) ?[月월]|(?:(?<![a-z])mm?|thang ?)(\d\d?)(?!\d)", _spelt, label)
-    words = [word for word in _words(label) if word not in _IGNORED]
+    words = _words(label)
     if len(words) > 1 or (words and words[0] not in names):
         return None
     numbers = re.findall(r"\d+", label)
@@ -137,6 +139,9 @@ def _numeric(label: str, numbers: list[str]) -> list[Date]:
             return [_date(second, first)] * 2 + [_date(first, second)]
         case [first, second, third]:
             return [_date(third, second, first), _date(third, first, second), _date(first, second, third)]
+        case _ if len(numbers) == 6:  # from the first day of a month to its last
+            ends = zip(_numeric(label, numbers[:3]), _numeric(label, numbers[3:]), strict=True)
+            return [start if start[:2] == end[:2] and end.day - start.day >= 27 else Date() for start, end in ends]
     return [Date()]
 
 
@@ -174,13 +179,13 @@ def year(label: str) -> Year:
     if short := re.fullmatch(r"(?:fy ?)?(\d\d)[-/](\d\d)", label):
         label = f"{_date(short[1], '1').year}/{short[2]}"
     found, rest = years_in(label)
-    bare = not re.search(r"[1-9]", rest) and all(word in _IGNORED for word in _words(rest))
+    bare = not re.search(r"[1-9]", rest) and not _words(rest)
     return found.pop() if len(found) == 1 and bare else Year()
 
 
 def mistyped(label: str, names: Mapping[str, int]) -> bool:
     """Whether a folded label that is no month was surely meant as one: 2020-13, or Febuary."""
-    words = [word for word in _words(label) if word not in _IGNORED]
+    words = _words(label)
     if not words:
         return len(re.findall(r"\d", label)) > 4 and not re.fullmatch(rf"{_YEAR}\D*(?:{_YEAR}|00)", label)
     return len(words) == 1 and words[0].isascii() and bool(get_close_matches(words[0], names, n=1, cutoff=0.8))

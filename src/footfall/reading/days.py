@@ -5,10 +5,30 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import UNNAMED
+from footfall.reading import words
 from footfall.reading.delivery import Account, listed, spelt
+from footfall.reading.names import Level
 
 DAYS_IN_A_MONTHLY_TABLE = 3  # the 1st, the 30th and the last day may be mixed
 GAPS = 0.1  # the share of a past month's days that may be absent, as public holidays are
+
+
+def has_days(months: np.ndarray, days: np.ndarray) -> bool:
+    """A monthly file is still read as such when days are to be summed, since the setting outlives one file."""
+    edges = (days <= 1) | (days >= 28)
+    distinct = len(pd.unique(months * 32 + days))
+    several = distinct > len(pd.unique(months))
+    return bool(days.all() and (several or distinct == 1 or (distinct == 2 and not edges.all())))
+
+
+def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.ndarray, list[Level]]:
+    """In a table of days by months, the day of each column, and the other headings."""
+    for level in headings:
+        numbered = level.distinct >= 28 and level.say(r"^(?:0?[1-9]|[12]\d|3[01])$").mean() > 0.9
+        if numbered and (expected or words.says([level.title], words.DAY)[0]):
+            days = np.array([int(label) if label.isdecimal() else 0 for label in level.labels])[level.ids]
+            return days, [other for other in headings if other is not level]
+    return np.zeros(size, int), headings
 
 
 def refuse_days(months: np.ndarray, days: np.ndarray) -> None:

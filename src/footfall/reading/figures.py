@@ -1,15 +1,15 @@
 """One table's figures, each with its series, its month and its place."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.history import matching
 from footfall.reading import words
 from footfall.reading.axis import Axis
-from footfall.reading.days import refuse_days, summed
+from footfall.reading.choosing import EVERYTHING, Side, chosen
+from footfall.reading.days import days_above, has_days, refuse_days, summed
 from footfall.reading.delivery import NO_FIGURES, Account, NoTableError, Part, listed, quoted
 from footfall.reading.grid import Grid, Kind
 from footfall.reading.labels import above, beside
@@ -20,39 +20,26 @@ from footfall.reading.numbers import MARKS, decimal_mark
 from footfall.reading.years import find_years
 from footfall.settings.reading import Reading
 
-EVERYTHING = ("*",)
-
-
-@dataclass(frozen=True)
-class Side:
-    """The rows of figures or the columns: where they are in the grid, their share of the month, and their labels."""
-
-    positions: np.ndarray
-    time: np.ndarray
-    levels: list[Level]
-
-    def __getitem__(self, kept: np.ndarray) -> "Side":
-        return Side(self.positions[kept], self.time[kept], [level[kept] for level in self.levels])
-
 
 def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alone: bool) -> Part:
     layout = lay_out(grid, axis, settings, account)
     axis, titles = layout.axis, _titles(layout)
     sheet = [grid.sheet] if grid.sheet else []
     years, headings = find_years(layout, above(layout), sheet + titles if alone else titles + sheet, settings)
-    rows = Side(layout.rows, 12 * years.rows.astype(np.int64) + axis.month[layout.rows] - 1, beside(layout))
-    columns = Side(layout.figures, 12 * years.columns, headings)
-    daily = settings.sum_days and _has_days(rows.time, axis.day[rows.positions])
+    months = 12 * years.rows.astype(np.int64) + axis.month[layout.rows] - 1
+    days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
+    rows = Side(layout.rows, months, axis.day[layout.rows] * (not days.any()), beside(layout))
+    columns = Side(layout.figures, 12 * years.columns, days, headings)[(days > 0) | (not days.any())]
+    daily = settings.sum_days and (days.any() or has_days(rows.time, rows.day))
     if not daily:
-        refuse_days(rows.time, axis.day[rows.positions])
+        refuse_days(rows.time, rows.day)
+        refuse_days(columns.time, columns.day)
 
-    columns = _leave(grid, layout, columns, columns.time < 0, account, "it has no single year")
-    columns = _headed(layout, columns, account)
-    rows, columns = _chosen(layout, rows, columns, settings, account)
-    moments = grid.codes[rows.positions, axis.column].astype(np.int64) * 32 + axis.day[rows.positions]
+    rows, columns = chosen(layout, rows, columns, settings, account)
+    moments = grid.codes[rows.positions, axis.column].astype(np.int64) * 32 + rows.day
     clock = pd.factorize(rows.time << 40 | moments)[0] if daily else rows.time
-    keys = _keys(grid, rows, clock, settings.keys * (not grid.turned), account)
-    heads = _keys(grid, columns, columns.time, settings.keys * grid.turned, account)
+    keys = _keys(rows, clock, settings.keys * (not grid.turned), account)
+    heads = _keys(columns, columns.time * 32 + columns.day, settings.keys * grid.turned, account)
 
     values = _values(grid, rows.positions, columns.positions, settings, account)
     across, down = np.nonzero(~np.isnan(values.T))
@@ -71,7 +58,7 @@ def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alon
         }
     )
     if daily:
-        figures = summed(figures.assign(day=axis.day[at[0]], moment=moments[down]), account)
+        figures = summed(figures.assign(day=rows.day[down] + columns.day[across], moment=moments[down]), account)
     _refuse_quarters(months)
     account.notes += _notes(layout, years.source, [level.title for level in keys + heads if level.title])
     return Part(figures, tuple(titles))
@@ -91,94 +78,7 @@ def _titles(layout: Layout) -> list[str]:
     return [grid.cells[code] for code in pd.unique(codes[codes > 0])[:100]]
 
 
-def _has_days(months: np.ndarray, days: np.ndarray) -> bool:
-    """A monthly file is still read as such when days are to be summed, since the setting outlives one file."""
-    edges = (days <= 1) | (days >= 28)
-    distinct = len(pd.unique(months * 32 + days))
-    several = distinct > len(pd.unique(months))
-    return bool(days.all() and (several or distinct == 1 or (distinct == 2 and not edges.all())))
-
-
-def _leave(grid: Grid, layout: Layout, columns: Side, out: np.ndarray, account: Account, why: str) -> Side:
-    if out.any():
-        gone = columns.positions[out]
-        account.leave(grid.lines(gone, layout.titles[gone], rows=False), why)
-    return columns[~out] if out.any() else columns
-
-
-def _headed(layout: Layout, columns: Side, account: Account) -> Side:
-    grid = layout.grid
-    bare = ~grid.codes[layout.headers][:, columns.positions].any(axis=0)
-    if len(bare) > 1 and bare.all():
-        where = grid.lines(columns.positions, columns.positions * 0, rows=False)
-        raise DataError(f"Nothing names the figures in {where}. Give each a heading.")
-    return _leave(grid, layout, columns, bare & (len(bare) > 1), account, "it has no heading")
-
-
-def _chosen(layout: Layout, rows: Side, columns: Side, settings: Reading, account: Account) -> tuple[Side, Side]:
-    """The figures asked for, or else all that are counts in their own right."""
-    grid = layout.grid
-    if settings.columns == EVERYTHING:
-        return rows, columns
-    if settings.columns:
-        across, down = (_matches(side, settings.columns) for side in (columns, rows))
-        found = {identity(label) for side in (columns, rows) for level in side.levels for label in level.labels}
-        for pattern in settings.columns:
-            if not matching([identity(pattern)], list(found)):
-                offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
-                raise NoTableError(
-                    f"No figures are headed {quoted(pattern)}. Give --columns (the setting columns) some of {offered}."
-                )
-        columns = _leave(grid, layout, columns, ~across & across.any(), account, "not asked for with --columns")
-        return rows if across.any() else rows[down], columns
-
-    own_format = grid.cells.say(layout.titles[layout.labels], words.KEY).any()
-    pattern = words.VALUE + "|^value$" * bool(own_format)
-    value = grid.cells.say(layout.titles[columns.positions], pattern) & (not grid.turned)
-    columns = _leave(grid, layout, columns, ~value & value.any(), account, "beside a column of values; see --columns")
-    block = grid.codes[rows.positions][:, columns.positions]
-    why = "rates, shares or running totals; name them with --columns to read them"
-    across, down = _derived(grid, columns, block.T)[0], _derived(grid, rows, block)
-    if across.all() or down[0].all():
-        raise NoTableError(f"It holds only {why}.")
-    if down[0].any():
-        account.leave("the figures labelled " + listed(map(quoted, down[1])), why)
-    return rows[~down[0]] if down[0].any() else rows, _leave(grid, layout, columns, across, account, why)
-
-
-def _matches(side: Side, patterns: tuple[str, ...]) -> np.ndarray:
-    found = np.zeros(len(side.positions), bool)
-    for level in side.levels:
-        labels = [identity(label) for label in level.labels]
-        picked = set(matching(map(identity, patterns), labels)) - {""}
-        found |= np.array([label in picked for label in labels])[level.ids]
-    return found
-
-
-def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """Items that are computed from other figures, as their labels or their per cent signs show; and those labels."""
-    cells, labels = grid.cells, []
-    percent = cells.percent[block]
-    found = percent.any(axis=1) & (2 * percent.sum(axis=1) > (cells.kind[block] == Kind.NUMBER).sum(axis=1))
-    needed = telling(side.levels, side.time) if len(side.levels) > 1 else []
-    for level in side.levels:
-        if not (level.full or any(level is other for other in needed)):
-            continue  # a footnote, whose words would otherwise be carried to everything after it
-        sure = words.says(level.labels, f"{words.DERIVED}|{words.OPENS_DERIVED}")
-        perhaps = words.says(level.labels, words.PERHAPS_DERIVED)
-        if perhaps.any():
-            values = cells.rough[block]
-            tests = (values < 0) | (values % 1 > 0), values > 200
-            uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
-            sure |= perhaps & (uncountable | ~large)
-        if not level.naming:  # it may be a title, which speaks of the whole table
-            sure &= ~words.says(level.labels, "[:：]|.{40}") & (level.distinct > 1)
-        found |= sure[level.ids]
-        labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
-    return found, labels or ["%"]
-
-
-def _keys(grid: Grid, side: Side, time: np.ndarray, asked: tuple[str, ...], account: Account) -> list[Level]:
+def _keys(side: Side, time: np.ndarray, asked: tuple[str, ...], account: Account) -> list[Level]:
     titled = {identity(level.title): level for level in side.levels if level.title}
     for name in asked:
         if identity(name) not in titled:

@@ -1,4 +1,4 @@
-"""A sheet as a matrix of codes into its distinct cells, so that each text is interpreted once however large the file."""
+"""A sheet as a matrix of codes into its distinct cells, so that each text is interpreted only once."""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from footfall.reading import dates, words
 from footfall.reading.delivery import listed, quoted
+from footfall.reading.names import identity
 from footfall.reading.numbers import Numbers
 
 LONGEST_DATE = 40
@@ -49,7 +50,7 @@ class Cells:
         near = np.flatnonzero(self.year)
         self.year[near] *= self.say(near, r"^\d{4}(?:\.0)?(?:$|[^\d.,])")
         self.split = np.zeros(len(self.text), bool)
-        lettered = np.append(words.says(texts, "[a-z]{3}"), np.zeros(len(stored), bool))
+        lettered = np.append(words.says(texts, "[a-z]{3}|^x$"), np.zeros(len(stored), bool))
         self._read_dates(np.flatnonzero((self.kind == Kind.TEXT) | lettered))
         # "1978 Feb" is no number with the flags f, e and b.
         self.kind[self.month], self.rough[self.month], self.values[:, self.month] = Kind.TEXT, np.nan, np.nan
@@ -71,6 +72,10 @@ class Cells:
     def say(self, codes: np.ndarray, pattern: str) -> np.ndarray:
         which, distinct = pd.factorize(codes.ravel())
         return np.asarray(words.says(self.text.take(distinct), pattern)[which].reshape(codes.shape))
+
+    def among(self, codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+        wanted = set(map(identity, names))
+        return np.array([bool(wanted) and identity(self[code]) in wanted for code in codes], bool)
 
     def __getitem__(self, code: int) -> str:
         return re.sub(r"\s+", " ", self.text[int(code)].as_py())
@@ -128,7 +133,7 @@ class Grid:
 
     def show(self, row: int, column: int) -> str:
         place = self.places(np.array([row]), np.array([column]))[0]
-        return f"{quoted(self.cells[self.codes[row, column]])} ({place})"
+        return f"{quoted(text)} ({place})" if (text := self.cells[self.codes[row, column]]) else f"The empty {place}"
 
     def lines(self, positions: np.ndarray, labels: np.ndarray, rows: bool = True) -> str:
         """Some rows or columns with their labels, for a message: "rows 5 'Total', 18 'Total'"."""

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from footfall.reading import words
-from footfall.reading.grid import Grid, Kind, carried, last_written
+from footfall.reading.grid import PADDING, Grid, Kind, carried, last_written
 from footfall.reading.layout import CLOSELY, Layout
 from footfall.reading.limits import MAX_SERIES, within
 from footfall.reading.names import Level, unified
@@ -24,7 +25,9 @@ def beside(layout: Layout) -> list[Level]:
         column, full = columns[position], codes[position, layout.rows].all()
         named = bool(words.says([level.title], f"{words.NAME}|{words.KEY}")[0]) and not grid.turned
         before = column < max(layout.figures[0], layout.axis.column)
+        # The first column names the series, unless it numbers the rows or gives the quarter.
         leading = column == 0 and full and not grid.turned and not level.say(words.SUMMARY).all()
+        leading = leading and (2 * level.distinct <= len(layout.rows) or len(set(layout.axis.month[layout.rows])) < 3)
         alone = not grid.turned and (named or before)
         levels.append(replace(level, naming=named or leading, firm=named or before, full=full, alone=alone))
     return [replace(_level(grid, carried(sections)[layout.rows]), firm=False, alone=False), *levels]
@@ -40,21 +43,33 @@ def above(layout: Layout) -> list[Level]:
     titles = [grid.cells[code] for code in grid.codes[rows, layout.axis.column]]
     levels = []
     for index, level in _levels(grid, codes, layout.figures, titles):
-        full = bool(codes[index, layout.figures].all())
         if grid.turned:
+            full = bool(codes[index, layout.figures].all())
             worded = bool(words.says(level.labels, r"\pL").any())
             named = bool(words.says([level.title], f"{words.NAME}|{words.KEY}")[0])
             levels.append(replace(level, naming=named or (index == 0 and worded), full=full, alone=named or worded))
         else:
             main = rows[index] == layout.header
-            levels.append(replace(level, title="", naming=main, firm=main or not full, full=True, alone=main))
+            levels.append(replace(level, title="", naming=main, rank=int(not main), full=True, alone=main))
     if not grid.turned:
         return levels
     empty = ~stub & ~(grid.kinds[layout.rows] != Kind.BLANK).any(axis=0)
     sections = _sections(grid.turn(), empty)
     if (years := sections * (grid.cells.year[sections] > 0)).any():
         sections = years
-    return [replace(_level(grid, carried(sections)[layout.figures]), firm=False, alone=False), *levels]
+    context = [carried(sections)[layout.figures]]
+    context += [_parents(grid, grid.codes[layout.header, layout.figures])] if layout.header is not None else []
+    return [*(replace(_level(grid, codes), rank=1, alone=False) for codes in context), *levels]
+
+
+def _parents(grid: Grid, codes: np.ndarray) -> np.ndarray:
+    """For each name, the last one before it that is indented less."""
+    written = grid.cells.written.take(codes * (codes < len(grid.cells.written)))
+    depth = np.asarray(pc.utf8_length(written)) - np.asarray(pc.utf8_length(pc.utf8_ltrim(written, PADDING)))
+    parents = np.zeros_like(codes)
+    for step in np.unique(depth)[:CLOSELY]:
+        parents[depth == step] = carried(codes * (depth < step))[depth == step]
+    return parents
 
 
 def _sections(grid: Grid, empty: np.ndarray) -> np.ndarray:

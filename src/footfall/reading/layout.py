@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from footfall.errors import DataError
-from footfall.reading import dates, words
+from footfall.reading import words
 from footfall.reading.axis import Axis
 from footfall.reading.delivery import NO_FIGURES, Account, NoTableError
 from footfall.reading.grid import Grid, Kind, carried, last_written
-from footfall.reading.names import count, identity
+from footfall.reading.names import count
+from footfall.reading.rows import heading_rows, leave_strays, main_heading, merged_months, refuse_overflow
 from footfall.settings.reading import Reading
 
 WEEKS = 53
@@ -31,16 +31,16 @@ class Layout:
 
 
 def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layout:
-    axis = _merged_months(grid, axis)
+    axis = merged_months(grid, axis)
     grid = _without_neighbour(grid, axis, account)
     cells, rows = grid.cells, np.flatnonzero(axis.month)
-    header, titles = _headings(grid, axis, rows[0])
+    header, titles = main_heading(grid, axis)
     body, kinds = grid.codes[rows], grid.kinds[rows]
     position = np.arange(len(grid.columns))
     filled = (kinds != Kind.BLANK).sum(axis=0) * (position != axis.column)
     left = position < axis.column
     # In a turned table the headings are the names of series, and may be any word at all.
-    hints = titles * (not grid.turned) * ~_among(grid, titles, settings.columns)
+    hints = titles * (not grid.turned) * ~grid.cells.among(titles, settings.columns)
 
     of_time, year, day = _calendar(grid, axis, body, hints, filled)
     if day is not None and not axis.day.any():
@@ -50,7 +50,7 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
     numeric = _numeric(grid, body, kinds, left) & ~(left & grid.turned)
     remarks = np.where(numeric, cells.say(hints, words.NUMERIC_REMARK), cells.say(hints, words.REMARK))
     remarks |= cells.say(hints, words.REMARK) & (kinds == Kind.TEXT).any(axis=0)
-    keys = _among(grid, titles, settings.keys) & (not grid.turned)
+    keys = grid.cells.among(titles, settings.keys) & (not grid.turned)
     free = (filled > 0) & ((~of_time & ~remarks) | keys)
     numeric &= free & ~keys & ~cells.say(hints, words.KEY)
     marks = ~numeric & ~(kinds >= Kind.NUMBER).any(axis=0) & ~left & ~cells.say(hints, words.NAME)
@@ -59,7 +59,7 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
     if not grid.turned:
         time = [axis.month[rows], axis.day[rows] * settings.sum_days, carried(axis.year)[rows]]
         time += [carried(body[:, year])] if year is not None else []
-        counters = _counters(grid, body, numeric, hints)
+        counters = _counters(grid, body, numeric, hints, len(pd.unique(time[0])))
         labels |= _numeric_keys(grid, body, numeric & ~counters, labels, time, hints, left)
         numeric &= ~labels & ~counters
         remarks |= counters
@@ -70,11 +70,10 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
         account.leave(grid.lines(unused, titles[unused], rows=False), "remarks, row numbers or other dates")
 
     figures = np.flatnonzero(numeric)
-    headers = _headers(grid, axis, header, figures, settings)
-    layout = Layout(grid, axis, rows, header, headers, titles, figures, np.flatnonzero(labels), year)
-    _refuse_overflow(layout)
-    _leave_strays(layout, account)
-    return layout
+    headers = heading_rows(grid, axis, header, figures, settings)
+    refuse_overflow(grid, axis, header, figures)
+    leave_strays(grid, axis, headers, figures, account)
+    return Layout(grid, axis, rows, header, headers, titles, figures, np.flatnonzero(labels), year)
 
 
 def _calendar(
@@ -98,24 +97,6 @@ def _calendar(
     return of_time | of_days, year, day
 
 
-def _among(grid: Grid, codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-    wanted = set(map(identity, names))
-    return np.array([bool(wanted) and identity(grid.cells[code]) in wanted for code in codes], bool)
-
-
-def _merged_months(grid: Grid, axis: Axis) -> Axis:
-    """A month written once for several labelled rows, as a merged cell leaves it, holds for them all."""
-    source = last_written((grid.codes[:, axis.column] > 0) | (axis.month > 0))
-    open_rows = np.flatnonzero((source >= 0) & (axis.month[source] > 0) & (axis.month == 0))
-    kinds = grid.kinds[open_rows]
-    open_rows = open_rows[np.isin(kinds, (Kind.NUMBER, Kind.MISSING)).any(axis=1) & (kinds == Kind.TEXT).any(axis=1)]
-    if len(open_rows) < 0.9 * np.count_nonzero(axis.month):
-        return axis
-    index = np.arange(len(source))
-    index[open_rows] = source[open_rows]
-    return replace(axis, year=axis.year[index], month=axis.month[index], day=axis.day[index])
-
-
 def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
     """After the figures and a blank line, a line of labels begins another table: of years, or of quarters."""
     cells, body = grid.cells, grid.codes[axis.month > 0]
@@ -124,7 +105,11 @@ def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
     figures = ((kinds == Kind.NUMBER) & (years == 0)).any(axis=0) & (np.arange(len(labelled)) > axis.column)
     previous = last_written(figures)
     apart = grid.columns - grid.columns[previous] > np.arange(len(labelled)) - previous
-    for column in np.flatnonzero((labelled > 0) & ~figures & (previous >= 0) & apart)[:CLOSELY]:
+    corner = grid.codes[: axis.first]
+    apart |= ((corner == corner[:, [axis.column]]) & (corner > 0)).any(axis=0)
+    for column in np.flatnonzero((labelled > 0) & ~figures & (previous >= 0))[:CLOSELY]:
+        if not (apart[column] or (grid.turned and cells.say(body[body[:, column] > 0, column], words.SUMMARY).all())):
+            continue
         written = years[years[:, column] > 0, column]
         yearly = len(written) > 1 and (np.abs(np.diff(written)) == 1).all()
         if (yearly or len(set(body[kinds[:, column] == Kind.TEXT, column])) > 1) and figures[column:].any():
@@ -132,33 +117,6 @@ def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
             account.leave(f"the table at {grid.show(row, int(column))}", "it has no months of its own")
             return grid.part(columns=slice(column))
     return grid
-
-
-def _counts(grid: Grid, rows: np.ndarray) -> np.ndarray:
-    """Whether each of some rows holds a number that is not a year."""
-    codes = grid.codes[rows]
-    return np.asarray(((grid.cells.kind[codes] == Kind.NUMBER) & (grid.cells.year[codes] == 0)).any(axis=1))
-
-
-def _summaries(grid: Grid, axis: Axis, rows: np.ndarray) -> np.ndarray:
-    labels = grid.codes[rows, axis.column]
-    cells = grid.cells
-    return np.asarray((cells.year[labels] > 0) | cells.say(labels, f"{words.SUMMARY}|{words.DERIVED}"))
-
-
-def _headings(grid: Grid, axis: Axis, first: int) -> tuple[int | None, np.ndarray]:
-    """The fullest row above the months, and for each column its cell in that row or else the nearest one above."""
-    above = np.arange(first)
-    above = above[~(_counts(grid, above) & _summaries(grid, axis, above))]
-    if not above.size:
-        return None, np.zeros(len(grid.columns), np.int32)
-    codes = grid.codes[above]
-    fullness = (codes > 0).sum(axis=1)
-    best = np.lexsort([above, (grid.kinds[above] == Kind.TEXT).sum(axis=1), fullness])[-1]
-    nearest = codes[len(above) - 1 - (codes[::-1] > 0).argmax(axis=0), np.arange(codes.shape[1])]
-    if not np.delete(codes[best], axis.column).any():
-        return None, nearest
-    return int(above[best]), np.where(codes[best] > 0, codes[best], nearest)
 
 
 def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) -> np.ndarray:
@@ -173,9 +131,11 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
     return np.asarray(numeric)
 
 
-def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarray) -> np.ndarray:
+def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarray, months: int) -> np.ndarray:
     """Columns that number the rows."""
     found = numeric & grid.cells.say(hints, words.COUNTER) & (numeric.sum() > 1)
+    if months > 2 and numeric[0] and grid.cells.say(hints[:1], f"{words.CODE}|^n[or]$")[0]:
+        found[0] |= (np.diff(grid.cells.rough[body[:, 0]]) == 1).all()
     if hints.any() and numeric[0] and not hints[0] and numeric.sum() > 1:
         found[0] = True  # as pandas and R write a table's index
     return np.asarray(found)
@@ -206,64 +166,3 @@ def _numeric_keys(
             guessed[column], distinct = True, more
             known.append(body[:, column])
     return guessed if distinct > 0.9 * size and (numeric & ~guessed).any() else found
-
-
-def _headers(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray, settings: Reading) -> np.ndarray:
-    """Rows of headings. Turned, they are the file's columns of names, which may stand on either side of the months."""
-    rows = np.flatnonzero(axis.month == 0)
-    rows = rows[grid.codes[rows][:, figures].any(axis=1)]
-    above, corners = rows < axis.month.astype(bool).argmax(), grid.codes[rows, axis.column]
-    kinds = grid.kinds[rows][:, figures]
-    worded = (kinds == Kind.TEXT).sum(axis=1) > (kinds == Kind.NUMBER).sum(axis=1)
-    plain = ~_counts(grid.part(columns=figures), rows)
-    if not grid.turned:
-        return np.asarray(rows[above & (worded | plain | (rows == header))])
-    summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.say(corners, words.YEAR))
-    naming = worded | grid.cells.say(corners, f"{words.CODE}|{words.KEY}|{words.YEAR}") | above
-    usable = naming & ~summary & ~grid.cells.say(corners, f"{words.REMARK}|{words.COUNTER}")
-    return np.asarray(rows[usable | _among(grid, corners, settings.keys)])
-
-
-def _refuse_overflow(layout: Layout) -> None:
-    """An unquoted 1,234 among commas reads as 1 and 234, which makes its line too long."""
-    grid, top = layout.grid, layout.axis.column if layout.grid.turned else layout.header
-    if grid.fields is None or top is None:
-        return
-    upright, lines = (grid.turn(), layout.figures) if grid.turned else (grid, layout.rows)
-    expected = grid.fields[upright.rows[top]]
-    long = grid.fields[upright.rows[lines]] > expected
-    if long.any():
-        numbers = upright.kinds[lines] == Kind.NUMBER
-        usual = numbers[~long].sum(axis=1).max(initial=0) or len(upright.columns)
-        long &= numbers[:, upright.columns >= expected].any(axis=1) | (numbers.sum(axis=1) > usual)
-    if long.any():
-        raise DataError(
-            f"Row {upright.rows[lines[long][0]] + 1} has more fields than the headings. "
-            f"Put quotation marks around a number that holds {grid.delimiter!r}, or give every column a heading."
-        )
-
-
-def _leave_strays(layout: Layout, account: Account) -> None:
-    """Rows with figures but no month are totals and the like, unless a month seems to be mistyped."""
-    grid, axis = layout.grid, layout.axis
-    rows = np.setdiff1d(np.flatnonzero(axis.month == 0), layout.headers)
-    counted = (grid.kinds[rows][:, layout.figures] == Kind.NUMBER).any(axis=1)
-    strays, notes = rows[counted], rows[~counted]
-    labels = grid.codes[strays, axis.column]
-    after = np.searchsorted(layout.rows, strays)
-    months = np.pad(axis.month[layout.rows], 1)
-    in_gap = np.isin((months[after + 1] - months[after]) % 12, (2, 10)) & (after > 0) & (after < len(layout.rows))
-    which, texts = grid.cells.labels(labels)
-    mistyped = np.array([dates.mistyped(text, grid.cells.names) for text in texts[:1000]] + [False] * len(texts), bool)
-    suspect = (in_gap | mistyped[which]) & ~_summaries(grid, axis, strays)
-    if suspect.any():
-        raise DataError(
-            f"{grid.show(strays[suspect][0], axis.column)} stands among the months and has figures, but is no month. "
-            "Correct it, or remove its figures."
-        )
-    for kept, why in [(strays, "no single month: a total, a rate or the like"), (notes, "titles or notes")]:
-        kept = kept[grid.codes[kept].any(axis=1)]
-        if kept.size:
-            codes = grid.codes[kept]
-            first = codes[np.arange(len(kept)), (codes > 0).argmax(axis=1)]
-            account.leave(grid.lines(kept, np.where(codes[:, axis.column] > 0, codes[:, axis.column], first)), why)

@@ -11,10 +11,6 @@ MAX_SERIES = 100_000
 MAX_TABLES = 2_000
 
 
-class TooLargeError(DataError):
-    """The file is past a limit."""
-
-
 def within(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise TooLargeError(f"It has more than {limit:,} {what}, which is the limit. Split it, or leave some out.")
+        raise DataError(f"It has more than {limit:,} {what}, which is the limit. Split it, or leave some out.")

@@ -13,14 +13,16 @@ from footfall.reading.limits import MAX_SERIES, within
 
 JOIN = " / "
 _NOTES = re.compile(
-    r"(?i)\[(?:(?:foot)?notes? ?[\d, ]+|\d\d?|[a-z])\]|[(（](?:note|注) ?\d*[)）]|(?<=[^\W\d]{3})[⁰¹²³⁴-⁹⁽⁾]+$|[*†‡]+$"
-    r"|(?<=\s)\d\)$|※\d*$|\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\u200b\ufeff]"
+    r"(?i)\[(?:(?:foot)?notes? ?[\d, ]+|\d\d?|[a-z])\]|[(（](?:note|注) ?\d*[)）]|(?<=[^\W\d]{3})[⁰¹²³⁴-⁹⁽⁾]+$"
+    r"|(?<=[^\s*])\*\*?$| \*$|[†‡]+$"
+    r"|※\d*$|\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\u200b\ufeff]"
 )
 
 
 def cleaned(text: str) -> str:
     """A name without its footnote marks and stray spaces."""
-    return " ".join((_NOTES.sub("", unicodedata.normalize("NFC", text)).strip() or text).split())
+    bare = _NOTES.sub("", unicodedata.normalize("NFC", text))
+    return " ".join(((bare if "(" in bare else re.sub(r" \d\)$", "", bare)).strip() or text).split())
 
 
 def identity(name: str) -> str:
@@ -46,6 +48,7 @@ class Level:
     title: str = ""
     naming: bool = False  # its heading or its position says that it names series
     firm: bool = True  # it stands where names do, so a single clash is reason to use it
+    rank: int = 0  # of two levels that would do, the lower is used
     full: bool = False  # it is written for every item, and not carried from one before
     alone: bool = True  # it may name the only series
 
@@ -80,12 +83,12 @@ def telling(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
         return kept
     periods = len(pd.unique(time))
 
-    def dispensable(level: Level) -> tuple[bool, ...]:
+    def dispensable(level: Level) -> tuple[int, ...]:
         code = words.says([level.title], words.CODE)[0] and not words.says([level.title], words.KEY)[0]
         passing = periods > 2 and 2 * level.distinct > size and not level.naming
-        return passing, not level.firm, bool(code or not words.says(level.labels, r"\pL").any())
+        return passing, level.rank, not level.firm, bool(code or not words.says(level.labels, r"\pL").any())
 
-    for level in reversed(sorted(kept, key=dispensable)):
+    for level in sorted(kept, key=dispensable)[::-1]:
         others = groups([other.ids for other in kept if other is not level], size)
         clashes = count([others, level.ids, time], size) - count([others, time], size)
         adds = count([others, level.ids], size) > others.max() + 1

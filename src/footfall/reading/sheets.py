@@ -1,6 +1,6 @@
 """Joining the tables of a sheet, and the sheets of a workbook, into one set of series."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from footfall.reading.axis import Axis
 from footfall.reading.delivery import Account, NoMonthsError, NoTableError, Part, listed, quoted
 from footfall.reading.figures import read_table
 from footfall.reading.grid import Grid
-from footfall.reading.limits import MAX_ROWS, MAX_SERIES, TooLargeError, within
+from footfall.reading.limits import MAX_ROWS, MAX_SERIES, within
 from footfall.reading.names import JOIN, unified
 from footfall.reading.tables import one_month, tables
 from footfall.settings.reading import Reading
@@ -19,7 +19,7 @@ from footfall.settings.reading import Reading
 Cutter = Callable[[Grid, Reading], list[tuple[Grid, Axis]]]
 
 
-def read_sheets(sheets: Iterable[Grid], settings: Reading, account: Account) -> pd.DataFrame:
+def read_sheets(sheets: Sequence[Grid], settings: Reading, account: Account) -> pd.DataFrame:
     """Series, month, value and place of all the sheets that belong together."""
     parts: list[Part] = []
     spare: list[tuple[Grid, NoTableError]] = []
@@ -28,6 +28,10 @@ def read_sheets(sheets: Iterable[Grid], settings: Reading, account: Account) -> 
             parts.append(_read_sheet(sheet, tables, settings, account))
         except NoTableError as error:
             spare.append((sheet, error))
+        except DataError as error:
+            if len(sheets) == 1 or settings.sheet:
+                raise
+            raise DataError(f"{error} If sheet {sheet.sheet} is not wanted, choose another with --sheet.") from None
         within(sum(len(part.figures) for part in parts), MAX_ROWS, "figures")
     titled = not parts
     for sheet, reason in spare:
@@ -38,9 +42,7 @@ def read_sheets(sheets: Iterable[Grid], settings: Reading, account: Account) -> 
         except NoTableError:
             if sheet.sheet in settings.sheet:
                 raise DataError(f"Sheet {sheet.sheet}: {reason}") from None
-            account.leave(
-                f"sheet {sheet.sheet}", "no monthly figures" if isinstance(reason, NoMonthsError) else str(reason)
-            )
+            account.leave(f"sheet {sheet.sheet}", str(reason).partition(". ")[0])
     if not parts:
         reasons = sorted((error for _, error in spare), key=lambda error: isinstance(error, NoMonthsError))
         raise DataError(str(reasons[0]) if reasons else "It has no visible sheet. Name one with --sheet.")
@@ -59,22 +61,15 @@ def read_sheets(sheets: Iterable[Grid], settings: Reading, account: Account) -> 
 
 def _read_sheet(sheet: Grid, cut: Cutter, settings: Reading, account: Account) -> Part:
     parts, reasons, own = [], [], Account()
-    try:
-        found = cut(sheet, settings)
-        for grid, axis in found:
-            try:
-                table = Account()
-                parts.append(read_table(grid, axis, settings, table, alone=len(found) == 1))
-                own.add(table)
-            except NoTableError as error:
-                reasons.append(error)
-                own.leave(f"the table at {grid.show(int(axis.month.astype(bool).argmax()), axis.column)}", str(error))
-    except (NoTableError, TooLargeError):
-        raise
-    except DataError as error:
-        if sheet.sheet and not settings.sheet:
-            raise DataError(f"{error} If sheet {sheet.sheet} is not wanted, choose another with --sheet.") from None
-        raise
+    found = cut(sheet, settings)
+    for grid, axis in found:
+        try:
+            table = Account()
+            parts.append(read_table(grid, axis, settings, table, alone=len(found) == 1))
+            own.add(table)
+        except NoTableError as error:
+            reasons.append(error)
+            own.leave(f"the table at {grid.show(axis.first, axis.column)}", str(error))
     if not parts:
         raise reasons[0]
     account.add(own)

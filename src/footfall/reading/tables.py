@@ -43,9 +43,11 @@ def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
     headings = ((kinds == Kind.TEXT) | years).sum(axis=1)
     headings[((kinds == Kind.NUMBER) & ~years).any(axis=1) | grid.cells.say(corners, words.REMARK)] = 0
     above = grid.codes[: dated[0]]
-    same_corner = np.isin(corners, above[:, axis.column]) & ((corners > 0) | (2 * headings > figures.sum()))
+    wide = (2 * headings > figures.sum()) & (headings > 1) & (not grid.turned)
+    same_corner = np.isin(corners, above[:, axis.column]) & ((corners > 0) | wide | years.any(axis=1))
     set_apart = np.diff(grid.rows)[between - 1] > 1
-    full = (headings == figures.sum()) & ((headings > 1) | (set_apart & (corners > 0)))
+    varied = (codes != codes[:, :1]).any(axis=1) & ((corners > 0) | set_apart | (not grid.turned))
+    full = (headings == figures.sum()) & (varied | (set_apart & (corners > 0)))
     titled = (corners > 0) & (axis.month[between - 1] == 0) & (2 * headings >= figures.sum())
     starts = between[(headings > 0) & (same_corner | full | titled)]
     within(len(starts), MAX_TABLES * 100, "rows of headings")
@@ -63,7 +65,9 @@ def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
 def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
     """A list of series with no line of months, whose month is the sheet's name or is in its title."""
     rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
-    top = sheet.codes[: rows.argmax()][:20] if rows.any() else sheet.codes[:0]
+    if not rows.any():
+        raise NoTableError
+    top = sheet.codes[: rows.argmax()][:20]
     below = sheet.codes[max(rows.argmax() - 1, 0) :]
     periods = sheet.cells.say(below, words.SUMMARY) & ~sheet.cells.say(below, words.TOTAL)
     if (sheet.cells.year[below[:1]] > 0).any() or periods.sum() > 1:
@@ -71,7 +75,7 @@ def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
     for texts in ([sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]):
         texts = [text for text, issued in zip(texts, words.says(texts, words.ISSUED), strict=True) if not issued]
         found = set().union(*map(_months_in, texts))
-        if len(found) == 1 and rows.any() and not (month := found.pop()).day:
+        if len(found) == 1 and not (month := found.pop()).day:
             codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
             return [(grid, Axis(0, rows * month.year, rows * month.month, rows * 0))]
@@ -82,7 +86,7 @@ def _months_in(text: str) -> set[dates.Date]:
     """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
     tokens = re.findall(r"\d{4}年\d\d?月(?:\d\d?日)?|\d+(?:[-/.]\d+)*|[^\W\d_]+", dates.folded(text[:200]))
     phrases = [" ".join(tokens[start : start + size]) for size in (1, 2, 3) for start in range(len(tokens))]
-    names = dates.month_names(token for token in tokens if len(token) > 3)
+    names = dates.month_names([token for token in tokens if len(token) > 3])
     found = {reading[0] for phrase in phrases if (reading := dates.dates(phrase, names))}
     full = {date for date in found if date.year and str(date.year) in tokens + re.findall(r"\d{4}", text)}
     return full | {date for date in found if full and date.month not in {other.month for other in full}}

@@ -34,9 +34,10 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
             raise DataError("It is not a table. Save it as CSV, xlsx, xls, ods or Parquet.")
         delimiter = max(DELIMITERS, key=lambda candidate: _digits_set_apart(sample, candidate))
         within(data.count(delimiter.encode()) + lines, MAX_CELLS, "cells")
+        spaced = f'{delimiter} "' in sample  # otherwise the spaces stay, as they may indent a hierarchy
         stream.seek(0)
         first = stream.readline().removeprefix("\ufeff")
-        reader = csv.reader(chain([first], stream, [END]), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(chain([first], stream, [END]), delimiter=delimiter, skipinitialspace=spaced)
         batches = []
         while batch := list(islice(reader, BATCH)):
             batches.append(pa.array(batch, pa.list_(pa.large_string())))

@@ -28,11 +28,9 @@ def _exactly(words: str) -> str:
     return rf"^\PL*(?:{'|'.join(words.split())})\PL*$"
 
 
-_MONTH = (
-    "months? mo?nth mon mm mois monat mes mês mese maand måned månad kuukausi miesiąc měsíc ay bulan месяц 月份? 월"
-)
+_MONTH = "months? mnth mois monat m[eê]s mese maand måne?a?d kuukausi miesiąc měsíc bulan месяц 月份? 월"
 _YEAR = "years? yr yyyy ann[ée]e jahr a[ñn]o anno jaar år vuosi rok yıl tahun год 年[份度]? 년도? 연도"
-MONTH = _anywhere(_MONTH.replace(" mon mm", "").replace(" ay", "")) + "|" + _exactly("mon mm ay m period")
+MONTH = _anywhere(_MONTH) + "|" + _exactly("mon mm ay m period")
 YEAR = _anywhere(_YEAR + " fy")
 DAY = _exactly("day dd jour tag d[ií]a giorno dag день 日 일")
 TIME = _exactly(
@@ -67,14 +65,19 @@ SUMMARY = "|".join(
     ]
 )
 DERIVED = _anywhere(
-    r"percent(?:age)? per.cent pct pch yoy y/y m/m year.on.year month.on.month average avg cumulative cumul[ée]? ytd "
-    r"year.to.date running.total (?:rolling|moving).(?:\d+|average|total|sum|annual) (?:previous|prior|last).(?:year|month) "
+    r"percent(?:age)? per.cent pct pch yoy y/y m/m year.on.year month.on.month average avg cumulative cumul[ée]? "
+    r"ytd year.to.date (?:running|annual|year|yearly).total (?:rolling|moving).(?:\d+|total|sum|annual) "
+    r"(?:previous|prior|last).(?:year|month) "
     r"variaci[oó]n variação variazione veränderung\pL* vorjahr\pL* anteil kumuliert "
     r"acumulado porcentaje tasa taux прирост доля темп",
-    r"(?:^|\D)[%％] 率 平均 同比 环比 環比 [增増][长長减減幅速] 前[年月][比同] 占比 比重 構成比 シェア 累[计計] [去上]年同 증감 비중 구성비 누계",
+    r"(?:^|\D)[%％] 率 平均 同比 环比 環比 [增増][长長减減幅速] 前[年月][比同] [去上]年同 "
+    "占比 比重 構成比 シェア 累[计計] 증감 비중 구성비 누계",
 )
 # These also occur in names (the Climate Change Gallery), so they count at the start, or if the figures agree.
-_PERHAPS = "changes? chg shares? rates? ratio index diff difference var variance variation [ée]volution growth vs increase rank"
+_PERHAPS = (
+    "changes? chg shares? rates? ratio index diff difference var variance variation [ée]volution growth vs "
+    "increase rank target budget forecast"
+)
 PERHAPS_DERIVED = _anywhere(_PERHAPS)
 OPENS_DERIVED = rf"^\PL*(?:{'|'.join(_PERHAPS.split())})(?:\PL*$| (?:on|of|from|over|in|since|vs|\d))"
 
@@ -92,8 +95,9 @@ NUMERIC_REMARK = _exactly(
     r"(?:foot)?notes? remarks? comments? (?:obs.)?(?:flags?|status) version decimals unit.mult 备注 備考 "
     r"latitude longitude coordinate"
 )
-ATTRIBUTE = _anywhere("units? uom freq frequency dataflow structure measure scalar unité einheit unidad", "单位 単位")
+ATTRIBUTE = _anywhere("units? uom freq frequency dataflow structure scalar unité einheit unidad", "单位 単位")
 CODE = _anywhere("id code c[oó]digo", "代码 编号 コード") + r"|(?-i:[a-z](?:ID|Id|Code))$"
+DESCRIPTION = "|".join([ATTRIBUTE, CODE, ISSUED, _anywhere("type")])
 KEY = _exactly("series(?:.id|.name)? unique.id name key")
 COUNTER = r"^(?:#|№|index|row|(?:s\.?|serial )?no\.|nr\.|unnamed: 0|序号|序號|번호)$"
 NAME = _anywhere(

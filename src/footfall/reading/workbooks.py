@@ -28,9 +28,11 @@ def sheet_grids(data: bytes, wanted: tuple[str, ...], account: Account) -> Itera
         if data.startswith(ZIP):
             _check_size(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        size = 0
         for name in _chosen(workbook, wanted, account):
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            within(sheet.height * sheet.width, MAX_SHEET_CELLS, "cells in a sheet")
+            size += sheet.height * sheet.width
+            within(size, MAX_SHEET_CELLS, "cells")
             cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
             yield _grid(cells, name, sheet.start or (0, 0))
     except PasswordError:
@@ -66,7 +68,7 @@ def _check_size(data: bytes) -> None:
         for member in archive.infolist():
             content = archive.read(member)  # which fails if the size was misstated
             if "worksheets/" in member.filename:
-                within(_extent(content), MAX_SHEET_CELLS, "cells in a sheet, counting up to its furthest entry")
+                within(_extent(content), MAX_SHEET_CELLS, "cells up to the furthest entry of a sheet")
 
 
 def _extent(sheet: bytes) -> int:
@@ -96,6 +98,8 @@ def parquet_grid(data: bytes) -> Grid:
         within(about.num_rows * about.num_columns, MAX_CELLS, "cells")
         groups = map(about.row_group, range(about.num_row_groups))
         within(sum(group.total_byte_size for group in groups), 4 * MAX_UNPACKED, "bytes when unpacked")
+        if not about.num_rows:
+            raise DataError("It has no rows. Export it again.")
         names = file.schema_arrow.names
         table = pq.read_table(io.BytesIO(data), read_dictionary=names)
         columns = [_distinct(column) for column in table.columns]
@@ -117,6 +121,8 @@ def parquet_grid(data: bytes) -> Grid:
 
 def _distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     """A column's distinct values as numbers or text, and which of them each row holds; -1 for none."""
+    if column.null_count == len(column):
+        return np.full(len(column), -1), pa.array([], pa.large_string())
     if getattr(column.type, "extension_name", "") == "pandas.period":
         column = pa.chunked_array([pa.array(column.to_pandas().dt.to_timestamp())])
     encoded = column.dictionary_encode().unify_dictionaries().combine_chunks()

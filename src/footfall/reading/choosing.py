@@ -1,0 +1,121 @@
+"""Which of a table's figures to take: those asked for, or else all that are counts in their own right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from footfall.errors import DataError
+from footfall.history import matching
+from footfall.reading import words
+from footfall.reading.delivery import Account, NoTableError, listed, quoted
+from footfall.reading.grid import Grid, Kind
+from footfall.reading.layout import CLOSELY, Layout
+from footfall.reading.names import Level, count, groups, identity, telling
+from footfall.settings.reading import Reading
+
+EVERYTHING = ("*",)
+
+
+@dataclass(frozen=True)
+class Side:
+    """The rows of figures or the columns: where they are in the grid, their share of the month, and their labels."""
+
+    positions: np.ndarray
+    time: np.ndarray
+    day: np.ndarray
+    levels: list[Level]
+
+    def __getitem__(self, kept: np.ndarray) -> "Side":
+        return Side(self.positions[kept], self.time[kept], self.day[kept], [level[kept] for level in self.levels])
+
+
+def chosen(layout: Layout, rows: Side, columns: Side, settings: Reading, account: Account) -> tuple[Side, Side]:
+    grid = layout.grid
+    columns = _headed(layout, _leave(layout, columns, columns.time < 0, account, "it has no single year"), account)
+    if settings.columns == EVERYTHING:
+        return rows, columns
+    if settings.columns:
+        across, down = (_matches(side, settings.columns) for side in (columns, rows))
+        found = {identity(label) for side in (columns, rows) for level in side.levels for label in level.labels}
+        for pattern in settings.columns:
+            if not matching([identity(pattern)], list(found)):
+                offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
+                raise NoTableError(
+                    f"No figures are headed {quoted(pattern)}. Give --columns (the setting columns) some of {offered}."
+                )
+        columns = _leave(layout, columns, ~across & across.any(), account, "not asked for with --columns")
+        return rows if across.any() else rows[down], columns
+
+    own_format = grid.cells.say(layout.titles[layout.labels], words.KEY).any()
+    pattern = words.VALUE + "|^value$" * bool(own_format)
+    value = grid.cells.say(layout.titles[columns.positions], pattern) & (not grid.turned)
+    columns = _leave(layout, columns, ~value & value.any(), account, "beside a column of values; see --columns")
+    columns = _leave(layout, columns, _fixed(grid, rows, columns), account, "it describes a series and never changes")
+    block = grid.codes[rows.positions][:, columns.positions]
+    why = "rates, shares or running totals; name them with --columns to read them"
+    across, down = _derived(grid, columns, block.T)[0], _derived(grid, rows, block)
+    if across.all() or down[0].all():
+        raise NoTableError(f"It holds only {why}.")
+    if down[0].any():
+        account.leave("the figures labelled " + listed(map(quoted, down[1])), why)
+    return rows[~down[0]] if down[0].any() else rows, _leave(layout, columns, across, account, why)
+
+
+def _leave(layout: Layout, columns: Side, out: np.ndarray, account: Account, why: str) -> Side:
+    if out.any():
+        gone = columns.positions[out]
+        account.leave(layout.grid.lines(gone, layout.titles[gone], rows=False), why)
+    return columns[~out] if out.any() else columns
+
+
+def _headed(layout: Layout, columns: Side, account: Account) -> Side:
+    grid = layout.grid
+    bare = ~grid.codes[layout.headers][:, columns.positions].any(axis=0)
+    if len(bare) > 1 and bare.all():
+        where = grid.lines(columns.positions, columns.positions * 0, rows=False)
+        raise DataError(f"Nothing names the figures in {where}. Give each a heading.")
+    return _leave(layout, columns, bare & (len(bare) > 1), account, "it has no heading")
+
+
+def _matches(side: Side, patterns: tuple[str, ...]) -> np.ndarray:
+    found = np.zeros(len(side.positions), bool)
+    for level in side.levels:
+        labels = [identity(label) for label in level.labels]
+        picked = set(matching(map(identity, patterns), labels)) - {""}
+        found |= np.array([label in picked for label in labels])[level.ids]
+    return found
+
+
+def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Items that are computed from other figures, as their labels or their per cent signs show; and those labels."""
+    cells, labels = grid.cells, []
+    percent = cells.percent[block]
+    found = percent.any(axis=1) & (2 * percent.sum(axis=1) > (cells.kind[block] == Kind.NUMBER).sum(axis=1))
+    needed = telling(side.levels, side.time) if len(side.levels) > 1 else []
+    for level in side.levels:
+        if not (level.full or any(level is other for other in needed)):
+            continue  # a footnote, whose words would otherwise be carried to everything after it
+        sure = words.says(level.labels, f"{words.DERIVED}|{words.OPENS_DERIVED}")
+        perhaps = words.says(level.labels, words.PERHAPS_DERIVED)
+        if perhaps.any():
+            values = cells.rough[block]
+            tests = (values < 0) | (values % 1 > 0), values > 200
+            uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
+            sure |= perhaps & (uncountable | ~large)
+        if not level.naming:  # it may be a title, which speaks of the whole table
+            sure &= ~words.says(level.labels, "[:：]|.{40}") & (level.distinct > 1)
+        found |= sure[level.ids]
+        labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
+    return found, labels or ["%"]
+
+
+def _fixed(grid: Grid, rows: Side, columns: Side) -> np.ndarray:
+    """Columns such as a capacity or a postcode, which have one number for each series, beside others that vary."""
+    fixed, size = np.zeros(len(columns.positions), bool), len(rows.positions)
+    if grid.turned or not 1 < len(fixed) <= CLOSELY or columns.time.any():
+        return fixed
+    series = groups([level.ids for level in telling(rows.levels, rows.time)], size)
+    if 3 <= 3 * series.max() <= size - 3:
+        for index, codes in enumerate(grid.codes[rows.positions][:, columns.positions].T):
+            fixed[index] = (grid.cells.rough[codes] > 0).all() and count([series, codes], size) == series.max() + 1
+    return fixed & ~fixed.all()

@@ -1,0 +1,115 @@
+"""The rows of a table that have no month: headings, totals, notes, and mistakes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from footfall.errors import DataError
+from footfall.reading import dates, words
+from footfall.reading.axis import Axis
+from footfall.reading.delivery import Account
+from footfall.reading.grid import Grid, Kind, last_written
+from footfall.settings.reading import Reading
+
+
+def merged_months(grid: Grid, axis: Axis) -> Axis:
+    """A month written once for several labelled rows, as a merged cell leaves it, holds for them all."""
+    source = last_written((grid.codes[:, axis.column] > 0) | (axis.month > 0))
+    open_rows = np.flatnonzero((source >= 0) & (axis.month[source] > 0) & (axis.month == 0))
+    kinds = grid.kinds[open_rows]
+    open_rows = open_rows[np.isin(kinds, (Kind.NUMBER, Kind.MISSING)).any(axis=1) & (kinds == Kind.TEXT).any(axis=1)]
+    if len(open_rows) < 0.9 * np.count_nonzero(axis.month):
+        return axis
+    index = np.arange(len(source))
+    index[open_rows] = source[open_rows]
+    return replace(axis, year=axis.year[index], month=axis.month[index], day=axis.day[index])
+
+
+def main_heading(grid: Grid, axis: Axis) -> tuple[int | None, np.ndarray]:
+    """The most varied row above the months, and for each column its cell in that row or else the nearest one above."""
+    above = np.arange(axis.first)
+    above = above[~(_counts(grid, above) & _summaries(grid, axis, above))]
+    if not above.size:
+        return None, np.zeros(len(grid.columns), np.int32)
+    codes = grid.codes[above]
+    different = np.diff(np.sort(codes * (grid.kinds[above] >= Kind.NUMBER)), prepend=0) > 0
+    # A row led by "Unit", "Series ID" or "Released" describes the columns; it does not head them.
+    fullness = different.sum(axis=1) - 2 * grid.cells.say(codes[:, axis.column], words.DESCRIPTION)
+    best = np.lexsort([above, (grid.kinds[above] == Kind.TEXT).sum(axis=1), fullness])[-1]
+    nearest = codes[len(above) - 1 - (codes[::-1] > 0).argmax(axis=0), np.arange(codes.shape[1])]
+    if not np.delete(codes[best], axis.column).any():
+        return None, nearest
+    return int(above[best]), np.where(codes[best] > 0, codes[best], nearest)
+
+
+def heading_rows(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray, settings: Reading) -> np.ndarray:
+    """Rows of headings. Turned, they are the file's columns of names, which may stand on either side of the months."""
+    rows = np.flatnonzero(axis.month == 0)
+    rows = rows[grid.codes[rows][:, figures].any(axis=1)]
+    above, corners = rows < axis.first, grid.codes[rows, axis.column]
+    kinds = grid.kinds[rows][:, figures]
+    worded = (kinds == Kind.TEXT).sum(axis=1) > (kinds == Kind.NUMBER).sum(axis=1)
+    plain = ~_counts(grid.part(columns=figures), rows)
+    if not grid.turned:
+        return np.asarray(rows[above & (worded | plain | (rows == header))])
+    summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.say(corners, words.YEAR))
+    naming = worded | grid.cells.say(corners, f"{words.CODE}|{words.KEY}|{words.YEAR}") | above
+    usable = naming & ~summary & ~grid.cells.say(corners, f"{words.REMARK}|{words.COUNTER}")
+    return np.asarray(rows[usable | grid.cells.among(corners, settings.keys)])
+
+
+def refuse_overflow(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray) -> None:
+    """An unquoted 1,234 among commas reads as 1 and 234, which makes its line too long."""
+    top = axis.column if grid.turned else header
+    if grid.fields is None or top is None:
+        return
+    upright, lines = (grid.turn(), figures) if grid.turned else (grid, np.flatnonzero(axis.month))
+    expected = grid.fields[upright.rows[top]]
+    long = grid.fields[upright.rows[lines]] > expected
+    if long.any():
+        numbers = upright.kinds[lines] == Kind.NUMBER
+        usual = numbers[~long].sum(axis=1).max(initial=0) or len(upright.columns)
+        long &= numbers[:, upright.columns >= expected].any(axis=1) | (numbers.sum(axis=1) > usual)
+    if long.any():
+        raise DataError(
+            f"Row {upright.rows[lines[long][0]] + 1} has more fields than the headings. "
+            f"Put quotation marks around a number that holds {grid.delimiter!r}, or give every column a heading."
+        )
+
+
+def leave_strays(grid: Grid, axis: Axis, headers: np.ndarray, figures: np.ndarray, account: Account) -> None:
+    """Rows with figures but no month are totals and the like, unless a month seems to be mistyped."""
+    dated = np.flatnonzero(axis.month)
+    rows = np.setdiff1d(np.flatnonzero(axis.month == 0), headers)
+    counted = (grid.kinds[rows][:, figures] == Kind.NUMBER).any(axis=1)
+    strays, notes = rows[counted], rows[~counted]
+    labels = grid.codes[strays, axis.column]
+    after = np.searchsorted(dated, strays)
+    months = np.pad(axis.month[dated], 1)
+    in_gap = np.isin((months[after + 1] - months[after]) % 12, (2, 10)) & (after > 0) & (after < len(dated))
+    which, texts = grid.cells.labels(labels)
+    mistyped = np.array([dates.mistyped(text, grid.cells.names) for text in texts[:1000]] + [False] * len(texts), bool)
+    suspect = (in_gap | mistyped[which]) & ~_summaries(grid, axis, strays)
+    if suspect.any():
+        raise DataError(
+            f"{grid.show(strays[suspect][0], axis.column)} is not a month, but stands among them and has figures. "
+            "Correct it, or remove its figures."
+        )
+    for kept, why in [(strays, "no single month: a total, a rate or the like"), (notes, "titles or notes")]:
+        kept = kept[grid.codes[kept].any(axis=1)]
+        if kept.size:
+            codes = grid.codes[kept]
+            first = codes[np.arange(len(kept)), (codes > 0).argmax(axis=1)]
+            account.leave(grid.lines(kept, np.where(codes[:, axis.column] > 0, codes[:, axis.column], first)), why)
+
+
+def _counts(grid: Grid, rows: np.ndarray) -> np.ndarray:
+    """Whether each of some rows holds a number that is not a year."""
+    codes = grid.codes[rows]
+    return np.asarray(((grid.cells.kind[codes] == Kind.NUMBER) & (grid.cells.year[codes] == 0)).any(axis=1))
+
+
+def _summaries(grid: Grid, axis: Axis, rows: np.ndarray) -> np.ndarray:
+    labels = grid.codes[rows, axis.column]
+    cells = grid.cells
+    return np.asarray((cells.year[labels] > 0) | cells.say(labels, f"{words.SUMMARY}|{words.DERIVED}"))
