@@ -4,24 +4,24 @@ import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case, Mask
-from footfall.expectations.norms import earlier, trailing_sum
+from footfall.expectations.norms import earlier
 from footfall.expectations.rule import rule
 from footfall.history import matching, require
 
 
+def _attended(present: Mask) -> Mask:
+    """The months that more than a few early reporters have a figure for."""
+    count = pd.Series(present.sum(axis=0))
+    return np.asarray((count > 0) & (4 * count > count.rolling(4, min_periods=1).max()))
+
+
 def _awaited(case: Case) -> Mask:
-    """In each month that the delivery adds to, the series that were open when last heard from."""
-    reported = case.known.sum(axis=0)
-    columns = np.arange(len(reported))
-    # Ragged ends and gaps are no guide to who reports, so look back to the last month that was well attended.
-    stored = pd.Series(case.held.sum(axis=0))
-    attended = (reported > 0) & (2 * reported >= stored.rolling(4, min_periods=1).max().to_numpy())
-    last = np.maximum.accumulate(np.r_[0, np.where(attended, columns, 0)[:-1]])
+    """In each month that the delivery adds to, the series that were open in the last attended month before it."""
+    columns = np.arange(len(case.numbers))
+    last = np.maximum.accumulate(np.r_[0, np.where(_attended(case.known), columns, 0)[:-1]])
     # Some places send nothing in their closed season.
-    seasonal = earlier(~case.known & (trailing_sum(case.known, 12) > 0), 12, fill=False) & earlier(
-        np.broadcast_to(reported >= 0, case.known.shape), 12, fill=False
-    )
-    return np.asarray((case.value[:, last] > 0) & ~seasonal & case.new.any(axis=0) & (columns > 0))
+    off_season = earlier(~case.known & ~np.isnan(case.since), 12, fill=False)
+    return np.asarray((case.value[:, last] > 0) & ~off_season & case.new.any(axis=0) & (columns > 0))
 
 
 def _lacking(case: Case, awaited: Mask, lacking: Mask) -> pd.DataFrame:
@@ -38,11 +38,7 @@ def _lacking(case: Case, awaited: Mask, lacking: Mask) -> pd.DataFrame:
 )
 def missing(case: Case) -> pd.DataFrame:
     """Series that the file lacks altogether. Late ones, whose earlier months are there, are only `absent`."""
-    awaited = (
-        _awaited(case)
-        & (case.held.sum(axis=0) == 0)
-        & ~earlier(case.held[:, ::-1].cumsum(axis=1)[:, ::-1] > 0, -12, fill=False).any(axis=0)
-    )
+    awaited = _awaited(case) & (case.numbers > case.numbers[_attended(case.held)].max(initial=0))
     table = _lacking(case, awaited, awaited & ~case.known & ~case.sent.any(axis=1, keepdims=True))
     # One place of two or three may simply have closed.
     return table[(table["count"] > 1) | (table["count"] == table["of"])]

@@ -41,7 +41,8 @@ def check_own(sides: Aligned, settings: Gate, place: Callable[[int], str]) -> li
         table = rows[rows.series.isin(matching(own.series, names))] if own.series else rows
         if table.empty:
             continue
-        (outcome,), result = validate(f"own-{number}", table, [build(own)])
+        # Great Expectations reads a bound such as "2020-05-01" as a date, which pandas will not compare with a time.
+        (outcome,), result = validate(f"own-{number}", table.assign(month=table.month.dt.date), [build(own)])
         if outcome.exception:
             raise _unusable(own, outcome.exception)
         more = 0 if outcome.met else outcome.count - len(outcome.rows)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from footfall.expectations.case import Case
+from footfall.expectations.case import Case, Mask
 from footfall.expectations.norms import Grid, earlier, median, trailing_sum
 from footfall.expectations.rule import rule
 
@@ -18,16 +18,22 @@ def _last_place(values: Grid) -> Grid:
     return np.asarray(step * 10.0 ** sum(digits % 10**places == 0 for places in range(1, 9)))
 
 
+def _correlation(one: Grid, other: Grid, where: Mask) -> Grid:
+    """Across the chosen series, for each month."""
+    x, y = (np.where(where, grid - grid.sum(axis=0, where=where) / where.sum(axis=0), 0) for grid in (one, other))
+    return np.asarray((x * y).sum(axis=0) / np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)))
+
+
 def _copies(case: Case, lag: int) -> pd.DataFrame:
     """For each month, the odds against so many of its figures equalling those of an earlier month by chance."""
     norms = case.norms
     equal = case.value == earlier(case.value, lag)
     # A series that has been repeating itself (a constant, a quarter split in three, an estimate) proves nothing.
     judged = case.fresh & (case.value > 0) & (earlier(case.value, lag) > 0)
-    judged &= trailing_sum(equal & (case.value > 0), 12) < 2
+    judged &= (trailing_sum(equal & (case.value > 0), 12) < 2) & ~earlier(equal, 12, fill=False)
     copied, odds = judged & equal, np.zeros(equal.shape)
     value, noise = case.value[copied], np.nan_to_num(norms.noise[copied], nan=0.2)
-    off_season = np.where(norms.age[copied] > 12, np.minimum(np.abs(norms.surprise[copied]) / noise, 4), 0)
+    off_season = np.where(norms.age[copied] > 12, np.minimum(np.abs(norms.surprise[copied]) / noise, 6), 0)
     chance = _last_place(value) / (2 * noise * value) * np.exp(-off_season)
     odds[copied] = -np.log10(np.minimum(chance, 0.5))
     count, of = copied.sum(axis=0), judged.sum(axis=0)
@@ -66,30 +72,28 @@ def same(case: Case) -> pd.DataFrame:
 )
 def shuffled(case: Case) -> pd.DataFrame:
     norms = case.norms
-    judged = case.fresh & ~np.isnan(norms.surprise) & ~np.isnan(norms.noise)
-    judged &= judged.sum(axis=0) >= 2
+    usable = ~np.isnan(norms.surprise) & ~np.isnan(norms.noise) & (earlier(case.value) != 0)
+    judged = case.fresh & usable & ((case.fresh & usable).sum(axis=0) >= 2)
     size, expected = (np.where(judged, grid, np.nan) for grid in (norms.size, norms.expected))
     # Handing the largest figure to the largest series, and so on down, undoes a shuffle. It does not undo a
     # collapse, which changes the set of figures itself.
     by_rank = np.sort(size, axis=0) - np.sort(expected, axis=0)
-    ranked = ~np.isnan(by_rank)
-    shift = median(by_rank, ranked)
-    of, noise = judged.sum(axis=0), median(norms.noise, judged)
-    as_sent = np.abs(size - expected - shift)
-    far = as_sent > np.maximum(4 * noise, np.log(1.3))
-    sorted_miss = np.nansum(np.abs(by_rank - shift), axis=0) / of
-    miss = np.nansum(as_sent, axis=0) / of
-    upheaval = np.abs(shift) / 2
-    measure = np.where(
-        far.sum(axis=0) >= np.maximum(2, of / 5), miss / (3 * (np.maximum(sorted_miss, noise) + upheaval)), 0
-    )
-    return case.by_month(judged, measure=measure, count=far.sum(axis=0), of=of)
+    of, noise, shift = judged.sum(axis=0), median(norms.noise, judged), median(by_rank, ~np.isnan(by_rank))
+    misses = np.abs(size - expected - shift)
+    as_sent, ranked = np.nansum(misses, axis=0) / of, np.nansum(np.abs(by_rank - shift), axis=0) / of
+    count = (misses > np.maximum(2 * noise, np.log(1.3))).sum(axis=0)
+    # Noisy series miss widely in any month, so among many the sign is that their order of size is lost.
+    order = _correlation(norms.size, norms.expected, usable)
+    lost = (of >= 15) & (order < 0.3) & (np.r_[np.nan, order[:-1]] > 0.6)
+    allowed = 3 * (np.maximum(ranked, np.where(lost, 0, noise)) + np.abs(shift) / 2)
+    measure = np.where(count >= np.maximum(2, of / 5), as_sent / allowed, 0)
+    return case.by_month(judged, measure=measure, count=count, of=of)
 
 
 @rule(
     at_most=0.8,
     cause='This name\'s past is that of "{old}": {count} months are equal.',
-    remedy='If the series was renamed, add "{old}" = "{new}" under [rename] in footfall.toml. If not, correct the name.',
+    remedy='If it was renamed, add "{old}" = "{new}" under [rename] in footfall.toml. If not, correct the name.',
 )
 def renamed(case: Case) -> pd.DataFrame:
     """Also finds two columns whose headings were exchanged."""

@@ -84,7 +84,7 @@ class Norms:
     def noise(self) -> Grid:
         """The usual surprise: over two years, or over the last three months where those were wilder."""
         miss = np.abs(self.surprise)
-        return np.maximum(np.fmax(trailing_mean(np.minimum(miss, 1), 24), trailing_mean(miss, 3) / 2), 0.03)
+        return np.maximum(np.fmax(self.typical(np.minimum(miss, 1), 24), self.typical(miss, 3) / 2), 0.03)
 
     @cached_property
     def record(self) -> Grid:
@@ -102,3 +102,8 @@ class Norms:
     def age(self) -> Grid:
         """How many months with visitors came before."""
         return earlier(np.cumsum(self.value > 0, axis=1, dtype=float), fill=0)
+
+    def typical(self, miss: Grid, months: int) -> Grid:
+        """The mean miss in the months before. The first year's misses are only its seasons, so they are a stopgap."""
+        seasoned = trailing_mean(np.where(self.age > 12, miss, np.nan), months)
+        return np.where(self.age > 13, seasoned, trailing_mean(miss, months))

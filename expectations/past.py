@@ -11,7 +11,7 @@ LARGE = 0.05  # a revision beyond this share of the figure is more than late ret
 
 
 def _large(case: Case) -> Mask:
-    return case.changed & (np.abs(case.value - case.stored) > LARGE * case.stored)
+    return case.changed & (case.stored > 0) & (np.abs(case.value - case.stored) > LARGE * case.stored)
 
 
 def _undone(case: Case) -> Mask:
@@ -26,6 +26,7 @@ def _undone(case: Case) -> Mask:
     at_most=0.5,
     cause="{count} past figures are {factor} times the stored ones: a change of unit.",
     remedy="Send them in the history's unit. To change the unit for good, send the whole history and accept it.",
+    explains=True,
 )
 def rescaled(case: Case) -> pd.DataFrame:
     both = case.sent & (case.stored > 0)
@@ -48,9 +49,9 @@ def stale(case: Case) -> pd.DataFrame:
         return pd.DataFrame({"measure": []})
     # An export repeats figures that did not change, which a list of corrections does not. A long one is old by its
     # last month alone; a short one may be a past year's final figures, unless it brings back what was corrected.
-    export = (case.sent & ~case.fresh).any()
-    whole = len(months) > 24 or not case.held[:, : months[0]].any()
-    undoing = (case.changed if whole else _undone(case)) & export
+    export, undone = (case.sent & ~case.fresh).any(), _undone(case)
+    whole = export and len(months) > (24 if case.held[:, : months[0]].any() else 1)
+    undoing = case.changed if whole else undone & (export or undone.sum() > 1)
     table = case.figures(undoing, value=case.value, old=case.stored)
     return table.assign(measure=(table.value - table.old).abs(), ends=case.months[months[-1]])
 
@@ -75,7 +76,7 @@ def rewrite(case: Case) -> pd.DataFrame:
     explains=True,
 )
 def overwritten(case: Case) -> pd.DataFrame:
-    large, of = _large(case) & (case.stored > 0), case.held.sum(axis=0)
+    large, of = _large(case), case.held.sum(axis=0)
     before, after = (np.abs(np.log(grid) - case.norms.expected) for grid in (case.stored, case.value))
     count, worse = large.sum(axis=0), median(after, large) > 1.5 * median(before, large)
     return case.by_month(large, measure=np.where(worse & (count >= 5), count / of, 0), count=count, of=of)

@@ -6,7 +6,7 @@ import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
 
-from footfall.expectations import coverage, dates, mixups, past, sizes
+from footfall.expectations import coverage, dates, mixups, past, sizes, swings
 from footfall.expectations.case import Case
 from footfall.expectations.rule import Rule, plain, written
 from footfall.expectations.suite import validate
@@ -22,23 +22,24 @@ RULES = (
     past.rewrite,
     mixups.renamed,
     sizes.unit,
+    sizes.seam,
     mixups.repeated,
     mixups.shuffled,
     past.overwritten,
-    coverage.missing,
     sizes.digit,
     sizes.decimal,
     coverage.total,
-    sizes.collapse,
-    sizes.rebound,
-    sizes.unusual,
-    mixups.same,
-    past.reverted,
-    past.revised,
+    coverage.missing,
     coverage.absent,
     coverage.new_series,
     dates.gap,
     dates.unfinished,
+    past.reverted,
+    past.revised,
+    mixups.same,
+    swings.rebound,
+    swings.collapse,
+    swings.unusual,
 )
 
 
@@ -68,10 +69,16 @@ def check_plausibility(case: Case, place: Callable[[int], str]) -> Verdict:
     ]
     outcomes, result = validate("plausibility", measures, expectations)
 
-    findings, unlisted, explained = [], {}, set[str | None]()
+    findings: list[Finding] = []
+    unlisted, explained = {}, set[str | None]()
     for (rule, table), outcome in zip(tables, outcomes, strict=True):
         found = [_finding(rule, case, row, place) for row in table.loc[outcome.rows].to_dict("records")]
         found = [finding for finding in found if finding.month not in explained]
+        if rule.severity == "warning":
+            reported = {(finding.series, finding.month) for finding in findings if finding.severity == "error"}
+            found = [
+                finding for finding in found if not finding.series or (finding.series, finding.month) not in reported
+            ]
         findings += found
         if found and outcome.count > len(outcome.rows):
             unlisted[rule.name] = outcome.count - len(outcome.rows)

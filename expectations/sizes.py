@@ -7,8 +7,8 @@ What real events do not do is land far above every earlier year, or fall by just
 import numpy as np
 import pandas as pd
 
-from footfall.expectations.case import Case
-from footfall.expectations.norms import Grid, earlier, median, rounded, trailing_mean, trailing_sum
+from footfall.expectations.case import Case, Mask
+from footfall.expectations.norms import Grid, earlier, median, rounded, trailing_sum
 from footfall.expectations.rule import rule
 
 TEN = np.log(10)
@@ -18,9 +18,15 @@ def _ceiling(case: Case) -> Grid:
     """The largest size that some reading of the past would explain."""
     norms = case.norms
     # Easter and the lunar new year move between months; a season never seen before may be as busy as any.
-    season = np.fmax(norms.record, np.fmax(earlier(norms.record), earlier(norms.record, -1)) - np.log(2))
-    season = np.where(np.isnan(norms.record), norms.peak, season)
-    return np.fmax(season, np.minimum(norms.expected, np.fmax(norms.peak, norms.previous + np.log(2))))
+    beside = np.fmax(earlier(norms.record), earlier(norms.record, -1)) - np.log(2)
+    season = np.where(np.isnan(norms.record), norms.peak, np.fmax(norms.record, np.minimum(beside, norms.record + 0.4)))
+    grown = np.fmin(norms.expected, norms.previous + norms.record - earlier(norms.record))
+    return np.asarray(np.fmax(season, np.minimum(grown, np.fmax(norms.peak, norms.previous + np.log(2)))))
+
+
+def _kept_up(case: Case) -> Mask:
+    """A slip of the finger is not repeated: a level that the next month keeps is real."""
+    return earlier(case.value, -1) > case.value / 2
 
 
 @rule(
@@ -41,12 +47,30 @@ def unit(case: Case) -> pd.DataFrame:
     up = median(norms.size - _ceiling(case), judged) / limit
     # A fall to a hundredth is what a lockdown does. A fall of just a thousand or more, from an ordinary month,
     # in every series alike, is not.
-    scatter = median(np.abs(norms.surprise - shift), judged)
-    ordinary = np.abs(median(norms.size - norms.year_ago, judged) - shift) < 0.5
-    alike = (count >= 5) & (scatter < 0.35)
-    exact = np.abs(shift - power * TEN) < 0.7
-    down = np.where(exact & (scatter < 0.5) & (ordinary | alike), -power / 2.5, 0)
+    leeway = 0.4 + np.fmin(median(norms.noise, judged), 0.7)
+    alike = median(np.abs(norms.surprise - shift), judged) < leeway
+    ordinary = (count >= 5) | (np.abs(median(norms.size - norms.year_ago, judged) - shift) < leeway)
+    exact = np.abs(shift - power * TEN) < 0.3 + leeway
+    down = np.where(exact & alike & ordinary, -power / 2.5, 0)
     return case.by_month(judged, measure=np.fmax(up, down), factor=10.0**power)
+
+
+@rule(
+    at_most=np.log(50),
+    cause="The earlier figures that end here are about {factor} times the stored ones that follow: a change of unit.",
+    remedy="Send them in the history's unit.",
+)
+def seam(case: Case) -> pd.DataFrame:
+    """Older years, added in front of the history. `unit` looks back, and so cannot see these."""
+    begun = np.logical_or.accumulate(case.held, axis=1)
+    last = case.new & ~begun & earlier(begun, -1, fill=False)
+    # Peaks are compared, since a history may well begin with a collapse or a reopening.
+    before, after = (
+        np.where(side, case.value, 0).max(axis=1, keepdims=True) for side in (case.new & ~begun, case.held)
+    )
+    step = np.broadcast_to(np.log(before / after), last.shape)
+    shift = median(step, last & np.isfinite(step))
+    return case.by_month(last, measure=np.abs(shift), factor=10.0 ** np.round(shift / TEN))
 
 
 @rule(
@@ -59,13 +83,16 @@ def digit(case: Case) -> pd.DataFrame:
     norms = case.norms
     ceiling = _ceiling(case)
     excess = norms.size - ceiling
-    # The limit rises with the series' own record of jumps, and with the number of series that have a chance to jump.
-    jumps = np.sqrt(trailing_mean(np.clip(excess, 0, 2) ** 2, 48))
+    # The limit rises with the series' own jumps and wildness, and with how many series have a chance to jump.
+    jumps = np.sqrt(norms.typical(np.clip(excess, 0, 1.2) ** 2, 48))
+    wildness = norms.typical(np.fmin(np.fmin(np.abs(norms.surprise), np.abs(norms.size - norms.record)), 1), 120)
+    # A young series has had little chance to show how wild it is, so its neighbours speak for it.
+    wildness = np.where(norms.age < 30, np.fmax(wildness, 1.5 * median(wildness, case.fresh)), wildness)
     chances = np.log(case.known.sum(axis=0) + 1)
-    limit = np.log(3) + jumps * (2 + chances) + norms.noise
-    # A slip of the finger is not repeated: a level that the next month keeps is real.
-    excess = np.fmin(excess, norms.size - earlier(norms.size, -1) + np.log(1.5))
-    judged = case.fresh & (norms.age >= 6) & (excess > 0) & ((case.value >= 100) | (case.value % 1 > 0))
+    limit = np.log(3) + wildness + jumps * (1 + chances) + np.maximum(wildness - 0.3, 0) * (2 + 2 * chances)
+    judged = (
+        case.fresh & ~_kept_up(case) & (norms.age >= 6) & (excess > 0) & ((case.value >= 100) | (case.value % 1 > 0))
+    )
     table = case.figures(judged, measure=excess / limit, value=case.value, expected=np.exp(ceiling))
     return table.assign(times=(table.value / table.expected).round(1), expected=rounded(table.expected))
 
@@ -81,58 +108,3 @@ def decimal(case: Case) -> pd.DataFrame:
     judged = case.fresh & broken & (trailing_sum(broken, 24) == 0) & (case.norms.age >= 3)
     table = case.figures(judged, value=case.value, expected=np.exp(case.norms.previous))
     return table.assign(measure=table.expected / table.value, expected=rounded(table.expected))
-
-
-def _usual(case: Case) -> Grid:
-    """The same month a year before, or in a series' first year the month before."""
-    year_ago = earlier(case.value, 12)
-    return np.where(np.isnan(year_ago), earlier(case.value), year_ago)
-
-
-@rule(
-    at_most=40,
-    cause="Figures are typically {percent}% lower than usual for this month.",
-    remedy="They are taken as real. If this is a disruption, declare it as an event to have its cost estimated.",
-    severity="warning",
-    explains=True,
-)
-def collapse(case: Case) -> pd.DataFrame:
-    usual = _usual(case)
-    judged = case.recent & (usual > 0)
-    # Against last year alone, a collapse from a boom would be missed; against last month alone, one that lasts.
-    sudden = np.where(case.norms.age >= 13, case.value / np.exp(case.norms.expected), np.nan)
-    fall = 100 * (1 - np.fmin(median(case.value / usual, judged), 1.5 * median(sudden, judged)))
-    percent = 100 * (1 - np.fmin(median(case.value / usual, judged), median(sudden, judged)))
-    return case.by_month(judged, measure=fall, percent=np.floor(percent * 10 + 1e-6) / 10)
-
-
-@rule(
-    at_most=2,
-    cause="Figures are back to typically {percent}% of the best for this time of year, after a much lower month.",
-    remedy="They are taken as real, as after a reopening.",
-    severity="warning",
-    explains=True,
-)
-def rebound(case: Case) -> pd.DataFrame:
-    share = case.value / np.exp(np.where(np.isnan(case.norms.record), case.norms.peak, case.norms.record))
-    judged = case.recent & (earlier(share) < 0.5) & (share > 0) & (case.norms.age >= 12)
-    judged &= 2 * judged.sum(axis=0) >= case.recent.sum(axis=0)
-    rise = np.minimum(share / earlier(share), 1e6)
-    return case.by_month(judged, measure=median(rise, judged), percent=rounded(100 * median(share, judged), 2))
-
-
-@rule(
-    at_most=1,
-    cause="The figure {value} is far from the {expected} or so that its past and the other series suggest.",
-    remedy="It is taken as real. If it is a slip, send the month again with the right figure.",
-    severity="warning",
-)
-def unusual(case: Case) -> pd.DataFrame:
-    norms = case.norms
-    judged = case.recent & (norms.age >= 6) & (earlier(case.value) > 0) & (earlier(case.value, 12) != 0)
-    common = np.where(judged.sum(axis=0) >= 5, median(norms.surprise, judged), 0)
-    expected = np.exp(norms.expected + common)
-    miss = np.fmin(np.abs(np.log(case.value / expected)), np.abs(np.log(case.value / _usual(case))))
-    measure = np.minimum(miss, 20) / (np.log(2) + 3 * norms.noise)
-    table = case.figures(judged & (measure > 0.5), measure=measure, value=case.value, expected=expected)
-    return table.assign(expected=rounded(table.expected))

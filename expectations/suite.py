@@ -1,5 +1,6 @@
 """The one place where Great Expectations is run."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +45,8 @@ def validate(
         expectation.meta = {**(expectation.meta or {}), "number": number}
     suite = gx.ExpectationSuite(name, expectations)
     kept = batch.validate(suite, result_format={"result_format": "SUMMARY", "partial_unexpected_count": LISTED})
-    result: dict[str, Any] = kept.to_json_dict()
+    # Strict JSON has no infinity, so it is kept as text.
+    result: dict[str, Any] = json.loads(json.dumps(kept.to_json_dict()), parse_constant=str)
     result["results"].sort(key=lambda one: one["expectation_config"]["meta"]["number"])
     return [_outcome(one) for one in result["results"]], result
 

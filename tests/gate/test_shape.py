@@ -1,0 +1,102 @@
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from footfall import SettingsError, check
+from footfall.verdict import Verdict
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [pd.DataFrame(columns=["series", "month", "value"]), pd.DataFrame({"month": ["2020-01"], "value": [None]})],
+    ids=["a header and no rows", "no values"],
+)
+def test_a_delivery_without_figures_is_refused(empty, past, rules):
+    assert rules(check(empty).errors) == rules(check(empty, past).errors) == {"empty"}
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "rule"),
+    [
+        ("value", np.inf, "infinite"),
+        ("value", -5, "negative"),
+        ("month", pd.NaT, "no_month"),
+        ("series", None, "no_series"),
+        ("series", " ", "no_series"),
+    ],
+)
+def test_a_fault_of_shape_names_its_row_and_cannot_be_accepted(april, past, column, cell, rule):
+    april.loc[2, column] = cell
+    verdict = check(april, past, accept="It is true")
+    assert [(finding.rule, finding.row) for finding in verdict.findings] == [(rule, "row 3")]
+    assert (verdict.passed, verdict.acceptable, verdict.accepted) == (False, False, None)
+    json.loads(verdict.to_json(), parse_constant=pytest.fail)
+
+
+def test_a_row_twice_is_one_row_but_two_values_name_both_places():
+    table = pd.DataFrame({"month": ["2020-01", "2020-02", "2020-01"], "value": [5, 6, 5], "place": ["B2", "B3", "B9"]})
+    assert check(table).passed
+    (finding,) = check(table.assign(value=[5, 6, 7])).findings
+    assert (finding.rule, finding.row, finding.month) == ("conflict", "B2", "2020-01")
+    assert "as 5 here, and as 7 in B9" in finding.cause
+
+
+def test_many_faults_are_counted_and_a_few_listed(panel, scaled):
+    verdict = check(scaled(panel, -1))
+    assert (len(verdict.findings), verdict.unlisted) == (20, {"negative": 12 * 52 - 20})
+
+
+def test_nixtla_columns_and_any_index_will_do(april, past):
+    nixtla = [table.set_axis(["unique_id", "ds", "y"], axis=1).set_axis([7] * len(table)) for table in (april, past)]
+    assert check(*nixtla).findings == ()
+
+
+def test_the_verdict_keeps_the_suites_results_and_survives_json(april, past, scaled):
+    verdict = check(scaled(april, 10, april.index == 0), past)
+    assert [(suite["suite_name"], suite["success"]) for suite in verdict.results] == [
+        ("shape", True),
+        ("plausibility", False),
+    ]
+    failed = {
+        one["expectation_config"]["kwargs"]["column"] for one in verdict.results[1]["results"] if not one["success"]
+    }
+    assert "digit" in failed
+    assert Verdict.from_json(verdict.to_json()) == verdict
+
+
+def test_checking_opens_no_connection_and_leaves_no_file(april, past, monkeypatch, tmp_path):
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address))
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
+    monkeypatch.setenv("GX_ANALYTICS_ENABLED", "true")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert check(april, past).passed
+    assert attempts == list(tmp_path.iterdir()) == []
+
+
+def test_checks_in_threads_keep_to_their_own_tables(april, past, scaled):
+    with ThreadPoolExecutor(4) as pool:
+        verdicts = pool.map(lambda factor: check(scaled(april, factor), past), [1, -1, 1000, 1] * 2)
+        assert [verdict.passed for verdict in verdicts] == [True, False, False, True] * 2
+
+
+def test_accepting_needs_a_reason_and_holds_for_one_delivery(april, past, scaled, rules):
+    slip = scaled(april, 10, april.index == 0)
+    verdict = check(slip, past, accept="A world expo")
+    assert (verdict.passed, verdict.accepted, rules(verdict.errors)) == (True, "A world expo", {"digit"})
+    assert not check(slip, past).passed
+    assert check(april, past, accept="A world expo").accepted is None
+    with pytest.raises(SettingsError, match="needs a reason"):
+        check(slip, past, accept=" ")
+
+
+def test_a_rule_can_be_made_to_warn_unless_it_is_one_of_shape(april, past, rules):
+    verdict = check(april[:3], past, warn_only=["missing"])
+    assert verdict.passed and "missing" in rules(verdict.warnings)
+    with pytest.raises(SettingsError, match="warn_only names 'negative'"):
+        check(april, past, warn_only=["negative"])
