@@ -52,6 +52,11 @@ def test_a_second_wave_belongs_to_the_first_and_a_later_fall_does_not(visits, ti
     assert spans(history) == [("A", "2015-03", "2016-01"), ("A", "2019-02", "2019-04")]
 
 
+def test_a_collapse_on_top_of_a_slump_is_a_disruption_of_its_own(visits, times):
+    history = times(times(visits(), 0.5, "2019-08"), 0.1, "2020-03")
+    assert spans(history) == [("A", "2019-08", "2020-02"), ("A", "2020-03", "2020-12")]
+
+
 def test_a_collapse_is_seen_in_its_first_month(visits, times):
     assert spans(times(visits(last="2020-04"), 0.05, "2020-04")) == [("A", "2020-04", "2020-04")]
 

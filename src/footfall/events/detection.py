@@ -9,6 +9,7 @@ FALL = 0.3  # a month has fallen when it is this far below the year before
 LEAST_LOSS = 0.75  # in average months: a run of fallen months that loses less is no disruption
 LEAST_SURPRISE = 4.0  # in standard deviations of the series' own changes from year to year
 SAME_WAVE = 6  # months within which a second fall is a relapse, and no new disruption
+SETTLED = 5  # months after which a fall has found its depth
 SAME_EVENT = 2  # months by which a series can lead or lag the others and still share their event
 MOST = 3  # detected events to cost, as each takes retrainings
 BATCH = 5000  # series at a time
@@ -58,7 +59,12 @@ def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
             "surprise": -change[at] / _noise(change)[at[0]],
         }
     )
-    grouped = months.groupby(run)
+    # A collapse on top of months of slump is a new disruption, or the slump would be charged with it.
+    ratio = pd.Series(values[at] / before[at])
+    slump = ratio.groupby(run).cummin().groupby(run).shift(2)
+    deeper = (ratio.groupby(run).cumcount() >= SETTLED) & (slump > 0.25) & (ratio < slump / 3)
+    months["deeper"] = deeper.groupby(run).cummax()
+    grouped = months.groupby([run, "deeper"])
     runs = grouped[["actual", "before", "earlier", "size", "surprise"]].sum()
     runs = runs.join(grouped.agg(row=("row", "first"), start=("month", "min"), end=("month", "max"), n=("row", "size")))
     runs = runs[
@@ -66,7 +72,8 @@ def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
         & (runs.surprise >= LEAST_SURPRISE * np.sqrt(runs.n))
         & (runs.actual < 0.85 * runs.earlier)  # otherwise last year was the odd one
     ]
-    relapse = runs.row.eq(runs.row.shift()) & (runs.start - runs.end.shift() <= SAME_WAVE)
+    runs = runs.reset_index("deeper").reset_index(drop=True)
+    relapse = ~runs.deeper & runs.row.eq(runs.row.shift()) & (runs.start - runs.end.shift() <= SAME_WAVE)
     found = runs.groupby((~relapse).cumsum()).agg(
         {"row": "first", "start": "min", "end": "max", "actual": "sum", "before": "sum"}
     )
