@@ -69,7 +69,7 @@ class Case:
 
     @cached_property
     def recent(self) -> Mask:
-        return self.fresh & (self.numbers > self.numbers[-1] - RECENT)
+        return np.asarray(self.fresh & (self.numbers > self.numbers[-1] - RECENT))
 
     @cached_property
     def value(self) -> Grid:
@@ -83,7 +83,9 @@ class Case:
     @cached_property
     def since(self) -> Grid:
         """Months since the series' previous figure."""
-        return self.numbers - earlier(np.fmax.accumulate(np.where(self.known, self.numbers, np.nan), axis=1))
+        return np.asarray(
+            self.numbers - earlier(np.fmax.accumulate(np.where(self.known, self.numbers, np.nan), axis=1))
+        )
 
     @property
     def first_delivery(self) -> bool:

@@ -3,29 +3,29 @@
 from collections.abc import Callable
 from difflib import get_close_matches
 
-import great_expectations.expectations as gxe
 import pandas as pd
-from great_expectations.expectations.registry import get_expectation_impl, list_registered_expectation_implementations
+from great_expectations.expectations.expectation import Expectation
+from great_expectations.expectations.registry import list_registered_expectation_implementations
 
 from footfall.errors import SettingsError
 from footfall.expectations.rule import plain
-from footfall.expectations.suite import Outcome, validate
+from footfall.expectations.suite import Outcome, expect, validate
 from footfall.history import COLUMNS, matching, require, shaped
 from footfall.merging import Aligned, differs
-from footfall.settings.gate import Expectation, Gate
+from footfall.settings.gate import Gate, OwnExpectation
 from footfall.verdict import Finding, Verdict
 
 REMEDY = "Correct the figures, or change this entry of `expectations` in footfall.toml."
 
 
-def build(own: Expectation) -> gxe.Expectation:
+def build(own: OwnExpectation) -> Expectation:
     types = list_registered_expectation_implementations()
     if own.type not in types:
         close = get_close_matches(own.type, types, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else "Use a name such as 'expect_column_values_to_be_between'."
         raise SettingsError(f"expectations: Great Expectations has no {own.type!r}. {hint}")
     try:
-        return get_expectation_impl(own.type)(**(own.model_extra or {}))
+        return expect(own.type, **(own.model_extra or {}))
     except Exception as error:  # its validators raise several unrelated classes
         raise _unusable(own, str(error)) from None
 
@@ -52,7 +52,7 @@ def check_own(sides: Aligned, settings: Gate, place: Callable[[int], str]) -> li
 
 
 def _findings(
-    own: Expectation, outcome: Outcome, table: pd.DataFrame, place: Callable[[int], str]
+    own: OwnExpectation, outcome: Outcome, table: pd.DataFrame, place: Callable[[int], str]
 ) -> tuple[Finding, ...]:
     arguments = ", ".join(f"{name}={value}" for name, value in (own.model_extra or {}).items())
     expectation, remedy = f"{own.type}({arguments})", own.remedy or REMEDY
@@ -75,7 +75,7 @@ def _findings(
     )
 
 
-def _unusable(own: Expectation, reason: str) -> SettingsError:
+def _unusable(own: OwnExpectation, reason: str) -> SettingsError:
     return SettingsError(
         f"expectations: {own.type} cannot be run ({' '.join(reason.split())[:300]}). "
         "Correct its arguments; the columns are series, month and value."

@@ -12,7 +12,7 @@ from footfall.merging import open_month
 
 def _runs(case: Case, present: Mask, apart: int) -> list[NDArray[np.intp]]:
     """The columns of the months present, split wherever two are more than `apart` months apart."""
-    columns = np.flatnonzero(present)
+    columns = np.flatnonzero(present.any(axis=0))
     return np.split(columns, np.flatnonzero(np.diff(case.numbers[columns]) > apart) + 1) if len(columns) else []
 
 
@@ -35,7 +35,7 @@ def future(case: Case) -> pd.DataFrame:
 )
 def wrong_year(case: Case) -> pd.DataFrame:
     """A few months far from all others. A real closure leaves a gap too, but seldom one of whole years."""
-    runs = _runs(case, case.known.any(axis=0), apart=10)
+    runs = _runs(case, case.known, apart=10)
     body = max(runs, key=lambda run: (case.held[:, run].sum(), len(run), -run[0]))
     # The month after each figure, where the series has none: a hole, or the month that is due next.
     vacant = case.known & ~earlier(case.known, -1, fill=False)
@@ -64,7 +64,7 @@ def wrong_year(case: Case) -> pd.DataFrame:
 def backdated(case: Case) -> pd.DataFrame:
     """January under last year's date. A correction comes for some series, or with the months around it."""
     starts = np.zeros(len(case.numbers), bool)
-    starts[[run[0] for run in _runs(case, case.sent.any(axis=0), apart=1) if len(run) <= 6]] = True
+    starts[[run[0] for run in _runs(case, case.sent, apart=1) if len(run) <= 6]] = True
     due = np.where(case.known, case.numbers, 0).max(axis=1, keepdims=True) + 1
     moved = case.changed & starts & ((due - case.numbers) % 12 == 0) & ~np.isclose(case.value, case.stored, rtol=0.005)
     count, of = moved.sum(axis=0), (case.held & (case.value > 0)).sum(axis=0)

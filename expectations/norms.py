@@ -34,7 +34,7 @@ def trailing_mean(grid: Grid, months: int) -> Grid:
 def median(grid: Grid, where: NDArray[np.bool_]) -> Grid:
     """Each month's median over the chosen series."""
     months = where.any(axis=0)
-    middle = np.full(len(months), np.nan)
+    middle = np.full(grid.shape[1], np.nan)
     chosen = np.sort(np.where(where[:, months], grid[:, months], np.nan), axis=0)
     count = (~np.isnan(chosen)).sum(axis=0, keepdims=True)
     middle[months] = np.take_along_axis(chosen, np.r_[(count - 1) // 2, count // 2], axis=0).mean(axis=0)
@@ -74,7 +74,7 @@ class Norms:
         usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
         for fewer in (one, two, three, np.zeros(1)):
             usual = np.where(np.isnan(usual), fewer, usual)
-        return self.previous + usual
+        return np.asarray(self.previous + usual)
 
     @cached_property
     def surprise(self) -> Grid:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
 
 from footfall.expectations import coverage, dates, mixups, past, sizes, swings
 from footfall.expectations.case import Case
 from footfall.expectations.rule import Rule, plain, written
-from footfall.expectations.suite import validate
+from footfall.expectations.suite import expect, validate
 from footfall.verdict import Finding, Severity, Verdict
 
 # Causes come before their symptoms: see Rule.explains.
@@ -46,11 +45,11 @@ RULES = (
 def measured(case: Case) -> list[tuple[Rule, pd.DataFrame]]:
     """The measures of each rule that had something to judge, the worst first."""
     with np.errstate(all="ignore"):  # unknown months and zeros are meant to give NaN
-        tables = [(rule, rule.measure(case).dropna(subset="measure")) for rule in RULES]
+        tables = [(rule, rule.measure(case)) for rule in RULES]
     return [
-        (rule, table.sort_values("measure", ascending=False, kind="stable", ignore_index=True))
+        (rule, table[table.measure.notna()].sort_values("measure", ascending=False, kind="stable", ignore_index=True))
         for rule, table in tables
-        if len(table)
+        if table.measure.count()
     ]
 
 
@@ -60,7 +59,8 @@ def check_plausibility(case: Case, place: Callable[[int], str]) -> Verdict:
         return Verdict()
     measures = pd.DataFrame({rule.name: table.measure.astype(float) for rule, table in tables})
     expectations = [
-        gxe.ExpectColumnValuesToBeBetween(
+        expect(
+            "expect_column_values_to_be_between",
             column=rule.name,
             max_value=rule.limit,
             severity="critical" if _severity(rule, case) == "error" else "warning",

@@ -2,43 +2,44 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
-import great_expectations.expectations as gxe
+from great_expectations.expectations.expectation import Expectation
 
 from footfall.expectations.rule import plain, written
-from footfall.expectations.suite import validate
+from footfall.expectations.suite import expect, validate
 from footfall.merging import Aligned
 from footfall.verdict import Finding, Verdict
 
 # For each rule: the expectation, the cause and the remedy.
-SHAPE: dict[str, tuple[Callable[[], gxe.Expectation], str, str]] = {
+SHAPE: dict[str, tuple[Callable[[], Expectation], str, str]] = {
     "empty": (
-        lambda: gxe.ExpectTableRowCountToBeBetween(min_value=1),
+        partial(expect, "expect_table_row_count_to_be_between", min_value=1),
         "The delivery holds no figures to add.",
         "Send the file with its values filled in, for months that have ended.",
     ),
     "no_series": (
-        lambda: gxe.ExpectColumnValuesToNotBeNull(column="named"),
+        partial(expect, "expect_column_values_to_not_be_null", column="named"),
         "The figure {value} belongs to no series.",
         "Fill in the name, or remove the row.",
     ),
     "no_month": (
-        lambda: gxe.ExpectColumnValuesToNotBeNull(column="month"),
+        partial(expect, "expect_column_values_to_not_be_null", column="month"),
         "The figure {value} has no month.",
         "Fill in the month, or remove the row.",
     ),
     "negative": (
-        lambda: gxe.ExpectColumnValuesToBeBetween(column="value", min_value=0),
+        partial(expect, "expect_column_values_to_be_between", column="value", min_value=0),
         "The figure {value} is negative.",
         "Correct it, or leave the cell empty if it is not known.",
     ),
     "infinite": (
-        lambda: gxe.ExpectColumnValuesToBeBetween(column="value", max_value=sys.float_info.max),
+        partial(expect, "expect_column_values_to_be_between", column="value", max_value=sys.float_info.max),
         "The figure is infinite, as after a division by zero.",
         "Correct it, or leave the cell empty if it is not known.",
     ),
     "conflict": (
-        lambda: gxe.ExpectColumnValuesToBeUnique(column="key"),
+        partial(expect, "expect_column_values_to_be_unique", column="key"),
         "This month is given twice: as {value} here, and as {other} in {other_row}.",
         "Keep the right one. If one belongs to another month or series, correct its label.",
     ),
@@ -54,7 +55,7 @@ def check_shape(sides: Aligned, place: Callable[[int], str]) -> Verdict:
     # The same row twice is one row.
     table = table[named.eq(False) | ~table.duplicated(["key", "value"])] if table.key.duplicated().any() else table
     table["key"] = table.key.where(named & table.month.notna())
-    outcomes, result = validate("shape", table, [expect() for expect, _, _ in SHAPE.values()])
+    outcomes, result = validate("shape", table, [make() for make, _, _ in SHAPE.values()])
 
     findings, unlisted = [], {}
     for (rule, (_, cause, remedy)), outcome in zip(SHAPE.items(), outcomes, strict=True):

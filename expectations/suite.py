@@ -13,6 +13,7 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 from great_expectations.expectations.expectation import Expectation
+from great_expectations.expectations.registry import get_expectation_impl
 
 LISTED = 20  # findings listed for each rule; the rest are counted
 
@@ -26,6 +27,11 @@ class Outcome:
     count: int
     observed: Any
     exception: str | None
+
+
+def expect(kind: str, /, **arguments: Any) -> Expectation:
+    """An expectation by its name in Great Expectations' gallery."""
+    return get_expectation_impl(kind)(**arguments)
 
 
 def validate(
@@ -45,8 +51,9 @@ def validate(
         expectation.meta = {**(expectation.meta or {}), "number": number}
     suite = gx.ExpectationSuite(name, expectations)
     kept = batch.validate(suite, result_format={"result_format": "SUMMARY", "partial_unexpected_count": LISTED})
+    plain = kept.to_json_dict()  # type: ignore[no-untyped-call]
     # Strict JSON has no infinity, so it is kept as text.
-    result: dict[str, Any] = json.loads(json.dumps(kept.to_json_dict()), parse_constant=str)
+    result: dict[str, Any] = json.loads(json.dumps(plain), parse_constant=str)
     result["results"].sort(key=lambda one: one["expectation_config"]["meta"]["number"])
     return [_outcome(one) for one in result["results"]], result
 

@@ -1,6 +1,5 @@
 """How a delivery joins the history: new values win, blanks never erase, and nothing replaced is thrown away."""
 
-import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from footfall.errors import SettingsError
 from footfall.history import COLUMNS, matching, require, shaped, tidy
+from footfall.reading.names import identity
 from footfall.settings.gate import Gate
 
 NOTHING = shaped(pd.DataFrame({"series": [], "month": pd.to_datetime([]), "value": []}))
@@ -96,7 +96,7 @@ def align(
 
 def differs(new: pd.Series, old: pd.Series) -> NDArray[np.bool_]:
     """A spreadsheet keeps 15 digits, so a figure that went through one is not thereby revised."""
-    return ~np.isclose(new, old, rtol=1e-13, atol=0)
+    return np.asarray(~np.isclose(new, old, rtol=1e-13, atol=0))
 
 
 def month_numbers(months: pd.Series) -> NDArray[np.int64]:
@@ -122,12 +122,8 @@ def _early(delivered: pd.DataFrame) -> pd.Series:
     return delivered.month >= first
 
 
-def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def _current_names(tables: list[list[str]], settings: Gate) -> dict[str, str]:
-    """Each spelling's name from now on. Letter case and spacing do not make a new series."""
+    """Each spelling's name from now on. Letter case, spacing and footnote marks do not make a new series."""
     resting, stored, delivered, superseded = tables
     current = {name: settings.current_name(name) for name in (*resting, *stored, *superseded, *delivered)}
     for old in settings.rename:
@@ -135,8 +131,8 @@ def _current_names(tables: list[list[str]], settings: Gate) -> dict[str, str]:
             raise SettingsError(f"rename names {old!r}, which matches no series. Correct or remove it.")
     known, taken = {*resting, *stored, *settings.rename}, set(delivered)
     if unknown := [name for name in delivered if name not in known and name not in settings.rename.values()]:
-        spellings = {_fold(name): name for name in sorted(known - taken)}
-        current |= {name: settings.current_name(spellings.get(_fold(name), name)) for name in unknown}
+        spellings = {identity(name): name for name in sorted(known - taken)}
+        current |= {name: settings.current_name(spellings.get(identity(name), name)) for name in unknown}
     return current
 
 

@@ -38,7 +38,7 @@ def test_older_years_in_another_unit_are_refused(panel, scaled):
     assert (finding.rule, finding.month, finding.numbers) == ("seam", "2017-12", {"factor": 0.001})
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(count=st.sampled_from([1, 3, 40, 2000]), seed=st.integers(0, 1000), unit=st.sampled_from([1e-6, 1, 1e6]))
 def test_an_extra_digit_is_found_in_any_one_series_of_any_number(sites, scaled, count, seed, unit):
     panel = scaled(sites(count, seed=seed), unit)

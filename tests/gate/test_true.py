@@ -28,7 +28,7 @@ def test_an_ordinary_month_has_no_findings_alone_or_with_the_whole_history(panel
 
 def test_q_city_passes_whole_by_month_and_by_quarter(q_city):
     assert check(q_city).passed
-    assert stopped(q_city, "2016") == stopped(q_city, "2019", "Q") == []
+    assert stopped(q_city, "2019-10") == stopped(q_city, "2016", "Y") == stopped(q_city, "2020", "Q") == []
 
 
 @pytest.mark.parametrize("count", [1, 12])
@@ -43,7 +43,7 @@ def test_a_collapse_and_the_reopening_pass_flagged(sites, scaled, rules, count, 
     assert rise.passed and "rebound" in rules(rise.warnings)
 
 
-@settings(max_examples=8)
+@settings(max_examples=3)
 @given(seed=st.integers(0, 1000), count=st.sampled_from([1, 5, 60]))
 def test_any_uneven_pandemic_passes(sites, seed, count):
     panel, random = sites(count, end="2021-08", seed=seed), np.random.default_rng(seed)

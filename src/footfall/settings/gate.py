@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 from footfall.settings.section import Section
 
 
-class Expectation(Section):
+class OwnExpectation(Section):
     """One of Great Expectations' own expectations. Any other key is passed to it as an argument."""
 
     model_config = ConfigDict(extra="allow")
@@ -34,7 +34,7 @@ class Gate(Section):
         description="Totals stated in your file, each with its parts. Parts that exceed their total are refused.",
         examples=[{"All Tate": ["Tate *"]}],
     )
-    expectations: tuple[Expectation, ...] = Field(
+    expectations: tuple[OwnExpectation, ...] = Field(
         (),
         description="Your own checks, on the columns series, month and value of each delivery's new figures.",
         examples=[[{"type": "expect_column_values_to_be_between", "column": "value", "max_value": 2000000}]],
