@@ -26,7 +26,7 @@ def test_figures_are_drawn_where_the_axis_says():
     drawn = line([0, 50, 100, 25])
     assert [(tick.label, tick.at) for tick in (drawn.y[0], drawn.y[-1])] == [("0", 100), ("100", 0)]
     assert points(drawn).tolist() == [[125, 1000], [375, 500], [625, 0], [875, 750]]
-    assert [(tick.label, tick.at) for tick in drawn.x[:2]] == [("2020", 12.5), ("Feb", 37.5)]
+    assert [(tick.label, tick.at) for tick in drawn.x[:2]] == [("Jan 2020", 12.5), ("Feb", 37.5)]
 
 
 def test_a_missing_month_breaks_the_line():

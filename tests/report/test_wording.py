@@ -76,7 +76,11 @@ def test_periods_are_named_as_people_name_them(first, last, english, chinese):
 def test_a_table_has_one_unit_and_never_shows_something_as_nothing():
     scale = words().scale([52_000, 340_000, 19_160_000])
     assert scale.unit == "Thousands of visits"
-    assert [scale.actual(19_160_000), scale.estimate(19_160_000), scale.actual(12)] == ["19,160", "19,200", "<1"]
+    assert [scale.actual(19_160_000), *scale.estimates([19_160_000], 0), scale.actual(2)] == [
+        "19,160",
+        "19,200",
+        "<0.01",
+    ]
 
 
 @pytest.mark.parametrize("language", OTHERS)

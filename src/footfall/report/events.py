@@ -39,8 +39,7 @@ class Account:
         """For a heading."""
         if not self.impact.detected:
             return self.called
-        month = self.words.month(pd.Timestamp(self.impact.event.start))
-        return self.words(f"event.detected_{self.side}", month=month)
+        return self.words(f"event.detected_{self.side}", month=self.words.month(self.row.start))
 
     @property
     def called(self) -> str:
@@ -65,19 +64,23 @@ class Account:
         return rows_of(table, self.subject.name)
 
     def point(self) -> Point:
-        """The subject's own effect; or, where no total speaks for the series, how many of them were hit."""
-        words, summary = self.words, self.impact.summary
+        """The effect, to stand alone. Where no total speaks for the series, with how many of them were hit."""
+        words, point, verdicts = self.words, self.effect(), self.impact.summary.verdict
         if self.subject.whole:
-            point, ongoing = self.effect(), self.row.status == "ongoing" and self.row.verdict in CLEAR
-            return replace(point, sentence=words.sentences(point.sentence, words("event.so_far") * ongoing))
-        counts = summary.verdict.value_counts().reindex(CLEAR, fill_value=0)
-        side = self.side
-        fields = {"hit": words.number(counts[side]), "all": words.number(len(summary))}
-        middle = summary.percent[summary.verdict != "too long"].dropna()
+            more = words("event.so_far") * (self.row.status == "ongoing" and self.row.verdict in CLEAR)
+        else:
+            more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
+        return replace(point, sentence=words.sentences(point.sentence, more))
+
+    def breadth(self) -> str:
+        """How the series fared, where there are several."""
+        words, parts = self.words, self.impact.summary[~self.impact.summary.series.isin(self.contents.totals)]
+        if len(parts) < 2:
+            return ""
+        counts = {side: words.some((parts.verdict == side).sum()) for side in CLEAR}
+        middle = parts.percent[parts.verdict != "too long"].dropna()
         typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
-        sentence = words(f"event.breadth_{side}", event=self.called, other=words.number(counts.min()), **fields)
-        tone = side if counts[side] else ""
-        return Point(self.name, words("event.hit", **fields), words.sentences(sentence, typical), tone)
+        return words.sentences(words("event.breadth", count=len(parts), **counts), typical)
 
     def effect(self) -> Point:
         words, row = self.words, self.row
@@ -112,9 +115,10 @@ class Account:
         levels = [
             words(f"recovery.{base}", percent=words.percent(row[base]))
             for base in ("of_pre_event", "of_expected")
-            if pd.notna(row[base])
+            if pd.notna(row[base]) and (base, self.row.verdict) != ("of_expected", "too long")
         ]
-        standing = words("recovery.standing", levels=words.names(levels)) if levels else ""
+        long_ago = row.month < self.contents.as_of - pd.DateOffset(years=3)  # today's level is then another story
+        standing = words("recovery.standing", levels=words.names(levels)) if levels and not long_ago else ""
         month = words.month(row.month) if pd.notna(row.month) else ""
         sentence = words.sentences(words(f"recovery.{row.state}", month=month), standing)
         return Point(words("recovery.label"), self._recovered(row.state, row.month), sentence)
@@ -136,15 +140,18 @@ class Account:
         """What was expected, and the shaded gap between that and what happened."""
         words, months = self.words, self.own(self.impact.monthly).set_index("month")
         side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
+        # Both lines set out from the last month before the event.
+        before = self.contents.actual(self.subject.name).reindex([self.row.start - pd.DateOffset(months=1)])
+        expected, actual = pd.concat([before, months.expected]), pd.concat([before, months.actual])
         return [
-            Layer(side, words(f"event.gap_{side}"), months.expected, months.actual),
-            Layer("expected", words("event.expected"), months.expected),
+            Layer(side, words(f"event.gap_{side}"), expected, actual),
+            Layer("expected", words("event.expected"), expected),
         ]
 
     def against_expected(self) -> Chart:
         words, row, months = self.words, self.row, self.own(self.impact.monthly).set_index("month")
         around = slice(row.start - pd.DateOffset(months=24), row.end + pd.DateOffset(months=12))
-        # A group's effect counts only the members that the event reached, and so must its line.
+        # A group has no sum for a month that a member missed, but its other members' effect is counted.
         actual = months.actual.combine_first(self.contents.actual(self.subject.name).loc[around])
         layers = [
             Layer("doubt", words("event.doubt"), months.lo95, months.hi95),
@@ -198,14 +205,12 @@ class Account:
         # Where the window is too long to say anything, no figure is offered for quoting.
         words, said = self.words, rows.select_dtypes("number").where(rows.verdict != "too long")
         sizes = [*rows.expected, *rows.actual.clip(lower=rows.expected / 10)]
-        scale = words.scale(sizes, doubt_of(said.expected, said.lo95, said.hi95))
+        scale, doubts = words.scale(sizes), doubt_of(said.effect, said.effect_lo95, said.effect_hi95)
         return scale.unit, {
             words("column.actual"): list(map(scale.actual, rows.actual)),
-            words("column.expected"): list(map(scale.estimate, said.expected)),
-            words("column.effect"): list(map(scale.effect, said.effect)),
-            words("language.level", level=95): [
-                scale.range(*ends, signed=True) for ends in zip(said.effect_lo95, said.effect_hi95, strict=True)
-            ],
+            words("column.expected"): scale.estimates(said.expected, doubt_of(said.expected, said.lo95, said.hi95)),
+            words("column.effect"): scale.estimates(said.effect, doubts, signed=True),
+            words("language.level", level=95): scale.ranges(said.effect_lo95, said.effect_hi95, doubts, signed=True),
             words("column.percent"): [words.percent(percent, signed=True) for percent in said.percent],
             words("column.verdict"): [words(f"verdict.{verdict}") for verdict in rows.verdict],
         }

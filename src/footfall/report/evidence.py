@@ -10,12 +10,10 @@ from footfall.report.wording import doubt_of
 
 def section(account: Account) -> Section:
     words, row, contents, subject = account.words, account.row, account.contents, account.subject
-    breadth = words.sentences(account.point().sentence, words("event.largest", name=subject.name))
-    opens_report = not contents.outlook and subject.whole
     blocks: list[Block] = [
         words("event.found") * account.impact.detected,
-        "" if subject.whole else breadth,
-        "" if opens_report else account.points(),
+        words("event.largest", name=subject.name) * (not subject.whole),
+        account.points() if contents.outlook else "",  # otherwise they open the report, as does the chart
         words.sentences(_expected(account), account.money(), words(f"status.{row.status}", month=words.month(row.end))),
         words.sentences(*_cautions(account)),
     ]
@@ -27,7 +25,7 @@ def section(account: Account) -> Section:
     if in_full:
         blocks.append(account.by_period("year" if row.months > 12 else "month"))
     if len(account.impact.summary) > 1:
-        blocks.append(account.by_series(contents.listed, recovery=True))
+        blocks += [account.breadth(), account.by_series(contents.listed, recovery=True)]
     if said and in_full:
         blocks += [Heading(words("trust.title")), *_sensitivity(account), *_placebo(account)]
     return Section(account.name, blocks)
@@ -91,10 +89,10 @@ def _sensitivity(account: Account) -> list[Block]:
     if variants.empty:
         return []
     effects = [row.effect, *variants.effect]
-    scale = words.scale(effects, doubt_of(row.effect, row.effect_lo95, row.effect_hi95))
+    scale, doubt = words.scale(effects), doubt_of(row.effect, row.effect_lo95, row.effect_hi95)
     columns = {
         words("trust.variant"): [words("variant.reported"), *(words(f"variant.{name}") for name in variants.variant)],
-        words("column.effect"): list(map(scale.effect, effects)),
+        words("column.effect"): scale.estimates(effects, doubt, signed=True),
         words("column.percent"): [words.percent(percent, signed=True) for percent in (row.percent, *variants.percent)],
     }
     inside = variants.effect.between(row.effect_lo95, row.effect_hi95).sum()
@@ -121,12 +119,12 @@ def _placebo(account: Account) -> list[Block]:
         )
         return words(key, count=len(tried), error=error, alarms=alarms)
 
-    scale = words.scale(rows.expected, doubt_of(rows.expected, rows.lo95, rows.hi95))
+    scale, doubts = words.scale(rows.expected), doubt_of(rows.expected, rows.lo95, rows.hi95)
     columns = {
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
         words("column.actual"): list(map(scale.actual, rows.actual)),
-        words("column.expected"): list(map(scale.estimate, rows.expected)),
-        words("language.level", level=95): list(map(scale.range, rows.lo95, rows.hi95)),
+        words("column.expected"): scale.estimates(rows.expected, doubts),
+        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, doubts),
         words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
         words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],
     }

@@ -1,5 +1,6 @@
 """What the report says of the months to come."""
 
+import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -30,9 +31,7 @@ def expected(contents: Contents) -> Point:
     against = words("forecast.against", against=words.against(row.forecast, row.before)) if row.before > 0 else ""
     sentence = words("forecast.expected", of=lead.of, when=when, against=against, **figures)
     if not lead.whole:
-        rise, fall = (coming.lo95 > coming.before).sum(), (coming.hi95 < coming.before).sum()
-        counts = {"all": words.number(len(coming)), "rise": words.number(rise), "fall": words.number(fall)}
-        sentence = words.sentences(sentence, words("forecast.breadth", **counts))
+        sentence = words.sentences(sentence, words("forecast.one_of", count=len(coming)))
     return Point(words("forecast.label") + lead.heading, figures["amount"], sentence, "forecast")
 
 
@@ -98,23 +97,22 @@ def by_month(contents: Contents) -> Table:
     rows = rows_of(contents.forecast, name).set_index("month")
     rows = rows.assign(before=contents.actual(name).reindex(rows.index - YEAR).to_numpy(), then=_previous(contents))
     labels = [words.month(month, "short") for month in rows.index]
-    if len(rows) == 12:
+    months = len(rows)
+    if total := months == 12:
         rows = pd.concat([rows, next_year(contents).loc[[name]].assign(before=rows.before.sum(skipna=False))])
         labels.append(words("forecast.twelve"))
-    scale = words.scale(rows.forecast, doubt_of(rows.forecast, rows.lo95, rows.hi95))
+    scale, doubts = words.scale(rows.forecast), np.array(doubt_of(rows.forecast, rows.lo95, rows.hi95))
+    doubts[:months] = np.median(np.nan_to_num(doubts[:months]))  # months are read against each other: round them alike
     columns = {
         words("column.month"): labels,
-        words("column.forecast"): list(map(scale.estimate, rows.forecast)),
+        words("column.forecast"): scale.estimates(rows.forecast, doubts),
         **{
-            words("language.level", level=f"{level:g}"): list(
-                map(scale.range, rows[f"lo{level:g}"], rows[f"hi{level:g}"])
-            )
-            for level in contents.levels
+            words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], doubts)
+            for level in map("{:g}".format, contents.levels)
         },
         words("column.year_before"): list(map(scale.actual, rows.before)),
-        words("column.previous"): list(map(scale.estimate, rows.then)),
+        words("column.previous"): scale.estimates(rows.then, doubts),
     }
-    total = labels[-1] == words("forecast.twelve")
     title = words("forecast.by_month") + contents.lead.heading
     return Table.of(title, scale.unit, columns, note=words("forecast.ranges") * total, total=total)
 
@@ -123,15 +121,13 @@ def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
     assert contents.outlook
     words, coming = contents.words, next_year(contents)
     rows = coming.loc[contents.ranked(coming.index)[:most]]
-    scale, short = (
-        words.scale(rows.forecast, doubt_of(rows.forecast, rows.lo95, rows.hi95)),
-        set(contents.outlook.short),
-    )
+    scale, doubts = words.scale(rows.forecast), doubt_of(rows.forecast, rows.lo95, rows.hi95)
+    short = set(contents.outlook.short)
     columns = {
         words("column.series"): [words("forecast.short", name=name) if name in short else name for name in rows.index],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
-        words("column.next_twelve"): list(map(scale.estimate, rows.forecast)),
-        words("language.level", level=95): list(map(scale.range, rows.lo95, rows.hi95)),
+        words("column.next_twelve"): scale.estimates(rows.forecast, doubts),
+        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, doubts),
         words("column.change"): [words.percent(change, signed=True) for change in rows.change],
     }
     past, median = contents.recent.iloc[:, -24:].reindex(rows.index[:sparks]), contents.outlook.median
@@ -156,7 +152,7 @@ def section(contents: Contents) -> Section:
         *_capacity(contents),
     ]
     if len(contents.outlook.names) > 1:
-        blocks += [_gallery(contents), by_series(contents, contents.listed, SPARKS)]
+        blocks += [_breadth(contents), _gallery(contents), by_series(contents, contents.listed, SPARKS)]
     return Section(words("forecast.title"), blocks)
 
 
@@ -178,6 +174,14 @@ def _current_year(contents: Contents) -> str:
     top = coming.loc[coming.forecast.idxmax()]
     peak = words("forecast.peak", month=words.month(top.month), **words.estimate(top.forecast, top.lo95, top.hi95))
     return words.sentences(year, counted, peak if top.forecast > 1.05 * coming.forecast.median() else "")
+
+
+def _breadth(contents: Contents) -> str:
+    words, coming = contents.words, next_year(contents).drop(contents.totals, errors="ignore").dropna(subset="before")
+    rise, fall = (coming.lo95 > coming.before).sum(), (coming.hi95 < coming.before).sum()
+    return words("forecast.breadth", count=len(coming), rise=words.some(rise), fall=words.some(fall)) * (
+        len(coming) > 2
+    )
 
 
 def _gallery(contents: Contents) -> Gallery:

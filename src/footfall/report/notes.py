@@ -16,10 +16,14 @@ def explained(words: Words, finding: Finding) -> tuple[str, str]:
     }
     if "other_row" in numbers:
         numbers["other_row"] = words.place(numbers["other_row"])
-    try:
-        return words(f"cause.{finding.rule}", **numbers), words(f"remedy.{finding.rule}", **numbers)
-    except KeyError:
-        return finding.cause, finding.remedy
+
+    def worded(part: str, english: str) -> str:
+        try:
+            return words(f"{part}.{finding.rule}", **numbers)
+        except KeyError:
+            return english
+
+    return worded("cause", finding.cause), worded("remedy", finding.remedy)
 
 
 def findings(words: Words, title: str, verdict: Verdict, listed: list[Finding]) -> list[Table]:

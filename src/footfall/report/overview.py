@@ -51,7 +51,7 @@ def points(contents: Contents) -> list[Point]:
             cost or forecast.latest(contents, 12, _calm(contents)),
         ]
     elif main:
-        found = [cost, *(main.points()[1:] if main.subject.whole else [main.effect()])]
+        found = [cost, *main.points()[1:]]
     else:
         found = []
     return [point for point in found if point]

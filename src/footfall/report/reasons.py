@@ -63,7 +63,7 @@ def lately(contents: Contents) -> str:
 def scores(contents: Contents) -> list[Table]:
     if not contents.track or contents.track.scores.empty:
         return []
-    words, tables = contents.words, []
+    words, tables = contents.words, list[Table]()
     for kind, rows in contents.track.scores.groupby("kind"):
         reach = zip(rows.nearest, rows.furthest, strict=True)
         columns = {

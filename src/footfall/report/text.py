@@ -13,7 +13,7 @@ from footfall.report.contents import Contents
 from footfall.report.events import accounts
 
 BRIEF = 10  # series in a table
-UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 MARKUP = re.compile(r"[\\`*_\[\]|#~$@]|:(?=//)|(?<=www)\.|^[-+=]")  # with what would turn into a link
 
 
@@ -55,8 +55,7 @@ def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for account in accounts(contents):
         plain = account.shortfall()
-        own = "" if account.subject.whole else account.effect().sentence
-        blocks += [account.point(), contents.words.sentences(own, account.money(), plain.sentence if plain else "")]
+        blocks += [account.point(), contents.words.sentences(account.money(), plain.sentence if plain else "")]
         blocks.append(account.by_series(BRIEF) if len(account.impact.summary) > 1 else account.by_period("year"))
     return blocks
 
@@ -76,7 +75,7 @@ def _training(contents: Contents) -> list[Block | Point]:
 
 
 def _plain(text: str) -> str:
-    """A name must not move a terminal's cursor, or start a line of its own."""
+    """A name must not move a terminal's cursor, or start a line of its own; and plain spaces can be searched."""
     return UNPRINTABLE.sub(" ", text)
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache
@@ -43,12 +43,9 @@ def rounded(value: float, doubt: float = 0) -> float:
     return round(float(value), DIGITS - 1 - bool(coarse) - power)
 
 
-def doubt_of(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> float:
-    """Of one estimate; or the median of a table's, so that its rows are all rounded alike."""
+def doubt_of(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
     with np.errstate(all="ignore"):
-        widths = np.ravel(np.subtract(high, low) / np.abs(value))
-    widths = widths[~np.isnan(widths)]
-    return float(np.median(widths)) if widths.size else 0
+        return np.subtract(high, low) / np.abs(value)
 
 
 @lru_cache(maxsize=2**16)  # rounded figures repeat, and Babel is slow
@@ -84,6 +81,9 @@ class Words:
     def names(self, names: Sequence[str]) -> str:
         more = [self("language.more", count=len(names) - NAMED)] if len(names) > NAMED else []
         return format_list([*names[:NAMED], *more], locale=self._locale)
+
+    def some(self, count: int) -> str:
+        return self("language.some", count=count)
 
     def place(self, place: str) -> str:
         """A place in the user's file."""
@@ -164,17 +164,17 @@ class Words:
         step = self._step(largest * self.size, "tick")
         return str(step["tick"].format(figure=self.number(value * self.size / step["size"]))) if value else "0"
 
-    def scale(self, figures: ArrayLike, doubt: float = 0) -> "Scale":
+    def scale(self, figures: ArrayLike) -> "Scale":
         """One unit for a whole table, in which most figures need no decimals and none is very long."""
         sizes = np.abs(np.asarray(figures, float)) * self.size
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
         small, largest = np.quantile(sizes, [0.1, 1]) if sizes.size else (100, 100)
         step = self._step(np.clip(small / 10, largest / 1000, largest / 100), "unit")
         decimals = max(0, 1 - _magnitude(largest / step["size"]))
-        return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals, doubt)
+        return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals)
 
     def _step(self, value: float, use: str) -> dict[str, Any]:
-        steps = [step for step in self._entries["language.steps"] if use in step]
+        steps: list[dict[str, Any]] = [step for step in self._entries["language.steps"] if use in step]
         return max((step for step in steps if step["size"] <= value), key=lambda step: step["size"], default=steps[0])
 
 
@@ -186,21 +186,20 @@ class Scale:
     unit: str
     factor: float
     decimals: int
-    doubt: float
 
     def actual(self, value: float, signed: bool = False) -> str:
         return self._cell(float(value) * self.factor, signed)
 
-    def estimate(self, value: float, signed: bool = False) -> str:
-        return self._cell(rounded(value * self.factor, self.doubt), signed)
+    def estimates(self, values: Iterable[float], doubts: ArrayLike, signed: bool = False) -> list[str]:
+        """A column, with one doubt for all its rows or one for each."""
+        figures, doubts = np.broadcast_arrays(np.fromiter(values, float) * self.factor, doubts)
+        return [self._cell(rounded(*pair), signed) for pair in zip(figures.tolist(), doubts.tolist(), strict=True)]
 
-    def effect(self, value: float) -> str:
-        return self.estimate(value, signed=True)
-
-    def range(self, low: float, high: float, signed: bool = False) -> str:
-        if math.isnan(low + high):
-            return BLANK
-        return self.words("language.range", low=self.estimate(low, signed), high=self.estimate(high, signed))
+    def ranges(
+        self, lows: Iterable[float], highs: Iterable[float], doubts: ArrayLike, signed: bool = False
+    ) -> list[str]:
+        ends = zip(self.estimates(lows, doubts, signed), self.estimates(highs, doubts, signed), strict=True)
+        return [BLANK if low == BLANK else self.words("language.range", low=low, high=high) for low, high in ends]
 
     def _cell(self, value: float, signed: bool) -> str:
         """A small figure takes up to two more decimals, so as to keep two digits."""

@@ -53,7 +53,7 @@ def workbook(contents: Contents) -> bytes:
 
 
 def _tables(contents: Contents) -> dict[str, pd.DataFrame]:
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     if contents.outlook:
         tables |= {"forecast": contents.forecast, "totals": contents.periods}
     if contents.impacts:
@@ -121,7 +121,10 @@ def _number_format(column: pd.Series) -> str:
 
 def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, drawn: pd.DataFrame) -> None:
     words = contents.words
-    lines = [(overview.title(contents), {"bold": True, "font_size": 18}), (overview.dateline(contents), {})]
+    lines: list[tuple[str, dict[str, object]]] = [
+        (overview.title(contents), {"bold": True, "font_size": 18}),
+        (overview.dateline(contents), {}),
+    ]
     lines += [(notice, {"bg_color": "#FDF3DC"}) for notice in overview.notices(contents)]
     for point in overview.points(contents):
         lines += [("", {}), (point.label, {"bold": True}), (point.sentence, {})]

@@ -1,0 +1,112 @@
+import csv
+import io
+import zipfile
+from dataclasses import replace
+from datetime import datetime
+from html import escape
+
+import openpyxl
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from footfall.report import files, markdown, summary, workbook
+
+NAMES = [
+    "<script>alert(1)</script>",
+    "=1+1",
+    "故宫",
+    "@SUM(A1)",
+    'a|b, "c"',
+    "[x](http://example.com)",
+    "*a*\x1b[2J\nb",
+]
+
+
+@pytest.fixture(scope="module")
+def odd(run, panel):
+    history = panel(NAMES, shocks=[("2020-01", "2020-12", 0.5)])
+    events = [{"name": "=cmd|<i>", "start": "2020-01"}]
+    return run(history, {"losses": [0.9, 0.5, 0.25]}, events=events, title="=2+2", unit="<u>guests</u>")
+
+
+@pytest.fixture(scope="module")
+def made(odd):
+    return files(odd)
+
+
+def sheets(made):
+    return openpyxl.load_workbook(io.BytesIO(made["report.xlsx"]))
+
+
+def test_the_data_files_hold_the_forecast_unrounded(odd, made):
+    table = odd.outlook.table()
+    pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(made["forecast.parquet"])), table)
+    text = pd.read_csv(io.BytesIO(made["forecast.csv"]))
+    assert list(text) == ["series", "month", "forecast", "lo80", "hi80", "lo95", "hi95"]
+    assert list(text.forecast) == pytest.approx(list(table.forecast), rel=1e-14) and text.month[0] == "2021-01-01"
+
+
+def test_totals_and_impacts_add_up_from_their_months(odd, made):
+    totals, impact = (pd.read_csv(io.BytesIO(made[name])).set_index("series") for name in ("totals.csv", "impact.csv"))
+    assert totals.forecast["故宫"].iloc[0] == pytest.approx(odd.outlook.median.loc["故宫"].sum())
+    assert impact.actual["故宫"] == pytest.approx(odd.history.query("series == '故宫'").value.tail(12).sum())
+
+
+def test_the_files_have_the_horizon_and_levels_asked_for(run, panel):
+    made = files(run(panel(), horizon=3, levels=[50]))
+    lines = made["forecast.csv"].decode("ascii").splitlines()
+    assert lines[0] == "series,month,forecast,lo50,hi50" and len(lines) == 4
+    assert pd.read_csv(io.BytesIO(made["impact.csv"])).empty
+
+
+@pytest.mark.parametrize("name", ["forecast.csv", "totals.csv", "impact.csv"])
+def test_a_spreadsheet_would_read_names_in_a_csv_as_text(made, name):
+    assert made[name].startswith(b"\xef\xbb\xbf")
+    rows = list(csv.DictReader(io.StringIO(made[name].decode("utf-8-sig"))))
+    assert {row["series"] for row in rows} == {"'" * (name[0] in "=@") + name for name in NAMES}
+    assert not any(cell.startswith(("=", "@")) for row in rows for cell in row.values())
+
+
+def test_the_workbook_has_real_numbers_dates_and_a_chart(odd, made):
+    book = sheets(made)
+    rows = [row for row in book["Forecast"].values if row[0] == "故宫"]
+    assert [row[1] for row in rows] == [datetime(2021, month, 1) for month in range(1, 13)]
+    assert [row[2] for row in rows] == pytest.approx(list(odd.outlook.median.loc["故宫"]))
+    assert {"Summary", "Totals", "Impact", "Impact by month", "Recovery", "Parts"} <= set(book.sheetnames)
+    assert b"'Chart figures'!$B$2:$B$73" in zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read(
+        "xl/charts/chart1.xml"
+    )
+
+
+def test_the_workbook_holds_no_formula_or_link(made):
+    cells = [cell for sheet in sheets(made) for row in sheet.rows for cell in row]
+    assert {"=1+1", "=2+2", "=cmd|<i>"} <= {cell.value for cell in cells}
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+
+
+def test_of_very_many_series_the_workbook_keeps_totals_and_the_largest(run, panel, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST", 3)
+    book = sheets(files(run(panel(list("abcdef")), groups={"Small": ["a"]})))
+    assert {row[0] for row in book["Forecast"].values} == {"Series", "Small", "f", "e"}
+    assert "Of 7 series, this workbook holds the totals and the largest" in list(book["Summary"].values)[-1][0]
+
+
+def test_names_stay_text_in_the_artifacts(odd):
+    artifacts = markdown(odd)
+    assert set(artifacts) == {"forecast", "training-loss", "impact"}
+    for key in ("forecast", "impact"):
+        page = MarkdownIt("commonmark").enable("table").render(artifacts[key])
+        assert all(f">{escape(name)}</td>" in page for name in NAMES[:-1])
+        assert not any(tag in page for tag in ("<script", "<a ", "<em>", "<i>", "<u>"))
+
+
+def test_the_training_loss_is_shown_step_by_step(odd):
+    assert f"| 1 | {'█' * 20} | 0.9000 |\n| 2 | {'█' * 11} | 0.5000 |" in markdown(odd)["training-loss"]
+    assert "not retrained" in markdown(replace(odd, losses=()))["training-loss"]
+
+
+def test_the_summary_prints_every_month_and_no_control_character(odd):
+    text = summary(odd)
+    assert all(f"{month:%b %Y}" in text for month in odd.outlook.months)
+    assert "\x1b" not in text and "*a* [2J b" in text

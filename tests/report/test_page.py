@@ -1,0 +1,199 @@
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from footfall.events import Assessment, measure
+from footfall.history import cut
+from footfall.report import Contents, files, markdown, summary
+from footfall.report.page import report
+from footfall.settings import Settings
+from footfall.track import track_record
+from footfall.verdict import Finding, Verdict
+
+HALVED = [("2020-01", "2020-12", 0.5)]
+FLOOD = [{"name": "The flood", "start": "2020-01"}]
+
+
+def figures(pattern, text):
+    return [float(figure.replace(",", "").replace("−", "-")) for figure in re.search(pattern, text).groups()]
+
+
+def first_screen(text):
+    return text.partition("Month by month")[0]
+
+
+@pytest.fixture(scope="module")
+def quiet(run, panel):
+    return run(panel())
+
+
+def test_q_citys_loss_is_given_with_its_interval_in_the_users_unit(run, read, q_city):
+    contents = run(q_city, events=[{"name": "COVID-19", "start": "2020-01"}], unit_size=10_000)
+    row, text = contents.impacts[0].summary.iloc[0], read(contents)
+    sentence = r"COVID-19 cost about (\S+) million visits in 2020, \d+% .*? range is (\S+) million to (\S+) million"
+    exact = [-row.effect / 100, -row.effect_hi95 / 100, -row.effect_lo95 / 100]
+    assert figures(sentence, first_screen(text)) == pytest.approx(exact, rel=0.05)
+    assert figures(sentence, summary(contents)) == figures(sentence, text)
+    assert "There were 23.8 million visits" in text  # 2,378 ten thousands, against 7,227 in 2019
+    assert "48.5 million fewer visits than in the same months of the year before the event: 67% below" in text
+
+
+def test_a_run_with_no_event_gets_a_whole_forecast_report(quiet, read):
+    text = read(quiet)
+    amount, low, high = figures(r"About (\S+) visits are expected in 2021.*? range is (\S+) to (\S+)\.", text)
+    assert low < amount < high and amount == pytest.approx(quiet.outlook.median.sum().sum(), rel=0.03)
+    assert "No disruption was found" in text and "no earlier forecast to compare" in text
+    assert all(title in text for title in ("Forecast by month", "Why the forecast", "Track record", "Method"))
+    assert not re.search("loss|lost", text, re.I)
+
+
+def test_a_gain_is_never_called_a_loss(run, read, panel):
+    festival = [{"name": "The festival", "start": "2020-06", "end": "2020-08"}]
+    text = read(run(panel(shocks=[("2020-06", "2020-08", 1.5)]), events=festival, spend=10, currency="euros"))
+    amount, percent = figures(r"brought about (\S+) extra visits from June to August 2020, .*? (\d+)% above", text)
+    assert 40 <= percent <= 60
+    assert figures(r"the gain is worth about (\S+) euros", text) == pytest.approx([10 * amount], rel=0.05)
+    assert not re.search("loss|lost|cost", text, re.I)
+
+
+def test_an_event_that_did_nothing_is_not_given_a_cost(run, read, panel):
+    text = first_screen(read(run(panel(), events=FLOOD)))
+    low, high = figures(r"had no clear effect in 2020. The 95% range for the effect, (\S+) to (\S+) visits", text)
+    assert low < 0 < high and "cost" not in text
+
+
+def test_a_window_too_long_to_judge_offers_no_estimate(run, read, panel):
+    contents = run(panel(shocks=HALVED), events=FLOOD)
+    impact = contents.impacts[0]
+    tables = {name: getattr(impact, name).assign(verdict="too long") for name in ("summary", "monthly", "yearly")}
+    text = read(replace(contents, assessment=Assessment((replace(impact, **tables),))))
+    assert "too long a time to say" in text and "fewer visits than" in text
+    assert "expected without" not in text.lower() and "Per cent" not in text
+
+
+def test_the_largest_of_several_events_leads(run, read, panel):
+    events = [{"name": "The strike", "start": "2018-03", "end": "2018-04"}, *FLOOD]
+    text = read(run(panel(shocks=[("2018-03", "2018-04", 0.6), *HALVED]), events=events))
+    assert "The flood cost" in first_screen(text) and "One other event" in first_screen(text)
+    assert "The strike cost" in text and "The strike cost" not in first_screen(text)
+
+
+def test_a_detected_event_is_said_to_be_detected(run, read, panel):
+    text = read(run(panel(shocks=[("2020-03", "2020-12", 0.2)])))
+    assert "The disruption of March 2020" in text and "A disruption detected in the figures cost" in first_screen(text)
+
+
+def test_a_disruption_in_one_small_series_does_not_open_the_report(run, read, panel):
+    small = panel(["kiosk"], shocks=[("2019-03", "2019-12", 0.1)], size=300)
+    text = read(run(pd.concat([panel(list("abcde")), small], ignore_index=True)))
+    assert "kiosk" not in first_screen(text) and re.search(r"cost about \S+ visits for kiosk", text)
+
+
+def test_an_event_with_no_past_is_owned_up_to(run, read, panel):
+    assert "The flood could not be costed" in read(run(panel(months=15), events=FLOOD))
+
+
+def test_series_with_no_total_are_never_added_up(run, read, panel):
+    contents = run(panel(["a", "b", "c"], shocks=HALVED), events=FLOOD)
+    text = first_screen(read(contents))
+    (amount,) = figures(r"About (\S+) visits are expected for c in 2021", text)
+    assert amount == pytest.approx(contents.outlook.median.loc["c"].sum(), rel=0.05)
+    assert "largest of 3 series" in text and "clear loss in 3 of the 3 series" in text
+
+
+def test_a_declared_group_leads_and_a_stated_total_before_it(run, read, panel):
+    parts = panel(["a", "b", "c"])
+    assert "expected for North in 2021" in first_screen(read(run(parts, groups={"North": ["a", "b"]})))
+    total = parts.groupby("month", as_index=False).value.sum().assign(series="Kingdom")
+    whole = pd.concat([total, parts], ignore_index=True)[parts.columns]
+    assert "expected for Kingdom in 2021" in first_screen(read(run(whole, groups={"North": ["a", "b"]})))
+
+
+def test_series_are_ranked_by_loss_and_not_by_size(run, panel):
+    history = pd.concat(
+        [panel(["big"], shocks=[("2020-01", "2020-12", 0.9)], size=2000), panel(["hit"], shocks=HALVED)]
+    )
+    table = summary(run(history.reset_index(drop=True), events=FLOOD)).partition("Effect by series")[2]
+    assert table.index("hit") < table.index("big")
+
+
+def test_the_change_since_last_month_covers_only_shared_months(quiet, read):
+    now = quiet.outlook.table()
+    december = now.iloc[:1].assign(month=quiet.as_of, forecast=quiet.history.value.iloc[-1] * 2)
+    previous = pd.concat([december, now.iloc[:11].assign(forecast=now.forecast / 1.25)])
+    text = read(replace(quiet, previous=previous))
+    assert "now 25% above the last one, over the months that both cover (January to November 2021)" in text
+    assert "December 2020 came in 50% below its forecast" in text
+
+
+def test_a_poor_track_record_is_said_first_and_everywhere(quiet, read):
+    past = quiet.history.tail(6)
+    rows = past.assign(as_of=past.month - pd.DateOffset(months=1), forecast=2 * past.value).drop(columns="value")
+    published = pd.concat([rows.assign(kind="live"), rows.assign(kind="reconstructed", forecast=past.value)])
+    contents = replace(quiet, track=track_record(published, quiet.history))
+    for text in (first_screen(read(contents)), summary(contents), markdown(contents)["track-record"]):
+        assert "clearly worse than the seasonal naive" in text and "out by 100%" in text
+    assert re.search(r"Published at the time Months .*? 100% .*Reconstructed later Months .*? 0% ", read(contents))
+
+
+def test_warnings_revisions_and_the_reason_for_accepting_are_kept(quiet, read):
+    finding = Finding("digit", "error", "It is ten times too much.", "Look.", "Visitors", "2020-12", "row 9")
+    revisions = quiet.history.tail(1).assign(old=1200.5, new=1320.55).drop(columns="value")
+    text = read(replace(quiet, verdicts=[("dec.csv", Verdict((finding,), "A new wing"))], revisions=revisions))
+    assert "“A new wing”" in first_screen(text)
+    assert "row 9 Visitors 2020-12 It is ten times too much." in text and "1,200.5 1,320.55 +10%" in text
+
+
+def test_months_near_capacity_are_listed_with_their_chance(run, read, panel):
+    table = read(run(panel(), capacity=1300)).partition("Chance of exceeding it")[2].partition("not listed")[0]
+    assert "Mar 2021 1,300 >95%" in table and "Sep 2021" not in table
+
+
+def test_an_impact_alone_makes_a_report_with_no_forecast(read, panel):
+    history, chosen = panel(["a", "b"], shocks=HALVED), Settings.of(retrain=False, events=FLOOD, groups={"Both": ["*"]})
+    contents = Contents(chosen, history, assessment=Assessment((measure(history, chosen.events[0], chosen),)))
+    assert re.search(r"The flood cost about \S+ visits for Both in 2020, (4[7-9]|5[0-3])%", read(contents))
+    assert "Next 12 months" not in read(contents)
+    assert set(files(contents)) == {"report.html", "report.xlsx", "impact.csv"} and set(markdown(contents)) == {
+        "impact"
+    }
+
+
+def test_the_chinese_page_has_no_english_left(run, read, panel):
+    history = panel(["故宫", "天坛"], shocks=HALVED)
+    events = [{"name": "疫情", "start": "2020-01"}]
+    contents = run(history, events=events, language="zh", unit_size=10_000, groups={"北京": ["*"]}, spend=5)
+    text = read(replace(contents, previous=run(cut(history, "2020-11"), detect=False).outlook.table()))
+    assert set(re.findall("[A-Za-z]+", text)) == {"LSTM", "footfall", "report", "xlsx", "CSV"}
+    assert re.search(r"2020年，疫情造成“北京”损失约\S+?亿人次", text)
+
+
+@settings(max_examples=15, phases=[Phase.generate])
+@given(
+    months=st.sampled_from([1, 2, 5, 13, 30]),
+    size=st.sampled_from([0, 1e-7, 0.5, 3, 1e13]),
+    names=st.sampled_from([["a"], ["a", "b"]]),
+    factor=st.sampled_from([0, 1, 40]),
+    holes=st.sets(st.integers(0, 59), max_size=3),
+    options=st.sampled_from(
+        [{}, {"language": "zh", "levels": [50]}, {"horizon": 30, "year_starts": 4}, {"levels": [], "horizon": 1}]
+    ),
+)
+def test_any_history_gives_a_report_with_no_broken_figure(
+    run, read, panel, months, size, names, factor, holes, options
+):
+    history = panel(names, months, [("2020-09", "2020-12", factor)], size)
+    history = history.drop([hole for hole in holes if 0 < hole < len(history)]).reset_index(drop=True)
+    contents = run(history, events=[{"name": "X", "start": "2020-09"}], **options)
+    text = " ".join([files(contents)["report.html"].decode().partition("<main>")[2], summary(contents)])
+    assert not re.search(r"\b(nan|NaN|NaT|inf|None)\b|\de[-+]\d|[-−]0(?![.\d])", text.partition("<script>")[0])
+    assert "language" in options or ("The history is short, so" in read(contents)) == (months < 24)
+
+
+def test_the_same_contents_give_the_same_bytes(quiet):
+    assert files(quiet) == files(replace(quiet))
+    assert report(quiet).startswith("<!doctype html>")
