@@ -11,7 +11,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from footfall.errors import DataError, SettingsError
-from footfall.reading import MAX_BYTES, Delivery, parse, read
+from footfall.reading import MAX_BYTES, Delivery, parse, read_drivers
 from footfall.settings import Settings
 from footfall.store import Receipt, Store, TooLargeError, connect, digest, fetch
 from footfall.store.backend import Backend, Entry
@@ -19,7 +19,7 @@ from footfall.store.backend import Backend, Entry
 log = logging.getLogger(__name__)
 
 # Browsers and copying programs give an unfinished file another ending, such as .part or .crdownload.
-ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
 LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
 
 
@@ -70,9 +70,8 @@ def series_of(arrivals: Sequence[Arrival], settings: Settings) -> set[str]:
 
 
 def drivers(settings: Settings) -> pd.DataFrame | None:
-    """The drivers file, read without the settings that describe the deliveries."""
     try:
-        return read(settings.drivers) if settings.drivers else None
+        return read_drivers(settings.drivers, settings.decimal, settings.date_order) if settings.drivers else None
     except DataError as error:
         raise SettingsError(f"setting 'drivers': {error}") from None
 

@@ -55,7 +55,7 @@ class Hindsight:
         history = cut(self._delivered(then) if then else self.history, month)
         if history.empty or as_of(history) != pd.Timestamp(month):
             return None
-        drivers = None if self.drivers is None else cut(self.drivers, month)
+        drivers = None if self.drivers is None else _foreseen(cut(self.drivers, month), month, self.settings.horizon)
         return Edition(Figures(history=history), self.settings, drivers, source)
 
     def done(self, edition: Edition) -> Run | None:
@@ -69,3 +69,15 @@ class Hindsight:
         known = self.settings.rename.keys() & set(history.series.unique())
         history = merge(history, None, Gate(rename={old: self.settings.current_name(old) for old in known})).history
         return history[history.series.isin(self.history.series.unique())]
+
+
+def _foreseen(drivers: pd.DataFrame, month: str, horizon: int) -> pd.DataFrame | None:
+    """What was expected of the drivers then is not recorded, so each is taken to repeat its last twelve months."""
+    if drivers.empty:
+        return None
+    known = drivers.pivot(index="month", columns="series", values="value")
+    year = pd.date_range(end=month, periods=12, freq="MS", unit="us")
+    ahead = pd.date_range(month, periods=max(horizon, 12) + 1, freq="MS", unit="us", name="month")[1:]
+    last = known.reindex(known.index.union(year)).ffill().bfill().loc[year]
+    repeated = last.iloc[[step % 12 for step in range(len(ahead))]].set_axis(ahead)
+    return pd.concat([drivers, repeated.melt(ignore_index=False).reset_index()], ignore_index=True)

@@ -1,0 +1,72 @@
+"""Runs the monthly flow in processes that can be killed, paying only once for the imports.
+
+Each line of input is a list of jobs to run at the same time, and each line of output what became of them.
+A job is killed at its `kill_at`-th operation on the store, or `kill_after` seconds.
+"""
+
+import json
+import os
+import signal
+import sys
+import time
+from importlib.resources import files
+from threading import Timer
+
+import footfall.flows.monthly
+from footfall import report
+from footfall.flows.conduct import carry_out
+from footfall.settings.sources import gather
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def run(paths, flags, kill_at=None, kill_after=None):
+    operations, start = 0, time.monotonic()
+
+    def count(event, arguments):
+        nonlocal operations
+        if event == "http.client.send" or (event in ("open", "os.rename") and flags["store"] in str(arguments[0])):
+            operations += 1
+            if operations == kill_at:
+                die()
+
+    sys.addaudithook(count)
+    if kill_after is not None:
+        Timer(kill_after, die).start()
+    outcome = carry_out(footfall.flows.monthly.monthly, {"files": paths, "flags": flags}, gather(None, flags))
+    return {"status": outcome.status, "operations": operations, "seconds": time.monotonic() - start}
+
+
+def start(job):
+    reader, writer = os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.write(writer, json.dumps(run(**job)).encode())
+        except Exception as error:
+            os.write(writer, json.dumps({"status": repr(error)}).encode())
+        finally:
+            os._exit(0)
+    os.close(writer)
+    return child, reader
+
+
+def finish(child, reader):
+    with os.fdopen(reader) as pipe:
+        said = pipe.read()
+    killed = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+    return {"status": "killed"} if killed else json.loads(said)
+
+
+def warm_up():
+    """Load what the libraries load on first use. Prefect is left cold, as its threads would not survive a fork."""
+    history = footfall.read(files("footfall.demo") / "q_city.csv")
+    footfall.check(history)
+    report.files(report.Contents(gather(), history, footfall.outlook(history, retrain=False)))
+
+
+warm_up()
+for line in sys.stdin:
+    started = [start(job) for job in json.loads(line)]
+    print(json.dumps([finish(*one) for one in started]), flush=True)

@@ -1,0 +1,91 @@
+import pandas as pd
+import pytest
+
+import footfall
+from footfall.errors import SettingsError
+from footfall.hindsight import Hindsight
+from footfall.settings import Settings
+from footfall.store import Store, StoreError
+
+
+def reconstructed(store="store"):
+    return Store(store).ledger().vintages("reconstructed")
+
+
+def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, write, prefect_api):
+    outcome = flows.backfill("2019-10", "2019-11", file=str(write("all.csv", last="2020-06")), retrain=True)
+    (progress,) = prefect_api.post(
+        "/artifacts/filter", json={"artifacts": {"type": {"any_": ["progress"]}}, "sort": "CREATED_DESC", "limit": 1}
+    ).json()
+    assert progress["data"] == 100
+    flows.run(write("then.csv", last="2019-11"), store="live", retrain=True)
+    pd.testing.assert_frame_equal(footfall.load("store", "2019-11"), footfall.load("live"), check_exact=True)
+
+    store = Store("store")
+    first, *_, refreshed = store.ledger().runs
+    assert [run.status for run in store.ledger().runs] == ["live", "reconstructed", "reconstructed", "live"]
+    assert (outcome.as_of, outcome.run) == ("2020-06", refreshed.path)
+    for name in ("history.parquet", "forecast.csv"):
+        assert store.read(first, name) == store.read(refreshed, name)
+    assert len(store.read(first, "report.html")) < len(store.read(refreshed, "report.html"))
+
+
+def test_a_month_sees_the_figures_as_then_delivered_and_no_later_driver(flows, write, q_city):
+    true = q_city.set_index("month").value["2019-06-01"]
+    flows.run(write("then.csv", last="2019-10"))
+    flows.run(write("now.csv", changes={"2019-06": true + 1}))
+    flows.backfill("2019-10", "2019-11", drivers=str(write("flights.csv", last="2020-12")))
+    store = Store("store")
+    found = {
+        month: (store.table(run, "history").set_index("month").value["2019-06-01"], store.manifest(run)["figures"])
+        for month, run in reconstructed().items()
+    }
+    assert found == {"2019-10": (true, "as then delivered"), "2019-11": (true + 1, "today's, cut at that month")}
+    edition = Hindsight.of(store, Settings(), drivers=q_city).edition("2019-11")
+    assert edition.history.month.max() == pd.Timestamp("2019-11")
+    assert edition.drivers.value.tolist() == [*q_city.value[:47], *q_city.value[35:47]]
+
+
+def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(flows, write, monkeypatch):
+    flows.run(write("all.csv"))
+    publish = Store.publish
+
+    def failing(self, files, facts, **run):
+        if run["as_of"] == "2019-10":
+            raise StoreError("The disk is full.")
+        return publish(self, files, facts, **run)
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(Store, "publish", failing)
+        flows.backfill("2019-09", "2019-10")
+    done = reconstructed()["2019-09"]
+    assert flows.backfill("2019-09", "2019-10").reconstructed == [reconstructed()["2019-10"].path]
+    assert reconstructed()["2019-09"] == done
+    before = Store("store").ledger()
+    assert flows.backfill("2019-09", "2019-10").status == "nothing new"
+    assert Store("store").ledger() == before
+
+
+def test_a_month_before_a_declared_event_or_a_grouped_series_ignores_it(flows, q_city):
+    late = q_city[46:52].assign(series="Annex")
+    pd.concat([q_city[:52], late]).to_csv("two.csv", index=False)
+    given = {"events": [{"name": "COVID-19", "start": "2020-01"}], "groups": {"All": ["Visitors", "Annex"]}}
+    flows.backfill("2019-06", "2019-06", file="two.csv", **given)
+    store = Store("store")
+    assert b"COVID-19" not in store.read(reconstructed()["2019-06"], "impact.csv")
+    assert b"COVID-19" in store.read(store.ledger().current, "impact.csv")
+
+
+def test_wrong_months_or_a_refused_file_reconstruct_nothing(flows, write):
+    with pytest.raises(SettingsError, match="no run yet"):
+        flows.backfill("2019-01")
+    flows.run(write("all.csv"))
+    for months, message in [
+        (("2019-06", "2020-01"), "from 2016-01 to 2019-12"),
+        (("2019-06", "2019-01"), "before it starts"),
+        (("June", None), "--from: 'June' is not a month"),
+    ]:
+        with pytest.raises(SettingsError, match=message):
+            flows.backfill(*months)
+    assert flows.backfill("2019-11", file=str(write("bad.csv", changes={"2019-12": -1}))).status == "refused"
+    assert reconstructed() == {}

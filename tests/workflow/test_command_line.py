@@ -1,0 +1,136 @@
+import json
+import os
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+import footfall
+from footfall import cli as command_line
+from footfall.store import Store
+
+QUICK = ["--no-retrain", "--set", "detect=false"]
+
+
+@pytest.fixture
+def call(monkeypatch, capsys):
+    """The command in this process, where the libraries are already loaded: (status, output, errors)."""
+    import gc
+    import logging
+
+    def main(*arguments):
+        monkeypatch.setattr(sys, "argv", ["footfall", *map(str, arguments)])
+        monkeypatch.setattr(gc, "freeze", lambda: None)
+        logger = logging.getLogger("footfall")
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+            patch.setattr(logger, "handlers", list(logger.handlers))
+            patch.setattr(logger, "propagate", True)
+            command_line.main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return main
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["init"]])
+def test_quick_commands_load_nothing_heavy(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "footfall.cli", *arguments]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert not loaded & {"torch", "prefect", "great_expectations", "pandas", "boto3"}
+
+
+def test_the_demo_runs_on_a_temporary_server_and_leaves_nothing_behind(cli, tmp_path):
+    for name in ("home", "temporary"):
+        (tmp_path / name).mkdir()
+    variables = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "temporary"), "FOOTFALL_STORE": "real"}
+    done = cli("demo", env=os.environ | variables)
+    assert done.returncode == 0, done.stderr
+    assert "COVID-19" in done.stdout
+    assert done.stdout.splitlines()[-1] == f"Report: {tmp_path}/footfall-demo/demo-store/latest/report.html"
+    assert len(footfall.load("footfall-demo/demo-store")) == 12
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["footfall-demo", "home", "temporary"]
+    assert [*(tmp_path / "home").glob(".prefect"), *(tmp_path / "temporary").glob("footfall-*")] == []
+    assert "Traceback" not in done.stderr
+
+
+def test_the_demo_keeps_out_of_a_real_job(call, tmp_path):
+    (tmp_path / "footfall.toml").write_text('store = "real"')
+    status, _, errors = call("demo", ".")
+    assert (status, "not the demo's" in errors) == (2, True)
+
+
+def test_a_refusal_from_standard_input_exits_3_with_no_traceback(cli, prefect_api):
+    done = cli("run", "-", "--store", "store", input="month,value\n2020-01,5\n2020-02,-6\n")
+    assert done.returncode == 3
+    assert "row 3" in done.stderr.lower()
+    assert "Traceback" not in done.stderr
+    assert Store("store").ledger().deliveries[0].name == "standard input"
+
+
+def test_a_missing_file_gets_one_line(cli):
+    done = cli("run", "absent.csv")
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert "There is no file" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "--horizon", "soon"], "setting 'horizon'"),
+        (["run", "--set", "webhook=https://example.org/hunter2"], "FOOTFALL_WEBHOOK"),
+        (["run", "--config", "absent.toml"], "no settings file"),
+        (["serve", "--host", "192.0.2.1"], "FOOTFALL_PASSWORD"),
+        (["rollback"], "no run yet"),
+        (["inspect", "absent.csv"], "absent.csv"),
+        (["impact", "absent.csv", "--start", "spring"], "not a month"),
+    ],
+)
+def test_wrong_usage_exits_2_with_one_line(call, arguments, message):
+    status, output, errors = call(*arguments)
+    assert (status, output, len(errors.splitlines())) == (2, "", 1)
+    assert message in errors
+    assert "hunter2" not in errors
+
+
+def test_run_list_verify_and_roll_back(call, write, prefect_api, bucket_on, tmp_path):
+    inbox = bucket_on("moto")
+    Store(inbox).backend.put("dec.csv", write("dec.csv", first="2019-12").read_bytes())
+    assert call("init", "--store", "store")[0] == 0
+    assert call("init")[0] == 2
+    status, output, _ = call("run", write("q.csv", last="2019-11"), *QUICK, "--decimal", ".", "--remember", "--json")
+    assert (status, json.loads(output)["status"]) == (0, "published")
+    assert tomllib.loads((tmp_path / "footfall.toml").read_text()) == {"store": "store", "decimal": "."}
+    assert call("run", f"{inbox}/dec.csv", *QUICK)[0] == 0
+
+    status, output, _ = call("runs", "--verify")
+    assert [line.split()[:3] for line in output.splitlines()][2] == ["*", "2019-12", "live"]
+    assert (status, output.splitlines()[-1]) == (0, "Every file matches its hash.")
+    (tmp_path / "store" / Store("store").ledger().run / "report.html").write_text("edited")
+    status, output, _ = call("runs", "--verify", "--json")
+    assert (status, len(json.loads(output)["damaged"])) == (1, 1)
+
+    assert call("rollback")[0] == 0
+    assert len(footfall.load("store", table="history")) == 47
+
+
+def test_inspect_checks_against_the_history_and_writes_nothing(call, flows, write, tmp_path):
+    status, output, _ = call("inspect", write("q.csv", last="2019-11"))
+    assert (status, output.splitlines()[0]) == (0, "q.csv: 47 figures, 2016-01 to 2019-11.")
+    assert [path.name for path in tmp_path.iterdir()] == ["q.csv"]
+    flows.run("q.csv")
+    before = Store("store").ledger()
+    status, output, _ = call(
+        "inspect", write("dec.csv", "2019-12", changes={"2019-12": 7e5}), "--store", "store", "--json"
+    )
+    assert (status, json.loads(output)["verdict"]["passed"]) == (3, False)
+    assert Store("store").ledger() == before
+
+
+def test_impact_writes_the_report_of_the_python_api_with_no_store(call, write, q_city, tmp_path):
+    status, output, _ = call("impact", write("q.csv", last="2020-12"), "--start", "2020-01", "--no-retrain", "--json")
+    (row,) = json.loads(output)["summary"]
+    assert (status, row["actual"]) == (0, q_city.value[48:].sum())
+    assert row["expected"] == pytest.approx(footfall.impact(q_city, "2020-01", retrain=False).summary.expected[0])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["footfall-impact", "q.csv"]
+    assert (tmp_path / "footfall-impact/report.html").is_file()

@@ -1,0 +1,212 @@
+import json
+
+import pandas as pd
+import pytest
+
+import footfall
+from footfall import forecasting
+from footfall.errors import SettingsError
+from footfall.store import Store, UnavailableError, connect
+from footfall.store.folder import Folder
+
+COVID = [{"name": "COVID-19", "start": "2020-01"}]
+
+
+def value(month, store="store", run=None):
+    return footfall.load(store, run, "history").set_index("month").value[month]
+
+
+def manifest(store="store"):
+    return Store(store).manifest(Store(store).ledger().current)
+
+
+def snapshot(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def latest_flow_run(api):
+    return api.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()[0]
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    return lambda: monkeypatch.setattr(forecasting, "retrain", lambda *_: pytest.fail("it trained"))
+
+
+def test_a_run_publishes_what_the_python_api_gives(flows, write, address, q_city):
+    file = write("q.csv")
+    outcome = flows.run(file, store=address)
+    assert (outcome.status, outcome.as_of) == ("published", "2019-12")
+    expected = footfall.forecast(q_city[:48], retrain=False)
+    pd.testing.assert_frame_equal(footfall.load(address)[expected.columns], expected, check_dtype=False)
+    assert set(manifest(address)["files"]) >= {
+        *("history.parquet", "validation.json", "model.safetensors", "forecast.csv", "forecast.parquet"),
+        *("impact.csv", "report.html", "report.xlsx"),
+    }
+    assert connect(address).get(manifest(address)["deliveries"][0]["file"]).data == file.read_bytes()
+
+
+def test_a_file_in_two_parts_gives_the_forecast_of_the_whole_and_again_is_nothing_new(
+    flows, write, no_training, tmp_path
+):
+    flows.run(write("whole.csv"), store="whole", retrain=True)
+    flows.run(write("most.csv", last="2019-11"))
+    flows.run(last := write("last.csv", first="2019-12"), retrain=True)
+    pd.testing.assert_frame_equal(footfall.load("store"), footfall.load("whole"), check_exact=True)
+    before = snapshot(tmp_path / "store")
+    no_training()
+    assert flows.run(last, retrain=True).status == "nothing new"
+    assert snapshot(tmp_path / "store") == before
+    assert flows.run("whole.csv", retrain=True, lag_days=1, accelerator="cpu").status == "nothing new"
+
+
+def test_a_corrected_file_under_the_same_name_is_a_new_run_and_a_stale_one_does_not_undo_it(flows, write, q_city):
+    true = q_city.set_index("month").value["2019-06-01"]
+    first = flows.run(write("q.csv"))
+    assert flows.run(write("q.csv", changes={"2019-06": true + 1})).status == "published"
+    assert (value("2019-06-01"), value("2019-06-01", run=first.run)) == (true + 1, true)
+    assert footfall.load("store", table="revisions")[["old", "new"]].values.tolist() == [[true, true + 1]]
+    assert flows.run(write("stale.csv", last="2019-10")).status == "refused"
+    assert flows.run("stale.csv", accept="The correction was the mistake").status == "published"
+    assert value("2019-06-01") == true
+
+
+def test_a_changed_event_or_drivers_file_republishes_with_no_new_file(flows, write, tmp_path):
+    flows.run(write("q.csv", last="2020-06"))
+    assert flows.run(events=COVID).status == "published"
+    assert "COVID-19" in (tmp_path / "store/latest/impact.csv").read_text()
+    assert "q.csv" in Store("store").read(Store("store").ledger().current, "validation.json").decode()
+    flights = pd.DataFrame({"month": pd.period_range("2016-01", "2021-06", freq="M"), "flights": range(66)})
+    flights.to_csv(drivers := "flights.csv", index=False)
+    assert flows.run(drivers=drivers).status == "published"
+    assert flows.run(drivers=drivers).status == "nothing new"
+    flights.replace({"flights": {65: 1}}).to_csv(drivers, index=False)
+    assert flows.run(drivers=drivers).status == "published"
+
+
+def test_a_refusal_names_the_row_and_changes_nothing_else(flows, write, tmp_path, no_training, prefect_api):
+    flows.run(write("q.csv", last="2019-11"))
+    before = snapshot(tmp_path / "store")
+    no_training()
+    outcome = flows.run(write("bad.csv", first="2019-12", changes={"2019-12": -5}), horizon=6)
+    assert (outcome.status, outcome.exit_status) == ("refused", 3)
+    assert "row 2" in str(outcome).lower()
+    changed = {name for name, data in snapshot(tmp_path / "store").items() if before.get(name) != data}
+    assert sorted(name.split("/")[0] for name in changed) == ["deliveries", "latest.json", "refused", "refused"]
+    assert Store("store").ledger().run == json.loads(before["latest.json"])["run"]
+    assert latest_flow_run(prefect_api)["state_name"] == "Refused"
+
+
+def test_an_accepted_delivery_keeps_its_reason_in_the_manifest_and_the_report(flows, write, tmp_path):
+    flows.run(write("q.csv", last="2019-11"))
+    huge = write("dec.csv", first="2019-12", changes={"2019-12": 70_000})
+    assert flows.run(huge).status == "refused"
+    assert flows.run(huge, accept="A world fair").status == "published"
+    assert manifest()["accepted"] == {"dec.csv": "A world fair"}
+    assert "A world fair" in (tmp_path / "store/latest/report.html").read_text()
+    with pytest.raises(SettingsError, match="name of the file"):
+        flows.run(inbox=".", accept="Everything")
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"groups": {"All": ["Vistors"]}}, "'Vistors', which matches no series"),
+        ({"events": [{"name": "Flood", "start": "2019-01", "series": ["Vistors"]}]}, "matches no series"),
+        ({"drivers": "absent.csv"}, "absent.csv"),
+        ({"store": "s3://absent/x"}, "no bucket 'absent'"),
+    ],
+)
+def test_a_wrong_setting_stops_the_run_before_any_training(flows, write, bucket_on, no_training, given, message):
+    bucket_on("moto")
+    no_training()
+    with pytest.raises(SettingsError, match=message):
+        flows.run(write("q.csv"), **given)
+
+
+def test_a_dry_run_writes_the_report_and_leaves_the_store(flows, write, tmp_path):
+    flows.run(write("q.csv", last="2019-11"))
+    before = snapshot(tmp_path / "store")
+    outcome = flows.run(write("dec.csv", first="2019-12"), write("bad.csv", changes={"2016-01": -1}), dry_run="trial")
+    assert (outcome.status, outcome.report) == ("refused", str(tmp_path / "trial/report.html"))
+    assert pd.read_parquet("trial/forecast.parquet").month.min() == pd.Timestamp("2020-01")
+    assert snapshot(tmp_path / "store") == before
+
+
+def test_the_inbox_catches_up_tells_each_thing_once_and_respects_a_rollback(
+    flows, write, webhook, monkeypatch, prefect_api
+):
+    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
+    write("inbox/z.csv", last="2019-09")
+    write("inbox/october.csv", "2019-10", "2019-10")
+    write("inbox/november.csv", "2019-11", "2019-11", {"2019-11": -1})
+    assert flows.run(inbox="inbox").status == "refused"
+    assert [run.as_of for run in Store("store").ledger().runs] == ["2019-09", "2019-10"]
+
+    write("inbox/november.csv", "2019-11", "2019-11")
+    assert flows.run(inbox="inbox").as_of == "2019-11"
+    shown = latest_flow_run(prefect_api)
+    assert (shown["name"], shown["state_name"]) == ("as of 2019-11", "Published")
+
+    Store("store").rollback()
+    for _ in range(2):
+        outcome = flows.run(inbox="inbox")
+        assert (outcome.status, outcome.as_of, outcome.exit_status) == ("data late", "2019-10", 0)
+    assert latest_flow_run(prefect_api)["state_name"] == "Data late"
+    assert flows.run("inbox/november.csv").as_of == "2019-11"
+
+    expected = ["as of 2019-09", "as of 2019-10", "november.csv", "as of 2019-11", "2019-11 are late", "as of 2019-11"]
+    assert len(webhook.said) == len(expected)
+    assert all(part in said for part, said in zip(expected, webhook.said, strict=True))
+
+
+def test_figures_within_the_lag_are_waited_for(flows, tmp_path, prefect_api, q_city):
+    (tmp_path / "inbox").mkdir()
+    assert flows.run(inbox="inbox").status == "nothing new"
+    months = pd.period_range(end=pd.Timestamp.now().to_period("M") - 1, periods=36)
+    q_city[:36].assign(month=months).to_csv("inbox/recent.csv", index=False)
+    assert [flows.run(inbox="inbox").status for _ in range(2)] == ["published", "nothing new"]
+    assert latest_flow_run(prefect_api)["state_name"] == "Nothing new"
+
+
+def test_a_broken_webhook_stops_nothing_and_no_secret_is_written(
+    flows, write, webhook, monkeypatch, tmp_path, caplog, prefect_api
+):
+    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
+    monkeypatch.setenv("FOOTFALL_PASSWORD", "admin:secret-token")
+    webhook.status = 500
+    assert flows.run(write("q.csv")).status == "published"
+    assert "The webhook did not take the message (500)" in caplog.text
+    shown = [
+        prefect_api.post(f"/{kind}/filter", json={}).text for kind in ("flow_runs", "block_documents", "automations")
+    ]
+    assert "secret-token" not in "".join([caplog.text, *shown])
+    assert not any(b"secret-token" in data for data in snapshot(tmp_path / "store").values())
+
+
+def test_a_store_that_is_briefly_away_is_tried_again(flows, write, monkeypatch):
+    swap, outages = Folder.swap, [UnavailableError("away")]
+
+    def unanswered(*arguments):
+        done = swap(*arguments)
+        if outages:
+            raise outages.pop()
+        return done
+
+    monkeypatch.setattr(Folder, "swap", unanswered)
+    assert flows.run(write("q.csv")).status == "published"
+    assert (len(Store("store").ledger().runs), outages) == (1, [])
+
+
+def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(flows, q_city, tmp_path):
+    # Three like years, except for a slump in the last months seen; the year after is as the year before.
+    year = q_city.value[36:48].tolist()
+    table = pd.DataFrame({"month": pd.period_range("2016-01", periods=54, freq="M"), "value": (year * 5)[:54]})
+    table.loc[42:47, "value"] *= 0.5
+    table["value"] += table.index / 100
+    table[:48].to_csv("slump.csv", index=False)
+    table[48:].to_csv("after.csv", index=False)
+    assert not flows.run("slump.csv", accept="true").worse_than_seasonal_naive
+    outcome = flows.run("after.csv", accept="true")
+    assert outcome.worse_than_seasonal_naive
+    assert "worse than the seasonal naive" in outcome.headline
