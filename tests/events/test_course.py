@@ -103,6 +103,14 @@ def test_a_control_with_gaps_still_serves(shared_swings, times):
     assert (row.months, row.percent) == (12, pytest.approx(0, abs=3))
 
 
+def test_one_controls_own_closure_is_not_taken_for_a_general_fall(shared_swings, times):
+    closed = times(shared_swings, 0, "2020-04", "2020-09", ["B"])
+    usual, then = (
+        impact(each, "2020-01", controls=["B", "C", "D"]).summary.expected for each in (shared_swings, closed)
+    )
+    assert then.item() == pytest.approx(usual.item(), rel=0.1)
+
+
 def test_with_controls_the_series_that_were_hit_are_still_unseen(shared_swings, times):
     fallen = times(shared_swings, 0.1, "2020-01", series=["A", "B"])
     one, two = (impact(history, "2020-01", controls=["C", "D"]).monthly for history in (shared_swings, fallen))

@@ -13,6 +13,7 @@ from footfall.events.figures import Floats
 
 YEARS = 10  # of history that the fit looks at
 LEAST = 12  # changes on the year before that a series must have for the fit
+STRAY = 3  # times a control's mean absolute change
 CLIP = 0.5  # on a change in logs, so that one collapse does not decide the fit
 
 
@@ -26,7 +27,7 @@ def index_of(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     own, theirs = np.nan_to_num(own), np.nan_to_num(theirs)
     spread = np.sqrt(known @ (theirs**2).T)
     correlation = _ratio(own @ theirs.T, np.linalg.norm(own, axis=1, keepdims=True) * spread)
-    weights = _ratio(np.maximum(correlation, 0) ** 2 * (pairs >= LEAST), spread)
+    weights = _ratio(np.maximum(correlation, 0) ** 4 * (pairs >= LEAST), spread)
     weights = _ratio(weights, weights.sum(axis=1, keepdims=True))
     index = weights @ theirs * known
     moved, power = (own * index).sum(axis=1), (index**2).sum(axis=1)
@@ -34,7 +35,7 @@ def index_of(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     # Neighbouring changes are far from independent, so chance alone explains a fair share of a short history.
     by_chance = 4 / np.maximum(known.sum(axis=1), 1)
     exponent = np.minimum(_ratio(moved, power), 1.5) * np.maximum(1 - _ratio(by_chance, explained), 0)
-    return pd.DataFrame(np.exp(exponent[:, None] * (weights @ _filled(levels))), past.index, controls.columns)
+    return pd.DataFrame(np.exp(exponent[:, None] * (weights @ _steadied(levels, theirs))), past.index, controls.columns)
 
 
 def _logs(values: Floats, before: int) -> Floats:
@@ -47,13 +48,21 @@ def _changes(logs: Floats) -> Floats:
     return changes - _mean(changes)
 
 
-def _filled(levels: Floats) -> Floats:
-    """An unknown month is the one a year earlier, moved by as much as the latest known month had moved."""
+def _steadied(levels: Floats, changes: Floats) -> Floats:
+    """The controls' levels, without their gaps and their own mishaps.
+
+    A control's change on the year before may stray from the controls' median change only so far. In an unknown
+    month it stays what it last was.
+    """
     levels, change = levels.copy(), np.zeros(len(levels))
+    leeway = (
+        STRAY * _ratio(np.abs(changes).sum(axis=1), np.count_nonzero(changes, axis=1)) if len(levels) > 2 else np.inf
+    )
     for month in range(12, levels.shape[1]):
         now, then = levels[:, month], levels[:, month - 12]
         change = np.where(np.isnan(now - then), change, now - then)
-        levels[:, month] = np.where(np.isnan(now), then + change, now)
+        change = np.clip(change, np.median(change) - leeway, np.median(change) + leeway)
+        levels[:, month] = np.where(np.isnan(then), now, then + change)
     return np.nan_to_num(levels)
 
 
