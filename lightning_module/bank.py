@@ -2,10 +2,11 @@
 
 Nothing is fitted. Variances are fixed, in units of the series' own noise. A large surprise goes into
 a shock state, so a collapse spoils neither the level nor the seasons. Every array has the filters on
-its last axis, which lets the compiler run them side by side.
+its last axis, which lets the compiler run them side by side; it does so only where a loop's length is
+read from an array. `x` is the state, and `p` the upper triangle of its covariance.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -22,7 +23,7 @@ class Belief(NamedTuple):
     seasonal: float = 60.0  # variance of the seasons before any is seen
     smooth: float = 0.5  # how far neighbouring months' seasons move together
     stretch: float = 0.0  # monthly variance of the seasons' amplitude
-    holidays: float = 0.5  # variance of the calendar effects before any is seen
+    holidays: float = 0.8  # variance of the calendar effects before any is seen
     decay: float = 0.93  # share of a shock left after a month
     surprise: float = 3.5  # standard deviations at which an error is a shock
     power: float = 0.0  # of the values that it works on; 0 is logs
@@ -45,8 +46,8 @@ BELIEFS = (
     Belief(level=0.02, season=0.002, decay=0.97, **FLAT),
     Belief(level=10.0, slope=0.1, damping=0.95, seasonal=300.0, decay=0.9),
     Belief(level=0.1, season=2.0, smooth=0.0, holidays=0.0, decay=0.9, **FLAT),
-    Belief(level=0.3, season=0.3, smooth=0.8, slope=0.003, holidays=4.0),
-    Belief(level=0.05, season=0.002, stretch=0.02, holidays=4.0),
+    Belief(level=0.3, season=0.3, smooth=0.8, slope=0.003, holidays=5.0),
+    Belief(level=0.05, season=0.002, stretch=0.02, holidays=5.0),
     Belief(level=0.01, season=0.002, stretch=0.002, **DRIFT),
     Belief(level=0.02, season=0.001, seasonal=0.6, smooth=0.7, holidays=0.0),
     Belief(level=0.02, season=0.0, seasonal=0.0, holidays=0.0, **FLAT),
@@ -59,14 +60,17 @@ BELIEFS = (
     Belief(level=4.0, season=0.01, power=1.0, surprise=1e6, **DRIFT),
 )
 FILTERS = len(BELIEFS)
-_B = Belief(*np.array(BELIEFS, np.float32).T.copy())
-LEVEL_Q, SLOPE_Q, DAMPING, CYCLE_Q, SEASON_Q, SEASONAL, SMOOTH, STRETCH_Q, HOLIDAYS, DECAY, SURPRISE, POWER = _B
+_COLUMNS = np.array(BELIEFS, np.float32).T.copy()
+LEVEL_Q, SLOPE_Q, DAMPING, CYCLE_Q, SEASON_Q, SEASONAL, SMOOTH, STRETCH_Q, HOLIDAYS, DECAY, SURPRISE, POWER = _COLUMNS
 _APART = np.sin(np.pi * np.subtract.outer(np.arange(12), np.arange(12)) / 12)[..., None] ** 2
 ALIKE = (SMOOTH * np.exp(-4 * _APART) + (1 - SMOOTH) * np.eye(12)[..., None]).astype(np.float32)
 
 LEVEL, SLOPE, SHOCK, CYCLE, STRETCH, STRETCHING, SEASON = range(7)
 CALENDAR = SEASON + 12
 STATES = CALENDAR + EFFECTS
+LIKELY = np.array(
+    [0.8, 0.8, 0.4, 0.7, 1, 1, 0.3, 0.2, 0.2, 1], np.float32
+)  # each calendar effect's share of `holidays`
 FADE = 0.8  # share of the cycle left after a month
 FADING = (SLOPE, SHOCK, CYCLE, STRETCHING)
 ALONG = np.ones((STATES, FILTERS), np.float32)
@@ -76,7 +80,12 @@ TRENDED = (np.cumsum(DAMPING**_MONTHS, axis=0) - DAMPING**_MONTHS).astype(np.flo
 DECAYED = (DECAY**_MONTHS).astype(np.float32)
 FADED = (FADE ** _MONTHS[:, 0]).astype(np.float32)
 f32 = np.float32
-compiled = njit(cache=True, fastmath={"contract", "reassoc", "arcp", "nsz"}, error_model="numpy", nogil=True)
+Function = TypeVar("Function")
+
+
+def compiled(function: Function) -> Function:
+    loose = {"contract", "reassoc", "arcp", "nsz"}  # all of fast math but ignoring NaN, which marks a missing month
+    return cast(Function, njit(cache=True, fastmath=loose, error_model="numpy", nogil=True)(function))
 
 
 @compiled
@@ -86,7 +95,7 @@ def _advance(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
         for f in range(x.shape[1]):
             x[state, f] += x[rate, f]
             p[state, state, f] += p[state, rate, f] * f32(2) + p[rate, rate, f]
-        for k in range(rate, STATES):
+        for k in range(rate, len(x)):
             for f in range(x.shape[1]):
                 p[state, k, f] += p[rate, k, f]
         for k in range(state):
@@ -104,6 +113,9 @@ def _advance(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
         p[CYCLE, CYCLE, f] += CYCLE_Q[f]
         p[STRETCH, STRETCH, f] += STRETCH_Q[f]
         p[SHOCK, SHOCK, f] += min((f32(0.32) * x[SHOCK, f] / scale[f]) ** 2, f32(3e3))
+    for k in range(CALENDAR, len(x)):
+        for f in range(x.shape[1]):
+            p[k, k, f] += HOLIDAYS[f] * LIKELY[k - CALENDAR] * f32(0.005)
     for j in range(12):
         for k in range(j, 12):
             for f in range(x.shape[1]):
@@ -136,7 +148,7 @@ def _project(x: np.ndarray, height: np.ndarray, ahead: int, month: int, days: np
         stretch = x[STRETCH, f] + f32(ahead) * x[STRETCHING, f]
         out[f] = x[LEVEL, f] + TRENDED[ahead, f] * x[SLOPE, f] + DECAYED[ahead, f] * x[SHOCK, f]
         out[f] += FADED[ahead] * x[CYCLE, f] + x[SEASON + month, f] + stretch * height[month, f]
-    for k in range(EFFECTS):
+    for k in range(len(x) - CALENDAR):
         for f in range(x.shape[1]):
             out[f] += days[k] * x[CALENDAR + k, f]
 
@@ -155,8 +167,8 @@ def _begin(x: np.ndarray, p: np.ndarray, scale: np.ndarray, y: np.ndarray) -> No
         for j in range(12):
             for k in range(12):
                 p[SEASON + j, SEASON + k, f] = SEASONAL[f] * ALIKE[j, k, f]
-        for k in range(CALENDAR, STATES):
-            p[k, k, f] = HOLIDAYS[f] * (0.2 if 3 <= k - CALENDAR < 6 else 1.0)
+        for k in range(CALENDAR, len(x)):
+            p[k, k, f] = HOLIDAYS[f] * LIKELY[k - CALENDAR]
 
 
 @compiled
@@ -167,13 +179,13 @@ def _learn(
     """Take in one month's errors. Returns the variance that the reference had expected."""
     gain, variance = work[:STATES], work[STATES]
     season = SEASON + month
-    for k in range(STATES):
+    for k in range(len(x)):
         for f in range(x.shape[1]):
             gain[k, f] = height[month, f] * p[min(STRETCH, k), max(STRETCH, k), f] + p[LEVEL, k, f]
-    for j in range(STATES):
+    for j in range(len(x)):
         weight = days[j - CALENDAR] if j >= CALENDAR else f32(j in (SHOCK, CYCLE, season))
         if weight:
-            for k in range(STATES):
+            for k in range(len(x)):
                 for f in range(x.shape[1]):
                     gain[k, f] += weight * p[min(j, k), max(j, k), f]
     quiet = np.exp(-height[month, 0] * height[13, 0])  # quiet months are noisier in logs, and calmer in units
@@ -181,7 +193,7 @@ def _learn(
     for f in range(x.shape[1]):
         variance[f] = gain[LEVEL, f] + gain[SHOCK, f] + gain[CYCLE, f] + gain[season, f]
         variance[f] += height[month, f] * gain[STRETCH, f] + in_logs + POWER[f] * (in_units - in_logs)
-    for c in range(EFFECTS):
+    for c in range(len(x) - CALENDAR):
         for f in range(x.shape[1]):
             variance[f] += days[c] * gain[CALENDAR + c, f]
     expected = variance[0]
@@ -197,12 +209,12 @@ def _learn(
         p[SHOCK, SHOCK, f] += jump
         gain[SHOCK, f] += jump
         variance[f] = f32(1) / np.sqrt(variance[f] + jump)
-    for k in range(STATES):
+    for k in range(len(x)):
         for f in range(x.shape[1]):
             gain[k, f] *= variance[f]
             x[k, f] += gain[k, f] * variance[f] * error[f]
-    for j in range(STATES):
-        for k in range(j, STATES):
+    for j in range(len(x)):
+        for k in range(j, len(x)):
             for f in range(x.shape[1]):
                 p[j, k, f] -= gain[j, f] * gain[k, f]
     return expected
@@ -236,7 +248,7 @@ def _run(
                 expected = _learn(x, p, scale, height, error, month, days[t], seen, work)
                 _heights(x, height)
                 seen += 1
-            for k in range(STATES):
+            for k in range(len(x)):
                 state[i, t, k], doubt[i, t, k] = x[k, 0], p[k, k, 0]
             for k in range(SEASON, CALENDAR):
                 doubt[i, t, k] += p[LEVEL, LEVEL, 0] + 2 * p[LEVEL, k, 0]

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 YEARS = range(1950, 2100)
-# The holiday, and the days around it in which people travel (or, in Ramadan, stay at home).
+# An occasion, the holiday that dates it, and the days from that holiday. People travel before, during or after one.
 WINDOWS = (
-    ("Good Friday", -5, 6),
-    ("Chinese New Year", -3, 6),
-    ("Chinese New Year", -20, -5),
-    ("Eid al-Fitr", -29, -2),
-    ("Eid al-Fitr", -1, 8),
-    ("Eid al-Adha", -2, 5),
+    ("Easter", "Good Friday", -8, 1),
+    ("Easter", "Good Friday", 0, 9),
+    ("Whitsun", "Good Friday", 47, 58),
+    ("Lunar New Year", "Chinese New Year", -20, -8),
+    ("Lunar New Year", "Chinese New Year", -6, -1),
+    ("Lunar New Year", "Chinese New Year", 1, 11),
+    ("Ramadan and the Eids", "Eid al-Fitr", -29, -2),
+    ("Ramadan and the Eids", "Eid al-Fitr", -1, 8),
+    ("Ramadan and the Eids", "Eid al-Adha", -2, 5),
 )
 EFFECTS = len(WINDOWS) + 1  # and weekends
 LEAP = EFFECTS  # the last column, whose size needs no estimating
+OCCASIONS = pd.get_dummies([*(window[0] for window in WINDOWS), "weekends"]).to_numpy(np.float32)  # effects x occasions
 
 
 @cache
@@ -30,7 +34,7 @@ def _table() -> np.ndarray:
         return days.isin(np.add.outer(dates, np.arange(first, last + 1)).ravel()) / (last - first + 1)
 
     leap = (days.month == 2) & (days.day == 29)
-    columns = [*(near(*window) for window in WINDOWS), ((days.dayofweek >= 5) - 2 / 7) / 4, leap / 28]
+    columns = [*(near(*window[1:]) for window in WINDOWS), ((days.day_of_week >= 5) - 2 / 7) / 4, leap / 28]
     months = pd.DataFrame(np.column_stack(columns), days).resample("MS").sum()
     return np.asarray(months - months.groupby(months.index.month).transform("mean"), np.float32)
 

@@ -10,8 +10,9 @@ import safetensors.torch
 import torch
 
 from footfall.forecasting.panel import RECENT
-from footfall.lightning_module.inputs import Batch, describe, normalise, questions
+from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalise, questions
 from footfall.lightning_module.network import Network
+from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner, device, fit, one_thread
 
 CROWD = 128  # series that see each other
@@ -54,7 +55,8 @@ def _lessons(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterat
     while True:
         rows = rng.permutation(len(values))[:ROWS]
         origins = np.sort(rng.integers(min(12, months // 2), months - 1, min(2000 // len(rows), 3 * months)))
-        yield describe(normalise(values[rows])[0], first, *questions(rng, origins, months), np.zeros(len(rows)))[0]
+        ahead = questions(rng, origins, months)
+        yield describe(Standing(normalise(values[rows])[0], first, origins, ahead, np.zeros(len(rows))))
 
 
 @dataclass(frozen=True)
@@ -87,14 +89,17 @@ class Model:
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         order = _in_order(values)
         with one_thread(), torch.no_grad():
-            crowds = [self._predict(values[rows], first, horizon) for rows in np.array_split(order, -(-len(order) // CROWD))]
+            crowds = [
+                self._predict(values[rows], first, horizon) for rows in np.array_split(order, -(-len(order) // CROWD))
+            ]
         return Prediction(*(np.concatenate(arrays)[np.argsort(order)] for arrays in zip(*crowds, strict=True)))
 
     def _predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)
         last = values.shape[1] - 1
         origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
-        batch, reading = describe(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
+        standing = Standing(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
+        batch = describe(standing)
         logs, persistence = (made.double().numpy() for made in self.network(batch))
         quantiles = np.maximum(np.exp(logs.clip(max=12)) - offset[..., None], 0) * mean[..., None]
 
@@ -102,13 +107,14 @@ class Model:
         quantiles[:, :RECENT][known.cumsum(1)[:, -RECENT:] == 0] = 0  # before the series began
         flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (known.sum(1) > 12)
         quantiles[flat] = mean[flat, None]
-        season = reading.seasons - np.log(np.exp(reading.seasons).mean(1, keepdims=True))
+        seasons = standing.seasons[:, -1]
+        average = np.log(np.exp(seasons).mean(1, keepdims=True))
         return Prediction(
             quantiles,
             persistence,
-            np.pad(reading.errors, ((0, 0), (MEMORY, 0)))[:, -MEMORY:],
-            level=np.where(flat[:, None], 1, np.maximum(np.exp(reading.level[:, None]) - offset, 0)) * mean,
-            shock=(reading.shock * reading.shocked)[:, -1:],
-            season=season[:, (first + last + ahead[RECENT:]) % 12],
-            holidays=batch.terms[:, RECENT:, :4].sum(2).numpy(),
+            np.pad(standing.error * (standing.seen > 12), ((0, 0), (MEMORY, 0)))[:, -MEMORY:],
+            level=np.where(flat[:, None], 1, np.maximum(np.exp(standing.level[:, -1:] + average) - offset, 0)) * mean,
+            shock=(standing.shock * standing.shocked)[:, -1:],
+            season=(seasons - average)[:, (first + last + ahead[RECENT:]) % 12],
+            holidays=batch.terms[:, RECENT:, :HOLIDAYS].sum(2).numpy(),
         )

@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
+from rich.console import Console
+from rich.progress import track
 
 from footfall.lightning_module.inputs import Batch, describe, normalise, questions
 from footfall.lightning_module.network import Network
 from footfall.lightning_module.simulate import simulate
+from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner, fit
 
 
@@ -20,22 +23,24 @@ class Recipe:
     """Recorded in the weights' file."""
 
     seed: int = 0
-    steps: int = 2000
+    steps: int = 18000
     months_per_step: int = 4000
-    rate: float = 0.006
+    rate: float = 0.004
     decay: float = 0.03
 
 
 def _lessons(recipe: Recipe) -> Iterator[Batch]:
     rng = np.random.default_rng(recipe.seed)
     while True:
-        months, first = int(rng.integers(30, 170)), int(rng.integers(700))
+        # Few lengths, because each new shape of batch costs a compilation.
+        months, first = int(rng.choice([50, 100, 160])), int(rng.integers(700))
         count = recipe.months_per_step // months
         sizes = rng.choice([1, 3, 8, 20], count, p=[0.62, 0.14, 0.14, 0.1])
         panel = (sizes.cumsum() - sizes).repeat(sizes)[:count]
         values = normalise(simulate(rng, panel, first, months))[0]
-        origins = np.flatnonzero(rng.random(months - 1) < np.where(np.arange(months - 1) < 20, 0.3, 0.8))
-        yield describe(values, first, *questions(rng, origins, months), panel)[0]
+        odds = np.where(np.arange(months - 1) < 20, 0.25, 1)
+        origins = np.sort(rng.choice(months - 1, int(0.6 * months), replace=False, p=odds / odds.sum()))
+        yield describe(Standing(values, first, origins, questions(rng, origins, months), panel))
 
 
 def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> None:
@@ -43,5 +48,6 @@ def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> 
     torch.manual_seed(recipe.seed)
     network = Network()
     optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
-    fit(Learner(network, optimiser, recipe.steps), _lessons(recipe), accelerator)
+    lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True))
+    fit(Learner(network, optimiser, recipe.steps), iter(lessons), accelerator, precision="bf16-mixed")
     out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": json.dumps(asdict(recipe))}))

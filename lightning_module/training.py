@@ -35,7 +35,9 @@ class Learner(LightningModule):
 def device(accelerator: str) -> str:
     """Where to train: "gpu" or "cpu"."""
     if accelerator == "gpu" and not torch.cuda.is_available():
-        raise SettingsError('accelerator is "gpu", but PyTorch finds no CUDA device. Set accelerator = "auto" or "cpu".')
+        raise SettingsError(
+            'accelerator is "gpu", but PyTorch finds no CUDA device. Set accelerator = "auto" or "cpu".'
+        )
     return "gpu" if accelerator != "cpu" and torch.cuda.is_available() else "cpu"
 
 
@@ -52,11 +54,20 @@ def one_thread() -> Iterator[None]:
 
 def fit(learner: Learner, batches: Iterator[Batch], accelerator: str, **options: Any) -> None:
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
-    quiet = {"logger": False, "enable_checkpointing": False, "enable_model_summary": False, "enable_progress_bar": False}
+    quiet = {
+        "logger": False,
+        "enable_checkpointing": False,
+        "enable_model_summary": False,
+        "enable_progress_bar": False,
+    }
     with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         trainer = Trainer(
-            accelerator=device(accelerator), devices=1, max_steps=learner.steps, gradient_clip_val=0.3, **quiet | options
+            accelerator=device(accelerator),
+            devices=1,
+            max_steps=learner.steps,
+            gradient_clip_val=0.3,
+            **quiet | options,
         )
         try:
             trainer.fit(learner, islice(batches, learner.steps))

@@ -55,9 +55,9 @@ class Outlook:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
         return self._long({cause: self._with_groups(values) for cause, values in self.causes.items()})
 
-    def paths(self, names: Sequence[str] | None = None) -> np.ndarray:
+    def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
         """Names x samples x months. Sum them over months or series for a total's true interval."""
-        return self._paths(self.names if names is None else names, np.arange(RECENT, len(self.window)))
+        return self._paths(self.names if names is None else names, np.arange(RECENT, len(self.window))[:months])
 
     def shards(self) -> Iterator[tuple[list[str], np.ndarray]]:
         """Every name's paths, a few at a time."""
