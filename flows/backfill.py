@@ -1,6 +1,7 @@
 """The run of each past month, seeing nothing after that month."""
 
 import logging
+from contextlib import closing
 from typing import Any, cast
 from uuid import UUID
 
@@ -13,9 +14,9 @@ from footfall.flows.conduct import begun, ended
 from footfall.flows.monthly import Job, produce
 from footfall.hindsight import Hindsight, span
 from footfall.settings.forecasting import Span
-from footfall.store import OvertakenError, Run
+from footfall.store import OvertakenError
 from footfall.tasks.intake import read_drivers, read_files
-from footfall.tasks.production import publish
+from footfall.tasks.production import next_model, publish
 
 log = logging.getLogger(__name__)
 
@@ -56,20 +57,17 @@ def backfill(
 def reconstruct(job: Job, wanted: Span) -> None:
     """Each month is published as it is finished, so an interrupted backfill resumes where it stopped."""
     past = Hindsight.of(job.store, job.settings, job.drivers)
-    months = past.months(wanted)
     Edition(Figures(history=past.history), job.settings).require_names()
+    if not (months := past.to_do(wanted)):
+        return
+    job.store.prepare()
     progress = cast(UUID, create_progress_artifact(0, description=f"{months[0]} to {months[-1]}"))
-    last: Run | None = past.current
-    for count, month in enumerate(months, 1):
-        if (edition := past.edition(month)) is None:
-            result = "passed over, as too few series reported it"
-        elif done := past.done(edition):
-            last, result = done, "already done"
-        else:
-            job.store.prepare()
-            if not (last := publish(produce(edition, job.store, last), job.store, past.current)):
+    last = None
+    with closing(past.models(months)) as models:
+        for count, month in enumerate(months, 1):
+            draft = produce(past.edition(month), next_model(models, month), job.store, past.current, last)
+            if not (last := publish(draft, job.store, past.current)):
                 raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
             job.outcome.reconstructed.append(last.path)
-            result = "reconstructed"
-        log.info("%s (%d of %d): %s.", month, count, len(months), result)
-        update_progress_artifact(progress, 100 * count / len(months))
+            log.info("Reconstructed %s (%d of %d).", month, count, len(months))
+            update_progress_artifact(progress, 100 * count / len(months))

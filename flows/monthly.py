@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from prefect import State, flow
@@ -20,6 +20,9 @@ from footfall.tasks.intake import check, load_history, merge, note, read_drivers
 from footfall.tasks.monitoring import chase, name_run, notify, show
 from footfall.tasks.production import assess, forecast, mirror, publish, retrain, save, write_report
 from footfall.verdict import Verdict
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -63,11 +66,10 @@ def monthly(
         return ended(job.outcome)
 
 
-def produce(edition: Edition, store: Store, after: Run | None) -> Draft:
-    """The same steps for a live run, a dry run and a backfilled month. `after` lends its counterfactuals."""
-    model = retrain(edition)
+def produce(edition: Edition, model: "Model", store: Store, *earlier: Run | None) -> Draft:
+    """The same steps for a live run, a dry run and a backfilled month. Earlier runs lend their counterfactuals."""
     outlook = forecast(edition, model)
-    assessment = assess(edition, outlook, store, after)
+    assessment = assess(edition, outlook, store, earlier)
     return write_report(edition, model, outlook, assessment, store)
 
 
@@ -115,7 +117,7 @@ class Job:
     def release(self, edition: Edition, to_come: Sequence[Arrival]) -> bool:
         edition.require_names(also=series_of(to_come, self.settings))
         self.store.prepare()
-        draft = produce(edition, self.store, edition.figures.base)
+        draft = produce(edition, retrain(edition), self.store, edition.figures.base)
         run = publish(draft, self.store, edition.figures.base)
         if run:
             self.outcome.published.append(run.path)
@@ -129,7 +131,7 @@ class Job:
         if figures.history is not None and (figures.receipts or not arrivals):
             edition = Edition(figures, self.settings, self.drivers)
             edition.require_names()
-            draft = produce(edition, self.store, figures.base)
+            draft = produce(edition, retrain(edition), self.store, figures.base)
             self.outcome.as_of, self.outcome.report = edition.as_of, save(draft, folder)
             self.present(draft)
 

@@ -1,6 +1,7 @@
 """Steps from the history to a published run."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,9 +21,14 @@ log = logging.getLogger(__name__)
 
 @step("Retrain", "Retrain as of {edition.as_of}")
 def retrain(edition: Edition) -> "Model":
-    if edition.kind == "live":
-        log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
+    log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
     return forecasting.retrain(edition.history, edition.settings, edition.drivers)
+
+
+@step("Retrain", "Retrain as of {month}")
+def next_model(models: Iterator["Model"], month: str) -> "Model":
+    """Wait for a backfill's training, which runs ahead in other processes."""
+    return next(models)
 
 
 @step("Forecast", "Forecast as of {edition.as_of}")
@@ -31,10 +37,10 @@ def forecast(edition: Edition, model: "Model") -> Outlook:
 
 
 @step("Estimate the impact", "Estimate the impact as of {edition.as_of}")
-def assess(edition: Edition, outlook: Outlook, store: Store, after: Run | None) -> Assessment:
+def assess(edition: Edition, outlook: Outlook, store: Store, earlier: Sequence[Run | None]) -> Assessment:
     if edition.kind == "live":
         log.info("Estimating the impact of events.")
-    return events.assess(edition.history, edition.settings, outlook, editions.kept(store, after))
+    return events.assess(edition.history, edition.settings, outlook, editions.kept(store, earlier))
 
 
 @step("Write the report", "Write the report as of {edition.as_of}")

@@ -2,7 +2,7 @@
 
 import logging
 import platform
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from footfall import events, forecasting, report
 from footfall.events import Assessment
 from footfall.figures import Figures, fingerprint
 from footfall.forecasting import Outlook
-from footfall.history import as_of, require
+from footfall.history import as_of
 from footfall.outcome import WORSE
 from footfall.settings import Settings
 from footfall.settings.events import Events
@@ -82,16 +82,7 @@ class Edition:
 
     def require_names(self, also: Collection[str] = ()) -> None:
         """Stop at a setting that names no series, here or `also` among those about to be delivered."""
-        settings = self.settings
-        names = [*{*self.history.series.unique(), *also}]
-        events.require_names(settings, names)
-        patterns = {
-            "groups": [member for members in settings.groups.values() for member in members],
-            "ignore": [name for span in settings.ignore for name in span.series],
-            "closures": [name for span in settings.closures for name in span.series],
-        }
-        for setting, wanted in patterns.items():
-            require(wanted, [*names, *settings.groups], setting)
+        events.require_names(self.settings, [*{*self.history.series.unique(), *also}])
 
 
 @dataclass(frozen=True)
@@ -165,11 +156,11 @@ def save(files: Mapping[str, bytes], folder: Path) -> Path:
     return folder.absolute() / "report.html"
 
 
-def kept(store: Store, run: Run | None) -> dict[str, bytes]:
-    """The counterfactuals that a run left for the next. They only save time, so damage does not stop the work."""
+def kept(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:
+    """The counterfactuals that runs left for later ones. They only save time, so damage does not stop the work."""
     try:
-        names = [name for name in store.manifest(run)["files"] if name.startswith(KEPT)] if run else []
-        return {name.removeprefix(KEPT): store.read(run, name) for name in names if run}
+        homes = {name: run for run in runs if run for name in store.manifest(run)["files"] if name.startswith(KEPT)}
+        return {name.removeprefix(KEPT): store.read(run, name) for name, run in homes.items()}
     except DamagedError as error:
         log.warning("%s", error)
         return {}

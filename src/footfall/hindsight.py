@@ -1,19 +1,30 @@
 """What each month of a backfill is allowed to see."""
 
+import logging
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
+from joblib import Parallel, delayed
 
 from footfall.edition import Edition, Source
 from footfall.errors import SettingsError
 from footfall.figures import Figures
-from footfall.history import as_of, cut
+from footfall.forecasting import retrain
+from footfall.history import cut
 from footfall.merging import merge
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.gate import Gate
 from footfall.store import Ledger, Run, Store
+
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
+log = logging.getLogger(__name__)
+
+WORTH_WORKERS = 8  # months; fewer are trained in less time than a worker takes to load torch
 
 
 def span(first: str, last: str | None) -> Span:
@@ -40,28 +51,35 @@ class Hindsight:
         current = ledger.find()
         return cls(store, settings, ledger, current, Figures.of(store, current).renamed(settings).history, drivers)
 
-    def months(self, wanted: Span) -> list[str]:
-        """From the span's start to its end, or to the current run's month."""
+    def to_do(self, wanted: Span) -> list[str]:
+        """The span's months (with no end, up to the current run's) that have no reconstruction as it would now be."""
         begins, ends = f"{self.history.month.min():%Y-%m}", self.current.as_of
         first, last = wanted.start, wanted.end or ends
         if not begins <= first <= last <= ends:
             raise SettingsError(f"The figures run from {begins} to {ends}. Choose --from and --to within those months.")
-        return list(pd.period_range(first, last, freq="M").strftime("%Y-%m"))
+        done, months = {run.key for run in self.ledger.vintages("reconstructed").values()}, []
+        for month in pd.period_range(first, last, freq="M").strftime("%Y-%m"):
+            edition = self.edition(month)
+            if edition.history.empty or edition.as_of != month:
+                log.info("Passed over %s: too few series reported it for a run to be as of that month.", month)
+            elif edition.key not in done:
+                months.append(month)
+        return months
 
-    def edition(self, month: str) -> Edition | None:
-        """The run of that month, unless too few series reported it for a live run to have been as of it."""
+    def edition(self, month: str) -> Edition:
         then = self.ledger.vintages("live").get(month)
         source: Source = "as then delivered" if then else "today's, cut at that month"
         history = cut(self._delivered(then) if then else self.history, month)
-        if history.empty or as_of(history) != pd.Timestamp(month):
-            return None
         drivers = None if self.drivers is None else _foreseen(cut(self.drivers, month), month, self.settings.horizon)
         return Edition(Figures(history=history), self.settings, drivers, source)
 
-    def done(self, edition: Edition) -> Run | None:
-        """The run that an earlier backfill made of the same edition."""
-        run = self.ledger.vintages("reconstructed").get(edition.as_of)
-        return run if run and run.key == edition.key else None
+    def models(self, months: Sequence[str]) -> "Generator[Model]":
+        """Each month's model, in order. Training is half of the work, so two other processes get on with it."""
+        workers = 2 if len(months) >= WORTH_WORKERS and self.settings.retrain else 1
+        jobs = (delayed(retrain)(one.history, one.settings, one.drivers) for one in map(self.edition, months))
+        # Idle workers leave by themselves, as they must if this process is killed.
+        pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, idle_worker_timeout=10)
+        yield from pool(jobs)
 
     def _delivered(self, run: Run) -> pd.DataFrame:
         """An earlier run's history under today's names, without the series that have since been retired."""

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import footfall
+from footfall import hindsight
 from footfall.errors import SettingsError
 from footfall.hindsight import Hindsight
 from footfall.settings import Settings
@@ -12,7 +13,8 @@ def reconstructed(store="store"):
     return Store(store).ledger().vintages("reconstructed")
 
 
-def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, write, prefect_api):
+def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, write, prefect_api, monkeypatch):
+    monkeypatch.setattr(hindsight, "WORTH_WORKERS", 2)
     outcome = flows.backfill("2019-10", "2019-11", file=str(write("all.csv", last="2020-06")), retrain=True)
     (progress,) = prefect_api.post(
         "/artifacts/filter", json={"artifacts": {"type": {"any_": ["progress"]}}, "sort": "CREATED_DESC", "limit": 1}
