@@ -105,16 +105,22 @@ def _candidates(grid: Grid, shapes: np.ndarray, settings: Reading, limit: int | 
 def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axis | None:
     cells, codes = grid.cells, grid.codes[:, column]
     shape = int(np.bincount(shaped)[1:].argmax()) + 1
-    used = shaped == ORDINAL if shape == ORDINAL else np.isin(shaped, (TEXT, shape, SERIAL if shape == TEXT else 0))
-    used &= shaped > 0
-    above = codes[: (shaped == shape).argmax()]
+    spelt = shaped == TEXT
+    used = (shaped == shape) | (spelt & (shape != ORDINAL)) | ((shaped == SERIAL) & (spelt.sum() > 1))
+    top = int(used.argmax())
+    numbered = cells.say(codes[np.flatnonzero(used)[:2]], r"\d").tolist()
+    if numbered[:2] == [False, True]:
+        used[top] = (grid.kinds[top] == Kind.NUMBER).any()  # a heading such as "Sent" is a month in some language
+    above = codes[: used.argmax()]
     heading = cells[above[above > 0][-1]] if above.any() else ""
     named = settings.month_column is not None and identity(settings.month_column) == identity(heading)
     if not named and (settings.month_column or (len(heading) < 30 and words.says([heading], words.ISSUED)[0])):
         return None
     hinted = named or bool(words.says([heading], words.MONTH if shape == ORDINAL else words.TIME)[0])
     which, distinct = pd.factorize(codes[used])
-    if not (shape == TEXT or hinted or _regular(cells.values[0, codes[used]], shape)):
+    heads_columns = shape == DIGITS and grid.turned and not (grid.kinds[:, :column] == Kind.NUMBER).any()
+    heads_columns &= column == 0 or len(distinct) > 1
+    if not (shape == TEXT or hinted or heads_columns or _regular(cells.values[0, codes[used]], shape)):
         return None
     if cells.split[distinct].all() and cells.split[pd.unique(codes)].sum() > 1:
         return None  # 2010-11 and 2011-12 are financial years
@@ -160,7 +166,7 @@ def _regular(values: np.ndarray, shape: int) -> bool:
     steps = np.diff(values)
     if shape == SERIAL:
         return len(steps) >= 2 and bool(np.isin(steps, range(28, 32)).mean() > 0.8) and len(set(steps)) > 1
-    return len(steps) >= 2 and bool(np.isin(steps.round(2), (0.01, 0.1, 1, 100)).mean() > 0.6 or values[0] > 19e6)
+    return len(steps) >= 2 and bool(np.isin(steps.round(2), (0.01, 0.1, 0.89, 1, 89)).mean() > 0.6 or values[0] > 19e6)
 
 
 def _readings(cells: Cells, codes: np.ndarray) -> np.ndarray:
@@ -218,7 +224,7 @@ def _find_octobers(grid: Grid, column: int, found: np.ndarray) -> str:
 def _drop_false_years(cells: Cells, codes: np.ndarray, found: np.ndarray) -> None:
     """In "01 Jan, 02 Feb" and in "01-Jan, 01-Feb", the two digits are not a year."""
     year, month = found[:2, found[1] > 0]
-    if len(codes) > 1 and cells.say(codes, r"^\d\d\PL*\pL\D*$").all():
+    if len(codes) > 1 and cells.say(codes, r"^\d\d\W*[^\d\s]\D*$").all():
         found[0] *= not ((year % 100 == month).all() or (year == 2001).all())
 
 

@@ -38,7 +38,7 @@ def chosen(layout: Layout, rows: Side, columns: Side, settings: Reading, account
         across, down = (_matches(side, settings.columns) for side in (columns, rows))
         found = {identity(label) for side in (columns, rows) for level in side.levels for label in level.labels}
         for pattern in settings.columns:
-            if not matching([identity(pattern)], list(found)):
+            if not matching([_pattern(pattern)], list(found)):
                 offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
                 raise NoTableError(
                     f"No figures are headed {quoted(pattern)}. Give --columns (the setting columns) some of {offered}."
@@ -77,11 +77,16 @@ def _headed(layout: Layout, columns: Side, account: Account) -> Side:
     return _leave(layout, columns, bare & (len(bare) > 1), account, "it has no heading")
 
 
+def _pattern(text: str) -> str:
+    """A final star is a wildcard here, and no footnote."""
+    return identity(text.rstrip("*")) + "*" * text.endswith("*")
+
+
 def _matches(side: Side, patterns: tuple[str, ...]) -> np.ndarray:
     found = np.zeros(len(side.positions), bool)
     for level in side.levels:
         labels = [identity(label) for label in level.labels]
-        picked = set(matching(map(identity, patterns), labels)) - {""}
+        picked = set(matching(map(_pattern, patterns), labels)) - {""}
         found |= np.array([label in picked for label in labels])[level.ids]
     return found
 
@@ -99,7 +104,7 @@ def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, lis
         perhaps = words.says(level.labels, words.PERHAPS_DERIVED)
         if perhaps.any():
             values = cells.rough[block]
-            tests = (values < 0) | (values % 1 > 0), values > 200
+            tests = (values < 0) | (values > np.floor(values)), values > 200
             uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
             sure |= perhaps & (uncountable | ~large)
         if not level.naming:  # it may be a title, which speaks of the whole table

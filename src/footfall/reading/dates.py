@@ -65,15 +65,17 @@ def _words(label: str) -> list[str]:
 def _month_names() -> dict[str, dict[str, int]]:
     """For each word, the month that it names in each language. A name may be cut short anywhere after three letters."""
     meanings: dict[tuple[str, str], set[int]] = defaultdict(set)
+    whole = {}
     for language in LANGUAGES.split():
         for widths in Locale.parse(language).months.values():
             for month, name in [*widths["wide"].items(), *widths["abbreviated"].items()]:
                 if (words := _words(folded(name))) and not re.search(r"\d", name):
                     word = max(words, key=len)
-                    for length in range(min(3, len(word)), len(word) + 1):
+                    whole[word, language] = {month}
+                    for length in range(3, len(word)):
                         meanings[word[:length], language].add(month)
     names: dict[str, dict[str, int]] = defaultdict(dict, mrz={"de": 3})  # Excel's own abbreviation
-    for (word, language), months in meanings.items():
+    for (word, language), months in (meanings | whole).items():
         if len(months) == 1:
             names[word][language] = months.pop()
     return dict(names)

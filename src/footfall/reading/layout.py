@@ -87,8 +87,9 @@ def _calendar(
     else:
         steady = (body[1:] != body[:-1]).sum(axis=0) * 6 < len(body) - 1
         placed = (position < axis.column) | ((position == axis.column + 1) & steady & (not grid.turned))
-    headed = cells.say(hints, words.YEAR) & (cells.year[hints] == 0)
+    headed = cells.say(hints, words.YEAR)
     of_years = (np.count_nonzero(years, axis=0) > 0.8 * filled) & (filled > 0) & (placed | headed)
+    of_years &= (cells.year[hints] == 0) | (position < axis.column)
     of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.say(hints, f"{words.NAME}|{words.KEY}")
     counting = (cells.rough > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
     of_days = cells.say(hints, words.DAY) & (filled > 0) & ~counting
@@ -126,7 +127,8 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
     for column in np.flatnonzero(texts)[:CLOSELY]:
         written = pd.unique(body[kinds[:, column] == Kind.TEXT, column])
         scaled = grid.cells.say(written, words.SCALED).all()
-        varied = len(pd.unique(body[kinds[:, column] == Kind.NUMBER, column])) > 2 * len(written)
+        different = len(pd.unique(body[kinds[:, column] == Kind.NUMBER, column]))
+        varied = different > 2 * len(written) or (different >= len(written) == 1 and not left[column])
         numeric[column] = scaled or varied or (numeric[column] and not left[column])
     return np.asarray(numeric)
 

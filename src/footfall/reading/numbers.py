@@ -76,13 +76,14 @@ def decimal_mark(
     if not either.any():
         return proven[0] if proven else None
     # A column with both 372 and 1,230 has no fixed decimals and drops no final zeros: that comma groups thousands.
-    small = np.unique(columns[(point == comma) & (np.abs(point) < 1000) & (point % 1 == 0) & (point != 0)])
+    small = np.unique(columns[(point == comma) & (np.abs(point) < 1000) & (point == point.round()) & (point != 0)])
     grouped = either & (np.fmax(np.abs(point), np.abs(comma)) % 10 == 0) & np.isin(columns, small)
     implied = {"." if larger else "," for larger in np.unique(np.abs(point[grouped]) > np.abs(comma[grouped]))}
     if proven and 20 * only[proven[0]].sum() >= either.sum():
         return proven[0]
-    # Countries with a decimal comma do not separate fields with commas.
-    likely = implied | set(proven) | ({"."} if delimiter == "," else set())
+    # Between commas the mark is nearly always a point; but 987 and 1.234 in one column are too like whole visitors.
+    mixed = (either & (np.abs(point) < np.abs(comma)) & np.isin(columns, small)).any()
+    likely = implied | set(proven) | ({"."} if delimiter == "," and (implied or not mixed) else set())
     if len(likely) == 1:
         return likely.pop()
     first = int(either.argmax())

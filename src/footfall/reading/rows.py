@@ -51,7 +51,7 @@ def heading_rows(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray
     worded = (kinds == Kind.TEXT).sum(axis=1) > (kinds == Kind.NUMBER).sum(axis=1)
     plain = ~_counts(grid.part(columns=figures), rows)
     if not grid.turned:
-        return np.asarray(rows[above & (worded | plain | (rows == header))])
+        return np.asarray(rows[above & (worded | plain & ~grid.cells.say(corners, words.TOTAL) | (rows == header))])
     summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.say(corners, words.YEAR))
     naming = worded | grid.cells.say(corners, f"{words.CODE}|{words.KEY}|{words.YEAR}") | above
     usable = naming & ~summary & ~grid.cells.say(corners, f"{words.REMARK}|{words.COUNTER}")

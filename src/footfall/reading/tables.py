@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,16 +21,27 @@ def tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, Axis]]:
     cuts = [0, *(_cut(grid, left, right) for left, right in pairwise(axes)), len(grid.columns)]
     found = []
     for axis, (start, stop) in zip(axes, pairwise(cuts), strict=True):
-        found += _stacked(grid.part(columns=slice(start, stop)), axis.part(slice(None), start))
+        part = grid.part(columns=slice(start, stop))
+        found += _stacked(part, _below_headings(part, axis.part(slice(None), start)))
     return found
 
 
 def _cut(grid: Grid, left: Axis, right: Axis) -> int:
     """After the last figures of the left table: titles and years between the two belong to the right one."""
-    codes = grid.codes[left.month > 0, left.column + 1 : right.column]
-    numbers = grid.cells.kind[codes] == Kind.NUMBER
-    figures = (numbers & (grid.cells.year[codes] == 0)).any(axis=0)
-    return left.column + 2 + int(np.flatnonzero(figures if figures.any() else numbers.any(axis=0))[-1])
+    codes = grid.codes[left.month > 0]
+    figures = (grid.cells.kind[codes[:, left.column + 1 : right.column]] == Kind.NUMBER).any(axis=0)
+    if left.column and grid.cells.year[codes[:, left.column - 1]].any():  # each table has its years before its months
+        figures[-1] &= figures.sum() == 1
+    return left.column + 2 + int(np.flatnonzero(figures)[-1])
+
+
+def _below_headings(grid: Grid, axis: Axis) -> Axis:
+    """A month that stands alone above the headings is a title."""
+    others = np.delete(grid.kinds, axis.column, axis=1)
+    first = ((axis.month > 0) & others.any(axis=1)).argmax()
+    headings = np.flatnonzero(others[:first].any(axis=1))
+    below = np.arange(len(others)) > (headings[-1] if headings.size else -1)
+    return replace(axis, year=axis.year * below, month=axis.month * below, day=axis.day * below)
 
 
 def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
@@ -49,7 +61,8 @@ def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
     varied = (codes != codes[:, :1]).any(axis=1) & ((corners > 0) | set_apart | (not grid.turned))
     full = (headings == figures.sum()) & (varied | (set_apart & (corners > 0)))
     titled = (corners > 0) & (axis.month[between - 1] == 0) & (2 * headings >= figures.sum())
-    starts = between[(headings > 0) & (same_corner | full | titled)]
+    summary = grid.cells.say(corners, words.SUMMARY) | (grid.cells.year[corners] > 0) & years.any(axis=1)
+    starts = between[(headings > 0) & (same_corner | (full | titled) & ~summary)]
     within(len(starts), MAX_TABLES * 100, "rows of headings")
     # The same headings again, straight after a month, are the top of a new page and not of a new table.
     cuts = {
@@ -65,6 +78,7 @@ def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
 def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
     """A list of series with no line of months, whose month is the sheet's name or is in its title."""
     rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
+    rows &= np.cumsum(((sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0)).any(axis=1)) > 0
     if not rows.any():
         raise NoTableError
     top = sheet.codes[: rows.argmax()][:20]

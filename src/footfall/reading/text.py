@@ -17,6 +17,7 @@ from footfall.reading.limits import MAX_CELLS, MAX_ROWS, within
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # a tie goes to the earlier
 SAMPLE = 200_000
 BATCH = 2_000
+_NUMBER = re.compile(r"[^\w;|\t,]*(?:\d(?:[\d .'’/:\xa0\u202f-]|,(?=\d))*[^\d;|\t,]{0,5}|\d{4}[^;|\t,]{1,12})")
 END = "\x1c"  # a last line of our own, which an unclosed quotation mark would swallow
 
 
@@ -32,7 +33,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
             or sample.count("\0") > len(sample) / 20
         ):
             raise DataError("It is not a table. Save it as CSV, xlsx, xls, ods or Parquet.")
-        delimiter = max(DELIMITERS, key=lambda candidate: _digits_set_apart(sample, candidate))
+        delimiter = max(DELIMITERS, key=lambda candidate: _numbered_lines(sample, candidate))
         within(data.count(delimiter.encode()) + lines, MAX_CELLS, "cells")
         spaced = f'{delimiter} "' in sample  # otherwise the spaces stay, as they may indent a hierarchy
         stream.seek(0)
@@ -77,18 +78,8 @@ def _encoding(data: bytes) -> str:
     return "utf-8" if data.isascii() and b"\0" not in data else found["encoding"] or "utf-8"
 
 
-def _digits_set_apart(sample: str, delimiter: str) -> int:
-    """The right delimiter leaves numbers and dates in fields of their own. Counting fields is misled by 1,234;5,678."""
-    rows = (line.split(delimiter) for line in re.sub(r'"[^"\n]*"', _one_field, sample[:50_000]).splitlines())
-    fields = (field for row in rows if len(row) > 1 for field in row)
-    return sum(
-        sum(map(str.isdigit, field)) for field in fields if re.fullmatch(r"[^;|\t]*\d[^;|\t]*", field) and _tidy(field)
-    )
-
-
-def _one_field(match: re.Match[str]) -> str:
-    return re.sub(r"[,;|\t\"]", "", match[0])
-
-
-def _tidy(field: str) -> bool:
-    return "," not in field or bool(re.fullmatch(r"[^\w,]*\d[\d\s.,']*[^\d,]{0,4}", field))
+def _numbered_lines(sample: str, delimiter: str) -> int:
+    """The right delimiter leaves numbers in fields of their own. Counting fields is misled by 1,234;5,678."""
+    unquoted = re.sub(r'"[^"\n]*"', lambda field: re.sub(r'[,;|\t"]', "", field[0]), sample)
+    rows = (line.split(delimiter) for line in unquoted.splitlines()[:500])
+    return sum(len(row) > 1 and any(map(_NUMBER.fullmatch, row)) for row in rows)

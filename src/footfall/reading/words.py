@@ -34,7 +34,8 @@ MONTH = _anywhere(_MONTH) + "|" + _exactly("mon mm ay m period")
 YEAR = _anywhere(_YEAR + " fy")
 DAY = _exactly("day dd jour tag d[ií]a giorno dag день 日 일")
 TIME = _exactly(
-    rf"{_MONTH} ds time dat[aeo] datum fecha p[eé]r[ií]od[eo]? zeit(?:raum)? tid дата период 日期 日付 时间 時間 年月日? "
+    rf"{_MONTH} ds time dat[aeo] datum fecha p[eé]r[ií]od[eo]? zeit(?:raum)? tid дата период "
+    "日期 日付 时间 時間 年月日? "
     r"(?:year|yyyy)\PL?(?:month|mm) (?:time|ref|report|reporting|start|end)\PL?(?:period|date|month) "
     r"(?:month|period)\PL?(?:start|end|ending|id|code|key)"
 )
@@ -107,7 +108,7 @@ NAME = _anywhere(
 )
 GENERIC = _exactly("y values? obs.value count number figure amount data visitors valeur valor wert 数值 值 値")
 MISSING = (
-    r"^(?:[^\pL\pN]*|n[./ ]{0,2}[adp]\.?|nan|nat|null|none|nil|x+|\.\.?[a-z]|:.{0,4}|#.*|\[.*\]|<\s*\d+|"
+    r"^(?:[^\p{L}\p{N}%％]*|n[./ ]{0,2}[adp]\.?|nan|nat|null|none|nil|x+|\.\.?[a-z]|:.{0,4}|#.*|\[.*\]|<\s*\d+|"
     r"k\.\s?a\.|s/[od]|closed|tb[acd]|not available|no data|missing|suppressed|ー)$"
 )
 SCALED = r"^\d[\d., ]*(?:k|mn?|bn|mio\.?|thousand|million|[千万萬億亿]\pL*)$"

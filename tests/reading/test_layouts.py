@@ -1,0 +1,201 @@
+from datetime import date
+
+import pytest
+
+import footfall
+from footfall.reading import read_drivers
+
+TWO = {"A": {"2020-01": 1, "2020-02": 2}, "B": {"2020-01": 3, "2020-02": 4}}
+
+LAYOUTS = {
+    "long": "unique_id,ds,y,price ¶ A,2020-01-01,1,9 ¶ A,2020-02-01,2,8 ¶ B,2020-01-01,3,7 ¶ B,2020-02-01,4,6",
+    "long, reversed": "n,month,thing ¶ 1,2020-01,A ¶ 3,2020-01,B ¶ 2,2020-02,A ¶ 4,2020-02,B",
+    "no headings": "A,2020-01,1 ¶ A,2020-02,2 ¶ B,2020-01,3 ¶ B,2020-02,4",
+    "an index": ",site,month,n ¶ 0,A,2020-01,1 ¶ 1,A,2020-02,2 ¶ 2,B,2020-01,3 ¶ 3,B,2020-02,4",
+    "names written once": "site,month,n ¶ A,2020-01,1 ¶ ,2020-02,2 ¶ B,2020-01,3 ¶ ,2020-02,4",
+    "months written once": "month,site,n ¶ 2020-01,A,1 ¶ ,B,3 ¶ 2020-02,A,2 ¶ ,B,4",
+    "other text": "site,month,n,weather ¶ A,2020-01,1,wet ¶ A,2020-02,2,dry ¶ B,2020-01,3,wet ¶ B,2020-02,4,dry",
+    "codes and flags": "FLOW,LAST UPDATE,unit,code,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG ¶ "
+    "F,20/09/22 23:00,NR,7,A,2020-01,1, ¶ F,20/09/22 23:00,NR,7,A,2020-02,2,e ¶ "
+    "F,20/09/22 23:00,NR,8,B,2020-01,3,b ¶ F,20/09/22 23:00,NR,8,B,2020-02,4,",
+    "a measure column": "site,measure,month,value ¶ A,Visits,2020-01,1 ¶ A,Visits,2020-02,2 ¶ A,% change,2020-02,100 ¶ "
+    "B,Visits,2020-01,3 ¶ B,Visits,2020-02,4 ¶ B,% change,2020-02,33",
+    "series across": "March 2020 ¶  ¶ Month,A,B,Share of A,Target ¶ ,persons,persons,%, ¶ 2020-01,1,3,25,5 ¶ "
+    "2020-02,2,4,33,5 ¶ Total,3,7,30,10 ¶ Source: counters",
+    "rates by their sign": "Month,A,B,Osuus ¶ 2020-01,1,3,25% ¶ 2020-02,2,4,33%",
+    "notes among months": "Month,A,B ¶ 2020-01,1,3 ¶ ,Shut in 2019, ¶ * change of counter ¶ Month,A,B ¶ 2020-02,2,4",
+    "headings that change": "Month,A,B ¶ 2020-01,1,3 ¶ Month,B,A ¶ 2020-02,4,2",
+    "rows about the columns": ",A,B ¶ Unit,Number,Number ¶ Series ID,X1,X2 ¶ 2020-01,1,3 ¶ 2020-02,2,4",
+    "side by side": "Month,A,,Month,B ¶ 2020-01,1,,2020-01,3 ¶ 2020-02,2,,2020-02,4",
+    "years at the side": "Month,A,B,,Year,Total ¶ 2020-01,1,3,,2019,100 ¶ 2020-02,2,4,,2020,200",
+    "months across": "Name,Group,January 2020,February 2020,Notes ¶ A [note 1],G,1,2,[note 2] ¶ B ,G,3,4,",
+    "tabs": "geo\\TIME\t2020-01 \t2020-02 \t2020-03 ¶ A\t1 \t2 e\t: ¶ B\t3 \t4 \t: c",
+    "flag columns": "TIME,2020-01,,2020-02, ¶ GEO ¶ A,1,e,2,e ¶ B,3,e,4,b",
+    "rates between months": "2020年 訪日外客数 ¶ ,,1月,伸率,2月,伸率,累計 ¶ A,,1,-4.5,2,6.1,3 ¶ ,B,3,2.5,4,0.5,7",
+    "rates under months": "Site,Jan 2020,,Feb 2020, ¶ ,Number,%,Number,% ¶ A,1,1.5,2,2.5 ¶ B,3,3.5,4,-4",
+    "rates under series": "Rank,Site,Jan 2020,Feb 2020 ¶ 1,A,1,2 ¶ ,% change,5,6 ¶ 2,B,3,4 ¶ ,% change,7,8",
+    "rates underneath": "Visits ¶ ,Jan 2020,Feb 2020 ¶ A,1,2 ¶ B,3,4 ¶  ¶ Growth ¶ ,Jan 2020,Feb 2020 ¶ A,5,6 ¶ B,7,8",
+    "years underneath": "Site,Jan 2020,Feb 2020 ¶ A,1,2 ¶ B,3,4 ¶  ¶ Site,2018,2019 ¶ A,100,200 ¶ C,300,400",
+    "months by years": "Site,Month,2020 ¶ A,Total,3 ¶ A,January,1 ¶ A,February,2 ¶ B,January,3 ¶ B,February,4",
+    "years by months": "Site,Year,Jan,Feb,Total ¶ A,2020,1,2,3 ¶ B,2020,3,4,7",
+    "a block for each series": ",Jan,Feb ¶ A ¶ 2020,1,2 ¶ B ¶ 2020,3,4",
+    "a workbook with a cover": {
+        "Cover": [["Visits, March 2020"], ["Table", 1]],
+        "Data": [[], [None, "Month", "A", "B"], [None, date(2020, 1, 31), 1, 3], [None, date(2020, 2, 29), 2, 4]],
+        "hidden Draft": [["Month", "A"], ["2020-01", 99]],
+    },
+    "a sheet for each month": {
+        "Jan 2020": [["Site", "Visitors"], ["A", 1], ["B", 3]],
+        "Feb 2020": [["Site", "Visitors"], ["A", 2], ["B", 4]],
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_gives_the_same_history(figures, layout):
+    assert figures(LAYOUTS[layout]) == TWO
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "series,month,value ¶ A,2024-03,1 ¶ B,2024-03,2",
+        "Month,A,B ¶ 2024-03,1,2",
+        "Site,Mar 2024 ¶ A,1 ¶ B,2",
+        "Visitors in March 2024 ¶ Published April 2024 ¶ Site,Visitors ¶ A,1 ¶ B,2",
+    ],
+)
+def test_a_single_month_is_read_in_any_layout(figures, content):
+    assert figures(content) == {"A": {"2024-03": 1}, "B": {"2024-03": 2}}
+
+
+def test_a_month_in_a_title_does_not_date_a_table_of_years_or_quarters(refusal):
+    assert "months" in refusal("As at March 2024 ¶ Site,2022,2023 ¶ A,1,2")
+    assert "months" in refusal("As at March 2024 ¶ Quarter,Visitors ¶ Q1,1 ¶ Q2,2")
+
+
+@pytest.mark.parametrize("values", [(201901, 201902, 201903), (43831, 43862, 43891), (2018, 2019, 2020), (1, 2, 3)])
+def test_figures_that_look_like_dates_stay_figures(figures, values):
+    a, b, c = values
+    meant = {"A": {"2020-01": a, "2020-02": b, "2020-03": c}, "B": {"2020-01": 70, "2020-02": 80, "2020-03": 90}}
+    assert figures(f"Month,A,B ¶ 2020-01,{a},70 ¶ 2020-02,{b},80 ¶ 2020-03,{c},90") == meant
+    assert figures(f"Site,2020-01,2020-02,2020-03 ¶ A,{a},{b},{c} ¶ B,70,80,90") == meant
+
+
+@pytest.mark.parametrize("name", ["NA", "001", "1.0", "March", "Day", "Climate Change Gallery", "Gate (Hall 1)"])
+def test_a_name_is_kept_as_typed(figures, name):
+    meant = {name: {"2020-01": 1000, "2020-02": 2000}, "002": {"2020-01": 3000, "2020-02": 4000}}
+    long = f"shop,month,n ¶ {name},2020-01,1000 ¶ {name},2020-02,2000 ¶ 002,2020-01,3000 ¶ 002,2020-02,4000"
+    assert figures(long) == meant
+    assert figures(f"Month,{name},002 ¶ 2020-01,1000,3000 ¶ 2020-02,2000,4000") == meant
+    assert figures(f"Shop,2020-01,2020-02 ¶ {name},1000,2000 ¶ 002,3000,4000") == meant
+
+
+def test_footnotes_spaces_and_letter_case_do_not_split_a_series(figures):
+    names = ["Young V&A [note 9]", "Young V&A ", "YOUNG V&A", "Young  V&A*", "Young V&A"]
+    read = figures("series,month,value\n" + "".join(f"{name},2020-0{m},{m}\n" for m, name in enumerate(names, 1)))
+    assert read == {"Young V&A": {f"2020-0{month}": month for month in range(1, 6)}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Region,Site,Month,Visits ¶ North,Park,2020-01,1 ¶ North,Other,2020-01,2 ¶ South,Other,2020-01,3",
+        "Region,Site,Jan 2020 ¶ North,Park,1 ¶ ,Other,2 ¶ South,Other,3",
+        "Site,Jan 2020 ¶ North ¶ Park,1 ¶ Other,2 ¶ South ¶ Other,3",
+        ",North,,South ¶ Month,Park,Other,Other ¶ 2020-01,1,2,3",
+        "North ¶ Month,Park,Other ¶ 2020-01,1,2 ¶  ¶ South ¶ Month,Other ¶ 2020-01,3",
+    ],
+)
+def test_several_keys_join_into_one_name(figures, content):
+    meant = {"North / Park": {"2020-01": 1}, "North / Other": {"2020-01": 2}, "South / Other": {"2020-01": 3}}
+    assert figures(content) == meant
+
+
+def test_indentation_tells_two_others_apart(figures):
+    read = figures("Market,Jan 2020 ¶ Asia,5 ¶   Other,1 ¶ Europe,7 ¶   Other,2")
+    assert {name: months["2020-01"] for name, months in read.items()} == {
+        "Asia": 5,
+        "Asia / Other": 1,
+        "Europe": 7,
+        "Europe / Other": 2,
+    }
+
+
+def test_row_numbers_and_capacities_are_neither_names_nor_figures(figures):
+    rows = [f"{3 * s + m},{'AB'[s]},{500 + s},2020-0{m},{10 * m}" for s in (0, 1) for m in (1, 2, 3)]
+    months = {"2020-01": 10, "2020-02": 20, "2020-03": 30}
+    assert figures("\n".join(["id,site,capacity,month,n", *rows])) == {"A": months, "B": months}
+
+
+def test_columns_and_keys_can_be_chosen(figures, refusal):
+    content = "Country,Mode,Month,Arrivals,Occupancy % ¶ A,Air,2020-01,1,50 ¶ B,Air,2020-01,3,60"
+    assert figures(content) == {"A": {"2020-01": 1}, "B": {"2020-01": 3}}
+    assert figures(content, columns="occ*") == {"A": {"2020-01": 50}, "B": {"2020-01": 60}}
+    assert list(figures(content, keys=["mode", "country"])) == ["Air / A", "Air / B"]
+    assert "'Arrivals', 'Occupancy %'" in refusal(content, columns="Nights")
+    assert "'Country', 'Mode'" in refusal(content, keys="Town")
+
+
+def test_drivers_keep_their_rates_their_signs_and_their_headings(tmp_path):
+    file = tmp_path / "drivers.csv"
+    file.write_text("month,series,flights,exchange rate\n2030-01,China,5,-1.5\n")
+    assert read_drivers(file)[["series", "value"]].values.tolist() == [
+        ["China / exchange rate", -1.5],
+        ["China / flights", 5],
+    ]
+    file.write_text("month,series,flights\n2030-01,China,5\n")
+    assert read_drivers(file).series.tolist() == ["China / flights"]
+
+
+def test_sheets_that_hold_different_things_ask_for_a_choice(figures, refusal):
+    book = {name: [["Month", "Visitors"], *months.items()] for name, months in TWO.items()}
+    assert "'A', 'B'. Choose with --sheet" in refusal(book)
+    assert figures(book, sheet="b") == {"Visitors": TWO["B"]}
+    assert figures(book, sheet="*") == TWO
+    assert "no sheet 'C'" in refusal(book, sheet="C")
+
+
+def test_the_same_row_twice_is_one_row(delivery):
+    read = delivery("series,month,value ¶ A,2020-01-01,1 ¶ A,2020-01-31,1")
+    assert read.table.place.tolist() == ["row 2"]
+    assert read.left_out[0].what == "row 3"
+
+
+def test_two_values_for_a_month_are_refused_with_both_rows(delivery, refusal):
+    content = "series,month,value,who ¶ A,2020-01,1,x ¶ A,2020-02,2,x ¶ A,2020-02,3,y"
+    assert "'A' has two values for 2020-02: 2 (row 3) and 3 (row 4)" in refusal(content)
+    assert delivery(content).table.value.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("series,month,value", "No months"),
+        ("series,month,value ¶ A,2020-01, ¶ A,2020-02,", "no figures"),
+        ("series,month,value ¶ A,2020-01,1 ¶ A,2020-02,2 ¶ ,2020-03,3 ¶ B,2020-01,4", "(cell C4) has no series name"),
+        ("2020-01,1,2 ¶ 2020-02,3,4", "Nothing names the figures in columns B, C"),
+        ("Month,% change ¶ 2020-01,1 ¶ 2020-02,2", "only rates"),
+    ],
+)
+def test_a_table_without_figures_or_names_is_refused(refusal, content, said):
+    assert said in refusal(content)
+
+
+def test_a_delivery_says_where_each_figure_is_and_what_was_left_out(delivery):
+    rows = [[], [None, "Site", "Jan", "Feb", "Total"], [None, "A", 1, 2, 3], [None, "Change", 5, -6, 7]]
+    read = delivery({"2019": rows, "Notes": [["Counted by hand"]]})
+    assert read.table.place.tolist() == ["sheet 2019, cell C3", "sheet 2019, cell D3"]
+    assert [item.what for item in read.left_out] == [
+        "sheet 2019, column E 'Total'",
+        "sheet 2019, row 4 'Change'",
+        "sheet Notes",
+    ]
+    assert "Months run across row 2." in read.notes
+
+
+def test_a_misspelt_setting_is_an_error(figures):
+    with pytest.raises(footfall.SettingsError, match="did you mean 'sheet'"):
+        figures("", sheets="A")
+    with pytest.raises(footfall.SettingsError, match="not an encoding"):
+        figures("", encoding="klingon")
