@@ -40,6 +40,10 @@ def test_a_wide_interval_takes_away_a_digit():
     assert words().estimate(6123, 6012, 6234) == {"amount": "6,120", "low": "6,010", "high": "6,230"}
 
 
+def test_a_tiny_bound_cannot_be_read_as_millions():
+    assert words().estimate(65_000, 0.68, 2.9e6)["low"] == "near zero"
+
+
 @given(st.floats(1e-9, 1e15), st.floats(0, 1e15))
 def test_rounding_keeps_two_or_three_digits(value, spread):
     assert float(f"{rounded(value, spread):.3g}") == rounded(value, spread) == pytest.approx(value, rel=0.05)

@@ -56,9 +56,10 @@ class Account:
 
     @property
     def minor(self) -> bool:
-        """Nobody asked about it, and it reached neither the leading total nor a third of the series."""
-        lead, reached = self.contents.lead, len(self.impact.summary) / len(self.contents.recent)
-        return self.impact.detected and reached < 1 / 3 and not (lead.whole and self.subject == lead)
+        """Nobody asked about it, and it clearly moved neither the leading total nor a third of the series."""
+        lead, moved = self.contents.lead, self.impact.summary.series[self.impact.summary.verdict != "unclear"]
+        wide = 3 * len(moved) >= len(self.contents.recent) or (lead.whole and (moved == lead.name).any())
+        return self.impact.detected and not wide
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return rows_of(table, self.subject.name)

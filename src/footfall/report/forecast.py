@@ -26,13 +26,11 @@ def next_year(contents: Contents) -> pd.DataFrame:
 def expected(contents: Contents) -> Point:
     words, lead, coming = contents.words, contents.lead, next_year(contents)
     row = coming.loc[lead.name]
-    when = words.during(row["first"], row["last"])
-    figures = words.estimate(row.forecast, row.lo95, row.hi95)
     against = words("forecast.against", against=words.against(row.forecast, row.before)) if row.before > 0 else ""
-    sentence = words("forecast.expected", of=lead.of, when=when, against=against, **figures)
+    sentence, figure = _outturn(contents, row, against), words.estimate(row.forecast, row.lo95, row.hi95)["amount"]
     if not lead.whole:
         sentence = words.sentences(sentence, words("forecast.one_of", count=len(coming)))
-    return Point(words("forecast.label") + lead.heading, figures["amount"], sentence, "forecast")
+    return Point(words("forecast.label") + lead.heading, figure, sentence, "forecast")
 
 
 def revised(contents: Contents) -> Point | None:
@@ -161,6 +159,13 @@ def _previous(contents: Contents) -> pd.Series:
     return rows_of(earlier, contents.lead.name).set_index("month").forecast
 
 
+def _outturn(contents: Contents, row: pd.Series, against: str = "") -> str:
+    words = contents.words
+    when, figures = words.during(row["first"], row["last"]), words.estimate(row.forecast, row.lo95, row.hi95)
+    key = "forecast.expected" if row.hi95 else "forecast.nothing"
+    return words(key, of=contents.lead.of, when=when, against=against, **figures)
+
+
 def _current_year(contents: Contents) -> str:
     words, lead = contents.words, contents.lead
     rows = rows_of(contents.periods, lead.name).set_index("period")
@@ -168,12 +173,12 @@ def _current_year(contents: Contents) -> str:
     if not (row["first"] <= contents.as_of < row["last"] and row.forecast >= 0):
         row = rows.loc["next 12 months"]
     counted = words("forecast.counted", amount=words.amount(row.actual)) if row["first"] <= contents.as_of else ""
-    figures = words.estimate(row.forecast, row.lo95, row.hi95)
-    year = words("forecast.expected", of=lead.of, when=words.during(row["first"], row["last"]), against="", **figures)
     coming = rows_of(contents.forecast, lead.name).iloc[:12]
     top = coming.loc[coming.forecast.idxmax()]
     peak = words("forecast.peak", month=words.month(top.month), **words.estimate(top.forecast, top.lo95, top.hi95))
-    return words.sentences(year, counted, peak if top.forecast > 1.05 * coming.forecast.median() else "")
+    return words.sentences(
+        _outturn(contents, row), counted, peak if top.forecast > 1.05 * coming.forecast.median() else ""
+    )
 
 
 def _breadth(contents: Contents) -> str:

@@ -157,7 +157,9 @@ class Words:
     def estimate(self, value: float, low: float, high: float, size: float | None = None) -> dict[str, str]:
         """The fields `amount`, `low` and `high` of a sentence."""
         figures, doubt = {"amount": value, "low": low, "high": high}, doubt_of(value, low, high)
-        return {name: self.large(figure * (size or self.size), doubt) for name, figure in figures.items()}
+        written = {name: self.large(figure * (size or self.size), doubt) for name, figure in figures.items()}
+        # "0.7 to 3 million" would be read as 0.7 million.
+        return written | ({"low": self("language.little")} if 0 < abs(low) < high / 1000 else {})
 
     def tick(self, value: float, largest: float) -> str:
         """A label on an axis that reaches `largest`."""
