@@ -1,8 +1,12 @@
 import subprocess
 import sys
 
+import hypothesis
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import footfall
@@ -121,3 +125,26 @@ def test_the_chance_of_exceeding_capacity_agrees_with_the_forecast(visits):
 
 def test_importing_events_does_not_load_torch():
     subprocess.run([sys.executable, "-c", "import sys, footfall.events; assert 'torch' not in sys.modules"], check=True)
+
+
+def test_a_gap_just_before_the_event_does_not_mix_up_the_kept_variants(q_city, times):
+    table = footfall.impact(times(q_city, np.nan, "2019-09", "2019-12"), "2020-01", retrain=False).sensitivity
+    assert list(table.actual[table.kind == "start"]) == [2378, 2378, 2378 - 32]
+
+
+@given(st.integers(0, 999))
+@hypothesis.settings(max_examples=12)
+def test_any_ragged_history_gives_finite_figures_that_add_up(visits, times, seed):
+    rng, history = np.random.default_rng(seed), visits("ABC", first="2015-01")
+    months = [f"{month:%Y-%m}" for month in history.month.unique()]
+    for factor in (0, np.nan, 0.3, 3):
+        history = times(history, factor, *sorted(rng.choice(months, 2)), [rng.choice(["A", "B"])])
+    events = [{"name": start, "start": start} for start in rng.choice(months[12:], 2, replace=False).tolist()]
+    impacts = assess(history, quick(events=events, groups={"all": ["*"]})).impacts
+    assert len(impacts) == 2
+    for result in impacts:
+        summary = result.summary.set_index("series")
+        assert np.isfinite(summary[["actual", "expected", "lo95", "hi95", "chance_of_loss"]]).all(axis=None)
+        assert summary.eval("0 <= lo95 <= expected <= hi95").all()
+        assert summary.effect["all"] == pytest.approx(summary.effect.drop("all").sum())
+        assert list(result.recovery.series) == list(summary.index)

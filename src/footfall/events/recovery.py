@@ -42,8 +42,9 @@ def recovered(
     def back_until(stop: Places) -> Flags:
         return total[row, np.minimum(stop, length)] >= total[:, :-1]
 
+    begun = np.cumsum(known & (month >= first[:, None]), axis=1) > 1
     held = np.maximum(month + HOLDS, least[:, None] + 1)
-    back = (margin >= 0) & (month > worst) & (month >= first[:, None]) & (held <= last_known + 1)
+    back = (margin >= 0) & (month > worst) & begun & (held <= last_known + 1)
     back &= back_until(month + 3) & back_until(held)
     return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1) > 0
 

@@ -54,9 +54,8 @@ def _variants(case: Case, memory: Memory, expected: Floats) -> Iterator[tuple[st
             return made.centre.rename(columns=str)
 
         # The months up to the event go into the name too, since `model` was retrained on them.
-        kept = memory.table(
-            make, past.history, past.settings, case.past.history, index.loc[:, : shifted(months[0], -1)]
-        )
+        fitted = index.loc[:, : shifted(months[0], -1)].reset_index()
+        kept = memory.table(make, past.history, past.settings, case.past.history, fitted, months[0], lead)
         return scaled(np.array(kept.reindex(case.hit)), index, case.hit, months)
 
     for lead, variant in ((3, "3 months earlier"), (1, "1 month earlier")):
