@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.errors import DataError
 from footfall.expectations.norms import Grid, Norms, earlier
 from footfall.merging import Aligned, differs, month_numbers
 from footfall.settings.gate import Gate
 
 Mask = NDArray[np.bool_]
+MAX_CELLS = 40_000_000  # checking takes about 400 bytes for each
 RECENT = 12  # months; what is merely notable is reported for these only
 
 
@@ -31,6 +33,11 @@ class Case:
     def of(cls, sides: Aligned, settings: Gate) -> Self:
         old, new = month_numbers(sides.stored.month), month_numbers(sides.delivered.month)
         numbers = _calendar(np.union1d(pd.unique(old), pd.unique(new)))
+        if len(sides.names) * len(numbers) > MAX_CELLS:
+            raise DataError(
+                f"{len(sides.names):,} series over {len(numbers):,} months are more than the limit of {MAX_CELLS:,} "
+                "series-months. Leave out the oldest years, or split the series between stores."
+            )
         stored, delivered = np.full((2, len(sides.names), len(numbers)), np.nan)
         position = np.full(stored.shape, -1, np.int32)
         stored[sides.stored.series.cat.codes, np.searchsorted(numbers, old)] = sides.stored.value

@@ -45,7 +45,10 @@ def merge(
     sides = align(history, delivery, settings, archive)
     rows = sides.delivered.assign(old=sides.old_values())
     rows = rows[differs(rows.value, rows.old)]
-    revised = rows.dropna(subset="old").drop_duplicates("key").sort_values("key")
+    if len(rows) or sides.stored.empty:
+        tidy(rows)  # raises at a figure that no history may hold; the stored ones need no second look
+    rows = rows.drop_duplicates("key")
+    revised = rows.dropna(subset="old").sort_values("key")
     kept = sides.stored[~sides.stored.key.isin(revised.key)]
     archived = pd.concat(
         [
@@ -55,7 +58,7 @@ def merge(
         ]
     )
     return Merged(
-        history=tidy(pd.concat([kept, rows[kept.columns]]).sort_values("key")),
+        history=shaped(pd.concat([kept, rows]).sort_values("key", ignore_index=True)[COLUMNS]),
         revisions=shaped(revised)
         .rename(columns={"value": "new"})[["series", "month", "old", "new"]]
         .reset_index(drop=True),

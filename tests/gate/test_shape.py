@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from footfall import SettingsError, check
+from footfall import DataError, SettingsError, check
 from footfall.verdict import Verdict
 
 
@@ -100,3 +100,9 @@ def test_a_rule_can_be_made_to_warn_unless_it_is_one_of_shape(april, past, rules
     assert verdict.passed and "missing" in rules(verdict.warnings)
     with pytest.raises(SettingsError, match="warn_only names 'negative'"):
         check(april, past, warn_only=["negative"])
+
+
+def test_a_table_too_wide_and_long_to_lay_out_is_refused_at_once():
+    months = pd.date_range(end="2020-01", periods=2000, freq="MS")
+    with pytest.raises(DataError, match="limit of 40,000,000"):
+        check(pd.DataFrame({"series": range(22_000), "month": np.tile(months, 11), "value": 1}))
