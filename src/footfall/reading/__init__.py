@@ -105,7 +105,7 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
         }
     )
     table = _without_repeats(table, pd.Series(codes * 100_000 + months), account)
-    notes, left_out = (tuple(dict.fromkeys(items)) for items in (account.notes, account.left_out))
+    notes, left_out = tuple(dict.fromkeys(account.notes)), tuple(dict.fromkeys(account.left_out))
     return Delivery(name, table, notes, left_out, tuple(stated_totals(table)))
 
 

@@ -146,15 +146,8 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
     _drop_false_years(cells, distinct, found)
     sure = bool(used.sum() > 1 or hinted) if shape == TEXT else hinted and not (grid.turned and shape == ORDINAL)
     open_order = (readings != readings[:, :1]).any()
-    return Axis(
-        column,
-        *found,
-        shape=shape,
-        heading=heading,
-        sure=sure,
-        doubt=problem,
-        order=dates.ORDERS[order] * bool(open_order),
-    )
+    year, month, day = found
+    return Axis(column, year, month, day, shape, heading, sure, problem, dates.ORDERS[order] * bool(open_order))
 
 
 def _regular(values: np.ndarray, shape: int) -> bool:
@@ -182,7 +175,7 @@ def _readings(cells: Cells, codes: np.ndarray) -> np.ndarray:
             readings[position] = (EPOCH + timedelta(int(value))).timetuple()[:3]
         else:
             readings[position] = dates.dates(str(int(value)) if value > 190_000 else label, cells.names) or 0
-    return readings[which]
+    return np.asarray(readings[which])
 
 
 def _order(readings: np.ndarray, settings: Reading) -> tuple[int, int | None]:

@@ -53,12 +53,12 @@ def chosen(layout: Layout, rows: Side, columns: Side, settings: Reading, account
     columns = _leave(layout, columns, _fixed(grid, rows, columns), account, "it describes a series and never changes")
     block = grid.codes[rows.positions][:, columns.positions]
     why = "rates, shares or running totals; name them with --columns to read them"
-    across, down = _derived(grid, columns, block.T)[0], _derived(grid, rows, block)
-    if across.all() or down[0].all():
+    (across, _), (down, labels) = _derived(grid, columns, block.T), _derived(grid, rows, block)
+    if across.all() or down.all():
         raise NoTableError(f"It holds only {why}.")
-    if down[0].any():
-        account.leave("the figures labelled " + listed(map(quoted, down[1])), why)
-    return rows[~down[0]] if down[0].any() else rows, _leave(layout, columns, across, account, why)
+    if down.any():
+        account.leave("the figures labelled " + listed(map(quoted, labels)), why)
+    return rows[~down] if down.any() else rows, _leave(layout, columns, across, account, why)
 
 
 def _leave(layout: Layout, columns: Side, out: np.ndarray, account: Account, why: str) -> Side:

@@ -37,7 +37,7 @@ def above(layout: Layout) -> list[Level]:
     """Levels with a label for each column of figures."""
     grid, rows = layout.grid, layout.headers[-CLOSELY:]
     position = np.arange(len(grid.columns))
-    stub = np.isin(position, [*layout.labels, layout.axis.column, layout.years])
+    stub = np.isin(position, [*layout.labels, layout.axis.column]) | (position == layout.years)
     stub |= (position < layout.axis.column) & (grid.turned or layout.figures[0] > layout.axis.column)
     codes = grid.codes[rows] * ~stub
     titles = [grid.cells[code] for code in grid.codes[rows, layout.axis.column]]

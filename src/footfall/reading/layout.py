@@ -65,7 +65,7 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
         remarks |= counters
     if not numeric.any():
         raise NoTableError(NO_FIGURES)
-    unused = np.flatnonzero((remarks | of_time) & (filled > 0) & ~keys & ~np.isin(position, [year, day]))
+    unused = np.flatnonzero((remarks | of_time) & (filled > 0) & ~keys & (position != year) & (position != day))
     if unused.size:
         account.leave(grid.lines(unused, titles[unused], rows=False), "remarks, row numbers or other dates")
 

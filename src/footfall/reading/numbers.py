@@ -40,7 +40,7 @@ class Numbers:
         percent[rest] = says(bare, "%")
         for old, new in [(_AFTER, ""), (_BEFORE, ""), (r"^[-−–△▲]\s*", "-")]:
             bare = pc.replace_substring_regex(bare, old, new)
-        for row, (mark, other) in enumerate([MARKS, MARKS[::-1]]):
+        for row, (mark, other) in enumerate(zip(MARKS, reversed(MARKS), strict=True)):
             group = f"[{other} '’]"
             integer = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+{group}\d{{3}})"
             fits = says(bare, rf"^-?(?:{integer}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?$")

@@ -85,7 +85,7 @@ def _stacked(parts: Sequence[Part], prefixes: Sequence[str] | None = None) -> pd
         codes.append(series.codes.to_numpy(np.int64) + len(names))
         names += [JOIN.join(filter(None, (prefix, name))) for name in series.categories.tolist()]
     ids, spellings = unified(np.concatenate(codes), names)
-    within(np.count_nonzero(np.bincount(ids)), MAX_SERIES, "series")
+    within(len(pd.unique(ids)), MAX_SERIES, "series")
     figures = pd.concat([part.figures.drop(columns="series") for part in parts], ignore_index=True)
     origin = np.repeat(np.arange(len(parts), dtype=np.int16), list(map(len, codes)))
     return figures.assign(series=pd.Categorical.from_codes(ids, spellings), part=origin)

@@ -19,7 +19,7 @@ def tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, Axis]]:
     grid, axes = find_axes(sheet, settings)
     within(len(axes), MAX_TABLES, "tables in a sheet")
     cuts = [0, *(_cut(grid, left, right) for left, right in pairwise(axes)), len(grid.columns)]
-    found = []
+    found: list[tuple[Grid, Axis]] = []
     for axis, (start, stop) in zip(axes, pairwise(cuts), strict=True):
         part = grid.part(columns=slice(start, stop))
         found += _stacked(part, _below_headings(part, axis.part(slice(None), start)))

@@ -49,7 +49,7 @@ def _named(names: list[str]) -> np.ndarray:
     pieces = [name.split(" / ") for name in names]
     common = set(pieces[0]).intersection(*pieces)
     named = words.says([" ".join(piece for piece in own if piece not in common) for own in pieces], words.TOTAL)
-    return named & ~named.all()
+    return np.asarray(named & ~named.all())
 
 
 def _equal(whole: np.ndarray, parts: np.ndarray) -> bool:
