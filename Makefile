@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint benchmark
 
 install: .venv/installed
 
@@ -20,3 +20,11 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+benchmark: install .tools/peers/installed
+	$(BIN)/python benchmarks/accuracy.py $(DATA) --peers .tools/peers/bin/python $(ARGS)
+
+.tools/peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .tools/peers
+	.tools/peers/bin/pip install --quiet --constraint constraints.txt --requirement $<
+	touch $@

@@ -217,7 +217,7 @@ def _learn(
         for k in range(j, len(x)):
             for f in range(x.shape[1]):
                 p[j, k, f] -= gain[j, f] * gain[k, f]
-    return expected
+    return float(expected)
 
 
 @compiled
@@ -230,6 +230,7 @@ def _run(
     y, error, scale = np.zeros(FILTERS, f32), np.zeros(FILTERS, f32), np.zeros(FILTERS, f32)
     for i in range(len(values)):
         seen, asked = 0, 0
+        y.fill(0)
         for t in range(values.shape[1]):
             month, value, expected = (first + t) % 12, values[i, t], 1.0
             if not np.isnan(value):

@@ -31,7 +31,8 @@ def _table() -> np.ndarray:
 
     def near(name: str, first: int, last: int) -> np.ndarray:
         dates = np.array(feasts.get_named(name), "datetime64[D]")
-        return days.isin(np.add.outer(dates, np.arange(first, last + 1)).ravel()) / (last - first + 1)
+        offsets = np.arange(first, last + 1)
+        return np.asarray(days.isin(np.add.outer(dates, offsets).ravel()) / len(offsets))
 
     leap = (days.month == 2) & (days.day == 29)
     columns = [*(near(*window[1:]) for window in WINDOWS), ((days.day_of_week >= 5) - 2 / 7) / 4, leap / 28]

@@ -102,8 +102,8 @@ def describe(s: Standing) -> Batch:
         0.3 * shock,
     ]
     effects = s.effects, near.proof * s.effects_doubt
-    terms = [*(effect[:, origin] * s.days[target, :LEAP] @ OCCASIONS for effect in effects), np.stack(corrections, 2)]
-    terms = np.concatenate(terms, 2)
+    holidays = [effect[:, origin] * s.days[target, :LEAP] @ OCCASIONS for effect in effects]
+    terms = np.concatenate([*holidays, np.stack(corrections, 2)], 2)
     scalars = [
         np.log(ahead) - 2, ahead / 12 - 1, 2 / ahead - 0.5, np.log1p(unsure), np.log(unit) + 2,
         asinh(season), asinh(season - s.this_month(s.seasons)[:, origin]), asinh(anchor - s.peak[:, origin]),

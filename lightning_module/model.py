@@ -1,27 +1,29 @@
 """A network with its weights: retrained on a user's series, and asked about their future."""
 
-from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors.torch
 import torch
 
+from footfall.forecasting.distribution import MIDDLE
 from footfall.forecasting.panel import RECENT
-from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalise, questions
+from footfall.lightning_module import WEIGHTS
+from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalise
 from footfall.lightning_module.network import Network
+from footfall.lightning_module.retraining import retrain
 from footfall.lightning_module.standing import Standing
-from footfall.lightning_module.training import Learner, device, fit, one_thread
+from footfall.lightning_module.training import device, one_thread
 
 CROWD = 128  # series that see each other
-ROWS = 32  # series in a step of retraining
+TRUST, TRUST_SPREAD = 0.5, 0.25  # the retrained network's share of the median, and of the intervals
 MEMORY = 60  # months of errors from which series' correlation is taken
 
 
 class Prediction(NamedTuple):
-    """Series first, in the user's units. Months are the RECENT past ones, each forecast a month before, then the rest."""
+    """Series first, in the user's units. Months are the RECENT past ones, forecast one ahead, then those to come."""
 
     quantiles: np.ndarray
     persistence: np.ndarray
@@ -50,13 +52,9 @@ def _in_order(values: np.ndarray) -> np.ndarray:
     return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
 
 
-def _lessons(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterator[Batch]:
-    months = values.shape[1]
-    while True:
-        rows = rng.permutation(len(values))[:ROWS]
-        origins = np.sort(rng.integers(min(12, months // 2), months - 1, min(2000 // len(rows), 3 * months)))
-        ahead = questions(rng, origins, months)
-        yield describe(Standing(normalise(values[rows])[0], first, origins, ahead, np.zeros(len(rows))))
+@cache
+def _shipped() -> Network:
+    return Model.load(WEIGHTS.read_bytes()).network
 
 
 @dataclass(frozen=True)
@@ -78,13 +76,8 @@ class Model:
     def retrained(self, values: np.ndarray, first: int, seed: int, accelerator: str) -> "Model":
         if not len(values):
             return self
-        network = deepcopy(self.network)
-        rate = 1e-3 * min(len(values) / ROWS, 1) ** 0.5
-        learner = Learner(network, torch.optim.Adam(network.parameters(), rate), 30)
-        fit(learner, _lessons(values[_in_order(values)], first, np.random.default_rng(seed)), accelerator)
-        for new, old in zip(network.cpu().parameters(), self.network.parameters(), strict=True):
-            new.data.lerp_(old.data, 0.5)
-        return Model(network, learner.losses, device(accelerator))
+        learner = retrain(self.network, values[_in_order(values)], first, seed, accelerator)
+        return Model(learner.network.cpu(), learner.losses, device(accelerator))
 
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         order = _in_order(values)
@@ -94,14 +87,27 @@ class Model:
             ]
         return Prediction(*(np.concatenate(arrays)[np.argsort(order)] for arrays in zip(*crowds, strict=True)))
 
+    def _blend(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """The retrained network knows its months partly by heart, so the shipped one has a say, most in the spread."""
+        (own, persistence), (general, usual) = (
+            [made.double().numpy() for made in network(batch)] for network in (self.network, _shipped())
+        )
+        shift = own - general
+        return general + TRUST_SPREAD * shift + (TRUST - TRUST_SPREAD) * shift[..., MIDDLE, None], (
+            persistence + usual
+        ) / 2
+
     def _predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)
         last = values.shape[1] - 1
         origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
         standing = Standing(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
         batch = describe(standing)
-        logs, persistence = (made.double().numpy() for made in self.network(batch))
-        quantiles = np.maximum(np.exp(logs.clip(max=12)) - offset[..., None], 0) * mean[..., None]
+        logs, persistence = self._blend(batch)
+        # A guard against freak inputs: how far above its record a series may go. A short one may go further.
+        room = 0.7 + 0.04 * ahead + 3 * np.exp(-standing.seen[:, -1:] / 8)
+        logs = np.minimum(logs, (standing.peak[:, -1:] + room)[..., None] + 0.15 * np.arange(-MIDDLE, MIDDLE + 1))
+        quantiles = np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None]
 
         known = ~np.isnan(values)
         quantiles[:, :RECENT][known.cumsum(1)[:, -RECENT:] == 0] = 0  # before the series began

@@ -49,5 +49,5 @@ def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> 
     network = Network()
     optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
     lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True))
-    fit(Learner(network, optimiser, recipe.steps), iter(lessons), accelerator, precision="bf16-mixed")
+    fit(Learner(network, optimiser, recipe.steps), iter(lessons), accelerator, rough=True)
     out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": json.dumps(asdict(recipe))}))

@@ -22,7 +22,7 @@ class Dice:
         return np.asarray(low + (high - low) * ndtr(self.normal(columns)))
 
     def size(self, low: float, high: float) -> np.ndarray:
-        return np.exp(self.uniform(np.log(low), np.log(high)))
+        return np.asarray(np.exp(self.uniform(np.log(low), np.log(high))))
 
     def chance(self, probability: np.ndarray | float, columns: int = 1) -> np.ndarray:
         return self.uniform(columns=columns) < probability

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
@@ -22,7 +22,8 @@ class Learner(LightningModule):
         self.losses: list[float] = []
 
     def training_step(self, batch: Batch) -> torch.Tensor:
-        pinball, joint = loss(*self.network(batch), batch)
+        quantiles, persistence = self.network(batch)
+        pinball, joint = loss(quantiles, persistence, batch)
         self.losses.append(pinball.item())
         return pinball + 0.02 * joint
 
@@ -52,22 +53,21 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def fit(learner: Learner, batches: Iterator[Batch], accelerator: str, **options: Any) -> None:
+def fit(learner: Learner, batches: Iterator[Batch], accelerator: str, rough: bool = False) -> None:
+    """Train in place. Rough means 16-bit arithmetic, which is twice as fast where the processor has it."""
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
-    quiet = {
-        "logger": False,
-        "enable_checkpointing": False,
-        "enable_model_summary": False,
-        "enable_progress_bar": False,
-    }
     with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         trainer = Trainer(
             accelerator=device(accelerator),
             devices=1,
+            precision="bf16-mixed" if rough else "32-true",
             max_steps=learner.steps,
             gradient_clip_val=0.3,
-            **quiet | options,
+            logger=False,
+            enable_checkpointing=False,
+            enable_model_summary=False,
+            enable_progress_bar=False,
         )
         try:
             trainer.fit(learner, islice(batches, learner.steps))

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.forecasting.distribution import MIDDLE, Distribution, moments
+from footfall.forecasting.distribution import MIDDLE, Distribution
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.groups import members, reconcile, summing, with_groups
 from footfall.forecasting.panel import RECENT, Panel, spread, within
 from footfall.forecasting.views import Outlook
 from footfall.history import require, tidy
+from footfall.lightning_module import WEIGHTS
 from footfall.settings.forecasting import Forecasting
 
 if TYPE_CHECKING:
     from footfall.lightning_module.model import Model
 
-__all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "restore", "retrain"]
+__all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
 
 SHORT = 24  # months
 
@@ -39,20 +39,20 @@ def forecast(
 def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settings: Any) -> Outlook:
     """The same forecast as an Outlook, which also gives sample paths and totals."""
     chosen, history = Forecasting.of(**settings), tidy(history)
-    names = history.series.unique().tolist()
-    require([part for parts in chosen.groups.values() for part in parts], [*names, *chosen.groups], "groups")
-    for setting, spans in (("ignore", chosen.ignore), ("closures", chosen.closures)):
-        require([name for span in spans for name in span.series], names, setting)
+    require_names(chosen, history.series.unique().tolist())
     return predict(history, retrain(history, chosen, drivers), chosen, chosen.horizon, drivers)
 
 
-def _shipped() -> bytes:
-    return files("footfall.lightning_module").joinpath("weights.safetensors").read_bytes()
+def require_names(settings: Forecasting, names: Sequence[str]) -> None:
+    """Stop at a setting that names no series."""
+    require([part for parts in settings.groups.values() for part in parts], [*names, *settings.groups], "groups")
+    for setting, spans in (("ignore", settings.ignore), ("closures", settings.closures)):
+        require([name for span in spans for name in span.series], names, setting)
 
 
 def fingerprint() -> str:
     """Changes when the shipped weights do."""
-    return sha256(_shipped()).hexdigest()
+    return sha256(WEIGHTS.read_bytes()).hexdigest()
 
 
 def restore(weights: bytes) -> "Model":
@@ -66,7 +66,7 @@ def retrain(history: pd.DataFrame, settings: Forecasting, drivers: pd.DataFrame 
     """Always from the shipped weights, so that a run depends on its own data alone."""
     panel = Panel.of(history, settings)
     values = panel.values / effects(panel, drivers, 0)
-    model = restore(_shipped())
+    model = restore(WEIGHTS.read_bytes())
     return model.retrained(values, panel.first, settings.seed, settings.accelerator) if settings.retrain else model
 
 
@@ -96,7 +96,7 @@ def predict(
         usable = ~np.isnan(sums).all(1)
         if usable.any():
             direct = model.predict(sums[usable], panel.first, horizon).quantiles[:, RECENT:]
-            centre[:, RECENT:] = _added_up(quantiles[:, RECENT:], matrix[np.flatnonzero(usable)], direct)
+            centre[:, RECENT:] = reconcile(quantiles[:, RECENT:], matrix[np.flatnonzero(usable)], direct)
 
     is_open = ~within(settings.closures, panel.names, window)
     causes = made.causes(centre[:, RECENT:]) | {"drivers": (centre * (driven - 1))[:, RECENT:]}
@@ -115,8 +115,3 @@ def predict(
         distribution=Distribution(quantiles, made.persistence, made.errors, settings.seed),
         causes={cause: part * is_open[:, RECENT:] for cause, part in causes.items()},
     )
-
-
-def _added_up(quantiles: np.ndarray, matrix: Any, direct: np.ndarray) -> np.ndarray:
-    _, variance = moments(quantiles)
-    return reconcile(quantiles[..., MIDDLE], variance, matrix, direct[..., MIDDLE], 0.3 * moments(direct)[1])

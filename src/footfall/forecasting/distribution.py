@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from footfall.forecasting.panel import RECENT
 
@@ -26,13 +26,6 @@ def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def tails(levels: tuple[float, ...]) -> dict[str, float]:
     """Each interval's two columns, with the probability below each."""
     return {f"{end}{level:g}": 0.5 + side * level / 200 for level in levels for end, side in (("lo", -1), ("hi", 1))}
-
-
-def moments(quantiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and variance."""
-    weights = np.diff(ndtr(np.r_[-np.inf, SCORES[1:] - STEP / 2, np.inf]))
-    mean = quantiles @ weights
-    return mean, (quantiles - mean[..., None]) ** 2 @ weights
 
 
 @dataclass(frozen=True)

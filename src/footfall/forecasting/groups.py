@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 from footfall.errors import SettingsError
+from footfall.forecasting.distribution import MIDDLE
 from footfall.forecasting.panel import spread
 from footfall.history import DORMANT, matching
 
@@ -51,16 +53,16 @@ def with_groups(history: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> p
     return pd.concat([history, rows.rename("value").reset_index()]).sort_values(["series", "month"], ignore_index=True)
 
 
-def reconcile(
-    parts: np.ndarray, variance: np.ndarray, matrix: sparse.csr_array, totals: np.ndarray, doubt: np.ndarray
-) -> np.ndarray:
-    """Move the parts (series x months) toward the totals, each by as much as it is uncertain: weighted least squares."""
-    moved = parts.copy()
-    for month in range(parts.shape[1]):
+def reconcile(parts: np.ndarray, matrix: sparse.csr_array, totals: np.ndarray) -> np.ndarray:
+    """The parts' medians, moved toward direct forecasts of their totals. Both are series x months x quantiles.
+
+    Medians of noisy parts sum to too little. Weighted least squares moves each by as much as it is uncertain.
+    """
+    moved, aim = parts[..., MIDDLE].copy(), totals[..., MIDDLE]
+    variance, doubt = ((q[..., MIDDLE] - q[..., MIDDLE - 2]) ** 2 for q in (parts, totals))
+    for month in range(moved.shape[1]):
         weighted = matrix * variance[:, month]
         shared = weighted @ matrix.T
         system = shared + sparse.diags_array(doubt[:, month] + 1e-6 * shared.diagonal() + 1e-100)
-        moved[:, month] += weighted.T @ sparse.linalg.spsolve(
-            system.tocsc(), totals[:, month] - matrix @ parts[:, month]
-        )
+        moved[:, month] += weighted.T @ spsolve(system.tocsc(), aim[:, month] - matrix @ moved[:, month])
     return np.asarray(moved.clip(0))

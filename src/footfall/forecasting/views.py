@@ -86,7 +86,7 @@ class Outlook:
     def totals(self, levels: Sequence[float] = (80, 95), year_starts: int = 1) -> pd.DataFrame:
         """The next 12 months, and the outturn of the year that the next month falls in."""
         gone = (self.months[0].month - year_starts) % 12
-        tables = []
+        tables: list[pd.DataFrame] = []
         for period, first in (("next 12 months", self.months[0]), ("current year", self.window[RECENT - gone])):
             last = first + pd.DateOffset(months=11)
             table = tables[0] if tables and not gone else self.total(first, last, levels)

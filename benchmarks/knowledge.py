@@ -1,0 +1,73 @@
+"""What declared groups and drivers do for accuracy, on real data.
+
+python benchmarks/knowledge.py DATA    the folder holds australia_nights.csv and panels/japan_arrivals.csv
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from accuracy import LEVELS, held_out, read, score
+
+import footfall
+from footfall.forecasting.groups import members, with_groups
+
+# A name spells state, zone and region, a letter each, and then the purpose of travel.
+TIERS = {
+    "nation": lambda name: "*",
+    "purpose": lambda name: f"???{name[3:]}",
+    "state": lambda name: f"{name[0]}*",
+    "state by purpose": lambda name: f"{name[0]}??{name[3:]}",
+    "zone": lambda name: f"{name[:2]}*",
+    "region": lambda name: f"{name[:3]}*",
+}
+
+
+def scored(tables, cases, names):
+    remaining = iter(tables)
+    chosen = [[part[part.series.isin(names)] for part in case] for case in cases]
+    return score(lambda *_: next(remaining), chosen)
+
+
+def totals(data, years=range(2012, 2017)):
+    nights = read(data / "australia_nights.csv")
+    parts = nights.series.unique().tolist()
+    tiers = {tier: {f"all {pattern(name)}": [pattern(name)] for name in parts} for tier, pattern in TIERS.items()}
+    groups = {name: patterns for tier in tiers.values() for name, patterns in tier.items()}
+    cases = [held_out(with_groups(nights, members(groups, parts)), year)[0] for year in years]
+    added, direct = [], []
+    for past, _ in cases:
+        is_part = past.series.isin(parts)
+        added.append(footfall.forecast(past[is_part], levels=LEVELS, groups=groups))
+        direct.append(pd.concat(footfall.forecast(past[rows], levels=LEVELS) for rows in (is_part, ~is_part)))
+    rows = {
+        (tier, way): scored(tables, cases, list(names))
+        for tier, names in (tiers | {"all totals": groups, "parts": parts}).items()
+        for way, tables in (("added up", added), ("direct", direct))
+    }
+    return pd.DataFrame(rows).T[["MASE", "SQL", "cover80", "cover95"]]
+
+
+def drivers(data, years=range(2014, 2020)):
+    """Each market's driver is the arrivals from all other markets, taken as known, as a flight schedule would be."""
+    arrivals = read(data / "panels" / "japan_arrivals.csv")
+    others = arrivals.groupby("month").value.transform("sum") - arrivals.value
+    keys, cases = arrivals[["series", "month"]], [held_out(arrivals, year)[0] for year in years]
+    noise = np.random.default_rng(0).normal(0, 0.1, len(keys))
+    choices = {
+        "none": None,
+        "other markets' arrivals": keys.assign(driver=others),
+        "random": keys.assign(driver=np.exp(noise)),
+        "random walk": keys.assign(driver=np.exp(pd.Series(noise, keys.index).groupby(keys.series).cumsum())),
+    }
+    rows = {
+        name: score(lambda past, horizon, known=known: footfall.forecast(past, horizon, LEVELS, known), cases)
+        for name, known in choices.items()
+    }
+    return pd.DataFrame(rows).T[["MASE", "SQL", "cover80", "cover95"]]
+
+
+if __name__ == "__main__":
+    for study in (totals, drivers):
+        print(study(Path(sys.argv[1])).round(3).to_string(), end="\n\n")
