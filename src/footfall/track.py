@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-RECENT = 6  # the latest reported months on which "clearly worse" is judged
+from footfall.history import as_of
+
+RECENT = 6  # the history's latest months, on which "clearly worse" is judged
 FEWEST = 3  # of those, before it is judged at all
 MARGIN = 1.25  # clearly worse: this many times the seasonal naive's error,
 MOSTLY = 0.8  # and behind it in this share of the months
@@ -46,14 +48,15 @@ def track_record(published: pd.DataFrame, history: pd.DataFrame) -> TrackRecord:
     reach = np.searchsorted(AHEAD, checked.ahead)
     scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
     # What was really published speaks first; a backfill speaks only until there is enough of that.
-    recent = _recent(checked[checked.kind == "live"]) or _recent(checked[checked.kind == "reconstructed"])
+    lately = checked[checked.month > as_of(history) - pd.DateOffset(months=RECENT)]
+    recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
     return TrackRecord(checked, pd.DataFrame(scores), recent)
 
 
 def _checked(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     known = history.set_index(["series", "month"]).value
-    as_of, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
-    ahead = (month - as_of).astype(int)
+    made, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
+    ahead = (month - made).astype(int)
 
     def figures(months: np.ndarray) -> np.ndarray:
         at = pd.MultiIndex.from_arrays([published.series, months.astype(history.month.dtype)])
@@ -61,7 +64,7 @@ def _checked(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
 
     # The naive may use only what the forecast could: beyond a year ahead, that is two years back.
     rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + 12 * (-ahead // 12)))
-    rows = rows.assign(as_of=as_of.astype("datetime64[us]"), month=month.astype("datetime64[us]"))
+    rows = rows.assign(as_of=made.astype("datetime64[us]"), month=month.astype("datetime64[us]"))
     return rows[ahead > 0].dropna(subset=["forecast", "actual", "naive"]).reset_index(drop=True)
 
 
@@ -92,10 +95,9 @@ def _score(rows: pd.DataFrame) -> dict[str, object]:
 
 
 def _recent(rows: pd.DataFrame) -> Recent | None:
-    months = rows.month.drop_duplicates().nlargest(RECENT)
-    if len(months) < FEWEST:
+    months = rows.month
+    if months.nunique() < FEWEST:
         return None
-    rows = rows[rows.month >= months.min()]
     errors = _errors(rows)
     if errors.isna().any():
         return None

@@ -74,7 +74,7 @@ def test_the_workbook_has_real_numbers_dates_and_a_chart(odd, made):
     assert [row[1] for row in rows] == [datetime(2021, month, 1) for month in range(1, 13)]
     assert [row[2] for row in rows] == pytest.approx(list(odd.outlook.median.loc["故宫"]))
     assert {"Summary", "Totals", "Impact", "Impact by month", "Recovery", "Parts"} <= set(book.sheetnames)
-    assert b"'Chart figures'!$B$2:$B$73" in zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read(
+    assert b"'Chart figures'!$B$2:$B$85" in zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read(
         "xl/charts/chart1.xml"
     )
 

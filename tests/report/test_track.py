@@ -58,6 +58,11 @@ def test_two_months_are_too_few_to_judge():
     assert track_record(published(900, "2022-10"), history(100, 150, 200)).recent is None
 
 
+def test_a_bad_stretch_long_ago_is_scored_but_is_not_recent():
+    record = track_record(published(900, "2021-01", "2021-11"), history(100, 150, 200))
+    assert list(record.scores.error) == [500] and record.recent is None
+
+
 def test_a_rounding_error_on_a_constant_series_is_not_clearly_worse():
     assert not track_record(published(100.0001), history(100, 100, 100)).worse
 

@@ -71,15 +71,16 @@ def _tables(contents: Contents) -> dict[str, pd.DataFrame]:
 
 
 def _drawn(contents: Contents) -> pd.DataFrame:
-    """The lead's last five years and its forecast, a row a month."""
+    """The lead's last ten years and its forecast, a row a month."""
     name = contents.lead.name
-    columns = [contents.actual(name).loc[contents.as_of - pd.DateOffset(months=59) :].rename("actual")]
+    columns = [contents.actual(name).rename("actual")]
     if contents.impacts:
         months = rows_of(contents.of_events("monthly"), name).drop_duplicates("month", keep="last")
         columns.append(months.set_index("month").expected)
     if contents.outlook:
         columns.append(rows_of(contents.forecast, name).set_index("month")[["forecast", "lo95", "hi95"]])
-    return pd.concat(columns, axis=1, sort=True).asfreq("MS").rename_axis("month").reset_index()
+    table = pd.concat(columns, axis=1, sort=True).loc[contents.as_of - pd.DateOffset(months=119) :]
+    return table.asfreq("MS").rename_axis("month").reset_index()
 
 
 def _heading(words: Words, column: str) -> str:
