@@ -10,8 +10,8 @@ from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.wording import BLANK, Words, doubt_of
+from footfall.settings.events import UNNAMED
 
-UNNAMED = "The event"
 CLEAR = ("loss", "gain")
 
 
