@@ -151,3 +151,9 @@ def test_a_stray_entry_in_a_far_corner_does_not_exhaust_the_memory(refusal):
     book.active["A1"] = book.active["XFD1048576"] = "x"
     book.save(file)
     assert "furthest entry" in refusal(file.getvalue())
+
+
+def test_headings_longer_than_the_sample_do_not_hide_the_delimiter(delivery):
+    names = [f"Visitor centre number {number}" for number in range(10_000)]
+    read = delivery(f"Month,{','.join(names)}\n2020-01{',7' * len(names)}")
+    assert read.table.series.tolist() == names

@@ -27,7 +27,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
     encoding = encoding or _encoding(data)
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
-        sample = stream.read(SAMPLE)
+        sample = stream.read(SAMPLE) + stream.readline() + stream.readline()  # the headings alone may be longer
         if (
             re.match(r"\W*(<[!?a-z]|\{\s*\"|%PDF)", sample[:100], re.IGNORECASE)
             or sample.count("\0") > len(sample) / 20
