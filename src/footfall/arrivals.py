@@ -13,7 +13,7 @@ import pandas as pd
 from footfall.errors import DataError, SettingsError
 from footfall.reading import MAX_BYTES, Delivery, parse, read_drivers
 from footfall.settings import Settings
-from footfall.store import Receipt, Store, TooLargeError, connect, digest, fetch
+from footfall.store import Receipt, Store, StoreError, TooLargeError, UnavailableError, connect, digest, fetch
 from footfall.store.backend import Backend, Entry
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def drivers(settings: Settings) -> pd.DataFrame | None:
 
 
 def _received(
-    sources: Sequence[tuple[str, str, Callable[[], bytes]]], seen: Collection[str], settings: Settings
+    sources: Sequence[tuple[str, str, Callable[[], bytes | None]]], seen: Collection[str], settings: Settings
 ) -> list[Arrival]:
     """Each source is a name, what identifies the file if it is too large to hash, and a way to get its bytes."""
     found: dict[str, Arrival] = {}
@@ -90,7 +90,7 @@ def _received(
             if sha256 not in seen:
                 found[sha256] = Arrival(name, sha256, None, error)
             continue
-        if (sha256 := digest(data)) not in seen and sha256 not in found:
+        if data is not None and (sha256 := digest(data)) not in seen and sha256 not in found:
             found[sha256] = Arrival(name, sha256, data, _read(data, name, settings))
     return sorted(found.values(), key=lambda arrival: arrival.last_month)
 
@@ -102,9 +102,16 @@ def _read(data: bytes, name: str, settings: Settings) -> Delivery | DataError:
         return error
 
 
-def _take(place: Backend, name: str) -> bytes:
-    found = place.get(name, MAX_BYTES)
-    return found.data if found else b""
+def _take(place: Backend, name: str) -> bytes | None:
+    """One file that cannot be opened, as while Windows copies it, must not hold up the others."""
+    try:
+        found = place.get(name, MAX_BYTES)
+    except UnavailableError:
+        raise
+    except StoreError as error:
+        log.warning("%s", _printable(str(error)))
+        return None
+    return found.data if found else None
 
 
 def _is_delivery(entry: Entry, place: Backend, settings: Settings) -> bool:

@@ -52,11 +52,6 @@ def until():
 
 
 @pytest.fixture(scope="session")
-def answers():
-    return _answers
-
-
-@pytest.fixture(scope="session")
 def thorough():
     """benchmarks/faults.py runs the fault tests at full length."""
     return bool(os.environ.get("TEST_THOROUGH"))
@@ -157,11 +152,25 @@ def shared_server(tmp_path_factory):
         yield variables
 
 
+class Patient(httpx.HTTPTransport):
+    """Prefect answers 503 while SQLite is busy, and expects its clients to try again."""
+
+    def handle_request(self, request):
+        while (response := super().handle_request(request)).status_code == 503:
+            response.close()
+        return response
+
+
+@pytest.fixture(scope="session")
+def api_at():
+    return lambda url: httpx.Client(base_url=url, timeout=120, transport=Patient())
+
+
 @pytest.fixture
-def prefect_api(alone, shared_server, monkeypatch):
+def prefect_api(alone, shared_server, api_at, monkeypatch):
     for name, value in shared_server.items():
         monkeypatch.setenv(name, value)
-    with httpx.Client(base_url=shared_server["PREFECT_API_URL"], timeout=120) as client:
+    with api_at(shared_server["PREFECT_API_URL"]) as client:
         yield client
 
 

@@ -1,5 +1,6 @@
 import os
 import time
+from pathlib import Path
 
 from footfall import arrivals
 from footfall.errors import DataError
@@ -64,3 +65,18 @@ def test_an_oversized_file_is_refused_unread_and_only_once(tmp_path):
 def test_a_name_with_terminal_codes_or_foreign_bytes_is_made_printable(tmp_path):
     (tmp_path / os.fsdecode(b"\x1b[2J\xb9\xca.csv")).write_bytes(month("2020-01"))
     assert names(arrivals.waiting(str(tmp_path), (), AT_ONCE)) == ["?[2J??.csv"]
+
+
+def test_a_file_that_cannot_be_opened_does_not_hold_up_the_others(tmp_path, monkeypatch, caplog):
+    (tmp_path / "locked.csv").write_bytes(month("2020-01"))
+    (tmp_path / "free.csv").write_bytes(month("2020-02"))
+    opened = Path.open
+
+    def locking(path, *arguments):
+        if path.name == "locked.csv":
+            raise PermissionError(13, "Permission denied")
+        return opened(path, *arguments)
+
+    monkeypatch.setattr(Path, "open", locking)
+    assert names(arrivals.waiting(str(tmp_path), (), AT_ONCE)) == ["free.csv"]
+    assert "locked.csv: Permission denied" in caplog.text

@@ -68,10 +68,12 @@ def test_a_refusal_from_standard_input_exits_3_with_no_traceback(cli, prefect_ap
     assert Store("store").ledger().deliveries[0].name == "standard input"
 
 
-def test_a_missing_file_gets_one_line(cli):
-    done = cli("run", "absent.csv")
+def test_a_missing_file_gets_one_line_and_the_webhook_hears_of_it(cli, webhook):
+    done = cli("run", "absent.csv", env=os.environ | {"FOOTFALL_WEBHOOK": webhook.url})
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    (said,) = webhook.said
     assert "There is no file" in done.stderr
+    assert said.startswith("footfall: The run failed. There is no file")
 
 
 @pytest.mark.parametrize(

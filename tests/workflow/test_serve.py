@@ -49,14 +49,14 @@ def finished(api, run):
     return state["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") and state
 
 
-def test_serve_from_schedule_to_browser(tmp_path, bucket_on, write, webhook, browser, free_port, until):
+def test_serve_from_schedule_to_browser(tmp_path, bucket_on, write, webhook, browser, free_port, until, api_at):
     bucket, port = bucket_on("moto"), free_port()
     (tmp_path / "footfall.toml").write_text(
         f'store = "{bucket}/store"\ninbox = "{bucket}/inbox"\nschedule = "* * * * * */15"\nport = {port}\n'
         'timezone = "Asia/Shanghai"\nevents = [{ name = "COVID-19", start = "2020-01" }]\n'
     )
     site = f"http://127.0.0.1:{port}"
-    api = httpx.Client(base_url=f"{site}/api", timeout=120)
+    api = api_at(f"{site}/api")
     with serving(tmp_path, FOOTFALL_WEBHOOK=webhook.url) as process:
         connect(f"{bucket}/inbox").put("q.csv", write("q.csv", last="2020-06").read_bytes())
         (run,) = until(lambda: flow_runs(api, state={"name": {"any_": ["Published"]}}), 600)

@@ -9,7 +9,7 @@ import typer
 
 from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
 from footfall.errors import DataError, SettingsError
-from footfall.settings.events import Event
+from footfall.settings.events import UNNAMED, Event
 from footfall.settings.forecasting import Forecasting
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def impact(
     file: File,
     start: Annotated[str, typer.Option(metavar="YYYY-MM", help="The event's first month.")],
     end: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Its last; by default, until recovery.")] = None,
-    event: Annotated[str, typer.Option("--name", help="What the report calls it.")] = "The event",
+    event: Annotated[str, typer.Option("--name", help="What the report calls it.")] = UNNAMED,
     series: Annotated[list[str] | None, typer.Option(help="A series that it hit; by default all. Repeatable.")] = None,
     control: Annotated[list[str] | None, typer.Option(help="A series that it did not touch. Repeatable.")] = None,
     out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("footfall-impact"),
@@ -106,9 +106,9 @@ def pretrain(
     """Rebuild the shipped weights."""
     checked = Forecasting.of(accelerator=accelerator)
     out.parent.mkdir(parents=True, exist_ok=True)
-    from footfall.lightning_module import pretraining
+    from footfall.lightning_module.pretraining import pretrain as rebuild
 
-    pretraining.pretrain(out, steps, checked.accelerator)
+    rebuild(out, steps, checked.accelerator)
     print(f"Wrote {out}.")
 
 

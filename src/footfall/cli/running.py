@@ -118,7 +118,8 @@ def serve(given: Given) -> None:
             """Without its server the runner would wait for ever, and nothing would restart the two."""
             if process:
                 process.wait()
-                runner.handle_sigterm()
+                if runner.started:
+                    runner.handle_sigterm()
 
         Thread(target=stop_with_server, daemon=True).start()
         print(f"Serving at {address}. Schedule: {settings.schedule} ({settings.timezone}). Ctrl-C stops.", flush=True)

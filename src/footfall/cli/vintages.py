@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from footfall.cli.options import Given, Json, print_json, with_settings
-from footfall.store import DamagedError, Store
+from footfall.store import DamagedError, Ledger, Run, Store
 
 
 @with_settings("store")
@@ -25,7 +25,7 @@ def runs(
     else:
         print(f"  {'as of':9}{'status':15}{'run':27}deliveries")
         for run in ledger.runs:
-            names = ", ".join(dict.fromkeys(one.name for one in ledger.deliveries if one.run == run.path))
+            names = _files(ledger, run)
             print(f"{'*' if run.path == ledger.run else ' '} {run.as_of:9}{run.status:15}{run.id:27}{names}".rstrip())
         for key in damaged:
             print(f"Missing or altered: {store.address(key)}")
@@ -45,9 +45,16 @@ def rollback(
 ) -> None:
     """Return to an earlier run and its history, withdrawing all that came after."""
     settings = given.settings()
-    target, withdrawn = Store(settings.store, settings.single_writer).rollback(run)
+    store = Store(settings.store, settings.single_writer)
+    target, withdrawn = store.rollback(run)
     if json:
         print_json({"run": target.path, "as_of": target.as_of, "withdrawn": [one.path for one in withdrawn]})
     else:
         print(f"The current run is {target.id}, as of {target.as_of}.")
-        print(*(f"Withdrew {one.id}, as of {one.as_of}." for one in withdrawn), sep="\n")
+        ledger = store.ledger()
+        for one in withdrawn:
+            print(f"Withdrew {one.id}, as of {one.as_of}, which took in {_files(ledger, one) or 'no file'}.")
+
+
+def _files(ledger: Ledger, run: Run) -> str:
+    return ", ".join(dict.fromkeys(one.name for one in ledger.deliveries if one.run == run.path))
