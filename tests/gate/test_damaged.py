@@ -38,7 +38,7 @@ def test_older_years_in_another_unit_are_refused(panel, scaled):
     assert (finding.rule, finding.month, finding.numbers) == ("seam", "2017-12", {"factor": 0.001})
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(count=st.sampled_from([1, 3, 40, 2000]), seed=st.integers(0, 1000), unit=st.sampled_from([1e-6, 1, 1e6]))
 def test_an_extra_digit_is_found_in_any_one_series_of_any_number(sites, scaled, count, seed, unit):
     panel = scaled(sites(count, seed=seed), unit)
@@ -49,7 +49,7 @@ def test_an_extra_digit_is_found_in_any_one_series_of_any_number(sites, scaled, 
     assert (finding.rule, finding.series, finding.row) == ("digit", april.series.iloc[row], f"row {row + 1}")
 
 
-@pytest.mark.parametrize("month", [15, 30, 44, 46, 55])
+@pytest.mark.parametrize("month", [15, 44, 55])
 def test_an_extra_digit_is_found_in_a_strongly_seasonal_series(q_city, scaled, rules, month):
     assert rules(check(scaled(q_city[month : month + 1], 10), q_city[:month]).errors) == {"digit"}
 

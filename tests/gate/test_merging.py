@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footfall import SettingsError
@@ -24,6 +24,7 @@ figures = st.dictionaries(
 )
 
 
+@settings(max_examples=25)
 @given(st.lists(figures, max_size=3))
 def test_the_history_is_each_figures_latest_value_that_was_not_blank(deliveries):
     merged, latest = merge(None, table(("A", 1, 1)), Gate()), {("A", 1): 1}
@@ -55,9 +56,9 @@ def test_letter_case_and_spacing_do_not_make_a_new_series():
 
 
 def test_a_rename_moves_the_history_and_later_deliveries_through_every_step():
-    settings = Gate(rename={"A": "B", "B": "C"})
-    merged = merge(table(("A", 1, 5), ("B", 2, 6)), None, settings)
-    assert cells(merge(merged.history, table(("A", 3, 7)), settings).history) == {("C", 1): 5, ("C", 2): 6, ("C", 3): 7}
+    steps = Gate(rename={"A": "B", "B": "C"})
+    merged = merge(table(("A", 1, 5), ("B", 2, 6)), None, steps)
+    assert cells(merge(merged.history, table(("A", 3, 7)), steps).history) == {("C", 1): 5, ("C", 2): 6, ("C", 3): 7}
 
 
 def test_where_both_names_have_a_month_the_new_names_stands_and_the_other_is_archived():
@@ -77,7 +78,7 @@ def test_a_retired_series_is_kept_aside_and_can_return(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("chosen", "message"),
     [
         ({"rename": {"Q": "R"}}, "rename names 'Q'"),
         ({"rename": {"A": "B", "B": "A"}}, "circle"),
@@ -85,9 +86,9 @@ def test_a_retired_series_is_kept_aside_and_can_return(tmp_path):
         ({"retire": ["*"]}, "every series"),
     ],
 )
-def test_a_rename_or_retirement_that_makes_no_sense_is_an_error(settings, message):
+def test_a_rename_or_retirement_that_makes_no_sense_is_an_error(chosen, message):
     with pytest.raises(SettingsError, match=message):
-        merge(table(("A", 1, 5)), None, Gate.of(**settings))
+        merge(table(("A", 1, 5)), None, Gate.of(**chosen))
 
 
 @pytest.fixture

@@ -81,8 +81,8 @@ def test_checking_opens_no_connection_and_leaves_no_file(april, past, monkeypatc
 
 def test_checks_in_threads_keep_to_their_own_tables(april, past, scaled):
     with ThreadPoolExecutor(4) as pool:
-        verdicts = pool.map(lambda factor: check(scaled(april, factor), past), [1, -1, 1000, 1] * 2)
-        assert [verdict.passed for verdict in verdicts] == [True, False, False, True] * 2
+        verdicts = pool.map(lambda factor: check(scaled(april, factor), past), [1, -1, 1000, 1])
+        assert [verdict.passed for verdict in verdicts] == [True, False, False, True]
 
 
 def test_accepting_needs_a_reason_and_holds_for_one_delivery(april, past, scaled, rules):

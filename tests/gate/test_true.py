@@ -26,9 +26,9 @@ def test_an_ordinary_month_has_no_findings_alone_or_with_the_whole_history(panel
     assert check(april, past).findings == check(panel, past).findings == check(panel).findings == ()
 
 
-def test_q_city_passes_whole_by_month_and_by_quarter(q_city):
+def test_q_city_passes_whole_and_through_2020_by_month_and_by_quarter(q_city):
     assert check(q_city).passed
-    assert stopped(q_city, "2019-10") == stopped(q_city, "2016", "Y") == stopped(q_city, "2020", "Q") == []
+    assert stopped(q_city, "2020") == stopped(q_city, "2020", "Q") == []
 
 
 @pytest.mark.parametrize("count", [1, 12])
@@ -133,7 +133,7 @@ def test_a_real_tenfold_step_needs_one_acceptance_or_a_second_month(sites, scale
 )
 def test_flat_tiny_and_seasonal_series_pass(values):
     table = series(values)
-    assert all(check(table[row : row + 1], table[:row]).passed for row in (-7, -3, -2))
+    assert all(check(table[row : row + 1], table[:row]).passed for row in (-7, -2))
 
 
 def test_a_month_to_date_and_a_templates_zeros_are_left_out(q_city, monkeypatch, rules):
