@@ -21,7 +21,7 @@ from footfall.forecasting import Outlook
 from footfall.forecasting.groups import members
 from footfall.forecasting.panel import within
 from footfall.history import as_of, matching, require, tidy
-from footfall.settings.events import Event, Events
+from footfall.settings.events import UNNAMED, Event, Events
 
 
 def impact(
@@ -29,7 +29,7 @@ def impact(
     start: object,
     end: object = None,
     *,
-    name: str = "The event",
+    name: str = UNNAMED,
     series: str | Sequence[str] = (),
     controls: str | Sequence[str] = (),
     **settings: Any,
@@ -77,10 +77,8 @@ def assess(
 
 def require_names(settings: Events, names: Sequence[str]) -> None:
     """Stop at a misspelt series name. Give it the names in the whole history: a backfill's month may lack some."""
-    for setting, spans in (("ignore", settings.ignore), ("closures", settings.closures)):
-        require([name for span in spans for name in span.series], names, setting)
+    forecasting.require_names(settings, names)
     names = [*names, *settings.groups]
-    require([part for parts in settings.groups.values() for part in parts], names, "groups")
     for event in settings.events:
         require(event.series, names, f"{event.name}: series")
         require(event.controls, names, f"{event.name}: controls")

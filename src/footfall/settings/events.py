@@ -8,6 +8,8 @@ from footfall.settings.forecasting import Forecasting, Span
 from footfall.settings.presentation import Presentation
 from footfall.settings.section import Month
 
+UNNAMED = "The event"
+
 
 class Event(Span):
     """Something that moved the figures: a pandemic, a flood, a festival, a visa waiver."""
