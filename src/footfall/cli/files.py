@@ -118,7 +118,7 @@ def _described(delivery: "Delivery") -> str:
     lines = [f"{len(rows):,} series:"]
     for name, first, count, at in rows.head(SHOWN).itertuples():
         last = delivery.table.loc[at]
-        span = f"{count:,} months, {first:%Y-%m} to {last.month:%Y-%m}"
+        span = f"{count:,} months, {first:%Y-%m} to {last.month:%Y-%m}" if count > 1 else f"{first:%Y-%m}"
         lines.append(f"  {name}: {span}, ending at {last.value:,.12g} ({last.place})")
     if len(rows) > SHOWN:
         lines.append(f"  and {len(rows) - SHOWN:,} more, which --json lists")
