@@ -39,6 +39,17 @@ LAYOUTS = {
     "months by years": "Site,Month,2020 ¶ A,Total,3 ¶ A,January,1 ¶ A,February,2 ¶ B,January,3 ¶ B,February,4",
     "years by months": "Site,Year,Jan,Feb,Total ¶ A,2020,1,2,3 ¶ B,2020,3,4,7",
     "a block for each series": ",Jan,Feb ¶ A ¶ 2020,1,2 ¶ B ¶ 2020,3,4",
+    "measures with their months": "Visits by site ¶ region;Nights 2020M01;Nights 2020M02 ¶ A;1;2 ¶ B;3;4",
+    "months with their measures": "Site,Jan 2020 (visits),Feb 2020 (visits),Feb 2020 (% change) ¶ A,1,2,9 ¶ B,3,4,9",
+    "names for a program": "site,visits_2020_01,visits_2020_02 ¶ A,1,2 ¶ B,3,4",
+    "a block for each month": "Site,Visitors ¶ January 2020 ¶ A,1 ¶ B,3 ¶ February 2020 ¶ A,2 ¶ B,4",
+    "a titled table for each month": "Visitors in January 2020 ¶ Site,Visitors ¶ A,1 ¶ B,3 ¶  ¶ "
+    "Visitors in February 2020 ¶ Site,Visitors ¶ B,4 ¶ A,2",
+    "a pivot table": "Row Labels,Sum of Visits ¶ A,3 ¶ Jan-20,1 ¶ Feb-20,2 ¶ B,7 ¶ Jan-20,3 ¶ Feb-20,4 ¶ Total,10",
+    "decimal commas and a comma in a note": "Monat;A;B;Anteil ¶ 2020-01;1;3;25,0 ¶ 2020-02;2;4;33,3 ¶ © Amt, 2021",
+    "the month again as a code": "TLIST(M1),Month,Route,VALUE ¶ 202001,2020 January,A,1 ¶ 202001,2020 January,B,3 ¶ "
+    "202002,2020 February,A,2 ¶ 202002,2020 February,B,4",
+    "comparisons": "Mois;A;B;N-1;Écart;+/-;Plan;2015=100 ¶ janv.-20;1;3;5;6;7;8;9 ¶ févr.-20;2;4;6;7;8;9;10",
     "a workbook with a cover": {
         "Cover": [["Visits, March 2020"], ["Table", 1]],
         "Data": [[], [None, "Month", "A", "B"], [None, date(2020, 1, 31), 1, 3], [None, date(2020, 2, 29), 2, 4]],
@@ -62,11 +73,43 @@ def test_every_layout_gives_the_same_history(figures, layout):
         "series,month,value ¶ A,2024-03,1 ¶ B,2024-03,2",
         "Month,A,B ¶ 2024-03,1,2",
         "Site,Mar 2024 ¶ A,1 ¶ B,2",
+        "Site,Visitors Mar 2024 ¶ A,1 ¶ B,2",
+        "Activity Period,Site,Visitors ¶ 202403,A,1 ¶ 202403,B,2",
+        "No,Month,A,B ¶ 61,2024-03,1,2",
         "Visitors in March 2024 ¶ Published April 2024 ¶ Site,Visitors ¶ A,1 ¶ B,2",
     ],
 )
 def test_a_single_month_is_read_in_any_layout(figures, content):
     assert figures(content) == {"A": {"2024-03": 1}, "B": {"2024-03": 2}}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Site,Visitors Jan-Mar 2020,Visitors Apr-Jun 2020 ¶ A,1,2",
+        "Site,Year ending March 2020,Year ending April 2020 ¶ A,1,2",
+        "Year ending,Visitors ¶ Mar 2020,1 ¶ Apr 2020,2",
+        "Site,Quarter 1 2020,Quarter 2 2020 ¶ A,1,2",
+        "Site,Visits 2010-11,Visits 2012-13 ¶ A,1,2",
+        "Year to March 2020 ¶ Site,Visits ¶ A,1 ¶ B,2",
+    ],
+)
+def test_figures_of_longer_periods_are_not_taken_for_months(refusal, content):
+    assert "months" in refusal(content)
+
+
+def test_a_formulas_total_of_empty_months_is_not_a_closure(figures):
+    read = figures("Month,A,B,Total ¶ 2020-01,1,3,4 ¶ 2020-02,0,0,0 ¶ 2020-03,,,0")
+    assert read["Total"] == {"2020-01": 4, "2020-02": 0}
+
+
+def test_a_name_that_sounds_like_a_rate_is_kept_in_a_lockdown(figures):
+    assert figures("Month,Hall,Climate Change Gallery ¶ 2020-04,7,0")["Climate Change Gallery"] == {"2020-04": 0}
+
+
+def test_row_numbers_that_skip_the_quarters_are_no_series(figures):
+    content = "ID;Perioden;Gasten ¶ 0;2019MM02;5 ¶ 1;2019MM03;6 ¶ 2;2019KW01;15 ¶ 3;2019MM04;7 ¶ 4;2019MM05;8"
+    assert figures(content) == {"Gasten": {"2019-02": 5, "2019-03": 6, "2019-04": 7, "2019-05": 8}}
 
 
 def test_a_month_in_a_title_does_not_date_a_table_of_years_or_quarters(refusal):

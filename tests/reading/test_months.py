@@ -191,3 +191,34 @@ def test_a_table_of_days_by_months_is_summed(figures, refusal):
 def test_weeks_are_not_summed_and_months_need_no_summing(figures, refusal):
     assert "each week" in refusal(days(pd.date_range("2020-01-01", periods=20, freq="W")), sum_days=True)
     assert figures(column(["2020-01-01", "2020-02-01"]), sum_days=True)["Visitors"] == months("2020-01", [1, 2])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Month,Visitors ¶ Apr 2020,1 ¶ May 2020 (closed from the 17th),2",
+        "Monat;Visitors ¶ April 2020;1 ¶ Mai 2020 (vorläufig);2",
+        "Mois;Visitors ¶ avril 2020;1 ¶ mai 2020 provisoire;2",
+        "AYLAR;2020 ¶ NİSAN;1 ¶ MAYIS;2",
+        "Okres;Visitors ¶ 2020 I; ¶ 2020 II; ¶ 2020 III; ¶ 2020 IV;1 ¶ 2020 V;2",
+        "Month,2019,2020 to date,2020 budget ¶ Apr,,1,5 ¶ May,,2,5 ¶ Jun,9,,5",
+        "年度,4月,5月,6月,7月,8月,9月,10月,11月,12月,1月 ¶ 令和2年度,1,2",
+    ],
+)
+def test_a_remark_or_a_local_spelling_does_not_hide_a_month(figures, content):
+    read = figures(content)["Visitors"]
+    assert (read["2020-04"], read["2020-05"]) == (1, 2)
+
+
+def test_a_month_with_an_unknown_remark_is_refused_and_not_dropped(refusal):
+    assert "(cell A4) is not a month" in refusal("Month,Visitors ¶ Jan 2020,1 ¶ Feb 2020,2 ¶ Mar 2020 (1st-15th),3")
+
+
+def test_periods_of_a_financial_year_are_not_taken_for_calendar_months(refusal):
+    rows = "".join(f"{year},{period},100\n" for year in ("2018/19", "2019/20") for period in range(1, 13))
+    assert "start of the financial year" in refusal(f"Financial year,Period,Visitors\n{rows}")
+
+
+def test_financial_years_in_two_digits_need_only_their_rule(figures):
+    read = figures("Month,FY19,FY20 ¶ Dec,1,3 ¶ Jan,2,4", year_labels="end")
+    assert read == {"Visitors": {"2018-12": 1, "2019-01": 2, "2019-12": 3, "2020-01": 4}}

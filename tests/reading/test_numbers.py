@@ -38,6 +38,8 @@ def test_commas_between_fields_imply_a_decimal_point_unless_it_may_group_thousan
     assert figures(column(["1,234"], ","))["Visitors"] == {"2020-01": 1234}
     assert figures(column(["1.234"], ","))["Visitors"] == {"2020-01": 1.234}
     assert "--decimal" in refusal(column(["987", "1.234"], ","))
+    assert "--decimal" in refusal(column(["46.272", "12.040"], ","))
+    assert figures(column(["46.272", "12.04"], ","))["Visitors"] == {"2020-01": 46.272, "2020-02": 12.04}
 
 
 def test_one_slip_does_not_turn_every_thousand_into_a_decimal(refusal):

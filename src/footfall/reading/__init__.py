@@ -3,7 +3,7 @@
 One idea serves every layout: find the line of months and turn the sheet so that it runs down. A figure then takes
 its month from that line, and its year and its name from what is written beside it and above it.
 
-    text, workbooks -> grid -> axis, tables -> layout -> labels, years, numbers -> figures -> sheets
+    text, workbooks -> grid -> hidden, axis, tables -> layout -> labels, years, numbers -> figures -> sheets
 """
 
 import gzip
@@ -22,6 +22,7 @@ from footfall.history import COLUMNS, UNNAMED
 from footfall.reading.delivery import Account, Delivery, LeftOut, listed
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, within
+from footfall.reading.names import JOIN
 from footfall.reading.sheets import read_sheets
 from footfall.reading.text import text_grid
 from footfall.reading.totals import stated_totals
@@ -102,11 +103,14 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
             "month": (months - 12 * 1970).astype("datetime64[M]").astype("datetime64[us]"),
             "value": figures.value.to_numpy(),
             "place": figures.place.array,
+            "shared": pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(account.shared)]),
         }
     )
     table = _without_repeats(table, pd.Series(codes * 100_000 + months), account)
+    totals = tuple(stated_totals(table))
+    table = _without_empty_totals(table, totals, account)
     notes, left_out = tuple(dict.fromkeys(account.notes)), tuple(dict.fromkeys(account.left_out))
-    return Delivery(name, table, notes, left_out, tuple(stated_totals(table)))
+    return Delivery(name, table, notes, left_out, totals)
 
 
 def _grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
@@ -131,3 +135,13 @@ def _without_repeats(table: pd.DataFrame, keys: pd.Series, account: Account) -> 
     repeats = repeats.index[repeats]
     account.leave(listed(table.place.take(repeats[:5]), len(repeats)), "the same figure again")
     return table.drop(repeats).reset_index(drop=True)
+
+
+def _without_empty_totals(table: pd.DataFrame, totals: tuple[str, ...], account: Account) -> pd.DataFrame:
+    """A formula adds the empty cells of months to come up to zero."""
+    counted = ~table.series.isin(totals) | (table.value != 0)
+    empty = table.month > table.month[counted].max()
+    if not empty.any():
+        return table
+    account.leave(listed(table.place[empty][:5], int(empty.sum())), "a total of empty cells, which is not zero")
+    return table[~empty].reset_index(drop=True)

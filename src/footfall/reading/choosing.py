@@ -106,7 +106,7 @@ def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, lis
             values = cells.rough[block]
             tests = (values < 0) | (values > np.floor(values)), values > 200
             uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
-            sure |= perhaps & (uncountable | ~large)
+            sure |= perhaps & (uncountable | (~large & large.any()))  # in a lockdown every count is small
         if not level.naming:  # it may be a title, which speaks of the whole table
             sure &= ~words.says(level.labels, "[:：]|.{40}") & (level.distinct > 1)
         found |= sure[level.ids]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from calendar import monthrange
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
@@ -22,10 +22,12 @@ ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國"
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 BUDDHIST = 543
 CLOCK = r"(?i)[T ,]\s*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?$"
-FOOTNOTE = rf"\[[^\]]*\]|\((?:[a-z]|\d|note \d+|prov\w*\.?|prel\w*\.?|rev\w*\.?|est\w*\.?)\)|\*|{RAISED}|(?<=\s)\d\)$"
+_STATUS = "prov|prel|rev|est|final|defin|vorl|voorl|closed|geschl|ferm|cerr|chius|covid|速報|暫定|推計|確定|初步|잠정"
+FOOTNOTE = rf"\[[^\]]*\]|[(（](?:[a-z]|\d|note \d+|(?:{_STATUS})[^)）]*)[)）]|\*|{RAISED}|(?<=\s)\d\)$"
+FOOTNOTE += r"|\s(?:provis|prelim|vorl|voorl|defin)\w*$"
 
 _WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e])+")
-_FILLER = "m de del of st nd rd th er г года año year fy cy p r e provisional revised preliminary nam"
+_FILLER = "m de del of st nd rd th er г года año year fy cy p r e provisional revised preliminary final nam"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _IGNORED = {*_FILLER.split(), *_WEEKDAYS.split(), *(day[:3] for day in _WEEKDAYS.split())}
 _ENGLISH = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -48,12 +50,18 @@ class Year(NamedTuple):
 
 def folded(text: str) -> str:
     """A label without its case, accents and footnotes, and with a year of an era as a common year."""
-    text = re.sub(FOOTNOTE, " ", text.casefold())
+    text = re.sub(FOOTNOTE, " ", text.casefold().replace("ı", "i"))
     if text.isascii():
         return text.strip()
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
-    text = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)", lambda m: str(ERAS[m[1]] + int(m[2].replace("元", "1"))), text)
+    text = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)(年度$|年度(?= ))?", _common_year, text)
     return re.sub(r"^(\d{3})(?=年)", lambda m: str(ERAS["民國"] + int(m[1])), text).strip()
+
+
+def _common_year(match: re.Match[str]) -> str:
+    """Japan's 年度 runs from April to March."""
+    number = ERAS[match[1]] + int(match[2].replace("元", "1"))
+    return f"{number}/{number + 1}" if match[3] and not match[1].startswith("民") else str(number)
 
 
 def _words(label: str) -> list[str]:
@@ -178,15 +186,16 @@ def years_in(text: str) -> tuple[set[Year], str]:
 
 def year(label: str) -> Year:
     """The year that a folded label is, with nothing else to say."""
-    if short := re.fullmatch(r"(?:fy ?)?(\d\d)[-/](\d\d)", label):
-        label = f"{_date(short[1], '1').year}/{short[2]}"
+    label = re.sub(r"^(?:fy ?|(?=.{5}$))(\d\d)(?=[-/]\d\d$|$)", lambda short: str(_date(short[1], "1").year), label)
     found, rest = years_in(label)
     bare = not re.search(r"[1-9]", rest) and not _words(rest)
     return found.pop() if len(found) == 1 and bare else Year()
 
 
-def mistyped(label: str, names: Mapping[str, int]) -> bool:
-    """Whether a folded label that is no month was surely meant as one: 2020-13, or Febuary."""
+def mistyped(label: str, names: Mapping[str, int], present: Container[tuple[int, int]]) -> bool:
+    """Whether a folded label that is no month was surely meant as one: 2020-13, Febuary, or "May (so far)"."""
+    if bare := dates(label.partition("(")[0].strip(), names):
+        return bare[0][:2] not in present
     words = _words(label)
     if not words:
         return len(re.findall(r"\d", label)) > 4 and not re.fullmatch(rf"{_YEAR}\D*(?:{_YEAR}|00)", label)

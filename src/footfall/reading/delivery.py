@@ -24,7 +24,9 @@ class Delivery:
     """The figures of one file. Negative, infinite and conflicting ones are kept, for the gate to refuse."""
 
     name: str
-    table: pd.DataFrame  # series, month, value, place ("row 14" or "sheet 2019, cell C7")
+    # series, month, value, place ("row 14" or "sheet 2019, cell C7"), and shared: the labels that all figures have,
+    # which a fuller file would have put in the names.
+    table: pd.DataFrame
     notes: tuple[str, ...] = ()  # how it was read, a sentence each
     left_out: tuple[LeftOut, ...] = ()
     totals: tuple[str, ...] = ()  # series that look like totals, the grandest first
@@ -44,6 +46,7 @@ class Account:
 
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    shared: list[str] = field(default_factory=list)
 
     def leave(self, what: str, why: str) -> None:
         self.left_out.append(LeftOut(what, why))
@@ -51,6 +54,7 @@ class Account:
     def add(self, other: "Account") -> None:
         self.notes += other.notes
         self.left_out += other.left_out
+        self.shared += other.shared
 
 
 class NoTableError(DataError):

@@ -24,6 +24,8 @@ from footfall.settings.reading import Reading
 def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alone: bool) -> Part:
     layout = lay_out(grid, axis, settings, account)
     axis, titles = layout.axis, _titles(layout)
+    if words.says([axis.heading], words.SEVERAL_MONTHS + "$")[0]:
+        raise NoTableError(f"Figures under {quoted(axis.heading)} cover several months. Export each month's own.")
     sheet = [grid.sheet] if grid.sheet else []
     years, headings = find_years(layout, above(layout), sheet + titles if alone else titles + sheet, settings)
     months = 12 * years.rows.astype(np.int64) + axis.month[layout.rows] - 1
@@ -40,6 +42,8 @@ def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alon
     clock = pd.factorize(rows.time << 40 | moments)[0] if daily else rows.time
     keys = _keys(rows, clock, settings.keys * (not grid.turned), account)
     heads = _keys(columns, columns.time * 32 + columns.day, settings.keys * grid.turned, account)
+
+    account.shared += [level.labels[level.ids[0]] for level in rows.levels + columns.levels if level.everywhere]
 
     values = _values(grid, rows.positions, columns.positions, settings, account)
     across, down = np.nonzero(~np.isnan(values.T))

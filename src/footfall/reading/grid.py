@@ -50,7 +50,7 @@ class Cells:
         near = np.flatnonzero(self.year)
         self.year[near] *= self.say(near, r"^\d{4}(?:\.0)?(?:$|[^\d.,])")
         self.split = np.zeros(len(self.text), bool)
-        lettered = np.append(words.says(texts, "[a-z]{3}|^x$"), np.zeros(len(stored), bool))
+        lettered = np.append(words.says(texts, r"[a-z]{3}|^x$|^\d{4} [iv]+$"), np.zeros(len(stored), bool))
         self._read_dates(np.flatnonzero((self.kind == Kind.TEXT) | lettered))
         # "1978 Feb" is no number with the flags f, e and b.
         self.kind[self.month], self.rough[self.month], self.values[:, self.month] = Kind.TEXT, np.nan, np.nan
@@ -59,7 +59,7 @@ class Cells:
         which, labels = self.labels(codes)
         self.names = dates.month_names(labels)
         self.month[codes] = np.array([bool(dates.dates(label, self.names)) for label in labels], bool)[which]
-        dated = words.says(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d")
+        dated = words.says(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d|fy ?\d\d")
         years = [dates.year(label) if maybe else (0, 0) for label, maybe in zip(labels, dated, strict=True)]
         self.year[codes], self.split[codes] = np.array(years, int).reshape(-1, 2)[which].T
 

@@ -16,7 +16,12 @@ from footfall.reading.names import Level, unified
 def beside(layout: Layout) -> list[Level]:
     """Levels with a label for each row of figures."""
     grid, columns = layout.grid, layout.labels[:CLOSELY]
-    sections = _sections(grid, (layout.axis.month == 0) & (not grid.turned))
+    undated = (layout.axis.month == 0) & (not grid.turned)
+    sections = _sections(grid, undated)
+    # A pivot table puts each name among the months, with its subtotal.
+    rows = np.flatnonzero(undated & (grid.kinds[:, layout.figures] == Kind.NUMBER).any(axis=1))
+    stubs = grid.codes[rows, layout.axis.column]
+    sections[rows] += stubs * ~grid.cells.say(stubs, rf"{words.SUMMARY}|{words.DERIVED}|\d") * (not layout.labels.size)
     # A name may be written on a row of its own, such as a yearly total's, but the heading is not one.
     codes = grid.codes[:, columns].T * (np.arange(len(grid.rows)) > (-1 if layout.header is None else layout.header))
     titles = [grid.cells[code] for code in layout.titles[columns]]

@@ -93,6 +93,7 @@ def _calendar(
     of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.say(hints, f"{words.NAME}|{words.KEY}")
     counting = (cells.rough > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
     of_days = cells.say(hints, words.DAY) & (filled > 0) & ~counting
+    of_dates |= (cells.rough[body[:99]] == (100 * own + axis.month[axis.month > 0])[:99, None]).all(axis=0) & own.all()
     of_time = of_years | of_dates | (cells.say(hints, words.CALENDAR) & ~counting) | cells.say(hints, words.TIME)
     year, day = (int(np.flatnonzero(found)[-1]) if found.any() else None for found in (of_years, of_days))
     return of_time | of_days, year, day
@@ -136,8 +137,10 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
 def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarray, months: int) -> np.ndarray:
     """Columns that number the rows."""
     found = numeric & grid.cells.say(hints, words.COUNTER) & (numeric.sum() > 1)
-    if months > 2 and numeric[0] and grid.cells.say(hints[:1], f"{words.CODE}|^n[or]$")[0]:
-        found[0] |= (np.diff(grid.cells.rough[body[:, 0]]) == 1).all()
+    if numeric[0] and numeric.sum() > 1 and grid.cells.say(hints[:1], f"{words.CODE}|^n[or]$")[0]:
+        steps = np.diff(grid.cells.rough[body[:, 0]])  # rows of quarters and years may have numbers too
+        found[0] |= months > 2 and (steps > 0).all() and np.median(steps) == 1
+        found[0] |= grid.cells.say(hints[:1], "^n[or]$")[0] and (steps == 1).all()
     if hints.any() and numeric[0] and not hints[0] and numeric.sum() > 1:
         found[0] = True  # as pandas and R write a table's index
     return np.asarray(found)

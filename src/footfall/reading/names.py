@@ -62,6 +62,11 @@ class Level:
     def distinct(self) -> int:
         return int(np.count_nonzero(np.bincount(self.ids)))
 
+    @property
+    def everywhere(self) -> bool:
+        """Whether all items have the same label."""
+        return bool(self.ids.any() and (self.ids == self.ids[0]).all())
+
 
 def groups(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
     """A number for each combination, counting from zero in order of appearance."""

@@ -81,8 +81,9 @@ def decimal_mark(
     implied = {"." if larger else "," for larger in np.unique(np.abs(point[grouped]) > np.abs(comma[grouped]))}
     if proven and 20 * only[proven[0]].sum() >= either.sum():
         return proven[0]
-    # Between commas the mark is nearly always a point; but 987 and 1.234 in one column are too like whole visitors.
-    mixed = (either & (np.abs(point) < np.abs(comma)) & np.isin(columns, small)).any()
+    # Between commas the mark is nearly always a point, and a program that writes 1.234 writes 12.04. But a final
+    # zero (12.040), or 987 in the same column, is too like whole visitors.
+    mixed = (either & (np.abs(point) < np.abs(comma)) & (np.isin(columns, small) | (comma % 10 == 0))).any()
     likely = implied | set(proven) | ({"."} if delimiter == "," and (implied or not mixed) else set())
     if len(likely) == 1:
         return likely.pop()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from footfall.errors import DataError
 from footfall.reading import dates, words
@@ -88,8 +89,10 @@ def leave_strays(grid: Grid, axis: Axis, headers: np.ndarray, figures: np.ndarra
     months = np.pad(axis.month[dated], 1)
     in_gap = np.isin((months[after + 1] - months[after]) % 12, (2, 10)) & (after > 0) & (after < len(dated))
     which, texts = grid.cells.labels(labels)
-    mistyped = np.array([dates.mistyped(text, grid.cells.names) for text in texts[:1000]] + [False] * len(texts), bool)
-    suspect = (in_gap | mistyped[which]) & ~_summaries(grid, axis, strays)
+    present = {divmod(int(month), 13) for month in pd.unique(13 * axis.year + axis.month)}
+    mistyped = [dates.mistyped(text, grid.cells.names, present) for text in texts[:1000]] + [False] * len(texts)
+    suspect = (in_gap | np.array(mistyped, bool)[which]) & ~_summaries(grid, axis, strays)
+    suspect &= ~grid.cells.say(labels, words.PERHAPS_DERIVED)
     if suspect.any():
         raise DataError(
             f"{grid.show(strays[suspect][0], axis.column)} is not a month, but stands among them and has figures. "

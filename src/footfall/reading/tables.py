@@ -9,14 +9,20 @@ import numpy as np
 
 from footfall.reading import dates, words
 from footfall.reading.axis import Axis, find_axes
-from footfall.reading.delivery import NoTableError
+from footfall.reading.delivery import NoMonthsError, NoTableError
 from footfall.reading.grid import Grid, Kind
+from footfall.reading.hidden import out_of_headings, out_of_sections
 from footfall.reading.limits import MAX_TABLES, within
 from footfall.settings.reading import Reading
 
 
 def tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, Axis]]:
-    grid, axes = find_axes(sheet, settings)
+    try:
+        grid, axes = find_axes(out_of_sections(sheet), settings)
+    except NoMonthsError:
+        if (parted := out_of_headings(sheet)) is None:
+            raise
+        grid, axes = find_axes(parted, settings)
     within(len(axes), MAX_TABLES, "tables in a sheet")
     cuts = [0, *(_cut(grid, left, right) for left, right in pairwise(axes)), len(grid.columns)]
     found: list[tuple[Grid, Axis]] = []
@@ -87,18 +93,33 @@ def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
     if (sheet.cells.year[below[:1]] > 0).any() or periods.sum() > 1:
         raise NoTableError  # it is a table of years or quarters, whatever month its title mentions
     for texts in ([sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]):
-        texts = [text for text, issued in zip(texts, words.says(texts, words.ISSUED), strict=True) if not issued]
         found = set().union(*map(_months_in, texts))
         if len(found) == 1 and not (month := found.pop()).day:
+            years, months = _retitled(sheet, rows, month)
             codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
-            return [(grid, Axis(0, rows * month.year, rows * month.month, rows * 0))]
+            return list(_stacked(grid, Axis(0, years, months, rows * 0)))
     raise NoTableError
+
+
+def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:
+    """The year and month of each row of figures: a title further down may begin another month."""
+    found = np.tile(first[:2], (len(rows), 1))
+    titles = np.flatnonzero((np.count_nonzero(sheet.codes, axis=1) == 1) & (rows.cumsum() > 0))
+    titles = titles[sheet.cells.say(sheet.codes[titles].max(axis=1), r"(?:19|20)\d\d")]
+    within(len(titles), MAX_TABLES, "tables in a sheet")
+    for row in titles:
+        if len(months := _months_in(sheet.cells[sheet.codes[row].max()])) == 1 and not (month := months.pop()).day:
+            found[row:] = month[:2]
+    return np.asarray(found.T * rows)
 
 
 def _months_in(text: str) -> set[dates.Date]:
     """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
+    if words.says([text], f"{words.ISSUED}|{words.SEVERAL_MONTHS}")[0]:
+        return set()
     tokens = re.findall(r"\d{4}年\d\d?月(?:\d\d?日)?|\d+(?:[-/.]\d+)*|[^\W\d_]+", dates.folded(text[:200]))
+    tokens = [token for token in tokens if not dates.year(token).split]  # 2010-11 may be a financial year
     phrases = [" ".join(tokens[start : start + size]) for size in (1, 2, 3) for start in range(len(tokens))]
     names = dates.month_names([token for token in tokens if len(token) > 3])
     found = {reading[0] for phrase in phrases if (reading := dates.dates(phrase, names))}

@@ -33,7 +33,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
             or sample.count("\0") > len(sample) / 20
         ):
             raise DataError("It is not a table. Save it as CSV, xlsx, xls, ods or Parquet.")
-        delimiter = max(DELIMITERS, key=lambda candidate: _numbered_lines(sample, candidate))
+        delimiter = _delimiter(sample)
         within(data.count(delimiter.encode()) + lines, MAX_CELLS, "cells")
         spaced = f'{delimiter} "' in sample  # otherwise the spaces stay, as they may indent a hierarchy
         stream.seek(0)
@@ -78,8 +78,11 @@ def _encoding(data: bytes) -> str:
     return "utf-8" if data.isascii() and b"\0" not in data else found["encoding"] or "utf-8"
 
 
-def _numbered_lines(sample: str, delimiter: str) -> int:
-    """The right delimiter leaves numbers in fields of their own. Counting fields is misled by 1,234;5,678."""
+def _delimiter(sample: str) -> str:
+    """Each line votes for the first that leaves a number in a field of its own. In 1,234;5,678 a comma does too."""
     unquoted = re.sub(r'"[^"\n]*"', lambda field: re.sub(r'[,;|\t"]', "", field[0]), sample)
-    rows = (line.split(delimiter) for line in unquoted.splitlines()[:500])
-    return sum(len(row) > 1 and any(map(_NUMBER.fullmatch, row)) for row in rows)
+    votes = [
+        next((mark for mark in DELIMITERS if mark in line and any(map(_NUMBER.fullmatch, line.split(mark)))), None)
+        for line in unquoted.splitlines()[:500]
+    ]
+    return max(DELIMITERS, key=votes.count)

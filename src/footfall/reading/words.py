@@ -36,7 +36,8 @@ DAY = _exactly("day dd jour tag d[ií]a giorno dag день 日 일")
 TIME = _exactly(
     rf"{_MONTH} ds time dat[aeo] datum fecha p[eé]r[ií]od[eo]? zeit(?:raum)? tid дата период "
     "日期 日付 时间 時間 年月日? "
-    r"(?:year|yyyy)\PL?(?:month|mm) (?:time|ref|report|reporting|start|end)\PL?(?:period|date|month) "
+    r"(?:year|yyyy)\PL?(?:month|mm) berichtsmonat "
+    r"(?:time|ref|reference|report|reporting|activity|visit|start|end)\PL?(?:period|date|month) "
     r"(?:month|period)\PL?(?:start|end|ending|id|code|key)"
 )
 CALENDAR = _exactly(
@@ -44,6 +45,7 @@ CALENDAR = _exactly(
     r"(?:month|year).(?:no|num|number) (?:financial|fiscal|calendar).year"
 )
 FINANCIAL = _anywhere("fy financial fiscal")
+SEVERAL_MONTHS = r"(?:^|\PL)(?:years?|months|quarter|ytd) (?:end\pL*|to)\b"
 # A date under such a heading says when the file was made, not when the visitors came.
 ISSUED = _anywhere(
     r"updated? publi(?:shed|cation) exported generated released? printed extracted downloaded created modified "
@@ -68,16 +70,19 @@ SUMMARY = "|".join(
 DERIVED = _anywhere(
     r"percent(?:age)? per.cent pct pch yoy y/y m/m year.on.year month.on.month average avg cumulative cumul[ée]? "
     r"ytd year.to.date (?:running|annual|year|yearly).total (?:rolling|moving).(?:\d+|total|sum|annual) "
-    r"(?:previous|prior|last).(?:year|month) "
+    r"(?:previous|prior|last).(?:year|month) same.(?:month|period) a[ñn]o.anterior ann[ée]e.pr[ée]c[ée]dente "
+    r"anno.precedente vorig.jaar durchschnitt\pL* promedio per.(?:head|visit|visitor|capita) "
+    r"total.(?:to.date|so.far) (?:last|latest).12.months 12.month.total "
     r"variaci[oó]n variação variazione veränderung\pL* vorjahr\pL* anteil kumuliert "
     r"acumulado porcentaje tasa taux прирост доля темп",
-    r"(?:^|\D)[%％] 率 平均 同比 环比 環比 [增増][长長减減幅速] 前[年月][比同] [去上]年同 "
+    r"(?:^|\D)[%％] =\s?100 \+\s?/\s?- ± ^n-1$ 率 平均 同比 环比 環比 [增増][长長减減幅速] 前[年月][比同] [去上]年同 "
     "占比 比重 構成比 シェア 累[计計] 증감 비중 구성비 누계",
 )
 # These also occur in names (the Climate Change Gallery), so they count at the start, or if the figures agree.
 _PERHAPS = (
     "changes? chg shares? rates? ratio index diff difference var variance variation [ée]volution growth vs "
-    "increase rank target budget forecast"
+    "increase rank target budget forecast [ée]vol [ée]cart dif[ef]+ren(?:cia|ça|z|za) abweichung verschil plan soll "
+    "prognose pr[ée]vision objectif moyenne"
 )
 PERHAPS_DERIVED = _anywhere(_PERHAPS)
 OPENS_DERIVED = rf"^\PL*(?:{'|'.join(_PERHAPS.split())})(?:\PL*$| (?:on|of|from|over|in|since|vs|\d))"
@@ -97,7 +102,7 @@ NUMERIC_REMARK = _exactly(
     r"latitude longitude coordinate"
 )
 ATTRIBUTE = _anywhere("units? uom freq frequency dataflow structure scalar unité einheit unidad", "单位 単位")
-CODE = _anywhere("id code c[oó]digo", "代码 编号 コード") + r"|(?-i:[a-z](?:ID|Id|Code))$"
+CODE = _anywhere("id code? c[oó]digo", "代码 编号 コード") + r"|(?-i:[a-z](?:ID|Id|Code))$"
 DESCRIPTION = "|".join([ATTRIBUTE, CODE, ISSUED, _anywhere("type")])
 KEY = _exactly("series(?:.id|.name)? unique.id name key")
 COUNTER = r"^(?:#|№|index|row|(?:s\.?|serial )?no\.|nr\.|unnamed: 0|序号|序號|번호)$"

@@ -6,6 +6,7 @@ import numpy as np
 
 from footfall.errors import DataError
 from footfall.reading import dates, words
+from footfall.reading.axis import ORDINAL
 from footfall.reading.grid import Kind, last_written
 from footfall.reading.layout import Layout
 from footfall.reading.names import Level, unified
@@ -76,6 +77,10 @@ def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:
     split = bool(2 * splits.sum() > np.count_nonzero(years))
     bare = np.array([not rest for rest in rests])[level.ids] & (years > 0)
     years *= (splits == split) & (bare.any() or 2 * np.count_nonzero(years) > np.count_nonzero(level.ids))
+    if bare.any():  # "2021 to date" among plain years is 2021, but "2021 budget" is not
+        counted = numbers * ~words.says(rests, f"{words.DERIVED}|{words.PERHAPS_DERIVED}")
+        once = np.bincount(counted[np.unique(level.ids)], minlength=counted.max() + 1)[counted] == 1
+        rests = np.where(once & (counted > 0), "", rests).tolist()
     ids, labels = unified(level.ids, rests)
     return years, split, replace(level, ids=ids, labels=labels)
 
@@ -144,8 +149,8 @@ def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], se
     steps, same = np.diff(months) % 12, (np.diff(years) == 0) & ~_new_series(layout)[1:]
     ordered = (steps == 1).sum() >= 0.8 * np.count_nonzero(steps)
     wraps = ordered and months[0] != 1 and (same & (months[:-1] == 12) & (months[1:] == 1)).any()
-    named = split or wraps or settings.year_labels or words.says(labels, words.FINANCIAL).any()
-    if not named or (settings.year_labels == "calendar" and not split):
+    financial = split or words.says(labels, words.FINANCIAL).any()
+    if not (financial or wraps or settings.year_labels) or (settings.year_labels == "calendar" and not split):
         return np.zeros(len(months), int)
     example = layout.grid.show(layout.rows[0], layout.axis.column)
     if not split and not settings.year_labels:
@@ -154,7 +159,12 @@ def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], se
             "is with --year-labels start, end or calendar (the setting year_labels), or write it as 2019/20."
         )
     changes = months[1:][(np.diff(years) == 1) & (steps == 1)]
-    first = settings.first_month or (changes[0] if len(set(changes)) == 1 else months[0] if wraps else 0)
+    shown = changes[0] if len(set(changes)) == 1 else months[0] if wraps else 0
+    if financial and layout.axis.shape == ORDINAL and (shown or months[0] * (len(set(months)) > 3)) == 1:
+        raise DataError(
+            f"The months from {example} may be counted from the start of the financial year. Write their names."
+        )
+    first = settings.first_month or shown * (not split or shown > 1)
     if not first:
         raise DataError(
             f"The months from {example} are in financial years, but do not show when one begins. "
