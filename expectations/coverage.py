@@ -1,5 +1,7 @@
 """Rules about which series are there, and whether they add up."""
 
+from difflib import get_close_matches
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,9 @@ from footfall.expectations.case import Case, Mask
 from footfall.expectations.norms import earlier
 from footfall.expectations.rule import rule
 from footfall.history import matching, require
+from footfall.merging import labels
+
+FEW = 5
 
 
 def _attended(present: Mask) -> Mask:
@@ -53,6 +58,33 @@ def missing(case: Case) -> pd.DataFrame:
 def absent(case: Case) -> pd.DataFrame:
     awaited = _awaited(case) & case.recent.any(axis=0)
     return _lacking(case, awaited, awaited & ~case.known)
+
+
+@rule(
+    at_most=0,
+    cause='This name is new, and "{old}" is not in the file: they may be the same series.',
+    remedy='If so, add "{new}" = "{old}" under [rename] in footfall.toml, or have the same columns name the series in '
+    "every file with the settings `keys` and `columns`.",
+    explains=True,
+)
+def replaced(case: Case) -> pd.DataFrame:
+    """A changed heading or a misspelt name, in a file with no past months by which `renamed` could know it."""
+    names, here, held = case.sides.names, case.sent.any(axis=1), case.held.any(axis=1)
+    last = np.flatnonzero(_attended(case.held)).max(initial=0)
+    arrived, gone = np.flatnonzero(here & ~held), np.flatnonzero(case.held[:, last] & ~here)
+    strangers, rows = not (here & held).any(), []
+    # Among many series, some open and some close every month.
+    for new in arrived[:FEW] if len(gone) and (strangers or len(arrived) <= FEW >= len(gone)) else []:
+        month, own = case.sent[new].argmax(), labels(names[new])
+        distance = np.abs(case.norms.size[new, month] - case.norms.expected[gone, month])
+        nearest = gone[np.argsort(distance, kind="stable")]
+        alike = [old for old in names[nearest] if (parts := labels(old)) < own or own < parts]
+        alike += get_close_matches(names[new], names[nearest[:1000]].tolist(), n=1, cutoff=0.85)
+        if len(arrived) == len(gone) and (strangers or (distance < np.log(1.5)).any()):
+            alike.append(names[nearest[0]])
+        rows += [(names[new], case.months[month], case.position[new, month], old) for old in alike[:1]]
+    table = pd.DataFrame(rows, columns=["series", "month", "position", "old"])
+    return table.assign(measure=1, new=table.series)
 
 
 @rule(

@@ -88,8 +88,8 @@ def gap(case: Case) -> pd.DataFrame:
 
 @rule(
     at_most=0,
-    cause="{count} figure(s) for months that have not ended were left out.",
-    remedy="Send them again when the month is over.",
+    cause="{count} figure(s) for months that have not ended, or a template's zeros, were left out.",
+    remedy="Send them again when the month is over. To report a closure as zero, leave the months to come empty.",
     severity="warning",
 )
 def unfinished(case: Case) -> pd.DataFrame:

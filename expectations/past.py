@@ -78,8 +78,10 @@ def rewrite(case: Case) -> pd.DataFrame:
 def overwritten(case: Case) -> pd.DataFrame:
     large, of = _large(case), case.held.sum(axis=0)
     before, after = (np.abs(np.log(grid) - case.norms.expected) for grid in (case.stored, case.value))
-    count, worse = large.sum(axis=0), median(after, large) > 1.5 * median(before, large)
-    return case.by_month(large, measure=np.where(worse & (count >= 5), count / of, 0), count=count, of=of)
+    count, before, after = large.sum(axis=0), median(before, large), median(after, large)
+    # A few series may all be revised for the worse, but not to a third or to nothing, as by a template's zeros.
+    worse = after > np.where(count >= 5, 1.5 * before, 1.5 * before + np.log(3))
+    return case.by_month(large, measure=np.where(worse, count / of, 0), count=count, of=of)
 
 
 @rule(

@@ -20,6 +20,7 @@ RULES = (
     past.stale,
     past.rewrite,
     mixups.renamed,
+    coverage.replaced,
     sizes.unit,
     sizes.seam,
     mixups.repeated,

@@ -57,11 +57,15 @@ def unit(case: Case) -> pd.DataFrame:
 
 @rule(
     at_most=np.log(50),
-    cause="The earlier figures that end here are about {factor} times the stored ones that follow: a change of unit.",
-    remedy="Send them in the history's unit.",
+    cause="The earlier figures are about {factor} times the ones that follow: a change of unit.",
+    remedy="Send all months in one unit.",
 )
 def seam(case: Case) -> pd.DataFrame:
     """Older years, added in front of the history. `unit` looks back, and so cannot see these."""
+    if case.first_delivery:  # here `unit` only warns, but no reopening is 300 times the best of a year or more
+        judged = (case.norms.age >= 12) & (case.value > 0)
+        rise = median(case.norms.size - case.norms.peak, judged)
+        return case.by_month(judged, measure=rise - np.log(6), factor=10.0 ** -np.round(rise / TEN))
     begun = np.logical_or.accumulate(case.held, axis=1)
     last = case.new & ~begun & earlier(begun, -1, fill=False)
     # Peaks are compared, since a history may well begin with a collapse or a reopening.

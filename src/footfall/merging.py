@@ -1,5 +1,6 @@
 """How a delivery joins the history: new values win, blanks never erase, and nothing replaced is thrown away."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from footfall.errors import SettingsError
 from footfall.history import COLUMNS, matching, require, shaped, tidy
-from footfall.reading.names import identity
+from footfall.reading.names import JOIN, identity
 from footfall.settings.gate import Gate
 
 NOTHING = shaped(pd.DataFrame({"series": [], "month": pd.to_datetime([]), "value": []}))
@@ -73,7 +74,8 @@ def align(
     archive = NOTHING.assign(retired=False) if archive is None else archive
     tables = [_figures(table) for table in (archive[archive.retired], history, delivery, archive[~archive.retired])]
     spelt = [pd.factorize(table.series) for table in tables]
-    current = _current_names([names.tolist() for _, names in spelt], settings)
+    shared = "" if delivery is None or "shared" not in delivery else JOIN.join(map(str, delivery.shared.unique()))
+    current = _current_names([names.tolist() for _, names in spelt], shared, settings)
     names = pd.Index(sorted(set(current.values())), dtype=str)
     for number, (table, (codes, spellings)) in enumerate(zip(tables, spelt, strict=True)):
         now = pd.Index([current[name] for name in spellings.tolist()], dtype=str)
@@ -122,10 +124,17 @@ def _early(delivered: pd.DataFrame) -> pd.Series:
     first = open_month()
     if ((delivered.month > first) & (delivered.value != 0)).any():
         return pd.Series(False, delivered.index)  # wrong dates or a wrong clock: the gate asks a person
-    return delivered.month >= first
+    # A template also has zeros in a month that has ended but is not yet counted.
+    counted = delivered.month[(delivered.value != 0) & (delivered.month < first)].max()
+    return (delivered.month >= first) | ((delivered.month > counted) & (delivered.month > first).any())
 
 
-def _current_names(tables: list[list[str]], settings: Gate) -> dict[str, str]:
+def labels(name: str) -> set[str]:
+    """The parts of a name, however they are spelt and ordered."""
+    return set(map(identity, name.split(JOIN)))
+
+
+def _current_names(tables: list[list[str]], shared: str, settings: Gate) -> dict[str, str]:
     """Each spelling's name from now on. Letter case, spacing and footnote marks do not make a new series."""
     resting, stored, delivered, superseded = tables
     current = {name: settings.current_name(name) for name in (*resting, *stored, *superseded, *delivered)}
@@ -134,8 +143,17 @@ def _current_names(tables: list[list[str]], settings: Gate) -> dict[str, str]:
             raise SettingsError(f"rename names {old!r}, which matches no series. Correct or remove it.")
     known, taken = {*resting, *stored, *settings.rename}, set(delivered)
     if unknown := [name for name in delivered if name not in known and name not in settings.rename.values()]:
-        spellings = {identity(name): name for name in sorted(known - taken)}
-        current |= {name: settings.current_name(spellings.get(identity(name), name)) for name in unknown}
+        free = sorted(known - taken)
+        spellings = {identity(name): name for name in free}
+        # "Adults", in a file that is all about the castle, is the stored "Castle / Adults".
+        everywhere, fuller = labels(shared), defaultdict(list)
+        for name in free:
+            fuller[frozenset(labels(name) - everywhere)].append(name)
+        for name in unknown:
+            own = labels(name)
+            fitting = [other for other in fuller[frozenset(own - everywhere)] if own <= labels(other)]
+            match = spellings.get(identity(name), fitting[0] if len(fitting) == 1 else name)
+            current[name] = settings.current_name(match)
     return current
 
 

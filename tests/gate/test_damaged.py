@@ -110,7 +110,7 @@ def test_early_reporters_do_not_hide_missing_series(april, past, rules):
 
 
 def test_a_lone_series_under_another_name_does_not_fork_the_history(q_city, rules):
-    assert rules(check(q_city[40:41].assign(series="Total"), q_city[:40]).errors) == {"missing"}
+    assert rules(check(q_city[40:41].assign(series="Total"), q_city[:40]).errors) == {"replaced"}
 
 
 @pytest.mark.parametrize("count", [2, 12, 2000])
@@ -154,3 +154,15 @@ def test_parts_may_fall_short_of_their_total_but_not_exceed_it():
     (finding,) = check(table.assign(value=[100, 60, 50]), totals={"All": ["*"]}).errors
     assert (finding.rule, finding.series, finding.numbers) == ("total", "All", {"value": 100, "parts": 110})
     assert not check(table[2:].assign(value=50), table[:2], totals={"All": ["*"]}).passed
+
+
+def test_a_templates_zeros_do_not_replace_a_lone_series_stored_months(sites, scaled, rules):
+    site = sites(1)
+    template = scaled(site, 0, site.month < "2020-04")[site.month >= "2020-02"]
+    assert rules(check(template, site[site.month < "2020-04"]).errors) == {"overwritten"}
+
+
+@pytest.mark.parametrize("since", ["2019-01", "2020-04"])
+def test_a_first_delivery_that_changes_to_a_smaller_unit_is_refused(panel, scaled, since):
+    (finding,) = check(scaled(panel, 1000, panel.month >= since)).errors
+    assert (finding.rule, finding.month, finding.numbers["factor"]) == ("seam", since, 0.001)

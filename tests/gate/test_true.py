@@ -142,3 +142,6 @@ def test_a_month_to_date_and_a_templates_zeros_are_left_out(q_city, monkeypatch,
     assert rules(check(template).findings) == {"unfinished"}
     assert rules(check(template[45:], template[:45]).findings) == {"unfinished"}
     assert merge(None, template, Gate()).history.month.max() == pd.Timestamp("2019-09")
+    late = template.assign(value=template.value.where(template.month < "2019-09", 0))
+    assert merge(None, late, Gate()).history.month.max() == pd.Timestamp("2019-08")
+    assert merge(None, late[:45], Gate()).history.value.iloc[-1] == 0
