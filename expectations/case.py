@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from footfall.errors import DataError
 from footfall.expectations.norms import Grid, Norms, earlier
 from footfall.merging import Aligned, differs, month_numbers
+from footfall.reading.delivery import first_days
 from footfall.settings.gate import Gate
 
 Mask = NDArray[np.bool_]
@@ -47,7 +48,7 @@ class Case:
 
     @cached_property
     def months(self) -> pd.DatetimeIndex:
-        return pd.DatetimeIndex((self.numbers - 1970 * 12).astype("datetime64[M]").astype("datetime64[us]"))
+        return pd.DatetimeIndex(first_days(self.numbers))
 
     @cached_property
     def sent(self) -> Mask:

@@ -3,9 +3,11 @@ import io
 import zipfile
 from pathlib import Path
 
+import boto3
 import openpyxl
 import pandas as pd
 import pytest
+from moto.server import ThreadedMotoServer
 
 import footfall
 from footfall import reading
@@ -29,6 +31,26 @@ def test_a_path_a_file_and_standard_input_give_one_history(tmp_path, monkeypatch
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CSV)))
     for source in (path, str(path), io.BytesIO(CSV), io.BytesIO(gzip.compress(CSV)), "-"):
         pd.testing.assert_frame_equal(footfall.read(source), FRAME)
+
+
+def test_a_file_is_read_from_s3(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        monkeypatch.delenv("AWS_PROFILE", raising=False)
+        for name in "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3":
+            monkeypatch.setenv(name, f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+        for name in "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY":
+            monkeypatch.setenv(name, "testing")
+        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        client = boto3.Session().client("s3")
+        client.create_bucket(Bucket="office")
+        client.put_object(Bucket="office", Key="2020/visits 一月.csv", Body=CSV)
+        pd.testing.assert_frame_equal(footfall.read("s3://office/2020/visits 一月.csv"), FRAME)
+        with pytest.raises(footfall.SettingsError, match="no file s3://office/2020"):
+            footfall.read("s3://office/2020")
+    finally:
+        server.stop()
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -19,7 +19,7 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
-from footfall.reading.delivery import Account, Delivery, LeftOut, listed
+from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, within
 from footfall.reading.names import JOIN
@@ -100,7 +100,7 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
     table = pd.DataFrame(
         {
             "series": pd.array(distinct, "str").take(codes),
-            "month": (months - 12 * 1970).astype("datetime64[M]").astype("datetime64[us]"),
+            "month": first_days(months),
             "value": figures.value.to_numpy(),
             "place": figures.place.array,
             "shared": pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(account.shared)]),

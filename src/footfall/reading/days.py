@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.history import UNNAMED
 from footfall.reading import words
-from footfall.reading.delivery import Account, listed, spelt
+from footfall.reading.delivery import Account, first_days, listed, spelt
 from footfall.reading.names import Level
 
 DAYS_IN_A_MONTHLY_TABLE = 3  # the 1st, the 30th and the last day may be mixed
@@ -50,8 +50,7 @@ def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
             first, second = twice.sort_values(["series", "month", "day", "moment"]).place[:2]
             raise DataError(f"One day of a series has two values, at {first} and {second}. Remove one.")
     days = figures.drop_duplicates(["series", "month", "day"])
-    starts = (days.month.to_numpy() - 12 * 1970).astype("datetime64[M]").astype("datetime64[D]")
-    days = days.assign(date=starts.astype(int) + days.day - 1)
+    days = days.assign(date=first_days(days.month.to_numpy(), "D").astype(int) + days.day - 1)
     # A weekday that a series never has is a day on which it is closed.
     days["week"] = np.left_shift(1, (days.date + 3) % 7)
     weeks = days.drop_duplicates(["series", "week"]).groupby("series", observed=True).week.sum()
@@ -61,11 +60,10 @@ def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
     months = figures.groupby(["series", "month"], observed=True).agg(value=("value", "sum"), place=("place", "first"))
     months["days"] = days.groupby(["series", "month"], observed=True).size()
     months = months.reset_index()
-    first = (months.month.to_numpy() - 12 * 1970).astype("datetime64[M]")
     lives = days.groupby("series", observed=True).date.agg(["min", "max"]).loc[months.series].to_numpy()
     week = np.where(np.ptp(lives, axis=1) >= 27, weeks.loc[months.series], 127)
     due, outside = np.zeros(len(months), int), np.zeros(len(months), int)
-    start, end = (edge.astype("datetime64[D]").astype(int) for edge in (first, first + 1))
+    start, end = (first_days(months.month.to_numpy() + step, "D").astype(int) for step in (0, 1))
     for day in range(31):
         date = start + day
         is_open = (date < end) & (week >> (date + 3) % 7 & 1 > 0)

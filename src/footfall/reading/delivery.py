@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
@@ -74,6 +75,11 @@ def listed(items: Iterable[object], count: int | None = None, shown: int = 5) ->
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def first_days(months: np.ndarray, unit: str = "us") -> np.ndarray:
+    """The dates of months that are counted from January of the year 0."""
+    return (months - 12 * 1970).astype("datetime64[M]").astype(f"datetime64[{unit}]")
 
 
 def spelt(month: int) -> str:
