@@ -11,14 +11,13 @@ import torch
 from footfall.forecasting.distribution import MIDDLE
 from footfall.forecasting.panel import RECENT
 from footfall.lightning_module import WEIGHTS
-from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalise
-from footfall.lightning_module.network import Network
+from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
+from footfall.lightning_module.network import Network, pooled
 from footfall.lightning_module.retraining import retrain
 from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import device, one_thread
 
 CROWD = 128  # series that see each other
-TRUST, TRUST_SPREAD = 0.5, 0.25  # the retrained network's share of the median, and of the intervals
 MEMORY = 60  # months of errors from which series' correlation is taken
 
 
@@ -87,23 +86,15 @@ class Model:
             ]
         return Prediction(*(np.concatenate(arrays)[np.argsort(order)] for arrays in zip(*crowds, strict=True)))
 
-    def _blend(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        """The retrained network knows its months partly by heart, so the shipped one has a say, most in the spread."""
-        (own, persistence), (general, usual) = (
-            [made.double().numpy() for made in network(batch)] for network in (self.network, _shipped())
-        )
-        shift = own - general
-        return general + TRUST_SPREAD * shift + (TRUST - TRUST_SPREAD) * shift[..., MIDDLE, None], (
-            persistence + usual
-        ) / 2
-
     def _predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)
         last = values.shape[1] - 1
         origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
         standing = Standing(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
         batch = describe(standing)
-        logs, persistence = self._blend(batch)
+        # The retrained network knows its months partly by heart, so the shipped one has an equal say.
+        (own, lasting), (general, usual) = (network(batch) for network in (self.network, _shipped()))
+        logs, persistence = pooled(own.double(), general.double()).numpy(), ((lasting + usual) / 2).numpy()
         # A guard against freak inputs: how far above its record a series may go. A short one may go further.
         room = 0.7 + 0.04 * ahead + 3 * np.exp(-standing.seen[:, -1:] / 8)
         logs = np.minimum(logs, (standing.peak[:, -1:] + room)[..., None] + 0.15 * np.arange(-MIDDLE, MIDDLE + 1))

@@ -46,6 +46,20 @@ class Network(nn.Module):
         return batch.anchor[..., None] + blend + spread, persistence[..., 0].sigmoid()
 
 
+def pooled(one: Tensor, other: Tensor) -> Tensor:
+    """The quantiles of an even mixture of two forecasts: the more they disagree, the wider it is."""
+    values, scores = torch.cat([one, other], 2).sort().values, one.new_tensor(SCORES).expand_as(one)
+    chance = sum(torch.special.ndtr(_along(values, knots, scores)) for knots in (one, other)) / 2
+    return _along(scores, torch.special.ndtri(chance), values)
+
+
+def _along(x: Tensor, xs: Tensor, ys: Tensor) -> Tensor:
+    """Straight lines through rising points, and on beyond both ends."""
+    below = (torch.searchsorted(xs, x.contiguous()) - 1).clamp(0, xs.shape[2] - 2)
+    slope = ys.diff() / xs.diff().clamp(min=1e-9)
+    return ys.gather(2, below) + (x - xs.gather(2, below)) * slope.gather(2, below)
+
+
 def loss(quantiles: Tensor, persistence: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
     """The quantiles' pinball loss, and the Gaussian copula's loss over each pair of questions."""
     scored = ~batch.truth.isnan()

@@ -12,7 +12,7 @@ from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner, fit
 
 STEPS, RATE = 60, 0.003  # with plenty of figures
-PLENTY = 2400  # known months, over all series
+PLENTY = 6000  # known months, over all series
 ROWS, ORIGINS = 24, 40  # series in a step, and months forecast from
 REACH = 96  # months that the LSTM reads in a step; the filters read them all
 RECENCY = 36  # an origin this many months older is e times less likely to be drawn
