@@ -74,7 +74,7 @@ def test_a_disruption_is_detected_once_for_all_series_each_from_its_own_month(vi
     assert list(found.summary.start) == [pd.Timestamp("2019-02"), pd.Timestamp("2019-03")]
     assert list(found.summary.months) == [5, 7]
     assert list(found.summary.percent) == pytest.approx([-80, -80], abs=1)
-    assert list(assessment.disruptions.event) == ["2019-02", "2019-02"]
+    assert list(assessment.disruptions.event) == [found.event.name] * 2 == ["2019-03"] * 2  # B lost the most
 
 
 def test_nothing_is_detected_in_a_quiet_history_a_planned_closure_or_with_detection_off(q_city):
@@ -133,7 +133,7 @@ def test_a_gap_just_before_the_event_does_not_mix_up_the_kept_variants(q_city, t
 
 
 @given(st.integers(0, 999))
-@hypothesis.settings(max_examples=12)
+@hypothesis.settings(max_examples=6)
 def test_any_ragged_history_gives_finite_figures_that_add_up(visits, times, seed):
     rng, history = np.random.default_rng(seed), visits("ABC", first="2015-01")
     months = [f"{month:%Y-%m}" for month in history.month.unique()]

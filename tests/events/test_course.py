@@ -34,6 +34,12 @@ def test_the_cost_stops_growing_once_an_event_has_closed(visits, times):
     assert (list(now.months), list(now.status)) == ([18, 60], ["recovered", "capped"])
 
 
+def test_a_recovery_in_the_last_months_of_the_five_years_closes_the_count(visits, times):
+    result = impact(times(visits(first="2006-01", noise=0.01), 0.4, "2014-01", "2018-09"), "2014-01")
+    assert (result.summary.end.item(), result.summary.status.item()) == (month("2018-09"), "recovered")
+    assert result.recovery.month.item() == month("2018-10")
+
+
 def test_a_lull_before_a_relapse_is_no_recovery(visits, times):
     history = times(times(visits(noise=0.01), 0.3, "2018-01", "2019-02"), 0.3, "2019-06", "2019-10")
     assert impact(history, "2018-01").recovery.month.item() == month("2019-11")

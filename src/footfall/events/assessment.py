@@ -130,7 +130,7 @@ def _detected(history: pd.DataFrame, figures: pd.DataFrame, settings: Events) ->
     cases, names = [], pd.Series(None, index=found.index, dtype=str)
     for wave in waves(found, figures.columns[-1]):
         start = wave.start.min()
-        event = Event(name=f"{start:%Y-%m}", start=f"{start:%Y-%m}", series=tuple(wave.series))
+        event = Event(name=f"{wave.start[wave.loss.idxmax()]:%Y-%m}", start=f"{start:%Y-%m}", series=tuple(wave.series))
         offsets = {"first": wave.start, "least": wave.end}
         windows = pd.DataFrame(
             {key: figures.columns.get_indexer(months) for key, months in offsets.items()}, wave.series

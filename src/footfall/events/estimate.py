@@ -12,7 +12,7 @@ from footfall.events.comparison import NEAR_ZERO
 from footfall.events.figures import Places, alike, run_of, share, shifted
 from footfall.events.memory import Memory
 from footfall.events.money import priced
-from footfall.events.recovery import progress, recovered
+from footfall.events.recovery import HOLDS, marks, progress, recovered
 from footfall.events.results import Impact
 from footfall.events.tables import tabulate
 from footfall.forecasting import Outlook
@@ -28,8 +28,9 @@ def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Imp
     case = asked.among(asked.hit, counterfactual)
     expected, band = counterfactual.expected(case.hit), counterfactual.band(case.hit)
     first, least = case.windows.to_numpy().T
-    actual = case.own(case.everyone(reach)) - case.later(reach)
-    back, _ = recovered(actual, expected, band, case.own(case.pre_event(LONGEST)), first, least)
+    watched = run_of(case.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
+    actual, before = case.own(case.everyone(watched)) - case.later(watched), case.own(case.pre_event(len(watched)))
+    back, _ = recovered(actual, *marks(expected, band, before), before, first, least)
     closes = least if case.event.end else np.where(back < 0, LONGEST, np.maximum(least, back - 1))
     last = np.minimum(closes, case.elapsed - 1)
     sides = case.sides(expected[:, : last.max() + 1], reach[: last.max() + 1], first, last)

@@ -49,6 +49,12 @@ def recovered(
     return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1) > 0
 
 
+def marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Floats]:
+    """Both, as far as `pre_event` runs: where the counterfactual ends, the pre-event year is the mark."""
+    beyond = pre_event[:, LONGEST:]
+    return np.c_[expected, beyond], np.concatenate([band, np.dstack([beyond, beyond])], axis=1)
+
+
 def progress(
     case: Case, expected: Floats, band: Floats, names: pd.Series, outlook: Callable[[], Outlook]
 ) -> pd.DataFrame:
@@ -59,10 +65,10 @@ def progress(
     figures, before = case.everyone(months), case.pre_event(len(months))
     figures[:, known:] = block(ahead, case.figures.index, months[known:])
     actual = case.own(figures) - case.later(months)
-    beyond = case.own(before)[:, LONGEST:]  # where the counterfactual ends, the pre-event year is the mark
+    expected, band = marks(expected, band, case.own(before))
 
     def totalled(own: Floats) -> Floats:
-        return case.with_totals(figures, alike(np.c_[own, beyond], actual)[0])
+        return case.with_totals(figures, alike(own, actual)[0])
 
     now = case.with_totals(figures, actual)
     plain, then = (case.with_totals(side) for side in alike(figures, before))

@@ -30,7 +30,7 @@ class Impact:
     """What one event cost, or brought."""
 
     event: Event
-    """As declared. A detected one is named after its first month, "2020-02", for the report to word."""
+    """As declared. A detected one is named after the month in which its largest fall began: "2020-02"."""
 
     detected: bool
 
