@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from footfall.report import files, markdown, summary, workbook
+from footfall.events import Assessment, measure
+from footfall.report import Contents, files, markdown, summary, workbook
+from footfall.settings import Settings
 
 NAMES = [
     "<script>alert(1)</script>",
@@ -73,10 +75,21 @@ def test_the_workbook_has_real_numbers_dates_and_a_chart(odd, made):
     rows = [row for row in book["Forecast"].values if row[0] == "故宫"]
     assert [row[1] for row in rows] == [datetime(2021, month, 1) for month in range(1, 13)]
     assert [row[2] for row in rows] == pytest.approx(list(odd.outlook.median.loc["故宫"]))
-    assert {"Summary", "Totals", "Impact", "Impact by month", "Recovery", "Parts"} <= set(book.sheetnames)
+    assert {"Summary", "Totals", "Impact", "Impact by month", "Impact to date", "Recovery", "Parts"} <= set(
+        book.sheetnames
+    )
     assert b"'Chart figures'!$B$2:$B$85" in zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read(
         "xl/charts/chart1.xml"
     )
+
+
+def test_the_workbook_draws_the_series_and_the_years_that_an_old_event_hit(panel):
+    history = pd.concat([panel(["big"], 200, size=9000), panel(["hit"], 200, [("2008-01", "2008-12", 0.5)])])
+    chosen = Settings.of(retrain=False, events=[{"name": "Flood", "start": "2008-01", "series": ["hit"]}])
+    impact = measure(history, chosen.events[0], chosen)
+    rows = list(sheets(files(Contents(chosen, history, assessment=Assessment((impact,)))))["Chart figures"].values)
+    assert rows[1][0] == datetime(2007, 1, 1)
+    assert rows[13][1:] == pytest.approx(tuple(impact.monthly.loc[0, ["actual", "expected"]]))
 
 
 def test_the_workbook_holds_no_formula_or_link(made):

@@ -60,19 +60,86 @@ def test_a_gain_is_never_called_a_loss(run, read, panel):
     assert not re.search("loss|lost|cost", text, re.I)
 
 
+@pytest.mark.parametrize("verdict", ["gain", "too long"])
+def test_nobody_recovers_from_a_gain(run, read, panel, verdict):
+    history = panel(shocks=[("2018-01", "2018-12", 1.6)])
+    contents = run(history, events=[{"name": "The expo", "start": "2018-01"}])
+    impact = replace(contents.impacts[0], summary=contents.impacts[0].summary.assign(verdict=verdict))
+    text = read(replace(contents, assessment=Assessment((impact,)))).partition("2 The expo")[2]
+    assert "runs to December 2018, after which the figures no longer stood out" in text
+    assert "recover" not in text.partition("Why the forecast")[0].lower()
+
+
 def test_an_event_that_did_nothing_is_not_given_a_cost(run, read, panel):
     text = first_screen(read(run(panel(), events=FLOOD)))
     low, high = figures(r"had no clear effect in 2020. The 95% range for the effect, (\S+) to (\S+) visits", text)
     assert low < 0 < high and "cost" not in text
 
 
-def test_a_window_too_long_to_judge_offers_no_estimate(run, read, panel):
-    contents = run(panel(shocks=HALVED), events=FLOOD)
+def test_a_window_too_long_to_judge_gives_only_its_first_year(run, read, panel):
+    contents = run(panel(shocks=[("2019-01", "2020-12", 0.5)]), events=[{"name": "The flood", "start": "2019-01"}])
     impact = contents.impacts[0]
     tables = {name: getattr(impact, name).assign(verdict="too long") for name in ("summary", "monthly", "yearly")}
     text = read(replace(contents, assessment=Assessment((replace(impact, **tables),))))
     assert "too long a time to say" in text and "fewer visits than" in text
-    assert "expected without" not in text.lower() and "Per cent" not in text
+    assert figures(r"The flood cost about (\S+) visits in 2019,", first_screen(text)) == pytest.approx(
+        [-impact.yearly.effect[0]], rel=0.05
+    )
+    assert "Expected without" not in text and "Per cent" not in text
+
+
+def test_an_event_at_one_site_is_told_of_that_site_and_not_of_its_group(run, read, panel):
+    history = pd.concat([panel(["big"], size=9000), panel(["hit"], shocks=HALVED)], ignore_index=True)
+    text = read(run(history, events=[FLOOD[0] | {"series": ["hit"]}], groups={"Both": ["*"]}))
+    assert figures(r"The flood cost about \S+ visits for hit in 2020, (\d+)%", text) == pytest.approx([50], abs=3)
+
+
+def test_the_cost_in_money_is_on_the_first_screen(run, read, panel):
+    contents = run(panel(shocks=HALVED), events=FLOOD, spend=10, currency="euros")
+    for text in (first_screen(read(contents)), summary(contents)):
+        (money,) = figures(r"the loss is worth about (\S+) euros", text)
+        assert money == pytest.approx(-10 * contents.impacts[0].summary.effect.item(), rel=0.05)
+
+
+def test_a_month_left_out_is_owned_up_to_in_the_terminal_too(run, read, panel):
+    history, closed = panel(["a", "b"], shocks=HALVED), [{"start": "2020-08", "series": ["a"]}]
+    contents = run(history[(history.month != "2020-05") | (history.series == "a")], events=FLOOD, closures=closed)
+    for text in (read(contents), summary(contents)):
+        assert "left out of both sides: May 2020." in text and "left out of both sides for a." in text
+
+
+def test_figures_that_hold_another_events_loss_say_so(run, read, panel):
+    parts = panel(["a", "b"], shocks=HALVED)
+    history = pd.concat([parts.groupby("month", as_index=False).value.sum().assign(series="Total"), parts])
+    history, fire = history[parts.columns].reset_index(drop=True), {"name": "The fire", "start": "2020-07"}
+    everywhere, one_site = (read(run(history, events=[*FLOOD, fire | more])) for more in ({}, {"series": ["a"]}))
+    assert "That count includes the effect of later events" in everywhere and "its effect also holds" not in everywhere
+    assert "Total is a total from the file, so its effect also holds" in one_site
+    assert one_site.count("need not equal the sum of its parts") == 2  # the forecast's table and the flood's
+
+
+def test_a_recovery_past_the_estimates_end_says_what_it_is_measured_by(run, read, panel):
+    events = [{"name": "The slump", "start": "2015-01"}]
+    text = read(run(panel(months=120, shocks=[("2015-01", "2020-03", 0.4)]), events=events))
+    assert "Recovery came in April 2020. From January 2020, where the estimate ends, recovery means" in text
+
+
+def test_a_collapse_that_is_costed_is_not_asked_to_be_declared(run, read, panel):
+    found = [Finding("collapse", "warning", "Low.", "Declare it.", None, month) for month in ("2020-04", "2017-04")]
+    text = read(run(panel(shocks=HALVED), {"verdicts": [("a.csv", Verdict(tuple(found)))]}, events=FLOOD))
+    assert "2017-04 Low. Declare it. 2020-04 Low. They are taken as real. This month is part of an event" in text
+
+
+def test_a_forecast_is_the_same_figure_wherever_it_appears(run, read, q_city):
+    text = read(run(q_city, detect=False))
+    year, peak = figures(r"About (\S+) visits are expected in 2021.*? August 2021, with about (\S+)\.", text)
+    assert figures(r"Aug 2021 (\S+) .*? 12 months (\S+) ", text) == [peak, year]
+    assert figures(r"The parts in figures.*? Forecast (\S+) \S+ (\S+) ", text) == [peak, year]
+
+
+def test_every_form_says_that_ranges_assume_no_new_disruption(quiet, read):
+    for text in (read(quiet), summary(quiet), markdown(quiet)["forecast"]):
+        assert "19 times out of 20, if there is no new disruption" in text
 
 
 def test_the_largest_of_several_events_leads(run, read, panel):

@@ -44,6 +44,11 @@ def test_a_tiny_bound_cannot_be_read_as_millions():
     assert words().estimate(65_000, 0.68, 2.9e6)["low"] == "near zero"
 
 
+def test_a_bound_next_to_zero_gets_no_digits_in_a_table():
+    scale = words().scale([1100, 2200])
+    assert scale.ranges([-2200, -2200], [-0.32, -820], 2, signed=True) == ["−2,200\xa0to ≈0", "−2,200\xa0to −820"]
+
+
 @given(st.floats(1e-9, 1e15), st.floats(0, 1e15))
 def test_rounding_keeps_two_or_three_digits(value, spread):
     assert float(f"{rounded(value, spread):.3g}") == rounded(value, spread) == pytest.approx(value, rel=0.05)

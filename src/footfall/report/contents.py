@@ -95,10 +95,18 @@ class Contents:
         return rows.pivot(index="series", columns="month", values="value").reindex(columns=months)
 
     @cached_property
+    def stated(self) -> list[str]:
+        """The totals that came with the figures, the grandest first."""
+        return stated_totals(self.history) if len(self._series) > 1 else []
+
+    @cached_property
     def totals(self) -> list[str]:
         """The grandest stated total, then the other totals and the declared groups, the largest first."""
-        stated = stated_totals(self.history) if len(self._series) > 1 else []
-        return list(dict.fromkeys([*stated[:1], *self._by_size([*stated, *self.groups])]))
+        return list(dict.fromkeys([*self.stated[:1], *self._by_size([*self.stated, *self.groups])]))
+
+    def apart(self, names: pd.Index) -> str:
+        """Owns up to a stated total among a table's rows."""
+        return self.words("page.apart") * bool(names.isin(self.stated).any())
 
     def ranked(self, names: Iterable[str]) -> list[str]:
         """Totals first, then the largest."""

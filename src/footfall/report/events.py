@@ -6,6 +6,8 @@ from functools import cached_property
 import pandas as pd
 
 from footfall.events import Impact
+from footfall.events.case import LONGEST
+from footfall.events.figures import shifted
 from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
@@ -28,24 +30,32 @@ class Account:
 
     @cached_property
     def subject(self) -> Subject:
-        return self.contents.subject(self.impact.summary.series)
+        """Never a group of which the event hit one member: the others would only water that member down."""
+        hit = set(self.impact.summary.series)
+        diluted = {name for name, parts in self.contents.groups.items() if len(hit.intersection(parts)) < 2}
+        return self.contents.subject(name for name in self.impact.summary.series if name not in diluted)
 
     @cached_property
     def row(self) -> pd.Series:
         return self.own(self.impact.summary).iloc[0]
+
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        """The summary without the totals."""
+        return self.impact.summary[~self.impact.summary.series.isin(self.contents.totals)]
 
     @property
     def name(self) -> str:
         """For a heading."""
         if not self.impact.detected:
             return self.called
-        return self.words(f"event.detected_{self.side}", month=self.words.month(self.row.start))
+        return self.words("event.detected", month=self.words.month(pd.Timestamp(self.impact.event.name)))
 
     @property
     def called(self) -> str:
         """For a sentence."""
         if self.impact.detected:
-            return self.words(f"event.a_detected_{self.side}")
+            return self.words("event.a_detected")
         return self.words("event.unnamed") if self.impact.event.name == UNNAMED else self.impact.event.name
 
     @cached_property
@@ -66,16 +76,16 @@ class Account:
 
     def point(self) -> Point:
         """The effect, to stand alone. Where no total speaks for the series, with how many of them were hit."""
-        words, point, verdicts = self.words, self.effect(), self.impact.summary.verdict
+        words, point, verdicts = self.words, self.effect(), self.parts.verdict
         if self.subject.whole:
             more = words("event.so_far") * (self.row.status == "ongoing" and self.row.verdict in CLEAR)
         else:
             more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
-        return replace(point, sentence=words.sentences(point.sentence, more))
+        return replace(point, sentence=words.sentences(point.sentence, self.money(), more))
 
     def breadth(self) -> str:
         """How the series fared, where there are several."""
-        words, parts = self.words, self.impact.summary[~self.impact.summary.series.isin(self.contents.totals)]
+        words, parts = self.words, self.parts
         if len(parts) < 2:
             return ""
         counts = {side: words.some((parts.verdict == side).sum()) for side in CLEAR}
@@ -85,18 +95,14 @@ class Account:
 
     def effect(self) -> Point:
         words, row = self.words, self.row
-        figures = words.estimate(*self._sized("effect"))
-        share = words(f"event.share_{row.verdict}", **self._share()) if self._share() else ""
-        sentence = words(
-            f"event.{row.verdict}",
-            event=self.called,
-            of=self.subject.of,
-            when=words.during(row.start, row.end),
-            share=share,
-            **figures,
-        )
-        figure = words(f"event.figure_{row.verdict}", **figures)
-        return Point(self.name + self.subject.heading, figure, sentence, row.verdict)
+        sentences = [self._told(row, row.end)]
+        if row.verdict == "too long":
+            # Always the first year: choosing the longest stretch that is clear would find effects in noise.
+            months = self.own(self.impact.cumulative)
+            opening = months[months.month < shifted(pd.Timestamp(self.impact.event.start), 12)]
+            sentences += [self._told(year, year.month) for _, year in opening.tail(1).iterrows()]
+        figure = words(f"event.figure_{row.verdict}", **words.estimate(*_sized(row, "effect")))
+        return Point(self.name + self.subject.heading, figure, words.sentences(*sentences), row.verdict)
 
     def shortfall(self) -> Point | None:
         """The plain comparison with the year before the event, which needs no model."""
@@ -106,12 +112,13 @@ class Account:
         gap = words.amount(abs(row.against_pre_event))
         against = words.against(row.pre_event + row.against_pre_event, row.pre_event)
         side = "fewer" if row.against_pre_event < 0 else "more"
-        sentence = words(f"event.{side}", amount=gap, against=against)
+        later = words("event.with_later") * bool(row.later_events)
+        sentence = words.sentences(words(f"event.{side}", amount=gap, against=against), later)
         return Point(words("event.plain"), words(f"event.figure_{side}", amount=gap), sentence)
 
     def recovery(self) -> Point | None:
         words, rows = self.words, self.own(self.impact.recovery)
-        if rows.empty or (row := rows.iloc[0]).state == "unaffected" or self.row.verdict == "gain":
+        if rows.empty or (row := rows.iloc[0]).state == "unaffected" or self.row.effect > 0:
             return None
         levels = [
             words(f"recovery.{base}", percent=words.percent(row[base]))
@@ -121,7 +128,7 @@ class Account:
         long_ago = row.month < self.contents.as_of - pd.DateOffset(years=3)  # today's level is then another story
         standing = words("recovery.standing", levels=words.names(levels)) if levels and not long_ago else ""
         month = words.month(row.month) if pd.notna(row.month) else ""
-        sentence = words.sentences(words(f"recovery.{row.state}", month=month), standing)
+        sentence = words.sentences(words(f"recovery.{row.state}", month=month), self._new_mark(rows), standing)
         return Point(words("recovery.label"), self._recovered(row.state, row.month), sentence)
 
     def points(self) -> list[Point]:
@@ -131,7 +138,7 @@ class Account:
         words, row = self.words, self.row
         if pd.isna(row.money) or row.verdict not in CLEAR:
             return ""
-        written = words.estimate(*self._sized("money"), size=1)
+        written = words.estimate(*_sized(row, "money"), size=1)
         currency = self.contents.settings.currency
         return words(
             f"event.money_{row.verdict}", currency=words("event.currency", name=currency) if currency else "", **written
@@ -196,11 +203,12 @@ class Account:
         columns = {words("column.series"): list(rows.index)} | columns
         if rows.end.nunique() > 1:
             columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
+        notes = [words(f"event.order_{self.side}"), self.contents.apart(rows.index), words.cut(len(rows), len(summary))]
         if recovery and self.side == "loss":
-            states = self.impact.recovery.set_index("series").reindex(rows.index)
+            states = self.impact.recovery.set_index("series").reindex(rows.index).where(rows.effect <= 0)
             columns[words("recovery.label")] = list(map(self._recovered, states.state, states.month))
-        note = words.sentences(words(f"event.order_{self.side}"), words.cut(len(rows), len(summary)))
-        return Table.of(words("event.by_series"), unit, columns, note=note, searchable=True)
+            notes.append(self._new_mark(states))
+        return Table.of(words("event.by_series"), unit, columns, note=words.sentences(*notes), searchable=True)
 
     def _comparisons(self, rows: pd.DataFrame) -> tuple[str, dict[str, list[str]]]:
         # Where the window is too long to say anything, no figure is offered for quoting.
@@ -216,21 +224,29 @@ class Account:
             words("column.verdict"): [words(f"verdict.{verdict}") for verdict in rows.verdict],
         }
 
-    def _sized(self, column: str) -> tuple[float, float, float]:
-        """An estimate and its interval as sizes, since the sentence gives the direction."""
-        value, low, high = self.row[[column, f"{column}_lo95", f"{column}_hi95"]]
-        return (-value, -high, -low) if self.row.verdict == "loss" else (value, low, high)
+    def _told(self, row: pd.Series, last: pd.Timestamp) -> str:
+        """A comparison of the months from the window's start to `last`."""
+        words, share = self.words, ""
+        if row.verdict in CLEAR and pd.notna(row.percent):
+            percent, against = words.percent(abs(row.percent)), words.against(row.actual, row.expected)
+            share = words(f"event.share_{row.verdict}", percent=percent, against=against)
+        when, figures = words.during(self.row.start, last), words.estimate(*_sized(row, "effect"))
+        return words(f"event.{row.verdict}", event=self.called, of=self.subject.of, when=when, share=share, **figures)
 
-    def _share(self) -> dict[str, str]:
-        words, row = self.words, self.row
-        if row.verdict not in CLEAR or pd.isna(row.percent):
-            return {}
-        return {"percent": words.percent(abs(row.percent)), "against": words.against(row.actual, row.expected)}
+    def _new_mark(self, recoveries: pd.DataFrame) -> str:
+        beyond = shifted(pd.Timestamp(self.impact.event.start), LONGEST)
+        return self.words("recovery.mark", month=self.words.month(beyond)) * bool((recoveries.month >= beyond).any())
 
     def _recovered(self, state: str, month: pd.Timestamp) -> str:
         if pd.isna(state):
             return BLANK
         return self.words(f"recovery.brief_{state}", month=self.words.month(month, "short") if pd.notna(month) else "")
+
+
+def _sized(row: pd.Series, column: str) -> tuple[float, float, float]:
+    """An estimate and its interval as sizes, since the sentence gives the direction."""
+    value, low, high = row[[column, f"{column}_lo95", f"{column}_hi95"]]
+    return (-value, -high, -low) if row.verdict == "loss" else (value, low, high)
 
 
 def accounts(contents: Contents) -> list[Account]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from footfall.history import matching
 from footfall.report.blocks import Block, Heading, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.events import CLEAR, Account
@@ -10,12 +11,13 @@ from footfall.report.wording import doubt_of
 
 def section(account: Account) -> Section:
     words, row, contents, subject = account.words, account.row, account.contents, account.subject
+    status = "faded" if row.status == "recovered" and row.effect > 0 else row.status
     blocks: list[Block] = [
         words("event.found") * account.impact.detected,
         words("event.largest", name=subject.name) * (not subject.whole),
         account.points() if contents.outlook else "",  # otherwise they open the report, as does the chart
-        words.sentences(_expected(account), account.money(), words(f"status.{row.status}", month=words.month(row.end))),
-        words.sentences(*_cautions(account)),
+        words.sentences(_expected(account), account.money(), words(f"status.{status}", month=words.month(row.end))),
+        cautions(account),
     ]
     said, in_full = row.verdict != "too long", not account.minor
     if said and contents.outlook:
@@ -64,24 +66,40 @@ def _expected(account: Account) -> str:
     return words.sentences(text, words(f"event.percent_{row.verdict}", low=low, high=high))
 
 
-def _cautions(account: Account) -> list[str]:
+def cautions(account: Account) -> str:
     words, row, impact = account.words, account.row, account.impact
     months = account.own(impact.left_out).dropna(subset="month")
+    gapped = impact.left_out.dropna(subset="month").series.drop(months.index).unique().tolist()
     unmeasured = impact.left_out[impact.left_out.month.isna()]
-    return [
+    return words.sentences(
         words("event.no_year_before") * (account.shortfall() is None),
         words("caution.short") * bool(row.short),
-        words("caution.later") * bool(abs(row.later_events) > 0),
+        words("caution.later") * bool(row.later_events),
+        words("caution.parts", name=account.subject.name) * _blind_to_its_parts(account),
         words("caution.controls", names=words.names(impact.controls)) * bool(impact.controls),
         *(
             words(f"caution.{reason}", names=words.names([words.month(month) for month in rows.month.unique()]))
             for reason, rows in months.groupby("reason")
         ),
+        words("caution.gaps", names=words.names(gapped)) * bool(gapped),
         *(
             words(f"caution.{reason}", names=words.names(list(rows.series)))
             for reason, rows in unmeasured.groupby("reason")
         ),
+    )
+
+
+def _blind_to_its_parts(account: Account) -> bool:
+    """A stated total does not know its parts, so their own closures and later events stay in its effect."""
+    contents, name = account.contents, account.subject.name
+    first, last = (f"{month:%Y-%m}" for month in (account.row.start, account.row.end))
+    events = [*contents.settings.events, *(each.event for each in contents.impacts)]
+    spans = [
+        *(span for span in contents.settings.closures if (span.end or span.start) >= first),
+        *(event for event in events if event.start > account.impact.event.start),
     ]
+    apart = any(span.start <= last and span.series and not matching(span.series, [name]) for span in spans)
+    return apart and name in contents.stated
 
 
 def _sensitivity(account: Account) -> list[Block]:
@@ -128,7 +146,8 @@ def _placebo(account: Account) -> list[Block]:
         words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
         words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],
     }
-    everywhere = record("trust.everywhere", trials) if len(trials) > len(rows) else ""
+    trials = trials[trials.series.isin(account.parts.series)]  # a total would count its parts' trials again
+    everywhere = record("trust.everywhere", trials) if trials.series.nunique() > 1 else ""
     return [
         words.sentences(record("trust.tested", rows), everywhere),
         Table.of(words("trust.placebo") + account.subject.heading, scale.unit, columns),

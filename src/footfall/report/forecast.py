@@ -90,6 +90,12 @@ def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Lay
     ]
 
 
+def monthly_doubt(contents: Contents) -> float:
+    """The lead's months are read against each other, so they are rounded alike, wherever they appear."""
+    rows = rows_of(contents.forecast, contents.lead.name)
+    return float(np.median(np.nan_to_num(doubt_of(rows.forecast, rows.lo95, rows.hi95))))
+
+
 def by_month(contents: Contents) -> Table:
     words, name = contents.words, contents.lead.name
     rows = rows_of(contents.forecast, name).set_index("month")
@@ -100,7 +106,7 @@ def by_month(contents: Contents) -> Table:
         rows = pd.concat([rows, next_year(contents).loc[[name]].assign(before=rows.before.sum(skipna=False))])
         labels.append(words("forecast.twelve"))
     scale, doubts = words.scale(rows.forecast), np.array(doubt_of(rows.forecast, rows.lo95, rows.hi95))
-    doubts[:months] = np.median(np.nan_to_num(doubts[:months]))  # months are read against each other: round them alike
+    doubts[:months] = monthly_doubt(contents)
     columns = {
         words("column.month"): labels,
         words("column.forecast"): scale.estimates(rows.forecast, doubts),
@@ -133,7 +139,7 @@ def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
         spark([Layer("forecast", "", median.loc[name]), Layer("actual", "", actual)])
         for name, actual in past.iterrows()
     ]
-    note = words.sentences(words("forecast.order"), words.cut(len(rows), len(coming)))
+    note = words.sentences(words("forecast.order"), contents.apart(rows.index), words.cut(len(rows), len(coming)))
     return Table.of(words("forecast.by_series"), scale.unit, columns, note=note, sparks=drawn, searchable=True)
 
 
@@ -175,7 +181,8 @@ def _current_year(contents: Contents) -> str:
     counted = words("forecast.counted", amount=words.amount(row.actual)) if row["first"] <= contents.as_of else ""
     coming = rows_of(contents.forecast, lead.name).iloc[:12]
     top = coming.loc[coming.forecast.idxmax()]
-    peak = words("forecast.peak", month=words.month(top.month), **words.estimate(top.forecast, top.lo95, top.hi95))
+    amount = words.large(top.forecast * words.size, monthly_doubt(contents))
+    peak = words("forecast.peak", month=words.month(top.month), amount=amount)
     return words.sentences(
         _outturn(contents, row), counted, peak if top.forecast > 1.05 * coming.forecast.median() else ""
     )

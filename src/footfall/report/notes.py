@@ -1,5 +1,7 @@
 """What a reader should know of the data and the method."""
 
+from collections.abc import Container
+
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.wording import BLANK, Words
@@ -26,10 +28,17 @@ def explained(words: Words, finding: Finding) -> tuple[str, str]:
     return worded("cause", finding.cause), worded("remedy", finding.remedy)
 
 
-def findings(words: Words, title: str, verdict: Verdict, listed: list[Finding]) -> list[Table]:
+def findings(
+    words: Words, title: str, verdict: Verdict, listed: list[Finding], costed: Container[str | None] = ()
+) -> list[Table]:
+    """`costed` holds the months of events: a collapse in one of them need not be declared."""
     if not listed:
         return []
     causes, remedies = zip(*(explained(words, finding) for finding in listed), strict=True)
+    remedies = tuple(
+        words("data.costed") if finding.rule == "collapse" and finding.month in costed else remedy
+        for finding, remedy in zip(listed, remedies, strict=True)
+    )
     places = {
         words("column.place"): [words.place(finding.row or BLANK) for finding in listed],
         words("column.series"): [finding.series or BLANK for finding in listed],
@@ -43,10 +52,12 @@ def findings(words: Words, title: str, verdict: Verdict, listed: list[Finding]) 
 def deliveries(contents: Contents) -> list[Block]:
     words = contents.words
     blocks: list[Block] = []
+    costed = {f"{month:%Y-%m}" for impact in contents.impacts for month in impact.monthly.month.unique()}
     for name, verdict in contents.verdicts:
+        listed = sorted(verdict.findings, key=lambda finding: (finding.severity != "error", finding.month or ""))
         outcome = "accepted" if verdict.accepted else "warned" if verdict.findings else "passed"
         blocks.append(words(f"data.{outcome}", name=name, reason=verdict.accepted))
-        blocks += findings(words, words("data.findings", name=name), verdict, list(verdict.findings))
+        blocks += findings(words, words("data.findings", name=name), verdict, listed, costed)
     return blocks
 
 
@@ -71,6 +82,7 @@ def method(contents: Contents) -> Section:
         words("method.title"),
         [
             words.sentences(*model, words("method.ranges"), words("method.events") * bool(contents.impacts)),
+            words("method.recovery") * bool(contents.impacts),
             words("method.rounding"),
         ],
     )

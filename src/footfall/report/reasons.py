@@ -6,7 +6,8 @@ import pandas as pd
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
-from footfall.report.wording import Scale
+from footfall.report.forecast import monthly_doubt, next_year
+from footfall.report.wording import Scale, doubt_of
 
 PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers"]
 VINTAGES = 24  # earlier forecasts drawn, of each kind
@@ -22,15 +23,17 @@ def parts(contents: Contents) -> Section:
     ends = months.clip(lower=0).cumsum(axis=1).where(months >= 0, months.clip(upper=0).cumsum(axis=1))
     bars = [Layer(part, words(f"parts.{part}"), ends[part], ends[part] - months[part], bars=True) for part in months]
     layers = [*bars[::-1], Layer("actual", words("column.forecast"), forecast)]
-    periods = {
-        words("parts.busiest", month=words.month(forecast.idxmax(), "short")): months.loc[forecast.idxmax()],
-        words("parts.quietest", month=words.month(forecast.idxmin(), "short")): months.loc[forecast.idxmin()],
-        words("column.next_twelve"): months.sum(),
-    }
-    scale = words.scale(forecast)
+    ranks = {"busiest": forecast.idxmax(), "quietest": forecast.idxmin()}
+    scale, year = words.scale(forecast), next_year(contents).loc[lead.name]
     columns = {
         words("parts.part"): [*(words(f"parts.{part}") for part in months), words("column.forecast")],
-        **{period: _adding_up(scale, amounts) for period, amounts in periods.items()},
+        **{
+            words(f"parts.{rank}", month=words.month(month, "short")): _adding_up(
+                scale, months.loc[month], monthly_doubt(contents)
+            )
+            for rank, month in ranks.items()
+        },
+        words("column.next_twelve"): _adding_up(scale, months.sum(), doubt_of(year.forecast, year.lo95, year.hi95)),
     }
     meanings = words.sentences(*(words(f"parts.{part}_means") for part in months))
     return Section(
@@ -43,11 +46,11 @@ def parts(contents: Contents) -> Section:
     )
 
 
-def _adding_up(scale: Scale, amounts: pd.Series) -> list[str]:
-    """The parts and their sum, rounded to one step: a small part is known no better than a large one."""
+def _adding_up(scale: Scale, amounts: pd.Series, doubt: float) -> list[str]:
+    """The parts, rounded to one step as a small one is known no better than a large one; then their sum."""
     step = 10 ** np.floor(np.log10(amounts.abs().max() * scale.factor or 1) - 2) / scale.factor
-    amounts = (pd.concat([amounts, pd.Series({"sum": amounts.sum()})]) / step).round() * step
-    return [scale.actual(amount, signed=part not in ("level", "sum")) for part, amount in amounts.items()]
+    cells = [scale.actual(round(amount / step) * step, signed=part != "level") for part, amount in amounts.items()]
+    return cells + scale.estimates([max(amounts.sum(), 0)], doubt)
 
 
 def lately(contents: Contents) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from rich.cells import cell_len
 
-from footfall.report import forecast, notes, overview, reasons
+from footfall.report import evidence, forecast, notes, overview, reasons
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.contents import Contents
 from footfall.report.events import accounts
@@ -47,7 +47,12 @@ def _forecast(contents: Contents) -> list[Block | Point]:
     if not contents.outlook:
         return []
     revised = forecast.revised(contents)
-    blocks: list[Block | Point] = [forecast.expected(contents), revised or "", forecast.by_month(contents)]
+    blocks: list[Block | Point] = [
+        forecast.expected(contents),
+        contents.words("page.ranges"),
+        revised or "",
+        forecast.by_month(contents),
+    ]
     return blocks + ([forecast.by_series(contents, BRIEF)] if len(contents.outlook.names) > 1 else [])
 
 
@@ -55,7 +60,10 @@ def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for account in accounts(contents):
         plain = account.shortfall()
-        blocks += [account.point(), contents.words.sentences(account.money(), plain.sentence if plain else "")]
+        blocks += [
+            account.point(),
+            contents.words.sentences(plain.sentence if plain else "", evidence.cautions(account)),
+        ]
         blocks.append(account.by_series(BRIEF) if len(account.impact.summary) > 1 else account.by_period("year"))
     return blocks
 

@@ -21,6 +21,7 @@ from footfall.settings.presentation import LANGUAGES, Presentation
 DIGITS = 3  # no estimate is written with more
 NAMED = 8  # names listed in a sentence before "and so many more"
 BLANK = "–"
+SLIGHT = 0.01  # an interval's end under this share of its other end has no digit that means anything
 
 
 @cache
@@ -46,6 +47,10 @@ def rounded(value: float, doubt: float = 0) -> float:
 def doubt_of(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
     with np.errstate(all="ignore"):
         return np.subtract(high, low) / np.abs(value)
+
+
+def _slight(end: float, other: float) -> bool:
+    return 0 < abs(end) < SLIGHT * abs(other)
 
 
 @lru_cache(maxsize=2**16)  # rounded figures repeat, and Babel is slow
@@ -158,8 +163,8 @@ class Words:
         """The fields `amount`, `low` and `high` of a sentence."""
         figures, doubt = {"amount": value, "low": low, "high": high}, doubt_of(value, low, high)
         written = {name: self.large(figure * (size or self.size), doubt) for name, figure in figures.items()}
-        # "0.7 to 3 million" would be read as 0.7 million.
-        return written | ({"low": self("language.little")} if 0 < abs(low) < high / 1000 else {})
+        slight = [name for name, other in (("low", high), ("high", low)) if _slight(figures[name], other)]
+        return written | dict.fromkeys(slight, self("language.little"))
 
     def tick(self, value: float, largest: float) -> str:
         """A label on an axis that reaches `largest`."""
@@ -200,7 +205,11 @@ class Scale:
     def ranges(
         self, lows: Iterable[float], highs: Iterable[float], doubts: ArrayLike, signed: bool = False
     ) -> list[str]:
-        ends = zip(self.estimates(lows, doubts, signed), self.estimates(highs, doubts, signed), strict=True)
+        def written(ends: Iterable[float], others: Iterable[float]) -> list[str]:
+            cells = zip(self.estimates(ends, doubts, signed), map(_slight, ends, others), strict=True)
+            return ["≈0" if slight else cell for cell, slight in cells]
+
+        ends = zip(written(lows, highs), written(highs, lows), strict=True)
         return [BLANK if low == BLANK else self.words("language.range", low=low, high=high) for low, high in ends]
 
     def _cell(self, value: float, signed: bool) -> str:

@@ -7,20 +7,25 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 from xlsxwriter import Workbook
+from xlsxwriter.chart import Chart
 from xlsxwriter.worksheet import Worksheet
 
 from footfall.report import overview
-from footfall.report.contents import Contents, rows_of
+from footfall.report.contents import Contents, Subject, rows_of
+from footfall.report.events import accounts
 from footfall.report.wording import Words
 
 MOST = 500  # series; beyond that, the totals and the largest
 ROWS = 100_000  # in one sheet
+A4, WIDTH = 9, 600  # the paper's code, and the pixels that fit across it
 INK, BLUE, PALE = "#16232E", "#1763A6", "#9DC0E0"
 COMPARISON = ["actual", "expected", "lo95", "hi95", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]
+MONEY = ["money", "money_lo95", "money_hi95"]
 EVENT_SHEETS = {
-    "summary": ["start", "end", *COMPARISON, "pre_event", "against_pre_event", "money", "money_lo95", "money_hi95"],
+    "summary": ["start", "end", "months", "months_left_out", *COMPARISON, "pre_event", "against_pre_event", *MONEY],
     "yearly": ["start", "end", *COMPARISON],
-    "monthly": ["month", *COMPARISON[:5]],
+    "monthly": ["month", *COMPARISON[:2], *COMPARISON[4:8]],
+    "cumulative": ["month", *COMPARISON[4:7]],
     "recovery": ["of_pre_event", "of_expected", "state", "month"],
     "sensitivity": ["variant", "effect", "percent"],
     "placebo": ["start", "end", *COMPARISON[:4], "percent"],
@@ -35,7 +40,7 @@ def workbook(contents: Contents) -> bytes:
         # A fixed date: the same figures give the same bytes.
         book.set_properties({"title": overview.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
         cover = book.add_worksheet(words("sheet.cover"))
-        drawn = _drawn(contents)
+        subject, drawn = _drawn(contents)
         sheets = {"chart": drawn}
         for key, table in _tables(contents).items():
             sheets[key] = table[table.series.isin(everything[:MOST])] if "series" in table else table
@@ -43,12 +48,13 @@ def workbook(contents: Contents) -> bytes:
             if len(table):
                 _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(ROWS))
         remarks = [
+            words("page.ranges") * bool(contents.outlook),
             words("workbook.unit", unit_size=words.delivered()),
             words("workbook.largest", most=words.number(MOST), all=words.number(len(everything)))
             * (len(everything) > MOST),
             words("workbook.cut", most=words.number(ROWS)) * any(len(table) > ROWS for table in sheets.values()),
         ]
-        _cover(book, cover, contents, words.sentences(*remarks), drawn)
+        _cover(book, cover, contents, words.sentences(*remarks), _picture(book, words, subject, drawn))
     return out.getvalue()
 
 
@@ -70,17 +76,20 @@ def _tables(contents: Contents) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _drawn(contents: Contents) -> pd.DataFrame:
-    """The lead's last ten years and its forecast, a row a month."""
-    name = contents.lead.name
-    columns = [contents.actual(name).rename("actual")]
-    if contents.impacts:
-        months = rows_of(contents.of_events("monthly"), name).drop_duplicates("month", keep="last")
-        columns.append(months.set_index("month").expected)
+def _drawn(contents: Contents) -> tuple[Subject, pd.DataFrame]:
+    """What the summary speaks of, a row a month: the last ten years, or back to the year before its main event."""
+    events = accounts(contents)
+    subject = events[0].subject if events and not contents.outlook else contents.lead
+    columns, first = [contents.actual(subject.name).rename("actual")], contents.as_of - pd.DateOffset(months=119)
+    if main := next(
+        (event for event in events if event.subject.name == subject.name and event.row.verdict != "too long"), None
+    ):
+        columns.append(main.own(main.impact.monthly).set_index("month").expected)
+        first = min(first, main.row.start - pd.DateOffset(months=12))
     if contents.outlook:
-        columns.append(rows_of(contents.forecast, name).set_index("month")[["forecast", "lo95", "hi95"]])
-    table = pd.concat(columns, axis=1, sort=True).loc[contents.as_of - pd.DateOffset(months=119) :]
-    return table.asfreq("MS").rename_axis("month").reset_index()
+        columns.append(rows_of(contents.forecast, subject.name).set_index("month")[["forecast", "lo95", "hi95"]])
+    table = pd.concat(columns, axis=1, sort=True).loc[first:]
+    return subject, table.asfreq("MS").rename_axis("month").reset_index()
 
 
 def _heading(words: Words, column: str) -> str:
@@ -90,9 +99,8 @@ def _heading(words: Words, column: str) -> str:
 
 def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame) -> None:
     table = table.dropna(axis=1, how="all")
-    head = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "valign": "top", "font_color": INK})
+    head = {"bold": True, "bottom": 1, "text_wrap": True, "valign": "top", "font_color": INK}
     for place, (name, column) in enumerate(table.items()):
-        sheet.write_string(0, place, _heading(words, name), head)
         column = column.reset_index(drop=True).replace([np.inf, -np.inf], np.nan).dropna()
         if name in CODED:
             column = column.map({code: words(f"{CODED[name]}.{code}") for code in column.unique()})
@@ -104,11 +112,17 @@ def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame) 
         else:
             # Never `write`, which takes =1+1 for a formula.
             write, width, style = sheet.write_string, min(50, max(12, *map(cell_len, column.unique())) + 2), "@"
-        cells = book.add_format({"num_format": style})
+        side = {"align": "left", "indent": 1} if style == "@" else {"align": "right"}
+        cells = book.add_format({"num_format": style} | side)
+        sheet.write_string(0, place, _heading(words, name), book.add_format(head | side))
         sheet.set_column(place, place, width)
         for row, value in zip(column.index.tolist(), column.tolist(), strict=True):
             write(row + 1, place, value, cells)
-    sheet.set_row(0, 32)
+    sheet.set_row(0, 48)  # the filter's buttons sit below two lines of heading
+    sheet.set_landscape()
+    sheet.set_paper(A4)
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
 
@@ -120,10 +134,9 @@ def _number_format(column: pd.Series) -> str:
     return "#,##0.0" if typical >= 1 else "0.000" if typical >= 0.01 else "0.00E+00"
 
 
-def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, drawn: pd.DataFrame) -> None:
-    words = contents.words
+def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, picture: Chart) -> None:
     lines: list[tuple[str, dict[str, object]]] = [
-        (overview.title(contents), {"bold": True, "font_size": 18}),
+        (overview.title(contents), {"bold": True}),
         (overview.dateline(contents), {}),
     ]
     lines += [(notice, {"bg_color": "#FDF3DC"}) for notice in overview.notices(contents)]
@@ -131,14 +144,23 @@ def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, d
         lines += [("", {}), (point.label, {"bold": True}), (point.sentence, {})]
     lines += [("", {}), (remarks, {"italic": True})]
     sheet.hide_gridlines(2)
-    sheet.set_column(0, 0, 110)
-    sheet.set_paper(9)  # A4
+    sheet.set_column_pixels(0, 0, WIDTH)
+    sheet.set_paper(A4)
     sheet.fit_to_pages(1, 1)
     for row, (text, style) in enumerate(lines):
+        # A file cannot ask for a row to fit its text, so its lines are counted, generously.
+        points = 18 if row == 0 else 11
+        sheet.set_row(row, 1.4 * points * (1 + cell_len(text) * points // 850))
         sheet.write_string(
-            row, 0, text, book.add_format({"text_wrap": True, "valign": "top", "font_color": INK} | style)
+            row,
+            0,
+            text,
+            book.add_format({"text_wrap": True, "valign": "top", "font_color": INK, "font_size": points} | style),
         )
+    sheet.insert_chart(len(lines) + 1, 0, picture)
 
+
+def _picture(book: Workbook, words: Words, subject: Subject, drawn: pd.DataFrame) -> Chart:
     picture, source = book.add_chart({"type": "line"}), words("sheet.chart")
     colours = {"actual": INK, "expected": "#B4491F", "forecast": BLUE}
     for place, name in enumerate(drawn.dropna(axis=1, how="all").columns[1:], start=1):
@@ -150,9 +172,15 @@ def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, d
                 "line": {"color": colours.get(name, PALE), "width": 2 if name in colours else 1},
             }
         )
-    picture.set_title({"name": (words("page.chart") + contents.lead.heading)[:200], "name_font": {"size": 12}})
-    picture.set_x_axis({"date_axis": True, "num_format": "yyyy-mm"})
-    picture.set_y_axis({"min": 0, "major_gridlines": {"visible": True, "line": {"color": "#E3E7EA"}}})
+    picture.set_title({"name": (words("page.chart") + subject.heading)[:200], "name_font": {"size": 12}})
+    ticks = {"major_unit": len(drawn) // 72 + 1, "major_unit_type": "years"} if len(drawn) > 36 else {}
+    picture.set_x_axis({"date_axis": True, "num_format": "yyyy-mm"} | ticks)
+    unit = {
+        "name": words.delivered()[:200],
+        "name_font": {"bold": False},
+        "num_format": _number_format(drawn.actual.dropna()),
+    }
+    picture.set_y_axis({"min": 0, "major_gridlines": {"visible": True, "line": {"color": "#E3E7EA"}}} | unit)
     picture.set_legend({"position": "bottom"})
-    picture.set_size({"width": 770, "height": 380})
-    sheet.insert_chart(len(lines) + 1, 0, picture)
+    picture.set_size({"width": WIDTH, "height": 360})
+    return picture
