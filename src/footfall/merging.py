@@ -142,8 +142,8 @@ def _current_names(tables: list[list[str]], shared: str, settings: Gate) -> dict
         if settings.current_name(old) not in current.values():
             raise SettingsError(f"rename names {old!r}, which matches no series. Correct or remove it.")
     known, taken = {*resting, *stored, *settings.rename}, set(delivered)
-    if unknown := [name for name in delivered if name not in known and name not in settings.rename.values()]:
-        free = sorted(known - taken)
+    unknown = [name for name in delivered if name not in known and name not in settings.rename.values()]
+    if unknown and (free := sorted(known - taken)):
         spellings = {identity(name): name for name in free}
         # "Adults", in a file that is all about the castle, is the stored "Castle / Adults".
         everywhere, fuller = labels(shared), defaultdict(list)

@@ -155,6 +155,11 @@ def test_several_keys_join_into_one_name(figures, content):
     assert figures(content) == meant
 
 
+def test_curly_quotes_and_dashes_do_not_split_a_series(figures):
+    read = figures("site,month,n ¶ King’s – East,2020-01,1 ¶ King's - East,2020-02,2 ¶ King's - East,2020-03,3")
+    assert read == {"King's - East": {"2020-01": 1, "2020-02": 2, "2020-03": 3}}
+
+
 def test_indentation_tells_two_others_apart(figures):
     read = figures("Market,Jan 2020 ¶ Asia,5 ¶   Other,1 ¶ Europe,7 ¶   Other,2")
     assert {name: months["2020-01"] for name, months in read.items()} == {

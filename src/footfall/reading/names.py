@@ -12,6 +12,7 @@ from footfall.reading import words
 from footfall.reading.limits import MAX_SERIES, within
 
 JOIN = " / "
+_TYPED = str.maketrans("‘’´“”‐‑–—", "'''\"\"----")  # a word processor changes these as one types
 _NOTES = re.compile(
     r"(?i)\[(?:(?:foot)?notes? ?[\d, ]+|\d\d?|[a-z])\]|[(（](?:note|注) ?\d*[)）]|(?<=[^\W\d]{3})[⁰¹²³⁴-⁹⁽⁾]+$"
     r"|(?<=[^\s*])\*\*?$| \*$|[†‡]+$"
@@ -27,7 +28,7 @@ def cleaned(text: str) -> str:
 
 def identity(name: str) -> str:
     """What two spellings of one name share."""
-    return unicodedata.normalize("NFKC", cleaned(name)).casefold().removesuffix(".")
+    return unicodedata.normalize("NFKC", cleaned(name).translate(_TYPED)).casefold().removesuffix(".")
 
 
 def unified(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
