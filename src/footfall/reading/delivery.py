@@ -79,7 +79,7 @@ def quoted(text: str) -> str:
 
 def first_days(months: np.ndarray, unit: str = "us") -> np.ndarray:
     """The dates of months that are counted from January of the year 0."""
-    return (months - 12 * 1970).astype("datetime64[M]").astype(f"datetime64[{unit}]")
+    return np.asarray((months - 12 * 1970).astype("datetime64[M]").astype(f"datetime64[{unit}]"))
 
 
 def spelt(month: int) -> str:
