@@ -18,6 +18,10 @@ from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import device, one_thread
 
 CROWD = 128  # series that see each other
+# Real series meet more setbacks than simulated ones (works, strikes, earthquakes), and their errors last longer.
+# Both were set by the coverage of intervals on real figures, as docs/model.md describes.
+SETBACKS = 3  # lowers the 0.5 % quantile, in distances from the median to the 10 % one
+LINGERING = 0.25  # of the passing error, taken as lasting
 MEMORY = 60  # months of errors from which series' correlation is taken
 
 
@@ -95,6 +99,8 @@ class Model:
         # The retrained network knows its months partly by heart, so the shipped one has an equal say.
         (own, lasting), (general, usual) = (network(batch) for network in (self.network, _shipped()))
         logs, persistence = pooled(own.double(), general.double()).numpy(), ((lasting + usual) / 2).numpy()
+        logs[..., 0] -= SETBACKS * (logs[..., MIDDLE] - logs[..., MIDDLE - 2])
+        persistence += LINGERING * (1 - persistence)
         # A guard against freak inputs: how far above its record a series may go. A short one may go further.
         room = 0.7 + 0.04 * ahead + 3 * np.exp(-standing.seen[:, -1:] / 8)
         logs = np.minimum(logs, (standing.peak[:, -1:] + room)[..., None] + 0.15 * np.arange(-MIDDLE, MIDDLE + 1))
