@@ -40,6 +40,11 @@ def test_a_recovery_in_the_last_months_of_the_five_years_closes_the_count(visits
     assert result.recovery.month.item() == month("2018-10")
 
 
+def test_a_series_that_stopped_is_counted_only_until_it_did(visits, times):
+    history = times(times(visits("ABC"), 0.4, "2019-01"), np.nan, "2019-07", series=["A"])
+    assert list(impact(history, "2019-01").summary.end) == [month("2019-06"), month("2020-12"), month("2020-12")]
+
+
 def test_a_lull_before_a_relapse_is_no_recovery(visits, times):
     history = times(times(visits(noise=0.01), 0.3, "2018-01", "2019-02"), 0.3, "2019-06", "2019-10")
     assert impact(history, "2018-01").recovery.month.item() == month("2019-11")

@@ -172,6 +172,13 @@ def test_series_with_no_total_are_never_added_up(run, read, panel):
     assert "largest of 3 series" in text and "clear loss in 3 of the 3 series" in text
 
 
+def test_series_that_are_too_long_to_judge_are_not_passed_off_as_unhurt(run, read, panel):
+    contents = run(panel(["a", "b", "c"], shocks=HALVED), events=FLOOD)
+    table = contents.impacts[0].summary.assign(verdict=["too long", "loss", "loss"])
+    text = read(replace(contents, assessment=Assessment((replace(contents.impacts[0], summary=table),))))
+    assert "clear loss in 2 of the 3 series. For 1 more, the time is too long to say" in first_screen(text)
+
+
 def test_a_declared_group_leads_and_a_stated_total_before_it(run, read, panel):
     parts = panel(["a", "b", "c"])
     assert "expected for North in 2021" in first_screen(read(run(parts, groups={"North": ["a", "b"]})))

@@ -37,7 +37,7 @@ class Impact:
     summary: pd.DataFrame
     """A comparison for each series over its window, and:
 
-        series, start, end      the window's first and last month, which can differ between series
+        series, start, end      the window's first month and the last that was counted; they can differ between series
         months                  how many months were counted
         months_left_out         how many were not; `left_out` lists them
         status                  "ongoing", "ended" (as declared), "recovered" or "capped" (at 60 months)

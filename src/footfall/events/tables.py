@@ -54,8 +54,9 @@ def tabulate(case: Case, sides: Sides, counterfactual: Counterfactual) -> Tables
 
     in_year = sides.counted[:, None, :] & (years[:, None] == year)
     final = sides.counted & (sides.counted[:, ::-1].cumsum(axis=1)[:, ::-1] == 1)
+    span = bounds(sides.window[:, None]) | {"end": bounds(final[:, None])["end"]}
     return Tables(
-        table(count, final, **bounds(sides.window[:, None]), months=sides.counted.sum(axis=1, keepdims=True)),
+        table(count, final, **span, months=sides.counted.sum(axis=1, keepdims=True)),
         table(0, sides.counted, month=months.to_numpy()),
         table(count, sides.counted, month=months.to_numpy()),
         table(2 * count, in_year.any(axis=2), year=years, **bounds(in_year), months=in_year.sum(axis=2)),

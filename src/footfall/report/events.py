@@ -81,6 +81,7 @@ class Account:
             more = words("event.so_far") * (self.row.status == "ongoing" and self.row.verdict in CLEAR)
         else:
             more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
+            more = words.sentences(more, self._unsaid())
         return replace(point, sentence=words.sentences(point.sentence, self.money(), more))
 
     def breadth(self) -> str:
@@ -91,7 +92,7 @@ class Account:
         counts = {side: words.some((parts.verdict == side).sum()) for side in CLEAR}
         middle = parts.percent[parts.verdict != "too long"].dropna()
         typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
-        return words.sentences(words("event.breadth", count=len(parts), **counts), typical)
+        return words.sentences(words("event.breadth", count=len(parts), **counts), self._unsaid(), typical)
 
     def effect(self) -> Point:
         words, row = self.words, self.row
@@ -232,6 +233,10 @@ class Account:
             share = words(f"event.share_{row.verdict}", percent=percent, against=against)
         when, figures = words.during(self.row.start, last), words.estimate(*_sized(row, "effect"))
         return words(f"event.{row.verdict}", event=self.called, of=self.subject.of, when=when, share=share, **figures)
+
+    def _unsaid(self) -> str:
+        count = (self.parts.verdict == "too long").sum()
+        return self.words("event.unsaid", count=count) if count else ""
 
     def _new_mark(self, recoveries: pd.DataFrame) -> str:
         beyond = shifted(pd.Timestamp(self.impact.event.start), LONGEST)
