@@ -24,9 +24,9 @@ log = logging.getLogger(__name__)
 @flow(name="backfill", persist_result=False)
 def backfill(
     from_month: str,
-    to_month: str | None = None,
-    file: str | None = None,
-    accept: str | None = None,
+    to_month: str | None = "",  # with None as the default, the form hides the box
+    file: str | None = "",
+    accept: str | None = "",
     config: str | None = None,
     flags: dict[str, Any] | None = None,
 ) -> State[Any]:
@@ -42,7 +42,7 @@ def backfill(
     """
     wanted = span(from_month, to_month or None)
     with begun(config, flags, f"backfill {wanted.start} to {wanted.end or 'date'}") as (settings, store):
-        job = Job(settings, store, read_drivers(settings), accept)
+        job = Job(settings, store, read_drivers(settings), accept or None)
         if file:
             job.deliver(read_files([file], settings))
         if not job.outcome.refused:
@@ -57,7 +57,7 @@ def backfill(
 def reconstruct(job: Job, wanted: Span) -> None:
     """Each month is published as it is finished, so an interrupted backfill resumes where it stopped."""
     past = Hindsight.of(job.store, job.settings, job.drivers)
-    Edition(Figures(history=past.history), job.settings).require_names()
+    Edition(Figures(history=past.history), job.settings).require()
     if not (months := past.to_do(wanted)):
         return
     job.store.prepare()

@@ -86,7 +86,7 @@ class Job:
     def deliver(self, batch: Sequence[Arrival], to_come: Sequence[Arrival] = (), afresh: bool = False) -> None:
         """Publish the history with these files in it, if that is new or `afresh`. The loser of a race merges again."""
         for _ in range(RACES):
-            figures = self.admit(batch, self.store)
+            figures = self.admit(batch, self.store, to_come)
             if figures.history is None or (batch and not figures.receipts):
                 return
             edition = Edition(figures, self.settings, self.drivers)
@@ -98,16 +98,17 @@ class Job:
             log.info("Another run was published meanwhile: merging again.")
         raise OvertakenError("Other runs kept being published first. Run again when the store is quieter.")
 
-    def admit(self, batch: Sequence[Arrival], keeping: Store | None) -> Figures:
+    def admit(self, batch: Sequence[Arrival], keeping: Store | None, to_come: Sequence[Arrival] = ()) -> Figures:
         figures = load_history(self.store)
         if figures.history is None and not batch and not self.settings.inbox:
             raise SettingsError("There are no figures yet. Name a file, or set `inbox` in footfall.toml.")
-        for arrival in batch:
+        for count, arrival in enumerate(batch, 1):
             if any(refused.sha256 == arrival.sha256 for refused in self.outcome.refused):
                 continue
-            verdict = check(arrival, figures, self.settings, self.accept)
+            settings = figures.applicable(self.settings, arrival, [*batch[count:], *to_come])
+            verdict = check(arrival, figures, settings, self.accept)
             if isinstance(verdict, Verdict) and verdict.passed:
-                figures = merge(arrival, verdict, figures, self.settings, keeping)
+                figures = merge(arrival, verdict, figures, settings, keeping)
             else:
                 self.outcome.refused.append(refused := refuse(arrival, verdict, self.settings, keeping))
                 if keeping:
@@ -115,7 +116,7 @@ class Job:
         return figures if batch else figures.renamed(self.settings)
 
     def release(self, edition: Edition, to_come: Sequence[Arrival]) -> bool:
-        edition.require_names(also=series_of(to_come, self.settings))
+        edition.require(also=series_of(to_come, self.settings))
         self.store.prepare()
         draft = produce(edition, retrain(edition), self.store, edition.figures.base)
         run = publish(draft, self.store, edition.figures.base)
@@ -130,7 +131,7 @@ class Job:
         figures = self.admit(arrivals, keeping=None)
         if figures.history is not None and (figures.receipts or not arrivals):
             edition = Edition(figures, self.settings, self.drivers)
-            edition.require_names()
+            edition.require()
             draft = produce(edition, retrain(edition), self.store, figures.base)
             self.outcome.as_of, self.outcome.report = edition.as_of, save(draft, folder)
             self.present(draft)

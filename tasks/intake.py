@@ -27,7 +27,8 @@ def read_files(files: Sequence[str], settings: Settings) -> list[Arrival]:
 
 @step("Look in the inbox")
 def read_inbox(inbox: str, store: Store, settings: Settings) -> list[Arrival]:
-    return arrivals.waiting(inbox, {receipt.sha256 for receipt in store.ledger().deliveries}, settings)
+    ledger = store.ledger()
+    return arrivals.waiting(inbox, {receipt.sha256 for receipt in ledger.deliveries}, settings, ledger.as_of)
 
 
 @step("Read the drivers")

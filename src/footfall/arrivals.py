@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import PurePath
 
 import pandas as pd
@@ -19,8 +19,10 @@ from footfall.store.backend import Backend, Entry
 log = logging.getLogger(__name__)
 
 # Browsers and copying programs give an unfinished file another ending, such as .part or .crdownload.
-ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
+TEXT = (".csv", ".tsv", ".txt")
+ENDINGS = (*TEXT, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
 LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
+PATIENCE = 120  # times settle_seconds, for a text file that stops in the middle of a line
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,11 @@ class Arrival:
 def named(addresses: Sequence[str], settings: Settings) -> list[Arrival]:
     """The files that a person gave, oldest month first. They are tried even if they have been seen before."""
     sources = [(PurePath(address).name, address, partial(fetch, address, MAX_BYTES)) for address in addresses]
-    return _received(sources, (), settings)
+    return sorted(_received(sources, (), settings), key=lambda arrival: arrival.last_month)
 
 
-def waiting(inbox: str, seen: Collection[str], settings: Settings) -> list[Arrival]:
-    """The inbox's finished files whose hashes are not among those seen: oldest month first, then oldest file."""
+def waiting(inbox: str, seen: Collection[str], settings: Settings, as_of: str | None = None) -> list[Arrival]:
+    """The inbox's finished files whose hashes are not among those seen, in the order in which to merge them."""
     place = connect(inbox)
     entries = [entry for entry in place.entries() if _is_delivery(entry, place, settings)]
     entries = sorted(_settled(entries, place, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
@@ -56,7 +58,9 @@ def waiting(inbox: str, seen: Collection[str], settings: Settings) -> list[Arriv
     found = _received(sources, seen, settings)
     # A copy that had only paused may have gone on while it was read.
     moved = {_printable(entry.name) for entry in set(entries) - set(place.entries())}
-    return [arrival for arrival in found if arrival.name not in moved]
+    found = [arrival for arrival in found if arrival.name not in moved]
+    by_name = {_printable(entry.name): entry for entry in entries}
+    return _in_turn([one for one in found if not _may_go_on(one, by_name[one.name], settings)], as_of or "")
 
 
 def by_month(arrivals: Sequence[Arrival]) -> list[list[Arrival]]:
@@ -92,7 +96,33 @@ def _received(
             continue
         if data is not None and (sha256 := digest(data)) not in seen and sha256 not in found:
             found[sha256] = Arrival(name, sha256, data, _read(data, name, settings))
-    return sorted(found.values(), key=lambda arrival: arrival.last_month)
+    return list(found.values())
+
+
+def _in_turn(by_age: Sequence[Arrival], as_of: str) -> list[Arrival]:
+    """Oldest month first. But a correction of published months follows every older file, which might undo it."""
+    reached = accumulate((arrival.last_month for arrival in by_age), max)
+    turns = {
+        arrival.sha256: month if arrival.last_month <= as_of else arrival.last_month
+        for arrival, month in zip(by_age, reached, strict=True)
+    }
+    return sorted(by_age, key=lambda arrival: turns[arrival.sha256])
+
+
+def _may_go_on(arrival: Arrival, entry: Entry, settings: Settings) -> bool:
+    """Half a workbook cannot be read, but half a CSV can, with 12345 cut to 1234."""
+    if entry.whole or not arrival.data or not entry.name.lower().endswith(TEXT):
+        return False
+    ends_a_line = arrival.data.removesuffix(b"\0").endswith((b"\n", b"\r"))  # UTF-16 adds the zero
+    if ends_a_line or abs(time.time() - entry.modified) >= PATIENCE * settings.settle_seconds:
+        return False
+    log.warning(
+        "%s stops in the middle of a line, as a stalled copy does. It is left until it is %.0f minutes old. "
+        "If it is whole, `footfall run FILE` takes it now.",
+        arrival.name,
+        PATIENCE * settings.settle_seconds / 60,
+    )
+    return True
 
 
 def _read(data: bytes, name: str, settings: Settings) -> Delivery | DataError:

@@ -3,7 +3,7 @@
 import logging
 import platform
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -12,9 +12,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from footfall import events, forecasting, report
+from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
 from footfall.figures import Figures, fingerprint
 from footfall.forecasting import Outlook
+from footfall.forecasting.drivers import effects
+from footfall.forecasting.panel import Panel
 from footfall.history import as_of
 from footfall.outcome import WORSE
 from footfall.settings import Settings
@@ -80,9 +83,16 @@ class Edition:
     def is_published(self) -> bool:
         return self.figures.base is not None and self.figures.base.key == self.key
 
-    def require_names(self, also: Collection[str] = ()) -> None:
-        """Stop at a setting that names no series, here or `also` among those about to be delivered."""
+    def require(self, also: Collection[str] = ()) -> None:
+        """Stop before training at drivers that end too soon, or at a name that is neither here nor `also` to come."""
         events.require_names(self.settings, [*{*self.history.series.unique(), *also}])
+        if self.drivers is None:
+            return
+        panel = Panel.of(self.history, self.settings)
+        try:  # with no series, the drivers are checked and nothing is fitted
+            effects(replace(panel, names=[], values=panel.values[:0]), self.drivers, max(self.settings.horizon, 12))
+        except DataError as error:  # the delivery is not at fault, and must not seem refused
+            raise SettingsError(f"setting 'drivers' ({self.settings.drivers}): {error}") from None
 
 
 @dataclass(frozen=True)

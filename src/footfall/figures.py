@@ -1,13 +1,15 @@
 """The history that a run works on: as the store holds it, and as deliveries change it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
 
-from footfall.arrivals import Arrival
+from footfall.arrivals import Arrival, series_of
 from footfall.errors import DataError
+from footfall.history import matching
 from footfall.merging import merge
 from footfall.settings import Settings
 from footfall.store import OvertakenError, Receipt, Run, Store, as_json, digest
@@ -44,6 +46,30 @@ class Figures:
             return self
         merged = merge(self.history, None, settings, self.archive)
         return replace(self, history=merged.history, archive=merged.archive)
+
+    def applicable(self, settings: Settings, arrival: Arrival, to_come: Sequence[Arrival]) -> Settings:
+        """Without the gate's entries for series that only a file still in the queue brings: those are not misspelt."""
+        if not to_come:
+            return settings
+        stored = [name for table in (self.history, self.archive) if table is not None for name in table.series.unique()]
+        here = [*map(settings.current_name, stored), *series_of([arrival], settings)]
+        later = list(series_of(to_come, settings))
+
+        def due(*patterns: str) -> bool:
+            return all(matching([one], here) or not matching([one], later) for one in patterns)
+
+        return settings.model_copy(
+            update={
+                "rename": {old: new for old, new in settings.rename.items() if due(settings.current_name(old))},
+                "retire": tuple(one for one in settings.retire if due(settings.current_name(one))),
+                "totals": {name: parts for name, parts in settings.totals.items() if due(name, *parts)},
+                "expectations": tuple(
+                    own.model_copy(update={"series": series})
+                    for own in settings.expectations
+                    if (series := tuple(filter(due, own.series))) or not own.series
+                ),
+            }
+        )
 
     def judge(self, arrival: Arrival, settings: Settings, accept: str | None = None) -> Verdict | DataError:
         """The gate's verdict, or why the file could not be read."""

@@ -34,6 +34,27 @@ def test_of_two_files_for_one_month_the_newer_comes_last(tmp_path):
     assert names(batch) == ["z.csv", "a-corrected.csv"]
 
 
+def test_a_correction_of_a_published_month_follows_the_export_that_came_before_it(tmp_path):
+    files = {"mar.csv": "2020-03", "feb.csv": "2020-02", "fix.csv": "2020-01", "apr.csv": "2020-04"}
+    for age, (name, label) in enumerate(files.items()):
+        (tmp_path / name).write_bytes(month(label))
+        os.utime(tmp_path / name, (age, age))
+    found = arrivals.waiting(str(tmp_path), (), AT_ONCE, as_of="2020-01")
+    assert names(found) == ["feb.csv", "mar.csv", "fix.csv", "apr.csv"]
+
+
+def test_a_text_file_that_stops_within_a_line_is_left_for_an_hour(tmp_path):
+    files = {
+        "stalled.csv": (month("2020-01", 12345)[:-2], 600),
+        "unended.csv": (month("2020-02")[:-1], 3700),
+        "whole.txt": (month("2020-03").decode().encode("utf-16"), 600),
+    }
+    for name, (data, age) in files.items():
+        (tmp_path / name).write_bytes(data)
+        os.utime(tmp_path / name, (time.time() - age,) * 2)
+    assert names(arrivals.waiting(str(tmp_path), (), Settings())) == ["unended.csv", "whole.txt"]
+
+
 def test_lock_files_downloads_placeholders_copies_and_the_drivers_are_not_taken(tmp_path):
     passed_over = ["~$new.xlsx", ".~lock.new.csv#", ".new.csv", "new.csv.part", "new.csv.crdownload", "flights.csv"]
     for index, name in enumerate(passed_over):

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pandas as pd
 import pytest
@@ -122,6 +123,40 @@ def test_a_wrong_setting_stops_the_run_before_any_training(flows, write, bucket_
     no_training()
     with pytest.raises(SettingsError, match=message):
         flows.run(write("q.csv"), **given)
+
+
+def test_drivers_that_end_too_soon_are_a_wrong_setting_and_the_delivery_waits(flows, write, monkeypatch):
+    write("inbox/q.csv")
+    with monkeypatch.context() as patch, pytest.raises(SettingsError, match=r"flights\.csv.*no value for 2020-12"):
+        patch.setattr(forecasting, "retrain", lambda *_: pytest.fail("it trained"))
+        flows.run(inbox="inbox", drivers=str(write("flights.csv", last="2020-11")))
+    assert flows.run(inbox="inbox", drivers=str(write("flights.csv", last="2020-12"))).status == "published"
+
+
+def test_settings_may_name_series_that_a_later_file_in_the_queue_brings(flows, write, q_city):
+    write("inbox/november.csv", last="2019-11")
+    last = q_city[47:48]
+    others = [last.assign(series=name, value=value) for name, value in {"Annex": 5, "Shop": 7, "All": 9000}.items()]
+    pd.concat([last, *others]).to_csv("inbox/december.csv", index=False)
+    given = {
+        "inbox": "inbox",
+        "rename": {"Annex": "Wing"},
+        "totals": {"All": ["Visitors", "Wing"]},
+        "groups": {"Both": ["Visitors", "Wing"]},
+        "expectations": [{"type": "expect_column_values_to_not_be_null", "column": "value", "series": ["Wing"]}],
+    }
+    with pytest.raises(SettingsError, match="'Shpo', which matches no series"):
+        flows.run(retire=["Shpo"], **given)
+    assert len(flows.run(retire=["Shop"], **given).published) == 2
+    assert set(footfall.load("store", table="history").series) == {"All", "Visitors", "Wing"}
+
+
+def test_a_correction_is_not_undone_by_an_older_export_that_waited_with_it(flows, write, q_city):
+    true = q_city.set_index("month").value["2019-06-01"]
+    flows.run(write("q.csv", last="2019-11"))
+    os.utime(write("inbox/export.csv"), (0, 0))
+    write("inbox/correction.csv", "2019-06", "2019-06", {"2019-06": true + 1})
+    assert (flows.run(inbox="inbox").as_of, value("2019-06-01")) == ("2019-12", true + 1)
 
 
 def test_a_dry_run_writes_the_report_and_leaves_the_store(flows, write, tmp_path):

@@ -54,6 +54,10 @@ def rollback(
         ledger = store.ledger()
         for one in withdrawn:
             print(f"Withdrew {one.id}, as of {one.as_of}, which took in {_files(ledger, one) or 'no file'}.")
+        if any(_files(ledger, one) for one in withdrawn):
+            print("The inbox passes over those files. `footfall run FILE` takes in again any that was right.")
+        else:
+            print("No delivery was undone. To undo one, roll back again, or name a run from `footfall runs`.")
 
 
 def _files(ledger: Ledger, run: Run) -> str:
