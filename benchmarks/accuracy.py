@@ -72,6 +72,21 @@ def ours(**settings):
     return partial(footfall.forecast, levels=LEVELS, **settings)
 
 
+def without(part):
+    """The shipped model, not retrained, with one part switched off."""
+    from footfall.lightning_module import model, network, standing
+
+    if part == "neighbours":
+        model.CROWD = 1
+    elif part == "calendar":
+        days = standing.calendar
+        standing.calendar = lambda *span: 0 * days(*span)
+    else:  # the plain mean of the filters; its intervals mean nothing, so read its MASE
+        forward = network.Network.forward
+        network.Network.forward = lambda self, batch: (self.out.weight.data.zero_(), forward(self, batch))[1]
+    return ours(retrain=False)
+
+
 def chronos(joint):
     from chronos import Chronos2Pipeline
 
@@ -125,6 +140,8 @@ METHODS = {
     "seasonal naive": partial(statistical, "SeasonalNaive"),
     "neuralforecast LSTM": neural,
 }
+USUAL = list(METHODS)
+METHODS |= {f"footfall, no {part}": partial(without, part) for part in ("neighbours", "calendar", "LSTM")}
 
 
 def score(forecast, cases):
@@ -152,7 +169,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", default=TASKS, choices=TASKS)
-    parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
+    parser.add_argument("--methods", nargs="+", default=USUAL, choices=METHODS)
     parser.add_argument("--peers", default=sys.executable, help="the Python that has benchmarks/peers.txt installed")
     parser.add_argument("--only", help=argparse.SUPPRESS)
     args = parser.parse_args()

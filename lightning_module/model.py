@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import safetensors.torch
 import torch
+from scipy.special import ndtr, ndtri
 
-from footfall.forecasting.distribution import MIDDLE
+from footfall.forecasting.distribution import MIDDLE, SCORES, at
 from footfall.forecasting.panel import RECENT
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
@@ -53,6 +54,16 @@ class Prediction(NamedTuple):
 def _in_order(values: np.ndarray) -> np.ndarray:
     """An order of series that neither their names nor their units decide."""
     return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
+
+
+def _stay_shut(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> None:
+    """Simulated closures all end. A real one that has outlasted a year is as likely as not to last as long again."""
+    since_last_visit = (values > 0)[:, ::-1].cumsum(1)[:, ::-1] == 0
+    zeros = (since_last_visit & (values == 0)).sum(1)
+    shut = zeros > 12
+    reopened = (ahead / (ahead + zeros[shut, None]))[..., None]
+    rank = 1 - ndtr(-SCORES) / reopened  # among the futures in which it has
+    quantiles[shut] = at(quantiles[shut], ndtri(rank.clip(1e-9))) * (rank > 0)
 
 
 @cache
@@ -106,10 +117,12 @@ class Model:
         logs = np.minimum(logs, (standing.peak[:, -1:] + room)[..., None] + 0.15 * np.arange(-MIDDLE, MIDDLE + 1))
         quantiles = np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None]
 
-        known = ~np.isnan(values)
-        quantiles[:, :RECENT][known.cumsum(1)[:, -RECENT:] == 0] = 0  # before the series began
-        flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (known.sum(1) > 12)
-        quantiles[flat] = mean[flat, None]
+        seen = standing.seen
+        quantiles[:, :RECENT][seen[:, -RECENT:] == 0] = 0  # before the series began
+        _stay_shut(quantiles, values, ahead)
+        flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (seen[:, -1] > 1)
+        quantiles[flat] *= mean[flat, None] / quantiles[flat][..., MIDDLE, None].clip(1e-300)
+        quantiles[flat & (seen[:, -1] > 12)] = mean[flat & (seen[:, -1] > 12), None]
         seasons = standing.seasons[:, -1]
         average = np.log(np.exp(seasons).mean(1, keepdims=True))
         return Prediction(

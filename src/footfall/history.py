@@ -16,6 +16,8 @@ DORMANT = 12  # months of silence after which a series has ended
 
 def shaped(frame: pd.DataFrame) -> pd.DataFrame:
     """A user's frame with our column names and types. Every row, and any other column, is kept."""
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError("Give the figures as a pandas DataFrame. footfall.read makes one from a file.")
     frame = frame.rename(columns={old: new for old, new in NIXTLA.items() if new not in frame})
     if missing := [name for name in ("month", "value") if name not in frame]:
         raise DataError(
@@ -36,7 +38,7 @@ def shaped(frame: pd.DataFrame) -> pd.DataFrame:
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """A history: sorted, with one row for each known month of each series."""
-    table = shaped(frame)[COLUMNS].dropna(subset="value").drop_duplicates()
+    table = shaped(frame)[COLUMNS].reset_index(drop=True).dropna(subset="value").drop_duplicates()
     if table.empty:
         raise DataError("The table holds no figures. Give at least one month.")
     faults = {

@@ -46,6 +46,25 @@ def test_a_flat_series_is_forecast_as_its_value(made, panel, level, noise):
         assert table.query("series == 'flat'").forecast.tolist() == pytest.approx([level] * 12)
 
 
+def test_a_short_flat_series_keeps_its_value_with_room_for_doubt(made):
+    table = footfall.forecast(made(months=5).assign(value=50), retrain=False)
+    assert table.forecast.tolist() == pytest.approx([50] * 12)
+    assert (table.hi80 > 55).all()
+
+
+def test_a_site_shut_for_years_is_not_expected_to_reopen(made):
+    history = made()
+    history.loc[42:, "value"] = 0
+    table = footfall.forecast(history, retrain=False)
+    assert table.forecast.tolist() == [0] * 12
+    assert table.hi95.iloc[-1] > 100
+
+
+def test_a_closure_does_not_revive_a_series_that_had_ended(made, panel):
+    history = pd.concat([panel, made("gone", end="2016-12")])
+    assert footfall.outlook(history, closures=[{"start": "2019-08"}], retrain=False).left_out == ["gone"]
+
+
 def test_a_site_closed_every_winter_keeps_its_summer(made, usual):
     history = made()
     history.loc[history.month.dt.month.isin([11, 12, 1, 2]), "value"] = 0
@@ -119,6 +138,7 @@ def test_any_history_gets_a_finite_ordered_forecast(values, last, horizon):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
+        (lambda table: table.value, "DataFrame"),
         (lambda table: table.iloc[:0], "no figures"),
         (lambda table: table.drop(columns="value"), "no 'value' column"),
         (lambda table: table.assign(value=-table.value), "negative"),
@@ -138,6 +158,7 @@ def test_a_bad_table_is_refused_with_its_cause(made, spoil, words):
         ({"levels": (100,)}, "levels"),
         ({"sead": 1}, "did you mean 'seed'"),
         ({"groups": {"All": ["B"]}}, "'B', which matches no series"),
+        ({"groups": {"R1": ["A"], "All": ["R*"]}}, "matches no series"),
         ({"groups": {"X": ["Y"], "Y": ["X"]}}, "contains itself"),
         ({"groups": {"A": ["A"]}}, "name of a series"),
         ({"closures": [{"start": "2020-05", "end": "2020-01"}]}, "before it starts"),

@@ -76,6 +76,24 @@ def test_the_total_of_many_skewed_parts_is_not_biased_low(made):
     assert total == pytest.approx(80 * 12_000 * np.exp(0.8**2 / 2), rel=0.07)  # the medians sum to 27 % less
 
 
+@pytest.mark.parametrize("level", [10, 10_000])
+def test_a_lagging_member_does_not_pull_the_others_back(made, level):
+    grown = made("grown", level=10_000)
+    grown.loc[66:, "value"] *= 2
+    history = pd.concat([grown, made("B", seed=1), made("late", end="2019-04", level=level, seed=2)])
+    grouped, apart = (outlook(history, groups=groups).median.loc["grown"] for groups in ({"All": ["*"]}, {}))
+    assert grouped.values == pytest.approx(apart.values, rel=0.07)
+
+
+def test_an_outlooks_tables_follow_its_settings_and_check_their_arguments(made):
+    seen = outlook(made(), levels=[50], year_starts=4)
+    assert seen.totals().columns[-2:].tolist() == ["lo50", "hi50"]
+    assert seen.totals()["first"].iloc[-1] == pd.Timestamp("2019-04")
+    for ask in (lambda: seen.table([150]), lambda: seen.total("2020", "2020"), lambda: seen.totals(year_starts=13)):
+        with pytest.raises(footfall.SettingsError):
+            ask()
+
+
 def test_the_causes_sum_to_the_forecast_and_name_a_recovery(made):
     history = made()
     history.loc[66:, "value"] *= [0.1, 0.15, 0.2, 0.3, 0.4, 0.5]
@@ -120,13 +138,28 @@ def flights():
     return pd.DataFrame({"month": months, "flights": 50 * np.exp(np.random.default_rng(5).normal(0, 0.15, 84))})
 
 
-def test_a_driver_answers_what_if(made, flights, usual):
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda table: table,
+        lambda table: table.assign(seats=table.flights * 150),
+        lambda table: table.assign(price=(table.index**2).where(table.index > 65)),
+        lambda table: table.assign(flights=table.flights.mask(table.index == 71)),
+        lambda table: table.assign(flights=table.flights.mask(table.index == 3, 0)),
+        lambda table: table.rename(columns={"flights": "EUR / USD"}).assign(value=1),
+        lambda table: table.rename(columns={"flights": "value"}).assign(series="EUR / USD"),
+        lambda table: pd.concat([table.assign(series="A"), table[:9].assign(series="ended")]),
+    ],
+    ids=["alone", "with a twin", "with a new one", "with a gap", "with a zero", "odd names", "as read", "another's"],
+)
+def test_a_driver_answers_what_if(made, flights, usual, given):
     history = made()
     history["value"] *= (flights.flights[:72] / 50) ** 0.5
-    planned = outlook(history, drivers=flights).median.values[0]
+    history = history.drop(index=3)
+    planned = outlook(history, drivers=given(flights)).median.values[0]
     assert planned == pytest.approx(usual * (flights.flights[72:].values / 50) ** 0.5, rel=0.07)
     flights.loc[72:, "flights"] *= 4
-    assert outlook(history, drivers=flights).median.values[0] == pytest.approx(2 * planned, rel=0.1)
+    assert outlook(history, drivers=given(flights)).median.values[0] == pytest.approx(2 * planned, rel=0.1)
 
 
 def test_an_unrelated_driver_changes_nothing(made, flights):

@@ -10,7 +10,7 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.forecasting.distribution import MIDDLE, Distribution
 from footfall.forecasting.drivers import effects
-from footfall.forecasting.groups import members, reconcile, summing, with_groups
+from footfall.forecasting.groups import like_for_like, members, reconcile, summing, with_groups
 from footfall.forecasting.panel import RECENT, Panel, spread, within
 from footfall.forecasting.views import Outlook
 from footfall.history import require, tidy
@@ -33,7 +33,7 @@ def forecast(
     **settings: Any,
 ) -> pd.DataFrame:
     """Retrain on a history and forecast it: series, month, forecast, and lo and hi for each level."""
-    return outlook(history, drivers, horizon=horizon, levels=levels, **settings).table(levels)
+    return outlook(history, drivers, horizon=horizon, levels=levels, **settings).table()
 
 
 def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settings: Any) -> Outlook:
@@ -45,7 +45,9 @@ def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settin
 
 def require_names(settings: Forecasting, names: Sequence[str]) -> None:
     """Stop at a setting that names no series."""
-    require([part for parts in settings.groups.values() for part in parts], [*names, *settings.groups], "groups")
+    require(
+        [part for parts in settings.groups.values() for part in parts if part not in settings.groups], names, "groups"
+    )
     for setting, spans in (("ignore", settings.ignore), ("closures", settings.closures)):
         require([name for span in spans for name in span.series], names, setting)
 
@@ -92,8 +94,8 @@ def predict(
     quantiles, centre = made.quantiles, made.quantiles[..., MIDDLE].copy()
     if groups:
         matrix = summing(groups, panel.names)
-        sums = matrix @ values
-        usable = ~np.isnan(sums).all(1)
+        sums = like_for_like(values, matrix)
+        usable = ~np.isnan(sums[:, -1])  # a stale sum would pull its parts back to where they were
         if usable.any():
             direct = model.predict(sums[usable], panel.first, horizon).quantiles[:, RECENT:]
             centre[:, RECENT:] = reconcile(quantiles[:, RECENT:], matrix[np.flatnonzero(usable)], direct)
@@ -105,7 +107,8 @@ def predict(
     quantiles = np.where(known[..., None], actual[..., None], quantiles * driven[..., None])
     counts = (~np.isnan(values)).sum(1)
     return Outlook(
-        history=with_groups(panel.history, members(settings.groups, everyone)),
+        history=with_groups(panel.history, members(settings.groups, everyone), settings.closures),
+        settings=settings,
         series=panel.names,
         groups=groups,
         short=[name for name, count in zip(panel.names, counts, strict=True) if count < SHORT],

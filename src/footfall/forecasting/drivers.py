@@ -1,29 +1,45 @@
 """Drivers: things that the user knows ahead, such as flights or prices, and how much each one moves a series."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
 from footfall.forecasting.panel import Panel, spread
-from footfall.history import NIXTLA, shaped
+from footfall.history import COLUMNS, NIXTLA, shaped
+
+log = logging.getLogger(__name__)
 
 PROOF = 3.0  # standard errors that a driver's effect must reach before it is used
 FEWEST = 24  # months shared with the series
-JOINED = " / "  # "China / flights" drives the series China alone
+JOINED = " / "  # in a file, "China / flights" drives the series China alone
 
 
-def _as_history(drivers: pd.DataFrame) -> pd.DataFrame:
+def _owned(drivers: pd.DataFrame, series: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """The drivers as a history, and the series that each one drives: "" for all."""
+    if not isinstance(drivers, pd.DataFrame):
+        raise DataError("Give drivers as a pandas DataFrame, with `month` and a column for each driver.")
     drivers = drivers.rename(columns=NIXTLA)
-    if "month" in drivers and "value" not in drivers:
+    if "month" in drivers and set(drivers) - set(COLUMNS):
         keys = [key for key in ("series", "month") if key in drivers]
-        drivers = drivers.melt(keys, var_name="driver")
-        own = drivers.series.astype(str) + JOINED if "series" in keys else ""
-        drivers = drivers.assign(series=own + drivers.driver.astype(str))
-    table = shaped(drivers).dropna(subset="value").drop_duplicates(["series", "month", "value"])
+        long = drivers.melt(keys, var_name="_driver", value_name="_value")
+        owner = long.series.astype(str) if "series" in keys else ""
+        name = (owner + JOINED + long._driver.astype(str)).str.removeprefix(JOINED)
+        table = shaped(pd.DataFrame({"series": name, "month": long.month, "value": long._value, "owner": owner}))
+    else:
+        table = shaped(drivers)
+        parts = table.series.str.rpartition(JOINED)
+        repeated = table.series.groupby(parts[2]).transform("nunique") > 1  # unlike "EUR / USD"
+        table["owner"] = parts[0].where(repeated | parts[0].isin(series), "")
+    table = table.dropna(subset="value").drop_duplicates(COLUMNS)
     if (bad := table[np.isinf(table.value) | table.duplicated(["series", "month"])]).size:
         name, month = bad.series.iloc[0], bad.month.iloc[0]
         raise DataError(f"The driver {name!r} is infinite or given twice in {month:%Y-%m}. Correct that figure.")
-    return table
+    owners = table.groupby("series").owner.first()
+    if len(idle := owners[~owners.isin(["", *series])]):
+        log.warning("The driver %r is not used: no series called %r is forecast.", idle.index[0], idle.iloc[0])
+    return table, owners.drop(idle.index)
 
 
 def _surprises(values: np.ndarray) -> np.ndarray:
@@ -36,17 +52,27 @@ def _surprises(values: np.ndarray) -> np.ndarray:
 
 
 def _strengths(logs: np.ndarray, drivers: np.ndarray) -> np.ndarray:
-    from sklearn.linear_model import ARDRegression
+    """Take the most telling driver, then the next while it adds something: flights and seats count once."""
+    from sklearn.linear_model import LinearRegression
 
     both = _surprises(np.vstack([logs, np.where(np.isnan(logs), np.nan, drivers)]))
-    both = both[:, ~np.isnan(both).any(0)]
-    if both.shape[1] < FEWEST - 13 or both[0].std() < 1e-9:
-        return np.zeros(len(drivers))
-    sizes = both.std(1) + 1e-6 * np.r_[0, drivers.std(1) + 1e-9]
-    fit = ARDRegression(fit_intercept=False).fit((both[1:].T / sizes[1:]), both[0] / sizes[0])
-    errors = np.full(len(drivers), np.inf)
-    errors[fit.lambda_ < fit.threshold_lambda] = np.sqrt(np.diag(fit.sigma_))
-    return np.where(np.abs(fit.coef_) > PROOF * errors, fit.coef_ * sizes[0] / sizes[1:], 0)
+    both = both[:, ~np.isnan(both[0])]
+    target, inputs = both[0], np.nan_to_num(both[1:])
+    sizes = np.linalg.norm(inputs, axis=1)
+    usable = (~np.isnan(both[1:])).sum(1) >= FEWEST - 13
+    usable &= sizes > 1e-9 * np.abs(np.nan_to_num(drivers)).max(1)
+    strengths, left = np.zeros(len(drivers)), target
+    chosen: list[int] = []
+    while usable.any() and len(chosen) < len(target) // 4:
+        chosen.append(np.flatnonzero(usable)[(np.abs(inputs[usable] @ left) / sizes[usable]).argmax()])
+        usable[chosen[-1]] = False
+        scaled = inputs[chosen].T / sizes[chosen]
+        fit = LinearRegression(fit_intercept=False).fit(scaled, target)
+        rest = target - fit.predict(scaled)
+        if left @ left - rest @ rest <= PROOF**2 * (rest @ rest / (len(target) - len(chosen)) + 1e-12):
+            break
+        strengths[chosen], left = fit.coef_ / sizes[chosen], rest
+    return strengths
 
 
 def effects(panel: Panel, drivers: pd.DataFrame | None, horizon: int) -> np.ndarray:
@@ -55,25 +81,23 @@ def effects(panel: Panel, drivers: pd.DataFrame | None, horizon: int) -> np.ndar
     logs = np.zeros((len(panel.names), past + horizon))
     if drivers is None:
         return np.exp(logs)
-    table = _as_history(drivers)
+    table, owners = _owned(drivers, panel.names)
     months = pd.date_range(panel.months[0], periods=past + horizon, freq="MS", unit="us")
-    names = table.series.unique().tolist()
-    given = spread(table, names, months)
-    for name, missing in zip(names, np.isnan(given[:, past:]), strict=True):
+    given = spread(table, owners.index, months)
+    for name, missing in zip(owners.index, np.isnan(given[:, past:]), strict=True):
         if missing.any():
             raise DataError(
                 f"The driver {name!r} has no value for {months[past:][missing][0]:%Y-%m}. "
                 f"Give every driver a value for each month up to {months[-1]:%Y-%m}."
             )
-    begun = (~np.isnan(given)).cumsum(1) > 0
-    given = pd.DataFrame(given.T).interpolate().bfill().to_numpy().T
-    # A driver that has always been positive acts in proportion: twice the flights, so many per cent more visitors.
-    least = given[:, :past].min(1, keepdims=True)
-    given = np.where(least > 0, np.log(np.maximum(given, np.abs(least) / 100 + 1e-300)), given)
-    given = given - given[:, past - 12 : past].mean(1, keepdims=True)
-    owners = pd.Series([name.rpartition(JOINED)[0] for name in names]).pipe(lambda s: s.groupby(s).indices)
+    # An amount acts in proportion: twice the flights, so many per cent more visitors. A switch or a balance does not.
+    before = pd.DataFrame(given[:, :past].T)
+    amounts = ((before.min() >= 0) & (before.quantile(1 / 3) > 0)).to_numpy()
+    given[amounts] = np.log(given[amounts].clip(0) / before.mean().to_numpy()[amounts, None] + 0.003)
+    filled = pd.DataFrame(given[:, :past].T).interpolate().bfill().fillna(0).to_numpy().T
+    moves = np.c_[filled, given[:, past:]] - filled[:, -12:].mean(1, keepdims=True)
+    places = owners.groupby(owners).indices
     for row, (name, values) in enumerate(zip(panel.names, panel.values, strict=True)):
-        if own := [*owners.get("", []), *owners.get(name, [])]:
-            usable = (values > 0) & begun[own, :past].all(0)
-            logs[row] = _strengths(np.log(np.where(usable, values, np.nan)), given[own, :past]) @ given[own]
+        if own := [*places.get("", []), *places.get(name, [])]:
+            logs[row] = _strengths(np.log(np.where(values > 0, values, np.nan)), given[own, :past]) @ moves[own]
     return np.asarray(np.exp(logs.clip(-7, 7)))

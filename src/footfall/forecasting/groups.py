@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu
 
 from footfall.errors import SettingsError
 from footfall.forecasting.distribution import MIDDLE
-from footfall.forecasting.panel import spread
+from footfall.forecasting.panel import spread, within
 from footfall.history import DORMANT, matching
+from footfall.settings.forecasting import Span
 
 
 def members(groups: Mapping[str, Sequence[str]], names: Sequence[str]) -> dict[str, list[str]]:
@@ -37,7 +38,9 @@ def summing(groups: Mapping[str, Sequence[str]], names: Sequence[str]) -> sparse
     )
 
 
-def with_groups(history: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def with_groups(
+    history: pd.DataFrame, groups: Mapping[str, Sequence[str]], closures: Sequence[Span] = ()
+) -> pd.DataFrame:
     """The history with each group's sum as a series. A month that a member has yet to report has no sum."""
     if not groups:
         return history
@@ -46,23 +49,38 @@ def with_groups(history: pd.DataFrame, groups: Mapping[str, Sequence[str]]) -> p
     values = spread(history, names, months)
     known = ~np.isnan(values)
     ended = ~known[:, -DORMANT - 1 :].any(1, keepdims=True) & (known[:, ::-1].cumsum(1)[:, ::-1] == 0)
+    absent = ended | (known.cumsum(1) == 0) | (~known & within(closures, names, months))
     matrix = summing(groups, names)
-    sums = matrix @ np.where(ended | (known.cumsum(1) == 0), 0, values)
+    sums = matrix @ np.where(absent, 0, values)
     sums[matrix @ known == 0] = np.nan
     rows = pd.DataFrame(sums, pd.Index(groups, name="series"), months.rename("month")).stack().dropna()
     return pd.concat([history, rows.rename("value").reset_index()]).sort_values(["series", "month"], ignore_index=True)
 
 
+def like_for_like(values: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:
+    """The groups' sums, to forecast directly. A small member's missing month is taken from its nearest year."""
+    table = pd.DataFrame(values.T)
+    season = table.index % 12
+    filled = table.groupby(season).ffill().groupby(season).bfill().fillna(table.mean()).to_numpy().T
+    sums = matrix @ filled
+    return np.where(matrix @ np.nan_to_num(values) >= 0.95 * sums, sums, np.nan)
+
+
 def reconcile(parts: np.ndarray, matrix: sparse.csr_array, totals: np.ndarray) -> np.ndarray:
     """The parts' medians, moved toward direct forecasts of their totals. Both are series x months x quantiles.
 
-    Medians of noisy parts sum to too little. Weighted least squares moves each by as much as it is uncertain.
+    Generalised least squares moves each part by as much as it is uncertain. The medians of skewed parts all lie
+    below their means, so they also move together, each by a common share of that gap.
     """
     moved, aim = parts[..., MIDDLE].copy(), totals[..., MIDDLE]
     variance, doubt = ((q[..., MIDDLE] - q[..., MIDDLE - 2]) ** 2 for q in (parts, totals))
+    skew = 0.4 * (parts[..., MIDDLE + 2] + parts[..., MIDDLE - 2] - 2 * moved).clip(0)
     for month in range(moved.shape[1]):
         weighted = matrix * variance[:, month]
         shared = weighted @ matrix.T
         system = shared + sparse.diags_array(doubt[:, month] + 1e-6 * shared.diagonal() + 1e-100)
-        moved[:, month] += weighted.T @ spsolve(system.tocsc(), aim[:, month] - matrix @ moved[:, month])
+        solve, room = splu(system.tocsc()).solve, matrix @ skew[:, month]
+        short, lift = solve(aim[:, month] - matrix @ moved[:, month]), solve(room)
+        share = (room @ short / (0.25 + room @ lift)).clip(0, 1.5)
+        moved[:, month] += share * skew[:, month] + weighted.T @ (short - share * lift)
     return np.asarray(moved.clip(0))

@@ -49,7 +49,8 @@ class Panel:
         names = history.series.unique().tolist()
         values = spread(history, names, months)
         closed = within(settings.closures, names, months)
-        active = (~np.isnan(values) | closed)[:, -DORMANT - 1 :].any(1)
+        since_last = (~np.isnan(values))[:, ::-1].cumsum(1)[:, ::-1] == 0
+        active = (since_last & ~closed).sum(1) <= DORMANT
         values[closed | within(settings.ignore, names, months)] = np.nan
         kept = active & ~np.isnan(values).all(1)
         return cls(history, [name for name, keep in zip(names, kept, strict=True) if keep], months, values[kept])

@@ -11,6 +11,7 @@ from footfall.errors import SettingsError
 from footfall.forecasting.distribution import SAMPLES, Distribution, tails
 from footfall.forecasting.groups import summing
 from footfall.forecasting.panel import RECENT, spread
+from footfall.settings.forecasting import Forecasting, Span
 
 SHARD = 4_000_000  # sampled values in memory at once
 
@@ -18,6 +19,7 @@ SHARD = 4_000_000  # sampled values in memory at once
 @dataclass(frozen=True)
 class Outlook:
     history: pd.DataFrame  # up to the as-of month, with the groups' sums as series
+    settings: Forecasting
     series: list[str]
     groups: dict[str, list[str]]
     short: list[str]  # forecast from under two years of figures
@@ -43,9 +45,9 @@ class Outlook:
     def median(self) -> pd.DataFrame:
         return pd.DataFrame(self._with_groups(self.centre[:, RECENT:]), self.names, self.months)
 
-    def table(self, levels: Sequence[float] = (80, 95)) -> pd.DataFrame:
+    def table(self, levels: Sequence[float] | None = None) -> pd.DataFrame:
         """A row for each series and month: forecast, lo80, hi80 and so on."""
-        ends = tails(tuple(levels))
+        ends = self._tails(levels)
         bounds = [self.distribution.bounds(list(ends.values()))[:, RECENT:]]
         for group in self.groups:
             bounds.append(np.quantile(self.paths([group])[0], list(ends.values()), axis=0).T[None])
@@ -57,7 +59,8 @@ class Outlook:
 
     def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
         """Names x samples x months. Sum them over months or series for a total's true interval."""
-        return self._paths(self.names if names is None else names, np.arange(RECENT, len(self.window))[:months])
+        names = self.names if names is None else [names] if isinstance(names, str) else names
+        return self._paths(names, np.arange(RECENT, len(self.window))[:months])
 
     def shards(self) -> Iterator[tuple[list[str], np.ndarray]]:
         """Every name's paths, a few at a time."""
@@ -65,16 +68,17 @@ class Outlook:
             yield names, self.paths(names)
 
     def total(
-        self, first: pd.Timestamp | str, last: pd.Timestamp | str, levels: Sequence[float] = (80, 95)
+        self, first: pd.Timestamp | str, last: pd.Timestamp | str, levels: Sequence[float] | None = None
     ) -> pd.DataFrame:
         """The total from one month to another. `actual` is the part of `forecast` that has been reported."""
-        first, last = (pd.Timestamp(month).to_period("M").to_timestamp() for month in (first, last))
+        span = Span.of(start=first, end=last)
+        first, last = pd.Timestamp(span.start), pd.Timestamp(span.end)
         if not self.window[0] <= first <= last <= self.window[-1]:
             raise SettingsError(
                 f"There is no total from {first:%Y-%m} to {last:%Y-%m}. "
                 f"Choose months from {self.window[0]:%Y-%m} to {self.window[-1]:%Y-%m}, or a longer horizon."
             )
-        months, ends = np.flatnonzero((self.window >= first) & (self.window <= last)), tails(tuple(levels))
+        months, ends = np.flatnonzero((self.window >= first) & (self.window <= last)), self._tails(levels)
         bounds = [
             np.quantile(self._paths(names, months).sum(2), list(ends.values()), axis=1).T
             for names in self._in_shards(self.names)
@@ -83,9 +87,10 @@ class Outlook:
         columns = _intervals(self._with_groups(self.centre[:, months].sum(1)), np.concatenate(bounds), ends)
         return pd.DataFrame({"series": self.names, "actual": self._with_groups(actual), **columns})
 
-    def totals(self, levels: Sequence[float] = (80, 95), year_starts: int = 1) -> pd.DataFrame:
+    def totals(self, levels: Sequence[float] | None = None, year_starts: int | None = None) -> pd.DataFrame:
         """The next 12 months, and the outturn of the year that the next month falls in."""
-        gone = (self.months[0].month - year_starts) % 12
+        starts = self.settings if year_starts is None else Forecasting.of(year_starts=year_starts)
+        gone = (self.months[0].month - starts.year_starts) % 12
         tables: list[pd.DataFrame] = []
         for period, first in (("next 12 months", self.months[0]), ("current year", self.window[RECENT - gone])):
             last = first + pd.DateOffset(months=11)
@@ -97,6 +102,9 @@ class Outlook:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.series)}
+
+    def _tails(self, levels: Sequence[float] | None) -> dict[str, float]:
+        return tails((self.settings if levels is None else Forecasting.of(levels=levels)).levels)
 
     def _in_shards(self, names: list[str]) -> Iterator[list[str]]:
         size = SHARD // (SAMPLES * len(self.window))
