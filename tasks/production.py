@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 
 @step("Retrain", "Retrain as of {edition.as_of}")
 def retrain(edition: Edition) -> "Model":
-    log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
+    if edition.settings.retrain:
+        log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
     return forecasting.retrain(edition.history, edition.settings, edition.drivers)
 
 

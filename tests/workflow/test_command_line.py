@@ -8,6 +8,7 @@ import pytest
 
 import footfall
 from footfall import cli as command_line
+from footfall import forecasting
 from footfall.store import Store
 
 QUICK = ["--no-retrain", "--set", "detect=false"]
@@ -84,6 +85,8 @@ def test_a_missing_file_gets_one_line_and_the_webhook_hears_of_it(cli, webhook):
         (["run", "--config", "absent.toml"], "no settings file"),
         (["serve", "--host", "192.0.2.1"], "FOOTFALL_PASSWORD"),
         (["rollback"], "no run yet"),
+        (["init", "--store", "https://me:hunter2@example.org/x"], "not supported"),
+        (["pretrain", "--out", "."], "is a folder"),
         (["inspect", "absent.csv"], "absent.csv"),
         (["impact", "absent.csv", "--start", "spring"], "not a month"),
     ],
@@ -93,6 +96,11 @@ def test_wrong_usage_exits_2_with_one_line(call, arguments, message):
     assert (status, output, len(errors.splitlines())) == (2, "", 1)
     assert message in errors
     assert "hunter2" not in errors
+
+
+def test_pretraining_writes_weights_that_load(call, tmp_path):
+    assert call("pretrain", "--steps", 3, "--out", "new/weights.safetensors")[0] == 0
+    assert forecasting.restore((tmp_path / "new/weights.safetensors").read_bytes()).weights()
 
 
 def test_run_list_verify_and_roll_back(call, write, prefect_api, bucket_on, tmp_path):

@@ -3,6 +3,7 @@
 import json as jsonlib
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +12,7 @@ from footfall.cli.options import READING, REPORT, File, Given, Json, print_json,
 from footfall.errors import DataError, SettingsError
 from footfall.settings.events import UNNAMED, Event
 from footfall.settings.forecasting import Forecasting
+from footfall.settings.sources import anchored
 
 if TYPE_CHECKING:
     from footfall.reading import Delivery
@@ -26,8 +28,8 @@ def init(given: Given) -> None:
     path = Path(given.config or "footfall.toml")
     if path.exists():
         raise SettingsError(f"{path} exists already. Edit it, or name another with --config.")
-    text = template(given.flags)
-    path.write_text(text, encoding="utf-8")
+    anchored(given.flags)  # stops at an address that no later command would take
+    path.write_text(template(given.flags), encoding="utf-8")
     print(f"Wrote {path}.")
 
 
@@ -105,7 +107,10 @@ def pretrain(
 ) -> None:
     """Rebuild the shipped weights."""
     checked = Forecasting.of(accelerator=accelerator)
+    if out.is_dir():
+        raise SettingsError(f"{out} is a folder. Give --out the name of a file.")
     out.parent.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=out.parent).close()  # a folder that cannot be written is found before the training
     from footfall.lightning_module.pretraining import pretrain as rebuild
 
     rebuild(out, steps, checked.accelerator)
