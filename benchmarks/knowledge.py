@@ -49,18 +49,19 @@ def totals(data, years=range(2012, 2017)):
     return pd.DataFrame(rows).T[["MASE", "SQL", "cover80", "cover95"]]
 
 
-def drivers(data, years=range(2014, 2020)):
-    """Each market's driver is the arrivals from all other markets, taken as known, as a flight schedule would be."""
-    arrivals = read(data / "panels" / "japan_arrivals.csv")
-    others = arrivals.groupby("month").value.transform("sum") - arrivals.value
-    keys, cases = arrivals[["series", "month"]], [held_out(arrivals, year)[0] for year in years]
-    noise = np.random.default_rng(0).normal(0, 0.1, len(keys))
-    choices = {
-        "none": None,
-        "other markets' arrivals": keys.assign(driver=others),
-        "random": keys.assign(driver=np.exp(noise)),
-        "random walk": keys.assign(driver=np.exp(pd.Series(noise, keys.index).groupby(keys.series).cumsum())),
+def drivers(data, years=range(2009, 2020)):
+    """Each market's driver is drawn from all the other markets, and taken as known, as a flight schedule would be."""
+    wide = read(data / "panels" / "japan_arrivals.csv").pivot(index="month", columns="series", values="value")
+    wide = wide.loc[: str(years[-1])].dropna(axis=1)
+    logs, noise = np.log(wide), 0 * wide + np.random.default_rng(0).normal(0, 0.1, wide.shape)
+    cases = [held_out(wide.stack().rename("value").reset_index(), year)[0] for year in years]
+    tables = {
+        "other markets' geometric mean": np.exp(logs.rsub(logs.sum(axis=1), axis=0) / (wide.shape[1] - 1)),
+        "other markets' sum": wide.rsub(wide.sum(axis=1), axis=0),
+        "random": np.exp(noise),
+        "random walk": np.exp(noise.cumsum()),
     }
+    choices = {"none": None} | {name: table.stack().rename("driver").reset_index() for name, table in tables.items()}
     rows = {
         name: score(lambda past, horizon, known=known: footfall.forecast(past, horizon, LEVELS, known), cases)
         for name, known in choices.items()

@@ -48,6 +48,6 @@ def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> 
     torch.manual_seed(recipe.seed)
     network = Network()
     optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
-    lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True))
+    lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
     fit(Learner(network, optimiser, recipe.steps), iter(lessons), accelerator, rough=True)
     out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": json.dumps(asdict(recipe))}))

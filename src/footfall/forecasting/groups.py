@@ -69,17 +69,17 @@ def like_for_like(values: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:
 def reconcile(parts: np.ndarray, matrix: sparse.csr_array, totals: np.ndarray) -> np.ndarray:
     """The parts' medians, moved toward direct forecasts of their totals. Both are series x months x quantiles.
 
-    Generalised least squares moves each part by as much as it is uncertain. The medians of skewed parts all lie
-    below their means, so they also move together, each by a common share of that gap.
+    Generalised least squares moves each part by as much as it is uncertain. Only means add up, and skewed series'
+    medians lie below theirs, so parts and totals also rise together, each by a common share of that gap.
     """
     moved, aim = parts[..., MIDDLE].copy(), totals[..., MIDDLE]
     variance, doubt = ((q[..., MIDDLE] - q[..., MIDDLE - 2]) ** 2 for q in (parts, totals))
-    skew = 0.4 * (parts[..., MIDDLE + 2] + parts[..., MIDDLE - 2] - 2 * moved).clip(0)
+    skew, lean = (0.4 * (q[..., MIDDLE + 2] + q[..., MIDDLE - 2] - 2 * q[..., MIDDLE]).clip(0) for q in (parts, totals))
     for month in range(moved.shape[1]):
         weighted = matrix * variance[:, month]
         shared = weighted @ matrix.T
         system = shared + sparse.diags_array(doubt[:, month] + 1e-6 * shared.diagonal() + 1e-100)
-        solve, room = splu(system.tocsc()).solve, matrix @ skew[:, month]
+        solve, room = splu(system.tocsc()).solve, matrix @ skew[:, month] - lean[:, month]
         short, lift = solve(aim[:, month] - matrix @ moved[:, month]), solve(room)
         share = (room @ short / (0.25 + room @ lift)).clip(0, 1.5)
         moved[:, month] += share * skew[:, month] + weighted.T @ (short - share * lift)
