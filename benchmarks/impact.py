@@ -15,7 +15,8 @@ import pandas as pd
 import footfall
 from footfall.events import assess
 from footfall.events.detection import disruptions
-from footfall.events.figures import grid, run_of, shifted
+from footfall.events.figures import run_of, shifted
+from footfall.forecasting.panel import grid
 from footfall.history import cut, tidy
 from footfall.settings.events import Events
 

@@ -10,7 +10,7 @@ import torch
 from scipy.special import ndtr, ndtri
 
 from footfall.forecasting.distribution import MIDDLE, SCORES, at
-from footfall.forecasting.panel import RECENT
+from footfall.forecasting.panel import RECENT, after_last
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
 from footfall.lightning_module.network import Network, pooled
@@ -58,8 +58,7 @@ def _in_order(values: np.ndarray) -> np.ndarray:
 
 def _stay_shut(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> None:
     """Simulated closures all end. A real one that has outlasted a year is as likely as not to last as long again."""
-    since_last_visit = (values > 0)[:, ::-1].cumsum(1)[:, ::-1] == 0
-    zeros = (since_last_visit & (values == 0)).sum(1)
+    zeros = (after_last(values > 0) & (values == 0)).sum(1)
     shut = zeros > 12
     reopened = (ahead / (ahead + zeros[shut, None]))[..., None]
     rank = 1 - ndtr(-SCORES) / reopened  # among the futures in which it has

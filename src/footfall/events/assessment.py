@@ -14,12 +14,12 @@ from footfall.events.capacity import overload
 from footfall.events.case import LEAST_HISTORY, SHORTEST, Case
 from footfall.events.detection import disruptions, waves
 from footfall.events.estimate import estimate
-from footfall.events.figures import between, grid
+from footfall.events.figures import between
 from footfall.events.memory import Memory
 from footfall.events.results import Assessment, Impact
 from footfall.forecasting import Outlook
 from footfall.forecasting.groups import members
-from footfall.forecasting.panel import within
+from footfall.forecasting.panel import grid, within
 from footfall.history import as_of, matching, require, tidy
 from footfall.settings.events import UNNAMED, Event, Events
 

@@ -11,9 +11,10 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from footfall import forecasting
 from footfall.events.controls import index_of
-from footfall.events.figures import Floats, Places, between, block, grid, shifted
+from footfall.events.figures import Floats, Places, between, block, shifted
 from footfall.forecasting import Outlook
 from footfall.forecasting.distribution import at
+from footfall.forecasting.panel import grid
 from footfall.history import as_of, cut
 from footfall.settings.forecasting import Forecasting, Span
 

@@ -1,4 +1,4 @@
-"""The history as a table of series by month, and arithmetic on such tables."""
+"""Arithmetic on tables of series by month."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,19 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from footfall.forecasting.panel import spread
 from footfall.history import matching
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Places = NDArray[np.intp]
-
-
-def grid(history: pd.DataFrame) -> pd.DataFrame:
-    """A row a series and a column for every month, reported or not."""
-    names = pd.Index(history.series.unique(), name="series")
-    months = pd.date_range(history.month.min(), history.month.max(), freq="MS")
-    return pd.DataFrame(spread(history, names, months), names, months)
 
 
 def block(table: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:

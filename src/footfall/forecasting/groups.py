@@ -9,7 +9,7 @@ from scipy.sparse.linalg import splu
 
 from footfall.errors import SettingsError
 from footfall.forecasting.distribution import MIDDLE
-from footfall.forecasting.panel import spread, within
+from footfall.forecasting.panel import after_last, grid, within
 from footfall.history import DORMANT, matching
 from footfall.settings.forecasting import Span
 
@@ -44,11 +44,10 @@ def with_groups(
     """The history with each group's sum as a series. A month that a member has yet to report has no sum."""
     if not groups:
         return history
-    names = history.series.unique().tolist()
-    months = pd.date_range(history.month.min(), history.month.max(), freq="MS", unit="us")
-    values = spread(history, names, months)
+    table = grid(history)
+    names, months, values = table.index.tolist(), table.columns, table.to_numpy()
     known = ~np.isnan(values)
-    ended = ~known[:, -DORMANT - 1 :].any(1, keepdims=True) & (known[:, ::-1].cumsum(1)[:, ::-1] == 0)
+    ended = ~known[:, -DORMANT - 1 :].any(1, keepdims=True) & after_last(known)
     absent = ended | (known.cumsum(1) == 0) | (~known & within(closures, names, months))
     matrix = summing(groups, names)
     sums = matrix @ np.where(absent, 0, values)

@@ -32,6 +32,18 @@ def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex
     return values
 
 
+def grid(history: pd.DataFrame) -> pd.DataFrame:
+    """A row a series and a column for every month, reported or not."""
+    names = pd.Index(history.series.unique(), name="series")
+    months = pd.date_range(history.month.min(), history.month.max(), freq="MS")
+    return pd.DataFrame(spread(history, names, months), names, months)
+
+
+def after_last(happened: np.ndarray) -> np.ndarray:
+    """Series x months: those that follow the last one in which it happened."""
+    return np.asarray(happened[:, ::-1].cumsum(1)[:, ::-1] == 0)
+
+
 @dataclass(frozen=True)
 class Panel:
     history: pd.DataFrame  # up to the as-of month
@@ -49,8 +61,7 @@ class Panel:
         names = history.series.unique().tolist()
         values = spread(history, names, months)
         closed = within(settings.closures, names, months)
-        since_last = (~np.isnan(values))[:, ::-1].cumsum(1)[:, ::-1] == 0
-        active = (since_last & ~closed).sum(1) <= DORMANT
+        active = (after_last(~np.isnan(values)) & ~closed).sum(1) <= DORMANT
         values[closed | within(settings.ignore, names, months)] = np.nan
         kept = active & ~np.isnan(values).all(1)
         return cls(history, [name for name, keep in zip(names, kept, strict=True) if keep], months, values[kept])
