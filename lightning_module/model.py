@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import safetensors.torch
@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from footfall.forecasting.distribution import MIDDLE, SCORES, at
 from footfall.forecasting.panel import RECENT, after_last
+from footfall.forecasting.prediction import Prediction
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
 from footfall.lightning_module.network import Network, pooled
@@ -19,6 +20,7 @@ from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import device, one_thread
 
 CROWD = 128  # series that see each other
+SHARD = 16 * CROWD  # series that a worker is given at a time
 # Real series meet more setbacks than simulated ones (works, strikes, earthquakes), and their errors last longer.
 # Both were set by the coverage of intervals on real figures, as docs/model.md describes.
 SETBACKS = 3  # lowers the 0.5 % quantile, in distances from the median to the 10 % one
@@ -26,34 +28,13 @@ LINGERING = 0.25  # of the passing error, taken as lasting
 MEMORY = 60  # months of errors from which series' correlation is taken
 
 
-class Prediction(NamedTuple):
-    """Series first, in the user's units. Months are the RECENT past ones, forecast one ahead, then those to come."""
-
-    quantiles: np.ndarray
-    persistence: np.ndarray
-    errors: np.ndarray
-    level: np.ndarray  # now, without the season
-    shock: np.ndarray  # how far that is from normal, in logs
-    season: np.ndarray  # in logs, for the months to come
-    holidays: np.ndarray
-
-    def causes(self, forecast: np.ndarray) -> dict[str, np.ndarray]:
-        """Split the forecast. What is smooth in it, beyond level and season, is recovery or trend."""
-        tiny = 0.01 * (self.level + forecast.mean(1, keepdims=True)) + 1e-300
-        change = np.log((forecast + tiny) / (self.level * np.exp(self.season + self.holidays) + tiny))
-        ahead = np.arange(1, forecast.shape[1] + 1)
-        curves = np.c_[ahead, np.sqrt(ahead)]
-        smooth = change @ np.linalg.pinv(curves).T @ curves.T
-        back = smooth.clip(np.minimum(-self.shock, 0), np.maximum(-self.shock, 0))
-        level, recovery = np.broadcast_to(self.level, forecast.shape), self.level * np.expm1(back)
-        trend, holidays = self.level * np.expm1(smooth) - recovery, forecast * -np.expm1(-self.holidays)
-        season = forecast - level - recovery - trend - holidays
-        return {"level": level, "trend": trend, "season": season, "holidays": holidays, "recovery": recovery}
-
-
 def _in_order(values: np.ndarray) -> np.ndarray:
     """An order of series that neither their names nor their units decide."""
     return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
+
+
+def _split(rows: np.ndarray, most: int) -> list[np.ndarray]:
+    return np.array_split(rows, -(-len(rows) // most))
 
 
 def _stay_shut(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> None:
@@ -92,13 +73,13 @@ class Model:
         learner = retrain(self.network, values[_in_order(values)], first, seed, accelerator)
         return Model(learner.network.cpu(), learner.losses, device(accelerator))
 
+    def shards(self, values: np.ndarray) -> list[np.ndarray]:
+        return _split(_in_order(values), SHARD)
+
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        order = _in_order(values)
+        crowds = [crowd for shard in self.shards(values) for crowd in _split(shard, CROWD)]
         with one_thread(), torch.no_grad():
-            crowds = [
-                self._predict(values[rows], first, horizon) for rows in np.array_split(order, -(-len(order) // CROWD))
-            ]
-        return Prediction(*(np.concatenate(arrays)[np.argsort(order)] for arrays in zip(*crowds, strict=True)))
+            return Prediction.joined((self._predict(values[rows], first, horizon) for rows in crowds), crowds)
 
     def _predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)

@@ -15,7 +15,7 @@ from footfall.lightning_module.inputs import Batch, describe, normalise, questio
 from footfall.lightning_module.network import Network
 from footfall.lightning_module.simulate import simulate
 from footfall.lightning_module.standing import Standing
-from footfall.lightning_module.training import Learner, fit
+from footfall.lightning_module.training import Learner
 
 
 @dataclass(frozen=True)
@@ -49,5 +49,5 @@ def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> 
     network = Network()
     optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
     lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
-    fit(Learner(network, optimiser, recipe.steps), iter(lessons), accelerator, rough=True)
+    Learner(network, optimiser, recipe.steps).learn(iter(lessons), accelerator, rough=True)
     out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": json.dumps(asdict(recipe))}))

@@ -9,7 +9,7 @@ import torch
 from footfall.lightning_module.inputs import Batch, describe, normalise, questions
 from footfall.lightning_module.network import Network
 from footfall.lightning_module.standing import Standing
-from footfall.lightning_module.training import Learner, fit
+from footfall.lightning_module.training import Learner
 
 STEPS, RATE = 60, 0.003  # with plenty of figures
 PLENTY = 6000  # known months, over all series
@@ -52,5 +52,5 @@ def retrain(network: Network, values: np.ndarray, first: int, seed: int, acceler
     network = deepcopy(network)
     optimiser = torch.optim.Adam(network.parameters(), RATE * share**0.5)
     learner = Learner(network, optimiser, max(round(STEPS * share**0.5), 16))
-    fit(learner, _lessons(values, first, np.random.default_rng(seed)), accelerator)
+    learner.learn(_lessons(values, first, np.random.default_rng(seed)), accelerator)
     return learner

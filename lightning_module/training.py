@@ -32,6 +32,9 @@ class Learner(LightningModule):
         schedule = torch.optim.lr_scheduler.LambdaLR(self.optimiser, lambda s: min((s + 1) / warm, 1 - s / self.steps))
         return {"optimizer": self.optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
+    def learn(self, batches: Iterator[Batch], accelerator: str, rough: bool = False) -> None:
+        fit(self, batches, self.steps, accelerator, clip=0.3, rough=rough)
+
 
 def device(accelerator: str) -> str:
     """Where to train: "gpu" or "cpu"."""
@@ -53,7 +56,14 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def fit(learner: Learner, batches: Iterator[Batch], accelerator: str, rough: bool = False) -> None:
+def fit(
+    module: LightningModule,
+    batches: Iterator[Any],
+    steps: int,
+    accelerator: str,
+    clip: float | None = None,
+    rough: bool = False,
+) -> None:
     """Train in place. Rough means 16-bit arithmetic, which is twice as fast where the processor has it."""
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     with one_thread(), warnings.catch_warnings():
@@ -62,14 +72,14 @@ def fit(learner: Learner, batches: Iterator[Batch], accelerator: str, rough: boo
             accelerator=device(accelerator),
             devices=1,
             precision="bf16-mixed" if rough else "32-true",
-            max_steps=learner.steps,
-            gradient_clip_val=0.3,
+            max_steps=steps,
+            gradient_clip_val=clip,
             logger=False,
             enable_checkpointing=False,
             enable_model_summary=False,
             enable_progress_bar=False,
         )
         try:
-            trainer.fit(learner, islice(batches, learner.steps))
+            trainer.fit(module, islice(batches, steps))
         except SystemExit as stop:  # Lightning answers SIGTERM by exiting as if all were well
             raise FootfallError("Training was stopped before it finished. Run it again.") from stop

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,9 @@ from footfall.events.counterfactual import Counterfactual, Past, followed
 from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, same_months, shifted
 from footfall.forecasting.groups import members, summing
 from footfall.forecasting.panel import within
+from footfall.forecasting.prediction import Model
 from footfall.history import DORMANT
 from footfall.settings.events import Event, Events
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
 
 SHORTEST, LONGEST = 12, 60  # months that an event with no end lasts
 LEAST_HISTORY = 12  # months before an event: with fewer, its seasons would be taken for its effect
@@ -72,7 +70,7 @@ class Case:
     def before(self, start: pd.Timestamp) -> Past:
         return Past.before(start, self.history, self.hit, self.settings)
 
-    def counterfactual(self, past: Past, model: "Model", months: pd.DatetimeIndex) -> Counterfactual:
+    def counterfactual(self, past: Past, model: Model, months: pd.DatetimeIndex) -> Counterfactual:
         return Counterfactual.of(past, model, months, followed(past, self.hit, self.controls, months))
 
     def among(self, names: Sequence[str], counterfactual: Counterfactual) -> Self:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,11 +15,9 @@ from footfall.events.figures import Floats, Places, between, block, shifted
 from footfall.forecasting import Outlook
 from footfall.forecasting.distribution import at
 from footfall.forecasting.panel import grid
+from footfall.forecasting.prediction import Model
 from footfall.history import as_of, cut
 from footfall.settings.forecasting import Forecasting, Span
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
 
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
 
@@ -45,7 +43,7 @@ class Past:
             return tuple(span.model_copy(update={"end": min(span.end or span.start, month)}) for span in begun)
 
         # Drivers stay behind, as the event may have hit them too. So does all that does not change a forecast.
-        chosen = {name: getattr(settings, name) for name in ("retrain", "seed", "accelerator")}
+        chosen = {name: getattr(settings, name) for name in ("model", "retrain", "seed", "accelerator")}
         return cls(history, Forecasting(ignore=earlier(settings.ignore), closures=earlier(settings.closures), **chosen))
 
     def under(self, **settings: object) -> Self:
@@ -60,7 +58,7 @@ class Counterfactual:
     """Of the controls, by series and month: it scales the outlook. Empty without controls."""
 
     @classmethod
-    def of(cls, past: Past, model: "Model", months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
+    def of(cls, past: Past, model: Model, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
         horizon = between(as_of(past.history), months[-1])
         return cls(forecasting.predict(divided(past.history, index), model, past.settings, horizon), months, index)
 

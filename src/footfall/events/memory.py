@@ -5,15 +5,12 @@ import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from footfall import forecasting
+from footfall.forecasting.prediction import Model
 from footfall.settings.forecasting import Forecasting
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
 
 
 @dataclass(frozen=True)
@@ -21,12 +18,12 @@ class Memory:
     earlier: Mapping[str, bytes] = field(default_factory=dict)
     used: dict[str, bytes] = field(default_factory=dict)
 
-    def model(self, past: pd.DataFrame, settings: Forecasting) -> "Model":
+    def model(self, past: pd.DataFrame, settings: Forecasting) -> Model:
         """The network retrained on `past`."""
         if not settings.retrain:
             return forecasting.retrain(past, settings)
         name = f"{_digest(past, settings)}.safetensors"
-        return forecasting.restore(self._file(name, lambda: forecasting.retrain(past, settings).weights()))
+        return forecasting.restore(self._file(name, lambda: forecasting.retrain(past, settings).weights()), settings)
 
     def table(self, make: Callable[[], pd.DataFrame], *depends_on: object) -> pd.DataFrame:
         name = f"{_digest(*depends_on)}.parquet"

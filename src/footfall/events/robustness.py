@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,9 +16,7 @@ from footfall.events.figures import Floats, Places, alike, block, run_of, shifte
 from footfall.events.memory import Memory
 from footfall.events.tables import tabulate
 from footfall.forecasting.panel import within
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
+from footfall.forecasting.prediction import Model
 
 PLACEBOS, FURTHEST = 3, 8  # years to try, and how many back to look for quiet ones
 PLACEBO_HISTORY = 24  # months that a series needs before a placebo year
@@ -116,7 +113,7 @@ def _quiet_years(case: Case) -> dict[pd.Timestamp, list[str]]:
     return years
 
 
-def _pretend(case: Case, model: "Model", start: pd.Timestamp, names: list[str]) -> pd.DataFrame:
+def _pretend(case: Case, model: Model, start: pd.Timestamp, names: list[str]) -> pd.DataFrame:
     months, past = run_of(start, 12), case.before(start)
     counterfactual = case.counterfactual(past, model, months)
     event = case.event.model_copy(update={"start": f"{start:%Y-%m}"})

@@ -12,13 +12,11 @@ from footfall.forecasting.distribution import MIDDLE, Distribution
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.groups import like_for_like, members, reconcile, summing, with_groups
 from footfall.forecasting.panel import RECENT, Panel, spread, within
+from footfall.forecasting.prediction import Model
 from footfall.forecasting.views import Outlook
 from footfall.history import require, tidy
 from footfall.lightning_module import WEIGHTS
-from footfall.settings.forecasting import Forecasting
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
+from footfall.settings.forecasting import DEFAULT, Forecasting
 
 __all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
 
@@ -57,24 +55,34 @@ def fingerprint() -> str:
     return sha256(WEIGHTS.read_bytes()).hexdigest()
 
 
-def restore(weights: bytes) -> "Model":
+def restore(weights: bytes, settings: Forecasting | None = None) -> Model:
     """A model from the bytes that its `weights()` gave."""
-    from footfall.lightning_module.model import Model
+    if settings and settings.model != DEFAULT:
+        from footfall.methods.monthly import restore as method
 
-    return Model.load(weights)
+        return method(weights, settings)
+    from footfall.lightning_module.model import Model as Own
+
+    return Own.load(weights)
 
 
-def retrain(history: pd.DataFrame, settings: Forecasting, drivers: pd.DataFrame | None = None) -> "Model":
+def retrain(history: pd.DataFrame, settings: Forecasting, drivers: pd.DataFrame | None = None) -> Model:
     """Always from the shipped weights, so that a run depends on its own data alone."""
     panel = Panel.of(history, settings)
     values = panel.values / effects(panel, drivers, 0)
-    model = restore(WEIGHTS.read_bytes())
+    if settings.model != DEFAULT:
+        from footfall.methods.monthly import retrained
+
+        return retrained(values, panel.first, settings)
+    from footfall.lightning_module.model import Model as Own
+
+    model = Own.load(WEIGHTS.read_bytes())
     return model.retrained(values, panel.first, settings.seed, settings.accelerator) if settings.retrain else model
 
 
 def predict(
     history: pd.DataFrame,
-    model: "Model",
+    model: Model,
     settings: Forecasting,
     horizon: int | None = None,
     drivers: pd.DataFrame | None = None,

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from footfall.settings.section import Month, Section
 
+DEFAULT = "default"
+
 
 class Span(Section):
     """Some months of some series."""
@@ -47,6 +49,7 @@ class Forecasting(Section):
         description="A file with a column for each driver (flights, prices), future months included.",
         examples=["drivers.csv"],
     )
+    model: str = Field(DEFAULT, description="footfall's own model, or a method that `footfall compare --list` names.")
     retrain: bool = Field(True, description="Retrain on your history. Otherwise the shipped weights are used.")
     seed: int = Field(0, ge=0, lt=2**32, description="The same history and seed give the same forecast.")
     accelerator: Literal["auto", "cpu", "gpu"] = Field("auto", description="Where to train: auto, cpu or gpu.")

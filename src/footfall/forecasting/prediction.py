@@ -1,0 +1,61 @@
+"""What a run needs of a model, be it footfall's own or a method chosen by name."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+
+class Prediction(NamedTuple):
+    """Series first, in the user's units. Months are the RECENT past ones, forecast one ahead, then those to come."""
+
+    quantiles: np.ndarray
+    persistence: np.ndarray
+    errors: np.ndarray
+    level: np.ndarray  # now, without the season
+    shock: np.ndarray  # how far that is from normal, in logs
+    season: np.ndarray  # in logs, for the months to come
+    holidays: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self], rows: Sequence[np.ndarray]) -> Self:
+        """One prediction from those of the given rows. Each part is let go as soon as it is copied."""
+        count, whole = sum(map(len, rows)), list[np.ndarray]()
+        for part, places in zip(parts, rows, strict=True):
+            whole = whole or [np.empty((count, *array.shape[1:]), array.dtype) for array in part]
+            for into, array in zip(whole, part, strict=True):
+                into[places] = array
+        return cls(*whole)
+
+    def causes(self, forecast: np.ndarray) -> dict[str, np.ndarray]:
+        """Split the forecast. What is smooth in it, beyond level and season, is recovery or trend."""
+        tiny = 0.01 * (self.level + forecast.mean(1, keepdims=True)) + 1e-300
+        change = np.log((forecast + tiny) / (self.level * np.exp(self.season + self.holidays) + tiny))
+        ahead = np.arange(1, forecast.shape[1] + 1)
+        curves = np.c_[ahead, np.sqrt(ahead)]
+        smooth = change @ np.linalg.pinv(curves).T @ curves.T
+        back = smooth.clip(np.minimum(-self.shock, 0), np.maximum(-self.shock, 0))
+        level, recovery = np.broadcast_to(self.level, forecast.shape), self.level * np.expm1(back)
+        trend, holidays = self.level * np.expm1(smooth) - recovery, forecast * -np.expm1(-self.holidays)
+        season = forecast - level - recovery - trend - holidays
+        return {"level": level, "trend": trend, "season": season, "holidays": holidays, "recovery": recovery}
+
+
+class Model(Protocol):
+    """`values` are series x months, NaN where unknown, and `first` counts their first month from January 1970."""
+
+    @property
+    def losses(self) -> list[float]:
+        """Of each step of retraining."""
+
+    @property
+    def device(self) -> str:
+        """Where that was done."""
+
+    def weights(self) -> bytes:
+        """As safetensors, for `restore`."""
+
+    def shards(self, values: np.ndarray) -> list[np.ndarray]:
+        """Sets of rows. Predicting each alone gives just what predicting all at once does."""
+
+    def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction: ...
