@@ -1,0 +1,8 @@
+"""The methods of the source studies and their baselines, behind one interface, at any regular frequency."""
+
+from footfall.methods.method import Method, State
+from footfall.methods.past import Past
+from footfall.methods.presets import NAMES, make
+from footfall.methods.walking import Walk, walk
+
+__all__ = ["NAMES", "Method", "Past", "State", "Walk", "make", "walk"]
