@@ -65,7 +65,7 @@ def inspect(given: Given, file: File, json: Json = False) -> None:
     raise typer.Exit(0 if verdict.passed else DataError.exit_status)
 
 
-@with_settings(*READING, "retrain", "seed", "accelerator", *REPORT)
+@with_settings(*READING, "model", "retrain", "seed", "accelerator", *REPORT)
 def impact(
     given: Given,
     file: File,

@@ -16,7 +16,7 @@ from footfall.settings.sources import anchored, config_file, from_text, gather
 
 READING = tuple(Reading.model_fields)
 REPORT = ("language", "title", "unit", "unit_size")
-FORECAST = ("horizon", "drivers", "retrain", "seed", "accelerator")
+FORECAST = ("horizon", "model", "drivers", "retrain", "seed", "accelerator")
 SECRETS = ("webhook", "password")
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
