@@ -3,6 +3,7 @@
 from footfall.methods.method import Method, State
 from footfall.methods.past import Past
 from footfall.methods.presets import NAMES, make
+from footfall.methods.saving import load, save
 from footfall.methods.walking import Walk, walk
 
-__all__ = ["NAMES", "Method", "Past", "State", "Walk", "make", "walk"]
+__all__ = ["NAMES", "Method", "Past", "State", "Walk", "load", "make", "save", "walk"]

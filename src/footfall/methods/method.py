@@ -17,6 +17,7 @@ class Method(ABC):
     """Write `predict`, and `learn` if there is something to learn. Call `fit` and `forecast`."""
 
     name = ""  # of a preset
+    about = ""
     seed = 0
     random = False  # whether the seed matters
     accelerator = "cpu"
@@ -61,6 +62,11 @@ class Method(ABC):
     def losses(self) -> list[float]:
         """Of each step of training. Empty if the method has none."""
         return [float(loss) for loss in (self.state or {}).get("losses", ())]
+
+
+def require_enough(enough: bool, steps: int) -> None:
+    if not enough:
+        raise DataError(f"The method needs {steps} figures in a row. Give a longer history, or choose another method.")
 
 
 def _usable(past: Past | pd.Series, horizon: int) -> Past:

@@ -67,6 +67,14 @@ class Past:
             )
         return filled(given[: seen + horizon])
 
+    def patched(self, season: int) -> np.ndarray:
+        """The values, with each gap given the figure of a season before, or else the one before it."""
+        values = self.values.to_numpy()
+        if not np.isnan(values).any():
+            return np.asarray(values)
+        cycles = np.r_[np.full(-len(values) % season, np.nan), values].reshape(-1, season)
+        return filled(filled(cycles).ravel()[-len(values) :])
+
     @property
     def step(self) -> pd.Timedelta:
         """The length of a step: of a typical one, where they differ."""

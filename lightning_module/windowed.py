@@ -1,0 +1,81 @@
+"""The one Lightning module of the studies' networks: a window in, the next values out."""
+
+from collections.abc import Iterator, Mapping
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+
+from footfall.lightning_module import cells
+from footfall.lightning_module.training import fit, one_thread
+
+if TYPE_CHECKING:
+    from footfall.methods.neural import Neural
+
+
+def _reader(recipe: "Neural", window: int, inputs: int) -> nn.Module:
+    if recipe.cell in ("lstm", "bilstm"):
+        return cells.Lstm(inputs, recipe.units, recipe.layers, recipe.dropout, both_ways=recipe.cell == "bilstm")
+    kinds = {"dense": cells.Dense, "one-step": cells.OneStepLstm, "janet": cells.Janet, "indrnn": cells.IndRnn}
+    reader: nn.Module = kinds[recipe.cell](window, inputs, recipe.units)
+    return reader
+
+
+class Windowed(LightningModule):
+    def __init__(self, recipe: "Neural", window: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.recipe, self.reader = recipe, _reader(recipe, window, inputs)
+        self.head = nn.Linear(self.reader.width, outputs)  # type: ignore[arg-type]
+        self.losses: list[float] = []
+        for weights in self.parameters():
+            if weights.ndim == 2:
+                nn.init.xavier_uniform_(weights)  # as in Keras
+        nn.init.constant_(self.head.bias, 0.5 * recipe.relu)  # a ReLU that starts below zero would never learn
+
+    def forward(self, windows: Tensor) -> Tensor:
+        outputs: Tensor = self.head(self.reader(windows))
+        return outputs.relu() if self.recipe.relu else outputs
+
+    def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        made, wanted = self(batch[0]), batch[1]
+        loss = nn.functional.mse_loss(*((made.log1p(), wanted.log1p()) if self.recipe.logarithmic else (made, wanted)))
+        self.losses.append(loss.item())
+        self.trainer.should_stop |= self.losses[-1] <= self.recipe.goal
+        return loss
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        if self.recipe.momentum:
+            return torch.optim.SGD(self.parameters(), self.recipe.rate, self.recipe.momentum, fused=True)
+        return torch.optim.Adam(self.parameters(), self.recipe.rate, fused=True)
+
+
+def _batches(windows: np.ndarray, targets: np.ndarray, size: int, seed: int) -> Iterator[tuple[Tensor, Tensor]]:
+    rng = np.random.default_rng(seed)
+    while True:
+        for rows in np.array_split(rng.permutation(len(windows)), ceil(len(windows) / size)):
+            yield torch.from_numpy(windows[rows]), torch.from_numpy(targets[rows])
+
+
+def train(recipe: "Neural", windows: np.ndarray, targets: np.ndarray) -> tuple[dict[str, np.ndarray], list[float]]:
+    """The weights, and the loss at each step."""
+    steps = int(np.clip(recipe.epochs * ceil(len(windows) / recipe.batch), *recipe.updates))
+    with torch.random.fork_rng():
+        torch.manual_seed(recipe.seed)
+        module = Windowed(recipe, *windows.shape[1:], targets.shape[1])
+        fit(module, _batches(windows, targets, recipe.batch, recipe.seed), steps, recipe.accelerator)
+    return {name: weights.cpu().numpy() for name, weights in module.state_dict().items()}, module.losses
+
+
+def restored(recipe: "Neural", weights: Mapping[str, np.ndarray], window: int, inputs: int) -> Windowed:
+    with torch.random.fork_rng(devices=[]):
+        module = Windowed(recipe, window, inputs, len(weights["head.bias"]))
+    module.load_state_dict({name: torch.tensor(weights[name]) for name in module.state_dict()})
+    return module.eval()
+
+
+def answer(module: Windowed, window: np.ndarray) -> np.ndarray:
+    with one_thread(), torch.no_grad():
+        return np.asarray(module(torch.tensor(window[None], dtype=torch.float32))[0].numpy(), float)

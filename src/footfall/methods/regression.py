@@ -1,0 +1,87 @@
+"""A scikit-learn regressor on the calendar and the known drivers. It reads no recent figures."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from footfall.methods.method import Method, State
+from footfall.methods.past import DAY, Past
+from footfall.methods.scaling import ranges, scaled, unscaled
+
+LESSONS = 300_000  # rows that the network is shown, over all epochs
+
+
+def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
+    """Times x kinds: the number of each one's month, weekday, and time of day at the weekend or not."""
+    kinds = [times.month.to_numpy() - 1]
+    if step < 2 * DAY:
+        kinds.append(times.dayofweek.to_numpy())
+    if step < DAY:
+        minutes = times.hour.to_numpy() * 60 + times.minute.to_numpy()
+        kinds.append(minutes // 15 * 2 + (kinds[1] > 4))
+    return np.stack(kinds, 1) + np.array([0, 12, 19])[: len(kinds)]
+
+
+@dataclass
+class Regression(Method):
+    kind: Literal["linear", "ridge", "relu"]
+    units: tuple[int, ...] = (64, 32)
+
+    def __post_init__(self) -> None:
+        self.random = self.kind == "relu"
+
+    def learn(self, past: Past, horizon: int) -> State:
+        from sklearn.linear_model import LinearRegression, Ridge
+        from sklearn.neural_network import MLPRegressor
+
+        known = past.values.notna().to_numpy()
+        times = past.values.index[known]
+        numbers = np.c_[past.values.to_numpy(), _years(past.values.index), past.ahead(0)][known]
+        state = ranges(numbers)
+        if times[-1] - times[0] < 365 * DAY:  # within one year, a trend cannot be told from the season
+            state["span"] = np.where(np.arange(numbers.shape[1]) == 1, np.inf, state["span"])
+        state["kinds"], counts = np.unique(calendar(times, past.step), return_counts=True)
+        state["shares"] = counts / len(times)
+        inputs, targets = _inputs(state, times, past.step, numbers), scaled(state, numbers)[:, 0]
+        if self.kind != "relu":
+            line = (Ridge() if self.kind == "ridge" else LinearRegression()).fit(inputs, targets)
+            return state | {"weights 0": line.coef_[:, None], "bias 0": np.array([line.intercept_])}
+        epochs = int(np.clip(LESSONS / len(targets), 5, 500))
+        network = MLPRegressor(
+            hidden_layer_sizes=self.units, max_iter=epochs, n_iter_no_change=epochs, random_state=self.seed
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
+            # scikit-learn answers Ctrl-C with a warning and a half-trained network.
+            warnings.filterwarnings("error", "Training interrupted")
+            try:
+                network.fit(inputs.astype(np.float32), targets.astype(np.float32))
+            except UserWarning:
+                raise KeyboardInterrupt from None
+        for layer, (weights, bias) in enumerate(zip(network.coefs_, network.intercepts_, strict=True)):
+            state |= {f"weights {layer}": weights, f"bias {layer}": bias}
+        return state | {"losses": np.array(network.loss_curve_)}
+
+    def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:
+        times = past.times(horizon)
+        values = _inputs(
+            state, times, past.step, np.c_[np.zeros(horizon), _years(times), past.ahead(horizon)[-horizon:]]
+        )
+        for layer in range(sum(name.startswith("bias") for name in state)):
+            values = (values.clip(0) if layer else values) @ state[f"weights {layer}"] + state[f"bias {layer}"]
+        return unscaled(state, values[:, 0])
+
+
+def _years(times: pd.DatetimeIndex) -> np.ndarray:
+    return np.asarray(times.year + times.dayofyear / 366)
+
+
+def _inputs(state: State, times: pd.DatetimeIndex, step: pd.Timedelta, numbers: np.ndarray) -> np.ndarray:
+    """A month or a day that was never met counts as the average one."""
+    kinds, family = calendar(times, step), np.digitize(state["kinds"], [12, 19])
+    met = np.isin(kinds, state["kinds"])
+    marks = np.where(met[:, family], kinds[:, family] == state["kinds"], state["shares"])
+    return np.c_[marks, scaled(state, numbers)[:, 1:]]

@@ -1,0 +1,52 @@
+"""A fitted method as a safetensors file: arrays and a line of JSON, so that loading one runs no code."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from footfall.errors import DataError, FootfallError, SettingsError
+from footfall.methods.method import Method, State
+from footfall.methods.presets import NAMES, make
+
+FORMAT, LABEL = 1, "footfall method"
+
+
+def arrays(method: Method) -> State:
+    if method.state is None:
+        raise SettingsError("The method has not been fitted. Save what its fit() returns.")
+    state = {str(name): np.array(array, order="C") for name, array in method.state.items()}
+    if odd := [name for name, array in state.items() if array.dtype.kind not in "biuf"]:
+        raise SettingsError(f"{odd[0]!r} cannot be saved. Have learn() return arrays of numbers only.")
+    label = {"format": FORMAT, "name": method.name, "seed": int(method.seed), "fitted_on": method.fitted_on}
+    return state | {LABEL: np.frombuffer(json.dumps(label).encode(), np.uint8)}
+
+
+def rebuilt(state: State, own: Method | None = None) -> Method:
+    label = json.loads(state.pop(LABEL).tobytes())
+    if label["format"] > FORMAT:
+        raise DataError("The method was saved by a later footfall. Upgrade, or fit it again.")
+    if own is None and label["name"] not in NAMES:
+        raise SettingsError("The file holds a method of your own. Give one to fill: load(path, MyMethod()).")
+    method = make(own or label["name"], label["seed"])
+    method.state, method.fitted_on = state, label["fitted_on"]
+    return method
+
+
+def save(method: Method, path: str | Path) -> None:
+    try:
+        Path(path).write_bytes(safetensors.numpy.save(arrays(method)))
+    except OSError as error:
+        raise FootfallError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def load(path: str | Path, own: Method | None = None) -> Method:
+    """A preset is made from its name. For any other method, give an unfitted one as `own`."""
+    try:
+        return rebuilt(safetensors.numpy.load(Path(path).read_bytes()), own)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (SafetensorError, KeyError, json.JSONDecodeError):
+        raise DataError(f"{path} is not a saved method. Give a file that footfall.methods.save wrote.") from None
