@@ -29,7 +29,7 @@ from footfall.reading.totals import stated_totals
 from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
 
-__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "load", "parse", "read", "read_drivers", "stated_totals"]
+__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "grids", "load", "parse", "read", "read_drivers", "stated_totals"]
 
 GZIP = b"\x1f\x8b"
 Source = str | PathLike[str] | BinaryIO
@@ -90,7 +90,7 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong."""
     account = Account()
     try:
-        figures = read_sheets(_grids(data, settings, account), settings, account)
+        figures = read_sheets(grids(data, settings, account), settings, account)
     except DataError as error:
         raise DataError(f"{name}: {error}") from None
     series = figures.series.cat
@@ -113,7 +113,7 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
     return Delivery(name, table, notes, left_out, totals)
 
 
-def _grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
+def grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
     within(len(data), MAX_BYTES, "bytes")
     if data.startswith(GZIP):
         try:

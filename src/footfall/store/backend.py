@@ -48,6 +48,9 @@ class Backend(Protocol):
     def swap(self, key: str, data: bytes, tag: str | None) -> bool:
         """Write only if the key still has this tag (or, for None, does not exist), and say whether it did."""
 
+    def delete(self, key: str) -> None:
+        """Remove the key, if it exists."""
+
     def entries(self) -> list[Entry]:
         """The files at the top level."""
 

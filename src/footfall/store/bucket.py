@@ -69,6 +69,10 @@ class Bucket:
             present = self.get(key)
             return (present and present.tag) == tag and self._put(key, data)
 
+    def delete(self, key: str) -> None:
+        with self._explained("delete", key):
+            self.client.delete_object(Bucket=self.name, Key=self.prefix + key)
+
     def entries(self) -> list[Entry]:
         with self._explained("list", ""):
             pages = self.client.get_paginator("list_objects_v2").paginate(

@@ -60,6 +60,10 @@ class Folder:
             self.put(key, data)
             return True
 
+    def delete(self, key: str) -> None:
+        with self._explained("delete", key):
+            (self.root / key).unlink(missing_ok=True)
+
     def entries(self) -> list[Entry]:
         if not self.root.is_dir():
             raise SettingsError(f"There is no folder {self.root}. Create it, or correct the setting that names it.")

@@ -23,6 +23,15 @@ def test_a_swap_writes_only_over_the_version_that_was_read(address):
     assert place.get("key").data == b"second"
 
 
+def test_a_key_can_be_deleted_twice_and_its_neighbour_stays(address):
+    place = connect(address)
+    place.put("a", b"1")
+    place.put("ab", b"2")
+    place.delete("a")
+    place.delete("a")
+    assert [entry.name for entry in place.entries()] == ["ab"]
+
+
 def test_only_the_top_level_is_listed(address):
     place = connect(address)
     place.put("a.csv", b"123")
