@@ -13,6 +13,7 @@ from footfall.expectations.plausibility import RULES, check_plausibility
 from footfall.expectations.shape import check_shape
 from footfall.history import tidy
 from footfall.merging import align
+from footfall.reading.delivery import places
 from footfall.settings.gate import Gate
 from footfall.verdict import Verdict
 
@@ -65,5 +66,5 @@ def check_settings(settings: Gate) -> None:
 def _places(delivery: pd.DataFrame) -> Callable[[int], str]:
     """Where a figure is in the user's file; in a bare table, its row counted from 1."""
     if "place" in delivery:
-        return lambda position: str(delivery["place"].iloc[position])
+        return lambda position: places(delivery.iloc[[position]])[0]
     return lambda position: f"row {position + 1}"

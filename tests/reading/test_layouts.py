@@ -4,6 +4,7 @@ import pytest
 
 import footfall
 from footfall.reading import read_drivers
+from footfall.reading.delivery import places
 
 TWO = {"A": {"2020-01": 1, "2020-02": 2}, "B": {"2020-01": 3, "2020-02": 4}}
 
@@ -206,7 +207,7 @@ def test_sheets_that_hold_different_things_ask_for_a_choice(figures, refusal):
 
 def test_the_same_row_twice_is_one_row(delivery):
     read = delivery("series,month,value ¶ A,2020-01-01,1 ¶ A,2020-01-31,1")
-    assert read.table.place.tolist() == ["row 2"]
+    assert places(read.table) == ["row 2"]
     assert read.left_out[0].what == "row 3"
 
 
@@ -233,7 +234,7 @@ def test_a_table_without_figures_or_names_is_refused(refusal, content, said):
 def test_a_delivery_says_where_each_figure_is_and_what_was_left_out(delivery):
     rows = [[], [None, "Site", "Jan", "Feb", "Total"], [None, "A", 1, 2, 3], [None, "Change", 5, -6, 7]]
     read = delivery({"2019": rows, "Notes": [["Counted by hand"]]})
-    assert read.table.place.tolist() == ["sheet 2019, cell C3", "sheet 2019, cell D3"]
+    assert places(read.table) == ["sheet 2019, cell C3", "sheet 2019, cell D3"]
     assert [item.what for item in read.left_out] == [
         "sheet 2019, column E 'Total'",
         "sheet 2019, row 4 'Change'",

@@ -119,12 +119,14 @@ def pretrain(
 
 def _described(delivery: "Delivery") -> str:
     """Each series' span and latest figure with its place, so that a person can hold them against the file."""
+    from footfall.reading.delivery import places
+
     rows = delivery.table.groupby("series", sort=False).month.agg(["min", "count", "idxmax"])
     lines = [f"{len(rows):,} series:"]
     for name, first, count, at in rows.head(SHOWN).itertuples():
         last = delivery.table.loc[at]
         span = f"{count:,} months, {first:%Y-%m} to {last.month:%Y-%m}" if count > 1 else f"{first:%Y-%m}"
-        lines.append(f"  {name}: {span}, ending at {last.value:,.12g} ({last.place})")
+        lines.append(f"  {name}: {span}, ending at {last.value:,.12g} ({places(delivery.table.loc[[at]])[0]})")
     if len(rows) > SHOWN:
         lines.append(f"  and {len(rows) - SHOWN:,} more, which --json lists")
     sections = {

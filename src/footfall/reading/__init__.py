@@ -19,10 +19,10 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
-from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed
+from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed, places
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, within
-from footfall.reading.names import JOIN
+from footfall.reading.names import JOIN, repeated
 from footfall.reading.sheets import read_sheets
 from footfall.reading.text import text_grid
 from footfall.reading.totals import stated_totals
@@ -39,16 +39,19 @@ def read(source: Source, **settings: Any) -> pd.DataFrame:
     """Series, month and value from a path, an s3:// address, "-" for standard input, or a binary file."""
     chosen = Reading.of(**settings)
     delivery = parse(*load(source), chosen)
-    table = delivery.table.sort_values(["series", "month"], ignore_index=True)
+    names = delivery.table.series.cat.categories
+    table = delivery.table.assign(series=delivery.table.series.cat.set_categories(names.sort_values()))
+    table = table.sort_values(["series", "month"], ignore_index=True)
     twice = (table.month == table.month.shift()) & (table.series == table.series.shift())
     if twice.any():
-        first, second = table.iloc[twice.argmax() - 1 :].head(2).itertuples()
+        both = table.iloc[twice.argmax() - 1 :].head(2)
+        (first, second), (here, there) = both.itertuples(), places(both)
         raise DataError(
             f"{delivery.name}: {first.series!r} has two values for {first.month:%Y-%m}: {first.value:.15g} "
-            f"({first.place}) and {second.value:.15g} ({second.place}). Remove one. If they are different series, "
+            f"({here}) and {second.value:.15g} ({there}). Remove one. If they are different series, "
             "name the columns that tell them apart with --keys; if they are days, add them up with --sum-days."
         )
-    return table[COLUMNS]
+    return table[COLUMNS].astype({"series": str})
 
 
 def read_drivers(source: Source, decimal: str | None = None, date_order: str | None = None) -> pd.DataFrame:
@@ -96,17 +99,14 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
     which, distinct = pd.factorize(names)
-    codes, months = which[series.codes.to_numpy()], figures.month.to_numpy()
-    table = pd.DataFrame(
-        {
-            "series": pd.array(distinct, "str").take(codes),
-            "month": first_days(months),
-            "value": figures.value.to_numpy(),
-            "place": figures.place.array,
-            "shared": pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(account.shared)]),
-        }
-    )
-    table = _without_repeats(table, pd.Series(codes * 100_000 + months), account)
+    codes, months = which.astype(np.int32)[series.codes.to_numpy()], figures.month.to_numpy()
+    table = figures.assign(
+        series=pd.Categorical.from_codes(codes, pd.Index(distinct, str)),
+        month=first_days(months),
+        place=figures.place.astype("category"),
+        shared=pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(account.shared)]),
+    )[[*COLUMNS, "place", "place_row", "shared"]].reset_index(drop=True)
+    table = _without_repeats(table, codes * np.int64(100_000) + months, account)
     totals = tuple(stated_totals(table))
     table = _without_empty_totals(table, totals, account)
     notes, left_out = tuple(dict.fromkeys(account.notes)), tuple(dict.fromkeys(account.left_out))
@@ -127,13 +127,13 @@ def grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
     return [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, account)]
 
 
-def _without_repeats(table: pd.DataFrame, keys: pd.Series, account: Account) -> pd.DataFrame:
-    shared = keys.duplicated(keep=False)
-    repeats = pd.DataFrame({"key": keys[shared], "value": table.value[shared]}).duplicated()
+def _without_repeats(table: pd.DataFrame, keys: np.ndarray, account: Account) -> pd.DataFrame:
+    shared = repeated(keys)
+    repeats = table.loc[shared, COLUMNS].duplicated()
     if not repeats.any():
         return table
     repeats = repeats.index[repeats]
-    account.leave(listed(table.place.take(repeats[:5]), len(repeats)), "the same figure again")
+    account.leave(listed(places(table.loc[repeats[:5]]), len(repeats)), "the same figure again")
     return table.drop(repeats).reset_index(drop=True)
 
 
@@ -143,5 +143,5 @@ def _without_empty_totals(table: pd.DataFrame, totals: tuple[str, ...], account:
     empty = table.month > table.month[counted].max()
     if not empty.any():
         return table
-    account.leave(listed(table.place[empty][:5], int(empty.sum())), "a total of empty cells, which is not zero")
+    account.leave(listed(places(table[empty][:5]), int(empty.sum())), "a total of empty cells, which is not zero")
     return table[~empty].reset_index(drop=True)

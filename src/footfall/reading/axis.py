@@ -10,14 +10,15 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.reading import dates, words
 from footfall.reading.delivery import NO_FIGURES, NoMonthsError, listed, quoted
-from footfall.reading.grid import Cells, Grid, Kind
+from footfall.reading.grid import Cells, Grid, Kind, span
 from footfall.reading.names import identity
 from footfall.settings.reading import Reading
 
 TRIED = 12  # lines that are looked at closely, each way
 SERIALS = (18_264, 73_050)  # 1950 to 2099, as a spreadsheet counts days
 EPOCH = date(1899, 12, 30)
-TEXT, DIGITS, SERIAL, ORDINAL = range(1, 5)  # a month as "Jan 2020", as 202001 or 2020.1, as 43831, or as 1
+# A month as "Jan 2020", as 202001 or 2020.1, as 43831, or as 1.
+SHAPES = TEXT, DIGITS, SERIAL, ORDINAL = range(1, 5)
 
 
 @dataclass(frozen=True)
@@ -104,11 +105,11 @@ def _candidates(grid: Grid, shapes: np.ndarray, settings: Reading, limit: int | 
 
 def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axis | None:
     cells, codes = grid.cells, grid.codes[:, column]
-    shape = int(np.bincount(shaped)[1:].argmax()) + 1
+    shape = max(SHAPES, key=lambda shape: np.count_nonzero(shaped == shape))
     spelt = shaped == TEXT
     used = (shaped == shape) | (spelt & (shape != ORDINAL)) | ((shaped == SERIAL) & (spelt.sum() > 1))
     top = int(used.argmax())
-    numbered = cells.say(codes[np.flatnonzero(used)[:2]], r"\d").tolist()
+    numbered = cells.say(codes[used][:2], r"\d").tolist()
     if numbered[:2] == [False, True]:
         used[top] = (grid.kinds[top] == Kind.NUMBER).any()  # a heading such as "Sent" is a month in some language
     above = codes[: used.argmax()]
@@ -117,7 +118,7 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
     if not named and (settings.month_column or (len(heading) < 30 and words.says([heading], words.ISSUED)[0])):
         return None
     hinted = named or bool(words.says([heading], words.MONTH if shape == ORDINAL else words.TIME)[0])
-    which, distinct = pd.factorize(codes[used])
+    distinct = pd.unique(codes[used])
     heads_columns = shape == DIGITS and grid.turned and not (grid.kinds[:, :column] == Kind.NUMBER).any()
     heads_columns &= column == 0 or len(distinct) > 1
     if not (shape == TEXT or hinted or heads_columns or _regular(cells.values[0, codes[used]], shape)):
@@ -127,20 +128,20 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
 
     readings = _readings(cells, distinct)
     order, doubt = _order(readings, settings)
-    found = np.zeros((3, len(codes)), np.int32)
-    found[:, used] = readings[which, order].T
+    found = np.zeros((3, len(cells.kind)), np.int16)
+    found[:, distinct] = readings[:, order].T
+    found = found.take(codes, axis=1) * used
     if doubt is not None:
-        row = np.flatnonzero(used)[(which == doubt).argmax()]
+        row = int((used & (codes == distinct[doubt])).argmax())
         problem = (
             f"The date {grid.show(row, column)} can be read in more than one order. "
             "Name the order with --date-order dmy, mdy or ymd (the setting date_order)."
         )
     else:
         problem = _find_octobers(grid, column, found) if shape == DIGITS else ""
-    if not settings.sum_days and (late := used & cells.say(codes * used, words.LATE_UTC)).any():
-        problem = (
-            f"{grid.show(int(late.argmax()), column)} may be midnight on the next month's 1st. Export local dates."
-        )
+    if not settings.sum_days and (late := distinct[cells.say(distinct, words.LATE_UTC)]).size:
+        row = int((used & (codes == late[0])).argmax())
+        problem = f"{grid.show(row, column)} may be midnight on the next month's 1st. Export local dates."
     if not found[1].any():
         return None
     _drop_false_years(cells, distinct, found)
@@ -223,7 +224,7 @@ def _drop_false_years(cells: Cells, codes: np.ndarray, found: np.ndarray) -> Non
 
 def _governed(grid: Grid, axis: Axis) -> int:
     """How many figures a line would date. Headings stand above their figures, but a column may stand to either side."""
-    numbers = grid.kinds[axis.month > 0] == Kind.NUMBER
+    numbers = grid.kinds[span(axis.month > 0)] == Kind.NUMBER
     return int(numbers[:, axis.column + 1 :].sum() + (0 if grid.turned else numbers[:, : axis.column].sum()))
 
 

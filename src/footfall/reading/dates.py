@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
-from babel import Locale
+from babel import Locale, localedata
 
 from footfall.reading.numbers import RAISED
 
@@ -82,11 +82,17 @@ def _month_names() -> dict[str, dict[str, int]]:
                     whole[word, language] = {month}
                     for length in range(3, len(word)):
                         meanings[word[:length], language].add(month)
+    localedata.clear_caches()  # Babel would keep all that it knows of each language, 100 MB together
     names: dict[str, dict[str, int]] = defaultdict(dict, mrz={"de": 3})  # Excel's own abbreviation
     for (word, language), months in (meanings | whole).items():
         if len(months) == 1:
             names[word][language] = months.pop()
     return dict(names)
+
+
+def wordy(label: str) -> bool:
+    """Whether a folded label has too many words to be a month or a year, as most names of series do."""
+    return sum(len(word) > 1 for word in _words(label)) > 1
 
 
 def month_names(labels: Sequence[str]) -> dict[str, int]:

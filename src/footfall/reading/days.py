@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.history import UNNAMED
 from footfall.reading import words
-from footfall.reading.delivery import Account, first_days, listed, spelt
+from footfall.reading.delivery import Account, first_days, listed, places, spelt
 from footfall.reading.names import Level
 
 DAYS_IN_A_MONTHLY_TABLE = 3  # the 1st, the 30th and the last day may be mixed
@@ -32,7 +32,7 @@ def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.nda
 
 
 def refuse_days(months: np.ndarray, days: np.ndarray) -> None:
-    distinct = pd.unique(months.astype(np.int64) * 32 + days)
+    distinct = pd.unique(months * 32 + days)
     if len(distinct) > DAYS_IN_A_MONTHLY_TABLE * len(pd.unique(distinct // 32)) + (len(distinct) < 5):
         raise DataError(
             "It has figures for days or weeks, not months. Add days up with --sum-days (the setting sum_days), "
@@ -47,7 +47,7 @@ def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
         figures = figures.drop_duplicates(["series", "month", "day", "moment", "value"])
         twice = figures[figures.duplicated(["series", "month", "day", "moment"], keep=False)]
         if len(twice):
-            first, second = twice.sort_values(["series", "month", "day", "moment"]).place[:2]
+            first, second = places(twice.sort_values(["series", "month", "day", "moment"])[:2])
             raise DataError(f"One day of a series has two values, at {first} and {second}. Remove one.")
     days = figures.drop_duplicates(["series", "month", "day"])
     days = days.assign(date=first_days(days.month.to_numpy(), "D").astype(int) + days.day - 1)
@@ -57,7 +57,9 @@ def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
     if days.week.nunique() == 1 and days.date.nunique() > days.month.nunique():
         raise DataError("It has a figure for each week, and weeks do not add up to months. Export days or months.")
 
-    months = figures.groupby(["series", "month"], observed=True).agg(value=("value", "sum"), place=("place", "first"))
+    months = figures.groupby(["series", "month"], observed=True).agg(
+        {"value": "sum", "place": "first", "place_row": "first"}
+    )
     months["days"] = days.groupby(["series", "month"], observed=True).size()
     months = months.reset_index()
     lives = days.groupby("series", observed=True).date.agg(["min", "max"]).loc[months.series].to_numpy()
@@ -81,4 +83,4 @@ def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
     if (short := finished & (months.days < due)).any():
         account.notes.append(f"Added up although a few days are absent: {named(months[short])}.")
     account.notes.append("Days were added up to months.")
-    return months.loc[finished, ["series", "month", "value", "place"]]
+    return months[finished].drop(columns="days")

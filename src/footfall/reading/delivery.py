@@ -25,8 +25,8 @@ class Delivery:
     """The figures of one file. Negative, infinite and conflicting ones are kept, for the gate to refuse."""
 
     name: str
-    # series, month, value, place ("row 14" or "sheet 2019, cell C7"), and shared: the labels that all figures have,
-    # which a fuller file would have put in the names.
+    # series (categorical), month, value, place and place_row (see `places`), and shared: the labels that all figures
+    # have, which a fuller file would have put in the names.
     table: pd.DataFrame
     notes: tuple[str, ...] = ()  # how it was read, a sentence each
     left_out: tuple[LeftOut, ...] = ()
@@ -37,7 +37,7 @@ class Delivery:
 class Part:
     """The figures of one table or one sheet, before they join the rest of the file."""
 
-    figures: pd.DataFrame  # series (categorical), month (12 * year + month - 1), value, place
+    figures: pd.DataFrame  # series (categorical), month (12 * year + month - 1), value, place, place_row
     titles: tuple[str, ...]  # what might tell it from the other parts, the nearest text first
 
 
@@ -66,6 +66,11 @@ class NoMonthsError(NoTableError):
     """There is no line of months here."""
 
 
+def places(rows: pd.DataFrame) -> list[str]:
+    """Where some figures are: "row 14", or "sheet 2019, cell C7". For millions, that text would outweigh them."""
+    return [f"{start}{row}" for start, row in zip(rows.place, rows.get("place_row", [""] * len(rows)), strict=True)]
+
+
 def listed(items: Iterable[object], count: int | None = None, shown: int = 5) -> str:
     """The first few of some things, for a message."""
     first = list(map(str, islice(items, None if count is None else shown)))
@@ -79,7 +84,9 @@ def quoted(text: str) -> str:
 
 def first_days(months: np.ndarray, unit: str = "us") -> np.ndarray:
     """The dates of months that are counted from January of the year 0."""
-    return np.asarray((months - 12 * 1970).astype("datetime64[M]").astype(f"datetime64[{unit}]"))
+    first = months.min() if months.size else 0
+    calendar = np.arange(first, months.max(initial=0) + 1) - 12 * 1970  # converting each is slow
+    return np.asarray(calendar.astype("datetime64[M]").astype(f"datetime64[{unit}]")[months - first])
 
 
 def spelt(month: int) -> str:

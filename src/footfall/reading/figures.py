@@ -11,11 +11,11 @@ from footfall.reading.axis import Axis
 from footfall.reading.choosing import EVERYTHING, Side, chosen
 from footfall.reading.days import days_above, has_days, refuse_days, summed
 from footfall.reading.delivery import NO_FIGURES, Account, NoTableError, Part, listed, quoted
-from footfall.reading.grid import Grid, Kind
+from footfall.reading.grid import Grid, Kind, picked
 from footfall.reading.labels import above, beside
 from footfall.reading.layout import Layout, lay_out
 from footfall.reading.limits import MAX_ROWS, within
-from footfall.reading.names import Level, identity, joined, telling
+from footfall.reading.names import Level, groups, identity, joined, telling
 from footfall.reading.numbers import MARKS, decimal_mark
 from footfall.reading.years import find_years
 from footfall.settings.reading import Reading
@@ -28,7 +28,7 @@ def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alon
         raise NoTableError(f"Figures under {quoted(axis.heading)} cover several months. Export each month's own.")
     sheet = [grid.sheet] if grid.sheet else []
     years, headings = find_years(layout, above(layout), sheet + titles if alone else titles + sheet, settings)
-    months = 12 * years.rows.astype(np.int64) + axis.month[layout.rows] - 1
+    months = 12 * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
     days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
     rows = Side(layout.rows, months, axis.day[layout.rows] * (not days.any()), beside(layout))
     columns = Side(layout.figures, 12 * years.columns, days, headings)[(days > 0) | (not days.any())]
@@ -38,31 +38,28 @@ def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alon
         refuse_days(columns.time, columns.day)
 
     rows, columns = chosen(layout, rows, columns, settings, account)
-    moments = grid.codes[rows.positions, axis.column].astype(np.int64) * 32 + rows.day
-    clock = pd.factorize(rows.time << 40 | moments)[0] if daily else rows.time
+    moments = grid.codes[rows.positions, axis.column].astype(np.int64) * 32 + rows.day if daily else rows.day
+    clock = groups([rows.time, moments], len(moments)) if daily else rows.time
     keys = _keys(rows, clock, settings.keys * (not grid.turned), account)
     heads = _keys(columns, columns.time * 32 + columns.day, settings.keys * grid.turned, account)
 
     account.shared += [level.labels[level.ids[0]] for level in rows.levels + columns.levels if level.everywhere]
 
-    values = _values(grid, rows.positions, columns.positions, settings, account)
-    across, down = np.nonzero(~np.isnan(values.T))
-    if not len(down):
+    block = grid.part(rows.positions, columns.positions)
+    values = _values(block, settings, account)
+    taken = ~np.isnan(values)
+    if not taken.any():
         raise NoTableError(NO_FIGURES)
-    within(len(down), MAX_ROWS, "figures")
-    months = rows.time[down] + columns.time[across]
-    at = rows.positions[down], columns.positions[across]
-    names = _names(grid, keys, heads, down, across, at, settings)
-    figures = pd.DataFrame(
-        {
-            "series": pd.Categorical.from_codes(names.ids, names.labels),
-            "month": months,
-            "value": values[down, across],
-            "place": pd.array(grid.places(*at, len(columns.positions) == 1 and not grid.turned), "str"),
-        }
-    )
+    within(int(taken.sum()), MAX_ROWS, "figures")
+    values = values.T[taken.T]
+    months = picked(taken, rows.time, True) + picked(taken, columns.time.astype(np.int32), False)
+    names = _names(block, taken, keys, heads, settings)
+    places = block.places(taken, whole_rows=len(block.columns) == 1 and not grid.turned)
+    series = pd.Categorical.from_codes(names.ids, names.labels)
+    figures = pd.DataFrame({"series": series, "month": months, "value": values, **places}, copy=False)
     if daily:
-        figures = summed(figures.assign(day=rows.day[down] + columns.day[across], moment=moments[down]), account)
+        day = picked(taken, rows.day, True) + picked(taken, columns.day, False)
+        figures = summed(figures.assign(day=day, moment=picked(taken, moments, True)), account)
     _refuse_quarters(months)
     account.notes += _notes(layout, years.source, [level.title for level in keys + heads if level.title])
     return Part(figures, tuple(titles))
@@ -98,13 +95,11 @@ def _keys(side: Side, time: np.ndarray, asked: tuple[str, ...], account: Account
     return used
 
 
-def _values(grid: Grid, rows: np.ndarray, columns: np.ndarray, settings: Reading, account: Account) -> np.ndarray:
-    cells, codes = grid.cells, grid.codes[rows][:, columns]
-    kinds = cells.kind[codes]
+def _values(block: Grid, settings: Reading, account: Account) -> np.ndarray:
+    cells, codes, kinds = block.cells, block.codes, block.kinds
 
     def first(mask: np.ndarray) -> str:
-        row, column = np.unravel_index(mask.argmax(), mask.shape)
-        return grid.show(rows[row], columns[column])
+        return block.show(*divmod(int(mask.argmax()), mask.shape[1]))
 
     texts = pd.unique(codes[kinds == Kind.TEXT])
     if (garbled := texts[cells.say(texts, r"\pN")]).size:
@@ -113,41 +108,34 @@ def _values(grid: Grid, rows: np.ndarray, columns: np.ndarray, settings: Reading
         shown = listed(dict.fromkeys(quoted(cells[code]) for code in pd.unique(marks)[:20]))
         account.leave(f"{marks.size:,} cell{'s' * (marks.size > 1)} with {shown}", "missing, which is not zero")
 
-    numbers = np.flatnonzero(kinds == Kind.NUMBER)
+    numbers = kinds == Kind.NUMBER
     mark = settings.decimal or decimal_mark(
-        cells.values[:, codes.ravel()[numbers]],
-        numbers % len(columns),
-        grid.delimiter,
-        lambda index: grid.show(rows[numbers[index] // len(columns)], columns[numbers[index] % len(columns)]),
+        cells.values.take(codes[numbers], axis=1),
+        np.broadcast_to(np.arange(codes.shape[1], dtype=np.int32), codes.shape)[numbers],
+        block.delimiter,
+        lambda index: block.show(*np.argwhere(numbers)[index]),
     )
-    values = cells.values[MARKS.index(mark or "."), codes]
-    if (unfit := np.isnan(values) & (kinds == Kind.NUMBER)).any():
+    values = cells.values[MARKS.index(mark or ".")][codes]
+    if (unfit := np.isnan(values) & numbers).any():
         raise DataError(f"{first(unfit)} does not have the decimal mark {mark!r}. Correct it, or --decimal.")
     if mark:
         account.notes.append(f"The decimal mark is {mark!r}.")
     return np.asarray(values)
 
 
-def _names(
-    grid: Grid,
-    keys: list[Level],
-    heads: list[Level],
-    down: np.ndarray,
-    across: np.ndarray,
-    at: tuple[np.ndarray, np.ndarray],
-    settings: Reading,
-) -> Level:
+def _names(grid: Grid, taken: np.ndarray, keys: list[Level], heads: list[Level], settings: Reading) -> Level:
     """The name of each figure: what the file has beside it, then what it has above it."""
     if not grid.turned and all(level.distinct == 1 for level in heads):  # one measure, whose heading adds little
         wanted = not keys or settings.columns == EVERYTHING
         heads = [level for level in heads if wanted and not level.say(words.GENERIC).any()]
-    sides = [joined(levels, len(levels[0].ids))[items] for levels, items in [(keys, down), (heads, across)] if levels][
+    lines = [(joined(levels, len(levels[0].ids)), levels is keys) for levels in (keys, heads) if levels]
+    sides = [replace(line, ids=picked(taken, line.ids, of_rows)) for line, of_rows in lines][
         :: -1 if grid.turned else 1
     ]
     if sides and sides[0].distinct > 1 and not sides[0].ids.all():
-        blank = int(sides[0].ids.argmin())
-        raise DataError(f"The figure {grid.show(at[0][blank], at[1][blank])} has no series name. Write one.")
-    return sides[0] if len(sides) == 1 else joined(sides, len(down))
+        column, row = np.argwhere(taken.T)[sides[0].ids.argmin()]
+        raise DataError(f"The figure {grid.show(row, column)} has no series name. Write one.")
+    return sides[0] if len(sides) == 1 else joined(sides, int(taken.sum()))
 
 
 def _refuse_quarters(months: np.ndarray) -> None:

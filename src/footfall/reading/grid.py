@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from footfall.reading import dates, words
-from footfall.reading.delivery import listed, quoted
+from footfall.reading.delivery import listed, places, quoted
 from footfall.reading.names import identity
 from footfall.reading.numbers import Numbers
 
@@ -57,6 +58,8 @@ class Cells:
 
     def _read_dates(self, codes: np.ndarray) -> None:
         which, labels = self.labels(codes)
+        brief, distinct = pd.factorize(np.array(["" if dates.wordy(label) else label for label in labels], object))
+        which, labels = brief[which], distinct.tolist()
         self.names = dates.month_names(labels)
         self.month[codes] = np.array([bool(dates.dates(label, self.names)) for label in labels], bool)[which]
         dated = words.says(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d|fy ?\d\d")
@@ -70,8 +73,9 @@ class Cells:
         return np.asarray(days.indices), [dates.folded(text) if len(text) <= LONGEST_DATE else "" for text in texts]
 
     def say(self, codes: np.ndarray, pattern: str) -> np.ndarray:
-        which, distinct = pd.factorize(codes.ravel())
-        return np.asarray(words.says(self.text.take(distinct), pattern)[which].reshape(codes.shape))
+        distinct, said = pd.unique(codes.ravel()), np.zeros(len(self.text), bool)
+        said[distinct] = words.says(self.text.take(distinct), pattern)
+        return np.asarray(said[codes])
 
     def among(self, codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
         wanted = set(map(identity, names))
@@ -106,7 +110,9 @@ class Grid:
     ) -> "Grid":
         filled = cells.kind[codes] != Kind.BLANK
         codes *= filled
-        rows, columns = (np.arange(size) + start for size, start in zip(codes.shape, corner, strict=True))
+        rows, columns = (
+            np.arange(start, start + size, dtype=np.int32) for size, start in zip(codes.shape, corner, strict=True)
+        )
         whole = cls(cells, codes, rows, columns, sheet, delimiter, fields)
         return whole.part(filled.any(axis=1), filled.any(axis=0))
 
@@ -118,21 +124,20 @@ class Grid:
         return replace(self, codes=self.codes.T, rows=self.columns, columns=self.rows, turned=not self.turned)
 
     def part(self, rows: np.ndarray | slice = slice(None), columns: np.ndarray | slice = slice(None)) -> "Grid":
+        rows, columns = span(rows), span(columns)
         return replace(self, codes=self.codes[rows][:, columns], rows=self.rows[rows], columns=self.columns[columns])
 
-    def places(self, rows: np.ndarray, columns: np.ndarray, whole_rows: bool = False) -> pa.Array:
-        """Where some cells are, as a spreadsheet shows it."""
-        down, across = (self.columns[columns], self.rows[rows])[:: 1 if self.turned else -1]
+    def places(self, taken: np.ndarray, whole_rows: bool = False) -> dict[str, Any]:
+        """Where the chosen cells are, column after column, in the two parts that `delivery.places` joins."""
         prefix = f"sheet {self.sheet}, " if self.sheet else ""
-        which, distinct = pd.factorize(across)
-        starts = [prefix + ("row " if whole_rows else f"cell {_letters(column)}") for column in distinct]
-        text = pa.large_string()
-        return pc.binary_join_element_wise(
-            pa.array(starts, text).take(which), pa.array(down + 1).cast(text), pa.scalar("", text)
-        )
+        which, across = pd.factorize(self.rows if self.turned else self.columns)
+        starts = [prefix + ("row " if whole_rows else f"cell {_letters(column)}") for column in across]
+        which, down = which.astype(np.int32), (self.columns if self.turned else self.rows) + 1
+        which, down = (picked(taken, line, turn) for line, turn in [(which, self.turned), (down, not self.turned)])
+        return {"place": pd.Categorical.from_codes(which, starts), "place_row": down}
 
     def show(self, row: int, column: int) -> str:
-        place = self.places(np.array([row]), np.array([column]))[0]
+        place = places(pd.DataFrame(self.part(np.array([row]), np.array([column])).places(np.ones((1, 1), bool))))[0]
         return f"{quoted(text)} ({place})" if (text := self.cells[self.codes[row, column]]) else f"The empty {place}"
 
     def lines(self, positions: np.ndarray, labels: np.ndarray, rows: bool = True) -> str:
@@ -151,11 +156,27 @@ def _letters(column: int) -> str:
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
+def picked(taken: np.ndarray, line: np.ndarray, of_rows: bool) -> np.ndarray:
+    """For the chosen cells, column after column, what a line says of their rows or of their columns."""
+    return np.asarray(np.broadcast_to(line if of_rows else line[:, None], taken.T.shape)[taken.T])
+
+
+def span(positions: np.ndarray | slice) -> np.ndarray | slice:
+    """Rising positions, or a mask, as a slice if they have no gap: a slice of millions of rows copies nothing."""
+    if isinstance(positions, slice) or not positions.size:
+        return positions
+    if positions.dtype == bool:
+        first = int(positions.argmax())
+        run = slice(first, first + np.count_nonzero(positions))
+        return run if positions[run].all() else positions
+    return slice(positions[0], positions[-1] + 1) if (np.diff(positions) == 1).all() else positions
+
+
 def last_written(written: np.ndarray) -> np.ndarray:
     """For each position, the nearest one at or before it that is written; -1 before the first."""
-    return np.maximum.accumulate(np.where(written, np.arange(len(written)), -1))
+    return np.maximum.accumulate(np.where(written, np.arange(len(written), dtype=np.int32), np.int32(-1)))
 
 
 def carried(values: np.ndarray) -> np.ndarray:
     """Each zero replaced by the last value before it, as a merged cell reads."""
-    return np.asarray(np.append(values, 0)[last_written(values != 0)])
+    return np.asarray(np.pad(values, (0, 1))[last_written(values != 0)])

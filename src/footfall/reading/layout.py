@@ -8,7 +8,7 @@ import pandas as pd
 from footfall.reading import words
 from footfall.reading.axis import Axis
 from footfall.reading.delivery import NO_FIGURES, Account, NoTableError
-from footfall.reading.grid import Grid, Kind, carried, last_written
+from footfall.reading.grid import Grid, Kind, carried, last_written, span
 from footfall.reading.names import count
 from footfall.reading.rows import heading_rows, leave_strays, main_heading, merged_months, refuse_overflow
 from footfall.settings.reading import Reading
@@ -33,9 +33,9 @@ class Layout:
 def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layout:
     axis = merged_months(grid, axis)
     grid = _without_neighbour(grid, axis, account)
-    cells, rows = grid.cells, np.flatnonzero(axis.month)
+    cells, rows = grid.cells, np.flatnonzero(axis.month).astype(np.int32)
     header, titles = main_heading(grid, axis)
-    body, kinds = grid.codes[rows], grid.kinds[rows]
+    body, kinds = grid.codes[span(rows)], grid.kinds[span(rows)]
     position = np.arange(len(grid.columns))
     filled = (kinds != Kind.BLANK).sum(axis=0) * (position != axis.column)
     left = position < axis.column
@@ -93,7 +93,8 @@ def _calendar(
     of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.say(hints, f"{words.NAME}|{words.KEY}")
     counting = (cells.rough > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
     of_days = cells.say(hints, words.DAY) & (filled > 0) & ~counting
-    of_dates |= (cells.rough[body[:99]] == (100 * own + axis.month[axis.month > 0])[:99, None]).all(axis=0) & own.all()
+    compact = 100 * own[:99].astype(int) + axis.month[axis.month > 0][:99]
+    of_dates |= (cells.rough[body[:99]] == compact[:, None]).all(axis=0) & own.all()
     of_time = of_years | of_dates | (cells.say(hints, words.CALENDAR) & ~counting) | cells.say(hints, words.TIME)
     year, day = (int(np.flatnonzero(found)[-1]) if found.any() else None for found in (of_years, of_days))
     return of_time | of_days, year, day
@@ -101,7 +102,7 @@ def _calendar(
 
 def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
     """After the figures and a blank line, a line of labels begins another table: of years, or of quarters."""
-    cells, body = grid.cells, grid.codes[axis.month > 0]
+    cells, body = grid.cells, grid.codes[span(axis.month > 0)]
     kinds, years = cells.kind[body], cells.year[body]
     labelled = ((kinds == Kind.TEXT) | (years > 0)).sum(axis=0)
     figures = ((kinds == Kind.NUMBER) & (years == 0)).any(axis=0) & (np.arange(len(labelled)) > axis.column)

@@ -37,7 +37,7 @@ def unified(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[s
     spellings = [""] * (same.max() + 1)
     for position in np.argsort(-np.bincount(which, minlength=len(texts)), kind="stable")[::-1]:
         spellings[same[position + 1]] = texts[position]
-    return same[1:][which], list(map(cleaned, spellings))
+    return same[1:].astype(np.int32)[which], list(map(cleaned, spellings))
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,12 @@ def count(arrays: Sequence[np.ndarray], size: int) -> int:
     return int(groups(arrays, size).max()) + 1
 
 
+def repeated(keys: np.ndarray) -> np.ndarray:
+    """Which keys occur more than once. For millions, sorting takes a fraction of the time and memory of hashing."""
+    ordered = np.sort(keys)
+    return np.asarray(pd.Index(keys, copy=False).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+
+
 def telling(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
     """The fewest levels that tell series apart. Earlier ones are preferred, and names to codes."""
     size = len(time)
@@ -117,4 +123,4 @@ def joined(levels: Sequence[Level], size: int) -> Level:
     example[combined] = np.arange(size)
     names = [JOIN.join(filter(None, {level.labels[level.ids[item]]: 0 for level in levels})) for item in example]
     which, distinct = pd.factorize(np.array(["", *names], object))
-    return Level(which[1:][combined], distinct.tolist())
+    return Level(which[1:].astype(np.int32)[combined], distinct.tolist())

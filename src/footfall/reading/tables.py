@@ -10,7 +10,7 @@ import numpy as np
 from footfall.reading import dates, words
 from footfall.reading.axis import Axis, find_axes
 from footfall.reading.delivery import NoMonthsError, NoTableError
-from footfall.reading.grid import Grid, Kind
+from footfall.reading.grid import Grid, Kind, span
 from footfall.reading.hidden import out_of_headings, out_of_sections
 from footfall.reading.limits import MAX_TABLES, within
 from footfall.settings.reading import Reading
@@ -46,14 +46,15 @@ def _below_headings(grid: Grid, axis: Axis) -> Axis:
     others = np.delete(grid.kinds, axis.column, axis=1)
     first = ((axis.month > 0) & others.any(axis=1)).argmax()
     headings = np.flatnonzero(others[:first].any(axis=1))
-    below = np.arange(len(others)) > (headings[-1] if headings.size else -1)
+    below = np.ones(len(others), bool)
+    below[: headings.max(initial=-1) + 1] = False
     return replace(axis, year=axis.year * below, month=axis.month * below, day=axis.day * below)
 
 
 def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
     """A new row of headings among the months starts a new table."""
     dated = np.flatnonzero(axis.month)
-    figures = (grid.kinds[dated] == Kind.NUMBER).any(axis=0)
+    figures = (grid.kinds[span(dated)] == Kind.NUMBER).any(axis=0)
     figures[: (axis.column + 1) * grid.turned] = figures[axis.column] = False
     between = dated[0] + np.flatnonzero(axis.month[dated[0] : dated[-1]] == 0)
     codes, corners = grid.codes[between][:, figures], grid.codes[between, axis.column]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from itertools import chain, islice
 
 import chardet
@@ -16,7 +17,8 @@ from footfall.reading.limits import MAX_CELLS, MAX_ROWS, within
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # a tie goes to the earlier
 SAMPLE = 200_000
-BATCH = 2_000
+BATCH = 20_000  # cells that are Python strings at one time
+BATCHES = 100  # that are held in full, before each text among them is kept only once
 _NUMBER = re.compile(r"[^\w;|\t,]*(?:\d(?:[\d .'’/:\xa0\u202f-]|,(?=\d))*[^\d;|\t,]{0,5}|\d{4}[^;|\t,]{1,12})")
 END = "\x1c"  # a last line of our own, which an unclosed quotation mark would swallow
 
@@ -39,9 +41,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
         stream.seek(0)
         first = stream.readline().removeprefix("\ufeff")
         reader = csv.reader(chain([first], stream, [END]), delimiter=delimiter, skipinitialspace=spaced)
-        batches = []
-        while batch := list(islice(reader, BATCH)):
-            batches.append(pa.array(batch, pa.list_(pa.large_string())))
+        parts = list(_encoded(reader))
     except UnicodeError:
         raise DataError(
             f"It is not text in {encoding}. Save it as CSV UTF-8, xlsx, xls, ods or Parquet, "
@@ -51,23 +51,50 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
         raise DataError(
             f"A field near line {reader.line_num} is too long. Close its quotation mark, or shorten it."
         ) from None
-    fields = np.concatenate([batch.value_lengths() for batch in batches])
-    if batches[-1][-1].as_py() != [END]:
+    fields = np.concatenate([sizes for sizes, _ in parts])
+    if fields[-1] != 1 or parts[-1][1][-1].as_py() != END:
         raise DataError(f"A quotation mark in row {len(fields)} is never closed. Close or remove it.")
     within((len(fields) - 1) * int(fields.max()), MAX_CELLS, "cells")
 
-    texts = pa.chunked_array([pa.array([""], pa.large_string()), *(batch.flatten() for batch in batches)])
-    del batches
-    texts = texts.dictionary_encode()
-    codes = np.zeros((len(fields), fields.max()), np.int32)
-    codes[np.arange(codes.shape[1]) < fields[:, None]] = np.concatenate([part.indices for part in texts.chunks[1:]])
+    blank = pa.array([""], pa.large_string()).dictionary_encode()
+    texts = pa.chunked_array([blank, *(part for _, part in parts)]).combine_chunks()
+    del parts
+    codes = np.zeros((len(fields), fields.max()), np.int32, order="F")
+    codes[np.arange(codes.shape[1]) < fields[:, None]] = texts.indices[1:]
+    distinct = texts.dictionary
+    del texts
     account.notes.append(f"Text in {encoding}, with {DELIMITERS[delimiter]} between fields.")
-    return Grid.of(Cells(texts.chunks[-1].dictionary), codes[:-1], delimiter=delimiter, fields=fields)
+    return Grid.of(Cells(distinct), codes[:-1], delimiter=delimiter, fields=fields)
+
+
+def _encoded(rows: Iterator[list[str]]) -> Iterator[tuple[np.ndarray, pa.DictionaryArray]]:
+    """For each stretch of rows, how many fields each has, and all the fields."""
+    batches = _batches(rows)
+    while stretch := list(islice(batches, BATCHES)):
+        sizes, texts = zip(*stretch, strict=True)
+        yield np.concatenate(sizes), pa.concat_arrays(texts).dictionary_encode()
+
+
+def _batches(rows: Iterator[list[str]]) -> Iterator[tuple[np.ndarray, pa.Array]]:
+    """No row is kept as a list: millions of them would keep the garbage collector busy."""
+    while True:
+        sizes: list[int] = []
+        texts: list[str] = []
+        for row in rows:
+            sizes.append(len(row))
+            texts += row
+            if len(texts) >= BATCH:
+                break
+        if not sizes:
+            return
+        yield np.array(sizes, np.int32), pa.array(texts, pa.large_string())
 
 
 def _encoding(data: bytes) -> str:
+    if (plain := data.isascii()) and b"\0" not in data:
+        return "utf-8"
     # The first accent of a long file may lie beyond what chardet looks at.
-    accent = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
+    accent = None if plain else re.search(rb"[\x80-\xff]", data)
     start = data.rfind(b"\n", 0, accent.start()) + 1 if accent and accent.start() > SAMPLE // 2 else 0
     found = chardet.detect(
         data[start : start + SAMPLE],
@@ -75,7 +102,7 @@ def _encoding(data: bytes) -> str:
         prefer_superset=True,
         compat_names=False,
     )
-    return "utf-8" if data.isascii() and b"\0" not in data else found["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8"
 
 
 def _delimiter(sample: str) -> str:
