@@ -1,11 +1,11 @@
-"""Charts of months, as geometry for inline SVG.
+"""Charts of months, or of numbered steps, as geometry for inline SVG.
 
 Marks are drawn on a square that stretches to the page, and labels are placed by per cent outside it,
 so that one drawing has the same type size on a phone, a desktop and paper.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,8 +45,16 @@ class Chart:
     note: str = ""
 
 
-def chart(words: Words, title: str, layers: Sequence[Layer], note: str = "", small: bool = False) -> Chart:
-    """Layers are drawn in order. The axis always includes zero."""
+def chart(
+    words: Words,
+    title: str,
+    layers: Sequence[Layer],
+    note: str = "",
+    small: bool = False,
+    unit: str | None = None,
+    ticks: Mapping[int, str] | None = None,
+) -> Chart:
+    """Layers are drawn in order. The axis always includes zero. Layers on whole numbers, not months, need `ticks`."""
     months, low, high = _extent(layers)
     step = _round_step((high - low) / (2.5 if small else 5))
     # A line may run a little past the last gridline, rather than leave most of a step empty.
@@ -60,10 +68,10 @@ def chart(words: Words, title: str, layers: Sequence[Layer], note: str = "", sma
     legend = {layer.label: _style(layer) for layer in reversed(layers) if layer.label and layer.values.notna().any()}
     return Chart(
         title,
-        words("language.axis"),
+        words("language.axis") if unit is None else unit,
         _marks(layers, months, low, high),
         [(style, label) for label, style in legend.items()],
-        _calendar(words, months),
+        _calendar(words, months) if ticks is None else _labelled(ticks, months),
         y,
         note,
     )
@@ -79,7 +87,7 @@ def _style(layer: Layer) -> str:
 
 
 def _numbers(months: pd.Index) -> np.ndarray:
-    return np.asarray(months).astype("datetime64[M]").astype(int)
+    return np.asarray(months).astype("datetime64[M]").astype(int)  # a whole number stays itself
 
 
 def _extent(layers: Sequence[Layer]) -> tuple[range, float, float]:
@@ -105,6 +113,13 @@ def _calendar(words: Words, months: range) -> list[Tick]:
             minor = len(months) > 5 * every and bool(number // every % (3 if every == 1 else 2))
             ticks.append(Tick(round(100 * (place + 0.5) / len(months), 2), label, minor))
     return ticks
+
+
+def _labelled(ticks: Mapping[int, str], steps: range) -> list[Tick]:
+    return [
+        Tick(round(100 * (step - steps.start + 0.5) / len(steps), 2), label, minor=len(ticks) > 3 and bool(place % 2))
+        for place, (step, label) in enumerate(ticks.items())
+    ]
 
 
 def _marks(layers: Sequence[Layer], months: range, low: float, high: float) -> list[tuple[str, str]]:

@@ -23,17 +23,20 @@ def files(contents: Contents) -> dict[str, bytes]:
         unasked = [] if 95 in settings.levels else ["lo95", "hi95"]
         table = contents.forecast.drop(columns=unasked)
         table = table[table.month <= contents.outlook.months[settings.horizon - 1]]
-        made["forecast.csv"] = _csv(table)
+        made["forecast.csv"] = as_csv(table)
         made["forecast.parquet"] = table.to_parquet(index=False)
-        made["totals.csv"] = _csv(contents.periods.drop(columns=unasked))
-    made["impact.csv"] = _csv(contents.of_events("summary") if contents.impacts else pd.DataFrame(columns=IMPACT))
+        made["totals.csv"] = as_csv(contents.periods.drop(columns=unasked))
+    made["impact.csv"] = as_csv(contents.of_events("summary") if contents.impacts else pd.DataFrame(columns=IMPACT))
     return made
 
 
-def _csv(table: pd.DataFrame) -> bytes:
+def as_csv(table: pd.DataFrame) -> bytes:
     """Made to be opened in a spreadsheet, which would run a name such as =1+1 unless an apostrophe led it."""
     texts = {name: table[name].str.replace(FORMULA, r"'\1", regex=True) for name in table.select_dtypes("str")}
-    dates = {name: table[name].astype("date32[pyarrow]") for name in table.select_dtypes("datetime")}
+    dates = {
+        name: times.astype("date32[pyarrow]" if times.dt.normalize().equals(times) else "timestamp[s][pyarrow]")
+        for name, times in table.select_dtypes("datetime").items()
+    }
     out = io.BytesIO()
     out.write(",".join(table.columns).encode() + b"\n")
     rows = pa.Table.from_pandas(table.assign(**texts, **dates), preserve_index=False)

@@ -1,0 +1,83 @@
+"""`footfall compare`."""
+
+from dataclasses import asdict
+from json import loads
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
+from footfall.settings.comparing import Comparing
+
+if TYPE_CHECKING:
+    from footfall.comparing import Comparison
+
+HELP = {name: field.description for name, field in Comparing.model_fields.items()}
+
+
+def _list(asked: bool) -> None:
+    if asked:
+        from footfall.methods import NAMES, make
+
+        print("\n".join(f"{name:20}{make(name).about}" for name in NAMES))
+        raise typer.Exit
+
+
+def _names(name: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"{HELP[name]} Repeatable.")
+
+
+@with_settings(*READING, "seed", *REPORT)
+def compare(
+    given: Given,
+    file: File,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--methods", "--method", metavar="NAME,...", help="Names, or all. By default, a few quick ones."),
+    ] = None,
+    _: Annotated[bool, typer.Option("--list", callback=_list, is_eager=True, help="List the methods.")] = False,
+    horizon: Annotated[int | None, typer.Option(help=HELP["horizon"])] = None,
+    origins: Annotated[int | None, typer.Option(help=HELP["origins"])] = None,
+    step: Annotated[int | None, typer.Option(help=HELP["step"])] = None,
+    seeds: Annotated[int | None, typer.Option(help=HELP["seeds"])] = None,
+    level: Annotated[float | None, typer.Option(help=HELP["level"])] = None,
+    series: Annotated[list[str] | None, _names("series")] = None,
+    known: Annotated[list[str] | None, _names("known")] = None,
+    observed: Annotated[list[str] | None, _names("observed")] = None,
+    future: Annotated[bool, typer.Option(help=HELP["future"])] = True,
+    out: Annotated[Path, typer.Option(help="The folder for the page and the tables.")] = Path("footfall-compare"),
+    json: Json = False,
+) -> None:
+    """Backtest methods side by side, on monthly, daily, hourly or finer figures."""
+    from footfall import comparing
+
+    own = {"horizon": horizon, "origins": origins, "step": step, "seeds": seeds, "level": level, "future": future}
+    own_names = {"series": series, "known": known, "observed": observed}
+    # The monthly run's horizon is in months, whatever this file's steps are.
+    settings = given.settings().model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
+    settings |= {name: value for name, value in (own | own_names).items() if value is not None}
+    names = methods and [name.strip() for group in methods for name in group.split(",") if name.strip()]
+    # A folder that cannot be written is found before the training.
+    TemporaryFile(dir=next(folder for folder in (out, *out.absolute().parents) if folder.exists())).close()
+    result = comparing.compare(file, names, **settings)
+    page = result.save(out)
+    if json:
+        print_json({"page": str(page)} | _plain(result))
+    else:
+        print(f"{result!r}\n\nPage: {page}")
+
+
+def _plain(result: "Comparison") -> dict[str, Any]:
+    tables = {name: getattr(result, name) for name in ("table", "failures", "forecast")}
+    return {
+        "best": result.best,
+        "leads": list(map(asdict, result.leads.values())),
+        "series": list(result.pasts),
+        "horizon": result.plan.horizon,
+        "origins": [origin.isoformat() for origin in result.plan.origins],
+        "notes": list(result.notes),
+    } | {
+        name: loads(table.to_json(orient="records", date_format="iso", date_unit="s")) for name, table in tables.items()
+    }

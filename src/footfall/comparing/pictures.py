@@ -1,0 +1,122 @@
+"""A comparison's charts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from footfall.comparing import metrics
+from footfall.comparing.backtest import due
+from footfall.comparing.result import Comparison
+from footfall.comparing.telling import TICKS, Telling
+from footfall.comparing.verdict import baseline
+from footfall.report.blocks import Gallery
+from footfall.report.charts import Chart, Layer, chart
+
+LINES = 4  # methods in one chart
+SHOWN = 200  # steps of forecasts in one chart
+POINTS = 100  # of a curve of training loss
+
+
+class Pictures:
+    """Those of one series show the first seed."""
+
+    def __init__(self, result: Comparison, say: Telling) -> None:
+        self.result, self.say = result, say
+        leaders = list(dict.fromkeys(filter(None, [*result.ranked[: LINES - 1], baseline(result)])))
+        self.styles = {name: f"rank{place}" + " thin" * (place > 1) for place, name in enumerate(leaders, 1)}
+        self.names = list(result.pasts)
+        failed = [name in result.of(result.best)[0].failures for name in self.names]
+        self.largest = np.lexsort([-np.nansum(np.abs(result.actuals), axis=(1, 2)), failed]).tolist()
+
+        # The latest forecasts, end to end. Where they lie far apart, the time between them is left out.
+        plan = result.plan
+        self.apart = plan.step > 2 * plan.horizon
+        stride = max(1, plan.horizon // plan.step)
+        count = max(2, SHOWN // (plan.horizon if self.apart else stride * plan.step))
+        origins = np.arange(len(plan.origins))[::-stride][:count][::-1]
+        places = pd.Series(
+            (origins[:, None] * plan.horizon + np.arange(plan.horizon)).ravel(), due(plan)[origins].ravel()
+        )
+        places = places[~places.index.duplicated(keep="last")]
+        self.cells, self.places = places.to_numpy(), np.arange(len(places)) if self.apart else places.index.to_numpy()
+        between = places.index if self.apart else np.arange(places.index[0], places.index[-1] + 1)
+        self.times = pd.Series(plan.times[between], self.places if self.apart else between)
+
+    def against(self, row: int, methods: Iterable[str], title: str, small: bool = False) -> Chart:
+        """Forecasts and what happened."""
+        name = self.names[row]
+        actual = self.result.pasts[name].values.reindex(self.times).set_axis(self.times.index)
+        layers = [Layer("actual", self.say("actual"), actual)]
+        for method in reversed(list(methods)):
+            style, label = ("rank1", self.say("forecast")) if small else (self.styles[method], method)
+            layers.append(Layer(style, label, self._shown(self.result.of(method)[0].held[0, row])))
+        return self._over_time(title, layers, self.say.unit, small)
+
+    def misses(self, row: int, relative: bool) -> Chart | None:
+        actual, layers = self.result.actuals[row], []
+        for method, style in reversed(self.styles.items()):
+            forecast = self.result.of(method)[0].held[0, row]
+            errors = metrics.relative(actual, forecast) if relative else np.abs(forecast - actual)
+            layers.append(Layer(style, method, self._shown(errors)))
+        if not layers[-1].values.count():
+            return None
+        title = self.say("relative" if relative else "absolute", name=self.names[row])
+        return self._over_time(title, layers, self.say("relative_unit") if relative else self.say.unit)
+
+    def by_horizon(self) -> Chart:
+        steps, layers = range(1, self.result.plan.horizon + 1), []
+        many = len(self.names) > 1 and self.result.ranked_by == "mase"
+        for method, style in reversed(self.styles.items()):
+            errors = self.result.errors(method, scaled=many)
+            layers.append(Layer(style, method, pd.Series([metrics.mean(errors[..., at - 1]) for at in steps], steps)))
+        every = next(size for size in (1, 2, 3, 4, 6, 12, 24, 48, 96, 192) if len(steps) <= TICKS * size)
+        ticks = {step: self.say.length(step) for step in steps[every - 1 :: every]}
+        unit = "MASE" if many else f"MAE · {self.say.unit}"
+        return chart(self.say.words, self.say("by_horizon"), layers, unit=unit, ticks=ticks)
+
+    def ahead(self, row: int) -> Chart | None:
+        """The best method's forecast past the end, after the latest figures."""
+        result, say, past = self.result, self.say, self.result.pasts[self.names[row]]
+        recent = past.values.iloc[-max(3 * result.plan.horizon, 2 * past.season) :]
+        times = pd.Series(recent.index.append(past.times(result.plan.horizon)))
+        made = result.of(result.best)[0].ahead[:, row]
+        forecast, low, high = (pd.Series(side, times.index[len(recent) :]) for side in made)
+        if not forecast.count():
+            return None
+        layers = [
+            Layer("fan", say.words("language.level", level=say.figure(result.settings.level)), low, high),
+            Layer("actual", say("actual"), recent.reset_index(drop=True)),
+            Layer("rank1", result.best, forecast),
+        ]
+        return chart(say.words, self.names[row], layers, unit=say.unit, ticks=say.ticks(times))
+
+    def losses(self, row: int) -> Gallery | None:
+        charts = []
+        for method in self.result.ranked:
+            curves = [own for one in self.result.of(method) if (own := one.losses.get(self.names[row]))]
+            if curves and (longest := max(map(len, curves))) > 1:
+                size = -(-longest // POINTS)
+                means = (pd.Series(curve).groupby(lambda at, size=size: at // size).mean() for curve in curves)
+                layers = [Layer("rank1", "", curve.where(np.isfinite(curve))) for curve in means]
+                ticks = {0: "1", (longest - 1) // size: self.say.words.number(longest)}
+                charts.append(chart(self.say.words, method, layers, small=True, ticks=ticks))
+        return Gallery(self.say("loss"), self.say("loss_note", name=self.names[row]), charts) if charts else None
+
+    def seeds(self, methods: list[str]) -> Chart:
+        metric = self.result.ranked_by
+        scores = self.result.seeds.pivot(index="seed", columns="method", values=metric).ffill()
+        plain = baseline(self.result)
+        drawn = [*methods[: LINES - 1], *[plain] * bool(plain)]
+        layers = [Layer(f"rank{place}", str(name), scores[name]) for place, name in enumerate(drawn, 1)]
+        ticks = {seed: str(seed) for seed in scores.index[:: len(scores) // TICKS + 1]}
+        return chart(self.say.words, self.say("by_seed"), layers[::-1], unit=metric.upper(), ticks=ticks)
+
+    def _shown(self, figures: np.ndarray) -> pd.Series:
+        return pd.Series(figures.ravel()[self.cells], self.places)
+
+    def _over_time(self, title: str, layers: list[Layer], unit: str, small: bool = False) -> Chart:
+        say = self.say
+        period = say.period(self.times.iloc[0], self.times.iloc[-1])
+        note = say("apart" if self.apart else "joined", period=period, ahead=say.length(self.result.plan.horizon))
+        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times))

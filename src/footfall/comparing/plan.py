@@ -1,0 +1,52 @@
+"""Where a backtest stands, and how far ahead it looks."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.methods import Past
+from footfall.settings.comparing import Comparing
+
+FEWEST = 2  # figures before the first origin
+LONGEST = 96  # steps, of a horizon that was not asked for
+ORIGINS = (100, 400)  # at most, unless asked otherwise: for many series, and for one
+
+
+@dataclass(frozen=True)
+class Plan:
+    times: pd.DatetimeIndex  # every step of the data
+    horizon: int
+    origins: pd.DatetimeIndex  # the last time that each forecast sees
+    step: int
+
+    @property
+    def held(self) -> pd.DatetimeIndex:
+        """The times that no scored method is trained on."""
+        return self.times[self.times > self.origins[0]]
+
+
+def plan(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
+    """By default the last fifth is held out, or three horizons if that is more, but never above two fifths."""
+    longest = max(pasts.values(), key=lambda past: len(past.values))
+    times, season = longest.values.index, longest.season
+    horizon = settings.horizon or max(1, min(season if season != 52 else 13, LONGEST, len(times) // 4))
+    typical = int(pd.Series([len(past.values) for past in pasts.values()]).median())
+    # Months are few, and the monthly run retrains: a fit that is many years old would not stand for it.
+    held = max(3 * horizon, typical // 5 if longest.step.days < 28 else 0)
+    room = max(0, min(held, 2 * typical // 5) - horizon)
+    most = settings.origins or max(ORIGINS[0], ORIGINS[1] // len(pasts))
+    step = settings.step or max(1, math.ceil(room / most))
+    # Origins fall on every hour of the day and day of the week in turn, so that none is favoured.
+    while not settings.step and math.gcd(step, 7 * season) > 1:
+        step += 1
+    count = settings.origins or room // step + 1
+    needed = FEWEST + (count - 1) * step + horizon
+    if len(times) < needed:
+        raise DataError(
+            f"There are {len(times):,} steps of figures, and this backtest needs {needed:,}. "
+            "Give a longer history, or a smaller --horizon, --origins or --step."
+        )
+    return Plan(times, horizon, times[len(times) - needed + FEWEST - 1 :: step][:count], step)

@@ -1,0 +1,189 @@
+"""What a comparison found, as tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from footfall.comparing import metrics
+from footfall.comparing.backtest import Trial, actuals, due
+from footfall.comparing.plan import Plan
+from footfall.methods import Past
+from footfall.settings.comparing import Comparing
+
+STRETCHES = 10  # at most, each at least half a horizon long
+SLIGHT = 2  # per cent: a lead that nobody would notice, however steady
+
+
+@dataclass(frozen=True)
+class Lead:
+    """How the best method stands to another."""
+
+    over: str
+    percent: float  # by which its error is smaller
+    won: int  # stretches of the held-out time
+    stretches: int
+    clear: bool
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    pasts: Mapping[str, Past]
+    plan: Plan
+    trials: Sequence[Trial]
+    settings: Comparing
+    notes: Sequence[str] = ()  # how the data was read, and what was left out
+    source: str = ""
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row a method, best first. With several seeds, each score is their median."""
+        table = self.seeds.groupby("method", sort=False)[metrics.METRICS].median()
+        firsts = {one.method: one for one in reversed(self.trials)}
+        table["seconds"] = [firsts[name].seconds.sum() for name in table.index]
+        table["failed"] = self.failures.groupby("method").series.nunique().reindex(table.index, fill_value=0)
+        table = table.sort_values([self.ranked_by, "failed"], kind="stable").reset_index()
+        table.insert(1, "rank", pd.array(table.index + 1, "Int64"))
+        return table.assign(rank=table["rank"].where(table.mae.notna()))
+
+    @property
+    def best(self) -> str:
+        return str(self.table.method[0])
+
+    @property
+    def ranked(self) -> list[str]:
+        """The methods that gave any forecast, best first."""
+        return list(self.table.dropna(subset="rank").method)
+
+    @property
+    def ranked_by(self) -> str:
+        return "mae" if np.isnan(self.scales).all() else "mase"
+
+    @cached_property
+    def seeds(self) -> pd.DataFrame:
+        """The scores over all series, for each method and seed."""
+        return pd.DataFrame(
+            {"method": one.method, "seed": one.seed} | metrics.score(self.actuals, *self.charged(one), self.scales)
+            for one in self.trials
+        )
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The scores for each method, series and seed; none where it failed."""
+        return pd.DataFrame(
+            {"method": one.method, "series": name, "seed": one.seed}
+            | metrics.score(self.actuals[[row]], *one.held[:, [row]], self.scales[[row]])
+            | {"seconds": one.seconds[row]}
+            for one in self.trials
+            for row, name in enumerate(self.pasts)
+            if name not in one.failures
+        )
+
+    @cached_property
+    def backtest(self) -> pd.DataFrame:
+        """Every held-out forecast, beside what happened."""
+        axes = {"series": list(self.pasts), "origin": self.plan.origins, "step": range(1, self.plan.horizon + 1)}
+        rows = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
+        rows["time"] = np.tile(self.plan.times[due(self.plan).ravel()], len(self.pasts))
+        rows["actual"] = self.actuals.ravel()
+        table = pd.concat([_filled(rows, one.held).assign(method=one.method, seed=one.seed) for one in self.trials])
+        first = ["method", "series", "seed"]
+        return table[first + list(table.columns.drop(first))].reset_index(drop=True)
+
+    @cached_property
+    def forecast(self) -> pd.DataFrame:
+        """Past the end of the data, best method first. Each is trained again on everything, with the first seed."""
+        times = next(iter(self.pasts.values())).times(self.plan.horizon)
+        rows = pd.MultiIndex.from_product([list(self.pasts), times], names=["series", "time"]).to_frame(index=False)
+        tables = {name: _filled(rows, self.of(name)[0].ahead) for name in self.ranked}
+        return pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        rows = [
+            (one.method, name, one.seed, epoch, loss)
+            for one in self.trials
+            for name, losses in one.losses.items()
+            for epoch, loss in enumerate(losses, 1)
+        ]
+        return pd.DataFrame(rows, columns=["method", "series", "seed", "epoch", "loss"])
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        rows = [(one.method, name, one.seed, why) for one in self.trials for name, why in one.failures.items()]
+        return pd.DataFrame(rows, columns=["method", "series", "seed", "reason"])
+
+    @cached_property
+    def leads(self) -> dict[str, Lead]:
+        """Of the best method over each of the others, in their order."""
+        return {name: self._lead(name) for name in self.ranked[1:]}
+
+    def page(self) -> str:
+        """One HTML file that needs nothing else."""
+        from footfall.comparing.page import page
+
+        return page(self)
+
+    def save(self, folder: str | PathLike[str] = "footfall-compare") -> Path:
+        """Write the page and the tables, and return the page's path."""
+        from footfall.comparing.page import save
+
+        return save(self, Path(folder))
+
+    def __repr__(self) -> str:
+        from footfall.comparing.verdict import summary
+
+        return summary(self)
+
+    @cached_property
+    def actuals(self) -> np.ndarray:
+        return actuals(self.pasts, self.plan)
+
+    @cached_property
+    def scales(self) -> np.ndarray:
+        """Each series' unit of MASE, from the figures before the first origin."""
+        seen = (past.until(self.plan.origins[0]) for past in self.pasts.values())
+        return np.array([metrics.scale(past.values.to_numpy(), past.season) for past in seen])
+
+    def of(self, method: str) -> list[Trial]:
+        return [one for one in self.trials if one.method == method]
+
+    def charged(self, one: Trial) -> np.ndarray:
+        """Where a method failed it gets the worst forecasts that any made, so that skipping never pays."""
+        failed = np.array([name in one.failures for name in self.pasts])
+        if not failed.any() or all(len(own.failures) == len(failed) for own in self.of(one.method)):
+            return one.held
+        held = one.held.copy()
+        for row in np.flatnonzero(failed):
+            made = [other.held[0, row] for other in self.trials]
+            errors = np.nan_to_num([metrics.mean(np.abs(own - self.actuals[row])) for own in made], nan=-1)
+            held[0, row] = made[errors.argmax()]
+        return held
+
+    def errors(self, method: str, scaled: bool) -> np.ndarray:
+        """Series x origins x steps: the size of each error, on average over seeds."""
+        sizes = np.mean([np.abs(self.charged(one)[0] - self.actuals) for one in self.of(method)], axis=0)
+        return np.asarray(sizes / (self.scales[:, None, None] if scaled else 1))
+
+    def _lead(self, other: str) -> Lead:
+        """Errors that are close in time go together, so the test counts stretches of time and not forecasts."""
+        places = due(self.plan) - due(self.plan).min()
+        count = int(np.clip(2 * len(self.plan.held) // self.plan.horizon, 1, min(STRETCHES, len(self.plan.held))))
+        stretch, scaled = places * count // len(self.plan.held), self.ranked_by == "mase"
+        gain = self.errors(other, scaled) - self.errors(self.best, scaled)
+        gains = np.array([metrics.mean(gain[:, stretch == at]) for at in range(count)])
+        gains = gains[~np.isnan(gains)]
+        scores = self.seeds[self.seeds.method.isin([self.best, other])].groupby("method")[self.ranked_by]
+        mine, theirs = scores.median()[[self.best, other]]
+        percent = float(100 * (1 - mine / theirs)) if theirs else 0.0
+        clear = percent >= SLIGHT and metrics.is_sure(gains, (scores.var() / scores.size()).sum())
+        return Lead(other, percent, int((gains > 0).sum()), len(gains), clear)
+
+
+def _filled(rows: pd.DataFrame, made: np.ndarray) -> pd.DataFrame:
+    forecast, low, high = made.reshape(3, -1)
+    return rows.assign(forecast=forecast, lo=low, hi=high).dropna(subset="forecast")

@@ -1,0 +1,19 @@
+"""Settings of a comparison. Its own are flags and arguments only, as footfall.toml describes the monthly run."""
+
+from pydantic import Field
+
+from footfall.settings.presentation import Presentation
+from footfall.settings.reading import Names, Reading
+
+
+class Comparing(Reading, Presentation):
+    series: Names = Field((), description="The series to compare on: names or patterns. Without it, all.")
+    known: Names = Field((), description="A driver column whose values are known ahead, such as holidays.")
+    observed: Names = Field((), description="A driver column that is known only once it has happened.")
+    horizon: int | None = Field(None, ge=1, le=1000, description="Steps to forecast: 12 months, 7 days or one day.")
+    origins: int | None = Field(None, ge=1, description="How many past moments to forecast from.")
+    step: int | None = Field(None, ge=1, description="Steps from one of those moments to the next.")
+    seeds: int = Field(1, ge=1, le=100, description="How many times to train each method that draws random numbers.")
+    seed: int = Field(0, ge=0, lt=2**32 - 100, description="The first seed.")
+    level: float = Field(80, gt=0, lt=100, description="The interval to give and to check, in per cent.")
+    future: bool = Field(True, description="Train again on everything, and forecast past the end of the data.")
