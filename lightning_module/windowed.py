@@ -62,11 +62,11 @@ def _batches(windows: np.ndarray, targets: np.ndarray, size: int, seed: int) -> 
 def train(recipe: "Neural", windows: np.ndarray, targets: np.ndarray) -> tuple[dict[str, np.ndarray], list[float]]:
     """The weights, and the loss at each step."""
     steps = int(np.clip(recipe.epochs * ceil(len(windows) / recipe.batch), *recipe.updates))
-    with torch.random.fork_rng():
+    with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
-        module = Windowed(recipe, *windows.shape[1:], targets.shape[1])
-        fit(module, _batches(windows, targets, recipe.batch, recipe.seed), steps, recipe.accelerator)
-    return {name: weights.cpu().numpy() for name, weights in module.state_dict().items()}, module.losses
+        module = Windowed(recipe, windows.shape[1], windows.shape[2], targets.shape[1])
+        fit(module, _batches(windows, targets, recipe.batch, recipe.seed), steps, "cpu")
+    return {name: weights.numpy() for name, weights in module.state_dict().items()}, module.losses
 
 
 def restored(recipe: "Neural", weights: Mapping[str, np.ndarray], window: int, inputs: int) -> Windowed:

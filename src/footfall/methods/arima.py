@@ -49,4 +49,4 @@ def _table(past: Past, horizon: int, most: int) -> np.ndarray:
     """Times x the series and its known drivers, from at most so many steps before its last figure."""
     values = past.values.to_numpy()
     first, last = np.flatnonzero(~np.isnan(values))[[0, -1]]
-    return np.c_[np.r_[values, np.full(horizon, np.nan)], past.ahead(horizon)][max(first, last - most) :]
+    return np.column_stack([np.r_[values, np.full(horizon, np.nan)], past.ahead(horizon)])[max(first, last - most) :]

@@ -15,27 +15,29 @@ def misses(forecasts: np.ndarray, actuals: np.ndarray, signed: bool) -> np.ndarr
     return np.asarray(actuals - forecasts if signed else np.sqrt(actuals) - np.sqrt(forecasts))
 
 
-def around(
-    forecast: np.ndarray, errors: np.ndarray, probabilities: Sequence[float], signed: bool, stride: float = 1
-) -> np.ndarray:
+def widths(errors: np.ndarray, probabilities: Sequence[float], horizon: int, stride: float = 1) -> np.ndarray:
     """Steps x probabilities, from `misses` at origins `stride` steps apart (origins x steps, NaN where unknown).
 
-    All NaN if there are too few. The forecast stays in the middle: a bias widens the interval and does not move it.
+    All NaN if there are too few. They are symmetric: a bias widens an interval and does not move it.
     """
-    sizes, tails = np.abs(errors[-LATEST:, : len(forecast)]), np.asarray(probabilities)
+    sizes, tails = np.abs(errors[-LATEST:]), np.asarray(probabilities)
     counts = (~np.isnan(sizes)).sum(0)
     measured = np.flatnonzero(counts >= FEWEST)
     if not len(measured):
-        return np.full((len(forecast), len(tails)), np.nan)
+        return np.full((horizon, len(tails)), np.nan)
     sizes, counts = sizes[:, measured], counts[measured]
     # Forecasts that overlap share their errors, so they count for less.
     independent = np.maximum(counts / np.sqrt(np.maximum((measured + 1) / stride, 1)), FEWEST)
-    widths = np.sqrt(np.nanmean(sizes**2, 0))[:, None] * stdtrit(independent[:, None], tails)
+    found = np.sqrt(np.nanmean(sizes**2, 0))[:, None] * stdtrit(independent[:, None], tails)
     if len(many := np.flatnonzero(independent >= PLENTY)):
         places = np.ceil(counts[many, None] * np.abs(2 * tails - 1)).astype(int).clip(None, counts[many, None] - 1)
-        widths[many] = np.sign(tails - 0.5) * np.take_along_axis(np.sort(sizes[:, many].T), places, 1)
+        found[many] = np.sign(tails - 0.5) * np.take_along_axis(np.sort(sizes[:, many].T), places, 1)
     # A step with too few errors widens from the one before it, as a random walk would.
-    steps = np.arange(len(forecast))
+    steps = np.arange(horizon)
     nearest = (measured.searchsorted(steps, side="right") - 1).clip(0)
-    widths = widths[nearest] * np.sqrt(np.maximum((steps + 1) / (measured[nearest] + 1), 1))[:, None]
+    return np.asarray(found[nearest] * np.sqrt(np.maximum((steps + 1) / (measured[nearest] + 1), 1))[:, None])
+
+
+def around(forecast: np.ndarray, widths: np.ndarray, signed: bool) -> np.ndarray:
+    """Steps x probabilities: the bounds that those widths give a forecast."""
     return np.asarray(forecast[:, None] + widths if signed else (np.sqrt(forecast)[:, None] + widths).clip(0) ** 2)

@@ -19,8 +19,8 @@ class Method(ABC):
     name = ""  # of a preset
     about = ""
     seed = 0
+    accelerator = "cpu"  # for the default model: the others are too small to gain from a GPU
     random = False  # whether the seed matters
-    accelerator = "cpu"
     state: State | None = None  # what `learn` returned
     fitted_on: dict[str, object] | None = None
 

@@ -79,7 +79,7 @@ class Neural(Method):
         if not self.drivers:
             return np.pad(table, ((0, horizon), (0, 0)), "edge")
         table = np.c_[table, filled(past.observed.to_numpy(float))]
-        return np.c_[np.pad(table, ((0, horizon), (0, 0)), "edge"), past.ahead(horizon)]
+        return np.hstack([np.pad(table, ((0, horizon), (0, 0)), "edge"), past.ahead(horizon)])
 
     def _windows(self, past: Past, table: np.ndarray, rows: np.ndarray, window: int) -> np.ndarray:
         """Known drivers are read further on, up to the last step to be forecast."""

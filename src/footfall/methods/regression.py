@@ -12,6 +12,7 @@ from footfall.methods.past import DAY, Past
 from footfall.methods.scaling import ranges, scaled, unscaled
 
 LESSONS = 300_000  # rows that the network is shown, over all epochs
+FAMILIES = (12, 19)  # the first number of the weekdays, and of the times of day
 
 
 def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
@@ -22,7 +23,7 @@ def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
     if step < DAY:
         minutes = times.hour.to_numpy() * 60 + times.minute.to_numpy()
         kinds.append(minutes // 15 * 2 + (kinds[1] > 4))
-    return np.stack(kinds, 1) + np.array([0, 12, 19])[: len(kinds)]
+    return np.asarray(np.stack(kinds, 1) + np.array([0, *FAMILIES])[: len(kinds)])
 
 
 @dataclass
@@ -81,7 +82,7 @@ def _years(times: pd.DatetimeIndex) -> np.ndarray:
 
 def _inputs(state: State, times: pd.DatetimeIndex, step: pd.Timedelta, numbers: np.ndarray) -> np.ndarray:
     """A month or a day that was never met counts as the average one."""
-    kinds, family = calendar(times, step), np.digitize(state["kinds"], [12, 19])
+    kinds, family = calendar(times, step), np.digitize(state["kinds"], FAMILIES)
     met = np.isin(kinds, state["kinds"])
     marks = np.where(met[:, family], kinds[:, family] == state["kinds"], state["shares"])
-    return np.c_[marks, scaled(state, numbers)[:, 1:]]
+    return np.hstack([marks, scaled(state, numbers)[:, 1:]])

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from footfall.errors import FootfallError, SettingsError
 from footfall.forecasting.distribution import MIDDLE, at
 from footfall.methods.default import Default, refusal
-from footfall.methods.intervals import LATEST, around, misses
+from footfall.methods.intervals import LATEST, around, misses, widths
 from footfall.methods.method import Method
 from footfall.methods.past import Past
 
@@ -48,7 +48,8 @@ class Walk:
             errors = misses(
                 self.forecasts[earlier], np.where(due[earlier] < seen[row], actuals[earlier], np.nan), signed
             )
-            bounds[row] = around(self.forecasts[row], errors, probabilities, signed, (seen[row] - seen[0]) / row or 1)
+            stride = (seen[row] - seen[0]) / row or 1
+            bounds[row] = around(self.forecasts[row], widths(errors, probabilities, due.shape[1], stride), signed)
         return bounds
 
     @property
