@@ -65,7 +65,7 @@ def train(recipe: "Neural", windows: np.ndarray, targets: np.ndarray) -> tuple[d
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
         module = Windowed(recipe, windows.shape[1], windows.shape[2], targets.shape[1])
-        fit(module, _batches(windows, targets, recipe.batch, recipe.seed), steps, "cpu")
+        fit(module, _batches(windows, targets, recipe.batch, recipe.seed), steps, "cpu")  # too small for a GPU
     return {name: weights.numpy() for name, weights in module.state_dict().items()}, module.losses
 
 

@@ -40,7 +40,7 @@ class Default(Method):
 
     @property
     def _settings(self) -> Forecasting:
-        return Forecasting.of(seed=self.seed, accelerator=self.accelerator)
+        return Forecasting.of(seed=self.seed)
 
 
 def refusal(past: Past) -> str | None:

@@ -19,7 +19,6 @@ class Method(ABC):
     name = ""  # of a preset
     about = ""
     seed = 0
-    accelerator = "cpu"  # for the default model: the others are too small to gain from a GPU
     random = False  # whether the seed matters
     state: State | None = None  # what `learn` returned
     fitted_on: dict[str, object] | None = None

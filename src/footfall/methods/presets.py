@@ -11,8 +11,8 @@ from footfall.methods.naive import Naive
 from footfall.methods.neural import Neural
 from footfall.methods.regression import Regression
 
-# The study takes batches of one at a rate of 0.001. Adam goes as far on a batch of 25 at 25 ** 0.5 times the rate.
-_Q_CITY = Neural("one-step", window=12, units=4, rate=0.005, epochs=2000, batch=256, updates=(2000, 2000))
+# The study takes batches of one at a rate of 0.001. Whole batches at 0.01 end at about the same training loss.
+_Q_CITY = Neural("one-step", window=12, units=4, rate=0.01, epochs=2000, batch=256, updates=(2000, 2000))
 _BP = Neural(
     "dense", 1, 10, differenced=True, rate=0.05, momentum=0.9, epochs=10_000, batch=256, updates=(1, 10_000), goal=0.001
 )
@@ -46,7 +46,7 @@ PRESETS: dict[str, tuple[Method, str]] = {
 NAMES = tuple(PRESETS)
 
 
-def make(method: str | Method, seed: int = 0, accelerator: str = "cpu") -> Method:
+def make(method: str | Method, seed: int = 0) -> Method:
     """A method by its name, or a copy of one's own, with that seed."""
     if not isinstance(method, Method) and method not in NAMES:
         raise SettingsError(f"There is no method called {method!r}. Choose from {', '.join(NAMES)}.")
@@ -56,5 +56,5 @@ def make(method: str | Method, seed: int = 0, accelerator: str = "cpu") -> Metho
     else:
         made = deepcopy(PRESETS[method][0])
         made.name, made.about = method, PRESETS[method][1]
-    made.seed, made.accelerator = seed, accelerator
+    made.seed = seed
     return made
