@@ -1,6 +1,7 @@
 """The run of each past month, seeing nothing after that month."""
 
 import logging
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Any, cast
 from uuid import UUID
@@ -8,7 +9,8 @@ from uuid import UUID
 from prefect import State, flow
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
-from footfall.edition import Edition
+from footfall import cluster
+from footfall.edition import Draft, Edition
 from footfall.figures import Figures
 from footfall.flows.conduct import begun, ended
 from footfall.flows.monthly import Job, produce
@@ -17,6 +19,7 @@ from footfall.settings.forecasting import Span
 from footfall.store import OvertakenError
 from footfall.tasks.intake import read_drivers, read_files
 from footfall.tasks.production import next_model, publish
+from footfall.tasks.workers import hired
 
 log = logging.getLogger(__name__)
 
@@ -62,12 +65,22 @@ def reconstruct(job: Job, wanted: Span) -> None:
         return
     job.store.prepare()
     progress = cast(UUID, create_progress_artifact(0, description=f"{months[0]} to {months[-1]}"))
+    with (
+        hired(job.settings, job.store) as workers,
+        closing(cluster.drafts(past, months, workers) if workers else _drafts(past, months)) as drafts,
+    ):
+        for count, draft in enumerate(drafts, 1):
+            if not (run := publish(draft, job.store, past.current)):
+                raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
+            job.outcome.reconstructed.append(run.path)
+            log.info("Reconstructed %s (%d of %d).", run.as_of, count, len(months))
+            update_progress_artifact(progress, 100 * count / len(months))
+
+
+def _drafts(past: Hindsight, months: Sequence[str]) -> Generator[Draft]:
+    """On this machine. Each month is published before the next is begun, and lends it its counterfactuals."""
     last = None
     with closing(past.models(months)) as models:
-        for count, month in enumerate(months, 1):
-            draft = produce(past.edition(month), next_model(models, month), job.store, past.current, last)
-            if not (last := publish(draft, job.store, past.current)):
-                raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
-            job.outcome.reconstructed.append(last.path)
-            log.info("Reconstructed %s (%d of %d).", month, count, len(months))
-            update_progress_artifact(progress, 100 * count / len(months))
+        for month in months:
+            yield produce(past.edition(month), next_model(models, month), past.store, past.current, last)
+            last = past.store.ledger().vintages("reconstructed").get(month)

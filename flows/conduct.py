@@ -1,5 +1,6 @@
 """How every flow begins and ends, so that its outcome can be seen at a glance."""
 
+import faulthandler
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import get_current_settings
 from prefect.states import Completed, Failed
+from prefect.utilities.timeout import timeout
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.lateness import today
@@ -19,6 +21,13 @@ from footfall.settings import Settings
 from footfall.settings.sources import gather
 from footfall.store import Store
 from footfall.tasks.monitoring import name_run, notify, watch
+
+GRACE_SECONDS = 300
+STANDARD_ERROR = 2
+
+
+class _ExpiredError(TimeoutError):
+    """Not a time-out of some library's own."""
 
 
 class AttentionError(FootfallError):
@@ -41,11 +50,28 @@ def begun(
     name_run(name or f"{today(datetime.now(UTC), settings):%Y-%m} run")
     watched = watch(settings)
     try:
-        yield settings, Store(settings.store, settings.single_writer)
+        with _limited(settings):
+            yield settings, Store(settings.store, settings.single_writer)
     except Exception as error:
         if not watched:
             notify(f"The run failed. {error if isinstance(error, FootfallError) else type(error).__name__}", settings)
         raise
+
+
+@contextmanager
+def _limited(settings: Settings) -> Iterator[None]:
+    """Fail a run at its time-out. One that cannot be interrupted, as on a dead share, is then killed where it hangs."""
+    faulthandler.dump_traceback_later(settings.timeout_seconds + GRACE_SECONDS, exit=True, file=STANDARD_ERROR)
+    try:
+        with timeout(settings.timeout_seconds, _ExpiredError):
+            yield
+    except _ExpiredError:
+        raise FootfallError(
+            f"The run was ended after {settings.timeout_hours:g} hours. Check that the store, the inbox and any "
+            "cluster answer. If it only needed longer, raise `timeout_hours`."
+        ) from None
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def ended(outcome: Outcome) -> State[Any]:

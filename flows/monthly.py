@@ -3,26 +3,38 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from prefect import State, flow
 
+from footfall import whereabouts
 from footfall.arrivals import Arrival, by_month, series_of
+from footfall.cluster import sharded
 from footfall.edition import Draft, Edition
 from footfall.errors import SettingsError
 from footfall.figures import Figures
 from footfall.flows.conduct import begun, ended
+from footfall.forecasting.prediction import Model
 from footfall.outcome import Outcome
+from footfall.scratch import sweep
 from footfall.settings import Settings
 from footfall.store import OvertakenError, Run, Store
-from footfall.tasks.intake import check, load_history, merge, note, read_drivers, read_files, read_inbox, refuse
+from footfall.tasks.intake import (
+    check,
+    load_history,
+    merge,
+    note,
+    read_again,
+    read_drivers,
+    read_files,
+    read_inbox,
+    refuse,
+)
 from footfall.tasks.monitoring import chase, name_run, notify, show
 from footfall.tasks.production import assess, forecast, mirror, publish, retrain, save, write_report
+from footfall.tasks.workers import hired
 from footfall.verdict import Verdict
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +68,9 @@ def monthly(
             job.rehearse(arrivals, dry_run)
         else:
             batches = by_month(arrivals) if from_inbox and arrivals else [arrivals]
-            for index, batch in enumerate(batches):
-                job.deliver(batch, to_come=[arrival for later in batches[index + 1 :] for arrival in later])
+            del arrivals
+            while batches:
+                job.deliver(batches.pop(0), to_come=[arrival for later in batches for arrival in later])
             job.finish()
             if from_inbox and job.outcome.status == "nothing new":
                 job.outcome.late = chase(store, settings)
@@ -66,7 +79,7 @@ def monthly(
         return ended(job.outcome)
 
 
-def produce(edition: Edition, model: "Model", store: Store, *earlier: Run | None) -> Draft:
+def produce(edition: Edition, model: Model, store: Store, *earlier: Run | None) -> Draft:
     """The same steps for a live run, a dry run and a backfilled month. Earlier runs lend their counterfactuals."""
     outlook = forecast(edition, model)
     assessment = assess(edition, outlook, store, earlier)
@@ -83,12 +96,13 @@ class Job:
     accept: str | None = None
     outcome: Outcome = field(default_factory=Outcome)
 
-    def deliver(self, batch: Sequence[Arrival], to_come: Sequence[Arrival] = (), afresh: bool = False) -> None:
+    def deliver(self, batch: list[Arrival], to_come: Sequence[Arrival] = (), afresh: bool = False) -> None:
         """Publish the history with these files in it, if that is new or `afresh`. The loser of a race merges again."""
         for _ in range(RACES):
             figures = self.admit(batch, self.store, to_come)
             if figures.history is None or (batch and not figures.receipts):
                 return
+            batch.clear()  # a parsed file can be larger than the whole history, and training needs the room
             edition = Edition(figures, self.settings, self.drivers)
             if edition.is_published and not afresh:
                 if note(figures, self.store):
@@ -96,10 +110,11 @@ class Job:
             elif self.release(edition, to_come):
                 return
             log.info("Another run was published meanwhile: merging again.")
+            batch = read_again(figures.receipts, self.store, self.settings)
         raise OvertakenError("Other runs kept being published first. Run again when the store is quieter.")
 
     def admit(self, batch: Sequence[Arrival], keeping: Store | None, to_come: Sequence[Arrival] = ()) -> Figures:
-        figures = load_history(self.store)
+        figures = load_history(self.store, self.settings)
         if figures.history is None and not batch and not self.settings.inbox:
             raise SettingsError("There are no figures yet. Name a file, or set `inbox` in footfall.toml.")
         for count, arrival in enumerate(batch, 1):
@@ -118,7 +133,8 @@ class Job:
     def release(self, edition: Edition, to_come: Sequence[Arrival]) -> bool:
         edition.require(also=series_of(to_come, self.settings))
         self.store.prepare()
-        draft = produce(edition, retrain(edition), self.store, edition.figures.base)
+        with hired(self.settings, self.store) as workers:
+            draft = produce(edition, sharded(retrain(edition), workers), self.store, edition.figures.base)
         run = publish(draft, self.store, edition.figures.base)
         if run:
             self.outcome.published.append(run.path)
@@ -126,10 +142,11 @@ class Job:
             notify(draft.announcement(self.store.address(run.path)), self.settings)
         return run is not None
 
-    def rehearse(self, arrivals: Sequence[Arrival], folder: str) -> None:
+    def rehearse(self, arrivals: list[Arrival], folder: str) -> None:
         self.outcome.dry_run = True
         figures = self.admit(arrivals, keeping=None)
         if figures.history is not None and (figures.receipts or not arrivals):
+            arrivals.clear()
             edition = Edition(figures, self.settings, self.drivers)
             edition.require()
             draft = produce(edition, retrain(edition), self.store, figures.base)
@@ -142,6 +159,9 @@ class Job:
 
     def finish(self) -> None:
         mirror(self.store)
+        whereabouts.require(self.store, self.settings)
+        if self.settings.cluster:
+            sweep(self.store)
         if run := self.store.ledger().current:
             self.outcome.as_of, self.outcome.run = run.as_of, run.path
             self.outcome.report = self.store.address("latest/report.html")

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from footfall import arrivals, report
+from footfall import arrivals, report, whereabouts
 from footfall.arrivals import Arrival
 from footfall.errors import DataError
 from footfall.figures import Figures
 from footfall.outcome import Refused
+from footfall.reading import MAX_BYTES, parse
 from footfall.settings import Settings
-from footfall.store import Store
+from footfall.store import Receipt, Store, fetch
 from footfall.tasks.monitoring import show
 from footfall.tasks.step import step
 from footfall.verdict import Verdict
@@ -31,14 +32,23 @@ def read_inbox(inbox: str, store: Store, settings: Settings) -> list[Arrival]:
     return arrivals.waiting(inbox, {receipt.sha256 for receipt in ledger.deliveries}, settings, ledger.as_of)
 
 
+@step("Read the files again")
+def read_again(receipts: Sequence[Receipt], store: Store, settings: Settings) -> list[Arrival]:
+    """From the store's copies, after a lost race."""
+    copies = ((receipt, fetch(store.address(receipt.file or ""), MAX_BYTES)) for receipt in receipts)
+    return [Arrival(one.name, one.sha256, data, parse(data, one.name, settings)) for one, data in copies]
+
+
 @step("Read the drivers")
 def read_drivers(settings: Settings) -> pd.DataFrame | None:
     return arrivals.drivers(settings)
 
 
 @step("Load the history")
-def load_history(store: Store) -> Figures:
-    return Figures.of(store, store.ledger().current)
+def load_history(store: Store, settings: Settings) -> Figures:
+    if (current := store.ledger().current) is None:
+        whereabouts.require(store, settings)
+    return Figures.of(store, current)
 
 
 @step("Check", "Check {arrival.name}")

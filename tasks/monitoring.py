@@ -68,11 +68,17 @@ def chase(store: Store, settings: Operation) -> str | None:
     return text
 
 
+def is_recorded() -> bool:
+    """Whether the server is a lasting one. A temporary one keeps no record and watches nothing."""
+    prefect = get_current_settings()
+    return bool(prefect.api.url) and prefect.server.services.triggers.enabled
+
+
 def watch(settings: Operation) -> bool:
     """Have the server do what a dead process cannot: end its run, and tell the webhook. Says whether it will."""
-    prefect = get_current_settings()
-    if not prefect.api.url or not prefect.server.services.triggers.enabled:  # a temporary server
+    if not is_recorded():
         return False
+    prefect = get_current_settings()
     ours: dict[str, Any] = {
         "match": {"prefect.resource.id": "prefect.flow-run.*"},
         "match_related": {"prefect.resource.id": f"prefect.tag.{settings.name}", "prefect.resource.role": "tag"},

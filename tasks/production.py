@@ -3,37 +3,35 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from footfall import edition as editions
-from footfall import events, forecasting
+from footfall import events, forecasting, whereabouts
+from footfall.earlier import Earlier, kept
 from footfall.edition import Draft, Edition
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
+from footfall.forecasting.prediction import Model
 from footfall.store import OvertakenError, Run, Store
 from footfall.tasks.step import step
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
 
 log = logging.getLogger(__name__)
 
 
 @step("Retrain", "Retrain as of {edition.as_of}")
-def retrain(edition: Edition) -> "Model":
+def retrain(edition: Edition) -> Model:
     if edition.settings.retrain:
         log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
     return forecasting.retrain(edition.history, edition.settings, edition.drivers)
 
 
 @step("Retrain", "Retrain as of {month}")
-def next_model(models: Iterator["Model"], month: str) -> "Model":
+def next_model(models: Iterator[Model], month: str) -> Model:
     """Wait for a backfill's training, which runs ahead in other processes."""
     return next(models)
 
 
 @step("Forecast", "Forecast as of {edition.as_of}")
-def forecast(edition: Edition, model: "Model") -> Outlook:
+def forecast(edition: Edition, model: Model) -> Outlook:
     return forecasting.predict(edition.history, model, edition.settings, drivers=edition.drivers)
 
 
@@ -41,17 +39,18 @@ def forecast(edition: Edition, model: "Model") -> Outlook:
 def assess(edition: Edition, outlook: Outlook, store: Store, earlier: Sequence[Run | None]) -> Assessment:
     if edition.kind == "live":
         log.info("Estimating the impact of events.")
-    return events.assess(edition.history, edition.settings, outlook, editions.kept(store, earlier))
+    return events.assess(edition.history, edition.settings, outlook, kept(store, earlier))
 
 
 @step("Write the report", "Write the report as of {edition.as_of}")
-def write_report(edition: Edition, model: "Model", outlook: Outlook, assessment: Assessment, store: Store) -> Draft:
-    return editions.draft(edition, model, outlook, assessment, store)
+def write_report(edition: Edition, model: Model, outlook: Outlook, assessment: Assessment, store: Store) -> Draft:
+    return editions.draft(edition, model, outlook, assessment, Earlier.of(store))
 
 
 @step("Publish", "Publish as of {draft.edition.as_of}")
 def publish(draft: Draft, store: Store, base: Run | None) -> Run | None:
     """None if another run got there first."""
+    whereabouts.require(store, draft.edition.settings)
     try:
         return draft.publish(store, base)
     except OvertakenError:

@@ -19,17 +19,21 @@ R = TypeVar("R")
 RETRY_SECONDS = [2.0, 10.0]  # on top of boto3's own quick retries
 
 
+def as_task(function: Callable[..., Any], name: str, run_name: str | None = None) -> Any:
+    return task(
+        name=name,
+        task_run_name=run_name or name,
+        cache_policy=NO_CACHE,  # a cache would take a corrected file under the same name for the old one
+        persist_result=False,
+        retries=len(RETRY_SECONDS),
+        retry_delay_seconds=RETRY_SECONDS,
+        retry_condition_fn=_may_pass,
+    )(function)
+
+
 def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], Callable[P, R]]:
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        made: Any = task(
-            name=name,
-            task_run_name=run_name or name,
-            cache_policy=NO_CACHE,  # a cache would take a corrected file under the same name for the old one
-            persist_result=False,
-            retries=len(RETRY_SECONDS),
-            retry_delay_seconds=RETRY_SECONDS,
-            retry_condition_fn=_may_pass,
-        )(function)
+        made = as_task(function, name, run_name)
 
         @wraps(function)
         def call(*arguments: P.args, **keywords: P.kwargs) -> R:

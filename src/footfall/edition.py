@@ -1,46 +1,40 @@
 """One run's inputs, the key that says whether they are new, and the files that record them."""
 
-import logging
 import platform
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from footfall import events, forecasting, report
+from footfall.earlier import KEPT, Earlier
 from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
 from footfall.figures import Figures, fingerprint
 from footfall.forecasting import Outlook
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.panel import Panel
+from footfall.forecasting.prediction import Model
 from footfall.history import as_of
 from footfall.outcome import WORSE
 from footfall.settings import Settings
 from footfall.settings.events import Events
 from footfall.settings.operation import Operation
 from footfall.settings.presentation import Presentation
-from footfall.store import DamagedError, Kind, Run, Store, as_json, digest, new_id
+from footfall.store import Kind, Run, Store, as_json, digest, new_id
 from footfall.store.folder import Folder
 from footfall.store.vintages import MIRRORED
 from footfall.track import track_record
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
-
-log = logging.getLogger(__name__)
 
 Source = Literal["current", "as then delivered", "today's, cut at that month"]
 # The gate's and the reader's settings act through the history, and the drivers' path through the drivers.
 DECISIVE = (Events.model_fields.keys() | Presentation.model_fields.keys()) - {"accelerator", "drivers"}
 LIBRARIES = ("footfall", "great-expectations", "numpy", "pandas", "prefect", "pytorch-lightning", "torch")
-KEPT = "kept/"
 SUMMARY = "summary.txt"
-TRACKED_ROWS = 10_000_000  # of earlier forecasts, newest first: 60 years of 1,000 series
 
 
 @dataclass(frozen=True)
@@ -128,10 +122,11 @@ class Draft:
         )
 
 
-def draft(edition: Edition, model: "Model", outlook: Outlook, assessment: Assessment, store: Store) -> Draft:
+def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessment, earlier: Earlier) -> Draft:
     figures, settings = edition.figures, edition.settings
-    published, previous = _earlier(store, edition)
+    published, previous = earlier.before(edition.as_of, edition.kind, settings)
     track = track_record(published, outlook.history)
+    del published
     contents = report.Contents(
         settings,
         edition.history,
@@ -164,36 +159,3 @@ def save(files: Mapping[str, bytes], folder: Path) -> Path:
     for name in files.keys() & set(MIRRORED):
         Folder(folder).put(name, files[name])
     return folder.absolute() / "report.html"
-
-
-def kept(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:
-    """The counterfactuals that runs left for later ones. They only save time, so damage does not stop the work."""
-    try:
-        homes = {name: run for run in runs if run for name in store.manifest(run)["files"] if name.startswith(KEPT)}
-        return {name.removeprefix(KEPT): store.read(run, name) for name, run in homes.items()}
-    except DamagedError as error:
-        log.warning("%s", error)
-        return {}
-
-
-def _earlier(store: Store, edition: Edition) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """The forecasts published for earlier months, and the last of them that is of this edition's kind."""
-    ledger = store.ledger()
-    runs = [*ledger.vintages("live").values(), *ledger.vintages("reconstructed").values()]
-    tables, previous, rows = [], None, 0
-    for run in sorted(runs, key=lambda run: run.as_of, reverse=True):
-        if run.as_of >= edition.as_of or rows > TRACKED_ROWS:
-            continue
-        try:
-            table = store.table(run, "forecast")
-        except DamagedError as error:
-            log.warning("Left out of the track record: %s", error)
-            continue
-        table["series"] = table.series.replace(
-            {old: edition.settings.current_name(old) for old in edition.settings.rename}
-        )
-        if previous is None and run.status == edition.kind:
-            previous = table
-        tables.append(table.assign(as_of=pd.Timestamp(run.as_of), kind=run.status))
-        rows += len(table)
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), previous

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import pandas as pd
 from joblib import Parallel, delayed
@@ -12,15 +12,13 @@ from footfall.edition import Edition, Source
 from footfall.errors import SettingsError
 from footfall.figures import Figures
 from footfall.forecasting import retrain
+from footfall.forecasting.prediction import Model
 from footfall.history import cut
 from footfall.merging import merge
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.gate import Gate
 from footfall.store import Ledger, Run, Store
-
-if TYPE_CHECKING:
-    from footfall.lightning_module.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +44,10 @@ class Hindsight:
     drivers: pd.DataFrame | None = field(repr=False)
 
     @classmethod
-    def of(cls, store: Store, settings: Settings, drivers: pd.DataFrame | None = None) -> Self:
-        ledger = store.ledger()
+    def of(
+        cls, store: Store, settings: Settings, drivers: pd.DataFrame | None = None, ledger: Ledger | None = None
+    ) -> Self:
+        ledger = ledger or store.ledger()
         current = ledger.find()
         return cls(store, settings, ledger, current, Figures.of(store, current).renamed(settings).history, drivers)
 
@@ -73,7 +73,7 @@ class Hindsight:
         drivers = None if self.drivers is None else _foreseen(cut(self.drivers, month), month, self.settings.horizon)
         return Edition(Figures(history=history), self.settings, drivers, source)
 
-    def models(self, months: Sequence[str]) -> "Generator[Model]":
+    def models(self, months: Sequence[str]) -> Generator[Model]:
         """Each month's model, in order. Training is half of the work, so two other processes get on with it."""
         workers = 2 if len(months) >= WORTH_WORKERS and self.settings.retrain else 1
         jobs = (delayed(retrain)(one.history, one.settings, one.drivers) for one in map(self.edition, months))

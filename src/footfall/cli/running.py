@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footfall import server
+from footfall import server, whereabouts
 from footfall.cli.options import FORECAST, READING, REPORT, Given, Json, print_json, with_settings
 from footfall.errors import FootfallError
 from footfall.store import Store, absolute, connect
@@ -31,7 +31,7 @@ Accept = Annotated[
 ]
 
 
-@with_settings("store", "inbox", *READING, *FORECAST, *REPORT)
+@with_settings("store", "inbox", "cluster", *READING, *FORECAST, *REPORT)
 def run(
     given: Given,
     files: Annotated[
@@ -61,7 +61,7 @@ def run(
     _tell(outcome, json)
 
 
-@with_settings("store", *READING, *FORECAST, *REPORT)
+@with_settings("store", "cluster", *READING, *FORECAST, *REPORT)
 def backfill(
     given: Given,
     first: Annotated[str, typer.Option("--from", metavar="YYYY-MM", help="The first as-of month.")],
@@ -97,7 +97,7 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
     _tell(outcome, json=False)
 
 
-@with_settings("store", "inbox", "schedule", "timezone", "host", "port")
+@with_settings("store", "inbox", "cluster", "schedule", "timezone", "host", "port")
 def serve(given: Given) -> None:
     """Start the Prefect server, its UI, the schedule and a runner. Joins PREFECT_API_URL if that is set."""
     settings = given.settings()
@@ -106,7 +106,9 @@ def serve(given: Given) -> None:
         from footfall.flows import schedule
         from footfall.flows.conduct import reach
 
-        Store(settings.store, settings.single_writer).prepare()
+        store = Store(settings.store, settings.single_writer)
+        whereabouts.require(store, settings)
+        store.prepare()
         if settings.inbox:
             connect(settings.inbox).entries()
         else:

@@ -19,15 +19,23 @@ def files(contents: Contents) -> dict[str, bytes]:
     """By name. The data files hold every series, unrounded, in the unit of the user's own figures."""
     made = {"report.html": report(contents).encode(), "report.xlsx": workbook(contents)}
     if contents.outlook:
-        settings = contents.settings
-        unasked = [] if 95 in settings.levels else ["lo95", "hi95"]
-        table = contents.forecast.drop(columns=unasked)
-        table = table[table.month <= contents.outlook.months[settings.horizon - 1]]
+        table = forecast_table(contents)
         made["forecast.csv"] = as_csv(table)
         made["forecast.parquet"] = table.to_parquet(index=False)
-        made["totals.csv"] = as_csv(contents.periods.drop(columns=unasked))
+        made["totals.csv"] = as_csv(_as_asked(contents.periods, contents))
     made["impact.csv"] = as_csv(contents.of_events("summary") if contents.impacts else pd.DataFrame(columns=IMPACT))
     return made
+
+
+def forecast_table(contents: Contents) -> pd.DataFrame:
+    """The forecast as it is published: the months and the intervals that were asked for."""
+    assert contents.outlook
+    table = _as_asked(contents.forecast, contents)
+    return table[table.month <= contents.outlook.months[contents.settings.horizon - 1]]
+
+
+def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
+    return table.drop(columns=[] if 95 in contents.settings.levels else ["lo95", "hi95"])
 
 
 def as_csv(table: pd.DataFrame) -> bytes:

@@ -34,6 +34,14 @@ class Operation(Section):
         description="An address that is told of publications, refusals, late data and crashes. Keep it secret.",
         examples=["https://chat.example.org/hooks/..."],
     )
+    timeout_hours: float = Field(
+        12, gt=0, le=8760, description="A run that lasts longer is ended, so that a hung one cannot block the schedule."
+    )
+    cluster: str | None = Field(
+        None,
+        description="A Dask scheduler, whose workers then take a backfill's months and a run's series.",
+        examples=["tcp://127.0.0.1:8786"],
+    )
     name: str = Field(
         "footfall",
         pattern=r"^[A-Za-z0-9][A-Za-z0-9-]{0,39}$",
@@ -49,6 +57,19 @@ class Operation(Section):
     prefect_home: str = Field(
         ".footfall", min_length=1, description="Where `footfall serve` keeps Prefect's database. Safe to delete."
     )
+
+    @property
+    def timeout_seconds(self) -> float:
+        return 3600 * self.timeout_hours
+
+    @field_validator("cluster")
+    @classmethod
+    def _is_scheduler(cls, address: str | None) -> str | None:
+        """An empty one is none, so that a flag can overrule the file."""
+        found = re.fullmatch(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:]+\]):(?P<port>\d{1,5})", address or "")
+        if address and not (found and 0 < int(found["port"]) < 2**16):
+            raise ValueError("write the scheduler's address as tcp://host:port or tls://host:port")
+        return address or None
 
     @field_validator("timezone")
     @classmethod

@@ -1,0 +1,61 @@
+"""What a run takes from earlier ones: their forecasts, to score them, and their counterfactuals, to save time."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import pandas as pd
+
+from footfall.settings import Settings
+from footfall.store import DamagedError, Kind, Run, Store
+
+log = logging.getLogger(__name__)
+
+KEPT = "kept/"
+TRACKED_ROWS = 2_000_000  # newest first: 14 years of 1,000 series, or the last six forecasts of 100,000
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The forecasts of earlier runs, by as-of month and kind. Each is read only if it is needed."""
+
+    tables: Mapping[tuple[str, Kind], Callable[[], pd.DataFrame]] = field(repr=False)
+
+    @classmethod
+    def of(cls, store: Store) -> Self:
+        ledger = store.ledger()
+        kinds: tuple[Kind, ...] = ("live", "reconstructed")
+        runs = {(month, kind): run for kind in kinds for month, run in ledger.vintages(kind).items()}
+        return cls({vintage: partial(store.table, run, "forecast") for vintage, run in runs.items()})
+
+    def before(self, as_of: str, kind: Kind, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """What was forecast for the months that are known by `as_of`, and the whole of the last forecast of a kind."""
+        renamed = {old: settings.current_name(old) for old in settings.rename}
+        due, previous, rows = [], None, 0
+        for month, status in sorted(self.tables, key=lambda vintage: (vintage[0], vintage[1] == "live"), reverse=True):
+            is_previous = previous is None and status == kind
+            if month >= as_of or (rows > TRACKED_ROWS and not is_previous):
+                continue
+            try:
+                table = self.tables[month, status]()
+            except DamagedError as error:
+                log.warning("Left out of the track record: %s", error)
+                continue
+            table["series"] = table.series.replace(renamed)
+            previous = table if is_previous else previous
+            if rows <= TRACKED_ROWS:
+                due.append(table[table.month <= as_of].assign(as_of=pd.Timestamp(month), kind=status))
+                rows += len(due[-1])
+        return pd.concat(due, ignore_index=True) if due else pd.DataFrame(), previous
+
+
+def kept(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:
+    """The counterfactuals that runs left for later ones. They only save time, so damage does not stop the work."""
+    try:
+        homes = {name: run for run in runs if run for name in store.manifest(run)["files"] if name.startswith(KEPT)}
+        return {name.removeprefix(KEPT): store.read(run, name) for name, run in homes.items()}
+    except DamagedError as error:
+        log.warning("%s", error)
+        return {}

@@ -1,0 +1,88 @@
+"""scratch/ in the store: what a run and a cluster's workers hand each other, as zip files of plain formats."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from io import BytesIO
+from secrets import token_hex
+from typing import Self
+from zipfile import ZipFile
+
+import numpy as np
+
+from footfall.errors import FootfallError, SettingsError
+from footfall.store import Store, StoreError, connect
+from footfall.store.backend import Entry
+
+log = logging.getLogger(__name__)
+
+FOLDER = "scratch"
+PARCEL = re.compile(r"(?P<expires>\d+)-[0-9a-f]{16}\..+\.zip")
+UNFINISHED = re.compile(r"\.[0-9a-f]{16}\.part")  # a write to a folder that was killed
+LONGEST_WRITE = 3600
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """One run's parcels. Their names begin with the time by which that run must have ended, killed or not."""
+
+    store: Store
+    id: str
+
+    @classmethod
+    @contextmanager
+    def opened(cls, store: Store, seconds: float) -> Iterator[Self]:
+        scratch = cls(store, f"{time.time() + seconds:.0f}-{token_hex(8)}")
+        try:
+            yield scratch
+        finally:
+            sweep(store, scratch.id)
+
+    def put(self, name: str, files: Mapping[str, bytes]) -> None:
+        parcel = BytesIO()
+        with ZipFile(parcel, "w") as archive:
+            for member, data in files.items():
+                archive.writestr(member, data)
+        self.store.backend.put(self._key(name), parcel.getvalue())
+
+    def get(self, name: str) -> dict[str, bytes]:
+        if (found := self.store.backend.get(self._key(name))) is None:
+            raise StoreError(
+                f"{self.store.address(self._key(name))} is not there. The run and every worker must see one store: "
+                "use s3:// with the same AWS_* variables, or a folder that all mount at the same path."
+            )
+        with ZipFile(BytesIO(found.data)) as archive:
+            return {member: archive.read(member) for member in archive.namelist()}
+
+    def put_arrays(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
+        files = {member: BytesIO() for member in arrays}
+        for member, file in files.items():
+            np.save(file, arrays[member], allow_pickle=False)
+        self.put(name, {member: file.getvalue() for member, file in files.items()})
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        return {member: np.load(BytesIO(data), allow_pickle=False) for member, data in self.get(name).items()}
+
+    def _key(self, name: str) -> str:
+        return f"{FOLDER}/{self.id}.{name}.zip"
+
+
+def sweep(store: Store, ended: str | None = None) -> None:
+    """Delete the parcels of a run that has ended, and of any whose time is up. A failure here loses no run."""
+
+    def is_spent(entry: Entry) -> bool:
+        if parcel := PARCEL.fullmatch(entry.name):
+            return entry.name.startswith(f"{ended}.") or int(parcel["expires"]) < time.time()
+        return bool(UNFINISHED.fullmatch(entry.name)) and entry.modified + LONGEST_WRITE < time.time()
+
+    entries = []
+    try:
+        with suppress(SettingsError):  # there is no such folder yet
+            entries = connect(store.address(FOLDER)).entries()
+        for entry in filter(is_spent, entries):
+            store.backend.delete(f"{FOLDER}/{entry.name}")
+    except FootfallError as error:
+        log.warning("Scratch files are left for a later run. %s", error)

@@ -1,0 +1,31 @@
+"""Telling a store that has gone, as on a share that is not mounted, from one that is new: both look empty."""
+
+import logging
+from pathlib import Path
+
+from footfall.settings.operation import Operation
+from footfall.store import Store, StoreError, digest
+
+log = logging.getLogger(__name__)
+
+
+def require(store: Store, settings: Operation) -> None:
+    """Stop at an empty store that has held runs. Only a job with an inbox runs unwatched, so only it takes note."""
+    note = Path(settings.prefect_home, f"store-{digest(store.address().encode())[:16]}")
+    if store.ledger().run is None:
+        if note.exists():
+            raise StoreError(
+                f"The store {store.address()} held runs, and is now empty or gone. If it is on a share, mount that. "
+                f"To start afresh there, delete {note}."
+            )
+    elif settings.inbox and not note.exists():
+        try:
+            note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            note.write_text(f"{store.address()} has held runs.\n", encoding="utf-8")
+        except OSError as error:
+            log.warning(
+                "Could not write %s (%s), so a store that vanishes would be taken for a new one. "
+                "Set `prefect_home` to a folder that can be written.",
+                note,
+                error.strerror,
+            )

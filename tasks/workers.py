@@ -1,0 +1,151 @@
+"""Steps that run on a Dask cluster's workers."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from secrets import token_hex
+from typing import Any
+
+import httpx
+from prefect.settings import get_current_settings
+
+from footfall import cluster
+from footfall.errors import FootfallError, SettingsError
+from footfall.scratch import Scratch
+from footfall.settings import Settings
+from footfall.store import Store
+from footfall.tasks.monitoring import is_recorded
+from footfall.tasks.step import RETRY_SECONDS, as_task
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 20
+WORKER_SECONDS = 120  # for one to join, or to be restarted
+NAMES: dict[cluster.Work, str] = {
+    cluster.forecast: "Forecast shard",
+    cluster.foresee: "Retrain and forecast as of",
+    cluster.reconstruct: "Estimate the impact and write the report as of",
+}
+
+
+@contextmanager
+def hired(settings: Settings, store: Store) -> Iterator["Workers | None"]:
+    """The cluster, if one is set, once all of its workers have been seen fit for the work."""
+    if settings.cluster is None:
+        yield None
+        return
+    try:
+        from prefect_dask.client import PrefectDaskClient
+    except ImportError:
+        raise SettingsError("`cluster` is set, but Dask is not installed. Run: pip install 'footfall[dask]'") from None
+    try:
+        client = PrefectDaskClient(settings.cluster, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except OSError:
+        raise FootfallError(
+            f"The Dask scheduler at {settings.cluster} did not answer. Start it, or unset `cluster` to do without."
+        ) from None
+    except (RuntimeError, TypeError):  # what distributed raises for tls:// without certificates, and the reverse
+        raise SettingsError(
+            f"Dask's TLS settings do not suit {settings.cluster}. Check the DASK_DISTRIBUTED__COMM__* variables."
+        ) from None
+    with Scratch.opened(store, settings.timeout_seconds) as scratch, client:
+        cluster.order(scratch, settings)
+        workers = Workers(client, scratch, settings.cluster)
+        workers.examine()
+        yield workers
+
+
+@dataclass(frozen=True)
+class Workers:
+    client: Any
+    scratch: Scratch
+    address: str
+
+    def examine(self) -> None:
+        with self._explained():
+            self._await_one()
+            # The first question needs no footfall to answer it.
+            here, installed = version("footfall"), self.client.run(version, "footfall", on_error="return")
+            installed["the scheduler"] = self._schedulers_version()
+            for name, there in installed.items():
+                if there != here:
+                    has = f"footfall {there}" if isinstance(there, str) else "no footfall"
+                    raise SettingsError(f"In the cluster, {name} has {has}, and this run {here}. Install {here} there.")
+            api = get_current_settings().api.url if is_recorded() else None
+            faults = self.client.run(_fault, self.scratch.store.address(), self.scratch.id, api)
+        for name, fault in faults.items():
+            if fault:
+                raise SettingsError(f"The worker {name} cannot take part. {fault}")
+        log.info("Workers in the cluster: %d.", len(faults))
+
+    def each(self, work: cluster.Work, parts: Sequence[str]) -> Iterator[str]:
+        """Dask gives the part of a worker that dies to another."""
+        with self._explained():
+            futures = [self._submit(work, part, priority=-place) for place, part in enumerate(parts)]
+            for part in parts:
+                self._wait(futures.pop(0))
+                yield part
+
+    def _submit(self, work: cluster.Work, part: str, priority: int) -> Any:
+        given = (work, self.scratch.store.address(), self.scratch.id, part)
+        options = {"key": f"{work.__name__}-{token_hex(16)}", "priority": priority}
+        if not is_recorded():  # so the workers need not reach this machine's private server
+            return self.client.submit(cluster.carry_out, *given, **options, retries=len(RETRY_SECONDS))
+        task = as_task(cluster.carry_out, work.__name__.capitalize(), f"{NAMES[work]} {part}")
+        return self.client.submit(task, *given, **options, return_type="state")
+
+    def _wait(self, future: Any) -> None:
+        while True:
+            try:
+                result = future.result(timeout=1)
+                break
+            except TimeoutError:
+                self._await_one()
+        if result is not None:
+            result.result()
+
+    def _await_one(self) -> None:
+        try:
+            self.client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise FootfallError(
+                f"The cluster at {self.address} has had no workers for {WORKER_SECONDS} s. "
+                f"Start some with `dask worker {self.address} --nthreads 1`, then run again."
+            ) from None
+
+    def _schedulers_version(self) -> str | None:
+        try:
+            return str(self.client.run_on_scheduler(version, "footfall"))
+        except ImportError:
+            return None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from distributed import CancelledError, KilledWorker
+
+        try:
+            yield
+        except KilledWorker:
+            raise FootfallError(
+                "Workers kept dying on one piece of the work. Give each more memory (--memory-limit), then run again."
+            ) from None
+        except (CancelledError, OSError):
+            raise FootfallError(f"The connection to the cluster at {self.address} was lost. Run again.") from None
+
+
+def _fault(store: str, id: str, api: str | None) -> str | None:
+    """On a worker: why it could not do its part."""
+    try:
+        cluster.carry_out(None, store, id)
+        if api:
+            httpx.get(f"{api}/health", timeout=CONNECT_SECONDS)
+    except FootfallError as error:
+        return str(error)
+    except httpx.HTTPError:
+        return (
+            f"It cannot reach the Prefect server at {httpx.URL(api or '').copy_with(userinfo=b'')}. "
+            "Set PREFECT_API_URL, or `host` for `footfall serve`, to an address that the workers can reach."
+        )
+    return None
