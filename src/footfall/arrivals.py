@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import accumulate, groupby
 from pathlib import PurePath
+from typing import Self
 
 import pandas as pd
 
@@ -31,6 +32,14 @@ class Arrival:
     sha256: str
     data: bytes | None = field(repr=False)  # None for a file too large to take
     content: Delivery | DataError = field(repr=False)
+
+    @classmethod
+    def of(cls, name: str, data: bytes, settings: Settings) -> Self:
+        try:
+            content: Delivery | DataError = parse(data, name, settings)
+        except DataError as error:
+            content = error
+        return cls(name, digest(data), data, content)
 
     @cached_property
     def last_month(self) -> str:
@@ -95,7 +104,7 @@ def _received(
                 found[sha256] = Arrival(name, sha256, None, error)
             continue
         if data is not None and (sha256 := digest(data)) not in seen and sha256 not in found:
-            found[sha256] = Arrival(name, sha256, data, _read(data, name, settings))
+            found[sha256] = Arrival.of(name, data, settings)
     return list(found.values())
 
 
@@ -123,13 +132,6 @@ def _may_go_on(arrival: Arrival, entry: Entry, settings: Settings) -> bool:
         PATIENCE * settings.settle_seconds / 60,
     )
     return True
-
-
-def _read(data: bytes, name: str, settings: Settings) -> Delivery | DataError:
-    try:
-        return parse(data, name, settings)
-    except DataError as error:
-        return error
 
 
 def _take(place: Backend, name: str) -> bytes | None:
