@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from footfall.comparing import Comparison
 from footfall.errors import DataError
 from footfall.reading.delivery import listed
 
-BySite = pd.Series | Mapping[Any, float] | float
+BySite: TypeAlias = pd.Series | Mapping[Any, float] | float
 
 
 def dispatch(demand: Comparison | pd.DataFrame | BySite, stock: BySite, capacity: BySite | None = None) -> pd.DataFrame:

@@ -35,12 +35,13 @@ def compare(
     file: File,
     methods: Annotated[
         list[str] | None,
-        typer.Option("--methods", "--method", metavar="NAME,...", help="Names, or all. By default, a few quick ones."),
+        typer.Option("--methods", "--method", metavar="NAME,...", help="Names, all, or quick (the default)."),
     ] = None,
     _: Annotated[bool, typer.Option("--list", callback=_list, is_eager=True, help="List the methods.")] = False,
     horizon: Annotated[int | None, typer.Option(help=HELP["horizon"])] = None,
     origins: Annotated[int | None, typer.Option(help=HELP["origins"])] = None,
     step: Annotated[int | None, typer.Option(help=HELP["step"])] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help=HELP["until"])] = None,
     seeds: Annotated[int | None, typer.Option(help=HELP["seeds"])] = None,
     level: Annotated[float | None, typer.Option(help=HELP["level"])] = None,
     series: Annotated[list[str] | None, _names("series")] = None,
@@ -54,11 +55,13 @@ def compare(
     from footfall import comparing
 
     own = {"horizon": horizon, "origins": origins, "step": step, "seeds": seeds, "level": level, "future": future}
-    own_names = {"series": series, "known": known, "observed": observed}
+    named = {"until": until, "series": series, "known": known, "observed": observed}
     # The monthly run's horizon is in months, whatever this file's steps are.
-    settings = given.settings().model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
-    settings |= {name: value for name, value in (own | own_names).items() if value is not None}
-    names = methods and [name.strip() for group in methods for name in group.split(",") if name.strip()]
+    monthly = given.settings()
+    settings = monthly.model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
+    settings |= {name: value for name, value in (own | named).items() if value is not None}
+    names = [name.strip() for group in methods or () for name in group.split(",") if name.strip()]
+    names = names or ["quick", *[monthly.model] * (monthly.model != "default")]
     # A folder that cannot be written is found before the training.
     TemporaryFile(dir=next(folder for folder in (out, *out.absolute().parents) if folder.exists())).close()
     result = comparing.compare(file, names, **settings)

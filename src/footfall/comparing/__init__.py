@@ -34,13 +34,12 @@ Methods = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 
 
 def compare(data: Source | pd.DataFrame | pd.Series, methods: Methods | None = None, **settings: Any) -> Comparison:
-    """Backtest methods on a file or a table. They are names, "all", objects of your own, or those by label."""
+    """Backtest methods on a file or a table. They are names, "quick", "all" or your own, perhaps by label."""
     chosen, account = Comparing.of(**settings), Account()
-    entrants = _entrants(methods) if methods is not None else None
     pasts = _pasts(data, chosen, account)
     schedule = plan(pasts, chosen)
     pasts = _scorable(pasts, schedule, account)
-    entrants = entrants or _entrants(_quick(list(pasts.values())))
+    entrants = _entrants("quick" if methods is None else methods, _quick(list(pasts.values())))
     runs = [
         (label, make(method, chosen.seed + offset))
         for label, method in entrants.items()
@@ -78,12 +77,13 @@ def _quick(pasts: list[Past]) -> list[str]:
     )
 
 
-def _entrants(methods: Methods) -> dict[str, Method]:
+def _entrants(methods: Methods, quick: list[str]) -> dict[str, Method]:
     if isinstance(methods, Mapping):
         made = [(str(label), make(method)) for label, method in methods.items()]
     else:
         given = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
-        made = [(one.name, one) for method in given for one in map(make, NAMES if method == "all" else [method])]
+        each = (NAMES if method == "all" else quick if method == "quick" else [method] for method in given)
+        made = [(one.name, one) for group in each for one in map(make, group)]
     labels = [label for label, _ in made]
     if not labels:
         raise SettingsError(f"No method is named. Choose from {', '.join(NAMES)}.")

@@ -24,10 +24,9 @@ def relative(actual: np.ndarray, forecast: np.ndarray) -> np.ndarray:
     return np.asarray(100 * (forecast - actual) / np.where(actual == 0, np.nan, np.abs(actual)))
 
 
-def score(
-    actual: np.ndarray, forecast: np.ndarray, low: np.ndarray, high: np.ndarray, scales: np.ndarray
-) -> dict[str, float]:
+def score(actual: np.ndarray, made: np.ndarray, scales: np.ndarray) -> dict[str, float]:
     """Series run down the first axis. Each counts alike in MASE, and each forecast alike in the others."""
+    forecast, low, high = made
     errors = forecast - actual
     return {
         "rmse": mean(errors**2) ** 0.5,

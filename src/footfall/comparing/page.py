@@ -30,9 +30,10 @@ def page(result: Comparison) -> str:
     say = Telling(result)
     draw = Pictures(result, say)
     row = draw.largest[0]
-    parts = {
+    parts: dict[str, list[Block | None]] = {
         "against": _against(result, say, draw),
         "errors": [
+            draw.through(),
             draw.misses(row, False),
             draw.misses(row, True),
             draw.by_horizon() if result.plan.horizon > 1 else None,
@@ -109,5 +110,5 @@ def _tested(result: Comparison, say: Telling) -> list[Block | None]:
         Table.of(say("methods"), "", {say("method"): list(about), say("what"): list(about.values())}, words=2),
         Table(say("failures"), "", head, failures[:LISTED].to_numpy().tolist(), cut, 3) if len(failures) else None,
         Heading(say("read")) if result.notes else None,
-        *result.notes,
+        " ".join(result.notes),
     ]

@@ -15,6 +15,8 @@ from footfall.report.charts import Chart, Layer, chart
 
 LINES = 4  # methods in one chart
 SHOWN = 200  # steps of forecasts in one chart
+CUT = 200  # per cent: a miss of a tiny figure would flatten every other
+STRETCHES = 36  # of the whole test
 POINTS = 100  # of a curve of training loss
 
 
@@ -26,6 +28,8 @@ class Pictures:
         leaders = list(dict.fromkeys(filter(None, [*result.ranked[: LINES - 1], baseline(result)])))
         self.styles = {name: f"rank{place}" + " thin" * (place > 1) for place, name in enumerate(leaders, 1)}
         self.names = list(result.pasts)
+        self.scaled = len(self.names) > 1 and result.ranked_by == "mase"
+        self.measure = "MASE" if self.scaled else f"MAE · {say.unit}"
         failed = [name in result.of(result.best)[0].failures for name in self.names]
         self.largest = np.lexsort([-np.nansum(np.abs(result.actuals), axis=(1, 2)), failed]).tolist()
 
@@ -57,23 +61,34 @@ class Pictures:
         actual, layers = self.result.actuals[row], []
         for method, style in reversed(self.styles.items()):
             forecast = self.result.of(method)[0].held[0, row]
-            errors = metrics.relative(actual, forecast) if relative else np.abs(forecast - actual)
+            errors = metrics.relative(actual, forecast).clip(-CUT, CUT) if relative else np.abs(forecast - actual)
             layers.append(Layer(style, method, self._shown(errors)))
         if not layers[-1].values.count():
             return None
         title = self.say("relative" if relative else "absolute", name=self.names[row])
-        return self._over_time(title, layers, self.say("relative_unit") if relative else self.say.unit)
+        return self._over_time(
+            title, layers, self.say("relative_unit", cut=self.say.words.percent(CUT)) if relative else self.say.unit
+        )
+
+    def through(self) -> Chart:
+        """The whole test, of which the other charts may show only the end."""
+        held = self.result.plan.held
+        count = min(STRETCHES, len(held), len(self.result.plan.origins) * self.result.plan.horizon)
+        layers = [
+            Layer(style, method, self.result.through(method, count, self.scaled))
+            for method, style in reversed(self.styles.items())
+        ]
+        ticks = self.say.ticks(pd.Series(held[np.arange(count) * len(held) // count]))
+        return chart(self.say.words, self.say("through"), layers, unit=self.measure, ticks=ticks)
 
     def by_horizon(self) -> Chart:
         steps, layers = range(1, self.result.plan.horizon + 1), []
-        many = len(self.names) > 1 and self.result.ranked_by == "mase"
         for method, style in reversed(self.styles.items()):
-            errors = self.result.errors(method, scaled=many)
+            errors = self.result.errors(method, self.scaled)
             layers.append(Layer(style, method, pd.Series([metrics.mean(errors[..., at - 1]) for at in steps], steps)))
         every = next(size for size in (1, 2, 3, 4, 6, 12, 24, 48, 96, 192) if len(steps) <= TICKS * size)
         ticks = {step: self.say.length(step) for step in steps[every - 1 :: every]}
-        unit = "MASE" if many else f"MAE · {self.say.unit}"
-        return chart(self.say.words, self.say("by_horizon"), layers, unit=unit, ticks=ticks)
+        return chart(self.say.words, self.say("by_horizon"), layers, unit=self.measure, ticks=ticks)
 
     def ahead(self, row: int) -> Chart | None:
         """The best method's forecast past the end, after the latest figures."""
@@ -119,4 +134,4 @@ class Pictures:
         say = self.say
         period = say.period(self.times.iloc[0], self.times.iloc[-1])
         note = say("apart" if self.apart else "joined", period=period, ahead=say.length(self.result.plan.horizon))
-        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times))
+        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times, 3 if small else TICKS))

@@ -67,7 +67,7 @@ class Comparison:
     def seeds(self) -> pd.DataFrame:
         """The scores over all series, for each method and seed."""
         return pd.DataFrame(
-            {"method": one.method, "seed": one.seed} | metrics.score(self.actuals, *self.charged(one), self.scales)
+            {"method": one.method, "seed": one.seed} | metrics.score(self.actuals, self.charged(one), self.scales)
             for one in self.trials
         )
 
@@ -76,7 +76,7 @@ class Comparison:
         """The scores for each method, series and seed; none where it failed."""
         return pd.DataFrame(
             {"method": one.method, "series": name, "seed": one.seed}
-            | metrics.score(self.actuals[[row]], *one.held[:, [row]], self.scales[[row]])
+            | metrics.score(self.actuals[[row]], one.held[:, [row]], self.scales[[row]])
             | {"seconds": one.seconds[row]}
             for one in self.trials
             for row, name in enumerate(self.pasts)
@@ -169,18 +169,24 @@ class Comparison:
         sizes = np.mean([np.abs(self.charged(one)[0] - self.actuals) for one in self.of(method)], axis=0)
         return np.asarray(sizes / (self.scales[:, None, None] if scaled else 1))
 
+    def through(self, method: str, stretches: int, scaled: bool) -> pd.Series:
+        """The mean of those in each of so many stretches of the held-out time."""
+        places, errors = due(self.plan), self.errors(method, scaled)
+        stretch = (places - places.min()) * stretches // len(self.plan.held)
+        return pd.Series([metrics.mean(errors[:, stretch == at]) for at in range(stretches)])
+
     def _lead(self, other: str) -> Lead:
         """Errors that are close in time go together, so the test counts stretches of time and not forecasts."""
-        places = due(self.plan) - due(self.plan).min()
         count = int(np.clip(2 * len(self.plan.held) // self.plan.horizon, 1, min(STRETCHES, len(self.plan.held))))
-        stretch, scaled = places * count // len(self.plan.held), self.ranked_by == "mase"
-        gain = self.errors(other, scaled) - self.errors(self.best, scaled)
-        gains = np.array([metrics.mean(gain[:, stretch == at]) for at in range(count)])
-        gains = gains[~np.isnan(gains)]
+        ours, others = (self.through(name, count, self.ranked_by == "mase") for name in (self.best, other))
+        # In proportion, so that one hard stretch neither makes a lead nor hides one.
+        gains = ((others - ours) / (others + ours).replace(0, 1)).dropna().to_numpy()
         scores = self.seeds[self.seeds.method.isin([self.best, other])].groupby("method")[self.ranked_by]
         mine, theirs = scores.median()[[self.best, other]]
         percent = float(100 * (1 - mine / theirs)) if theirs else 0.0
-        clear = percent >= SLIGHT and metrics.is_sure(gains, (scores.var() / scores.size()).sum())
+        clear = percent >= SLIGHT and metrics.is_sure(
+            gains, (scores.var() / scores.size()).sum() / (mine + theirs) ** 2
+        )
         return Lead(other, percent, int((gains > 0).sum()), len(gains), clear)
 
 

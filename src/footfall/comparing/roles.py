@@ -16,7 +16,7 @@ from footfall.history import UNNAMED, matching
 from footfall.methods import Past
 from footfall.reading import words
 from footfall.reading.delivery import Account, listed, quoted
-from footfall.reading.names import JOIN
+from footfall.reading.names import JOIN, unified
 from footfall.settings.comparing import Comparing
 
 MAX_SERIES = 1_000
@@ -41,10 +41,7 @@ def pasts(data: pd.DataFrame | pd.Series, settings: Comparing, account: Account,
                 f"{quoted(target)} is made up of {listed(map(quoted, leaks))}, so these cannot be known ahead. "
                 "Give them as --observed, or leave them out."
             )
-    groups = {"": np.arange(len(table))}
-    if keys:
-        groups = labels.groupby(keys, sort=False, dropna=False, observed=True).indices
-    sites = {_name(key): rows for key, rows in groups.items()}
+    sites = _sites(labels) if keys else {"": np.arange(len(table))}
     names = {_joined(site, target, len(targets)): (site, target) for site in sites for target in targets}
     chosen = _named(settings.series, names, "series") or list(names)
     if len(chosen) > MAX_SERIES:
@@ -52,25 +49,32 @@ def pasts(data: pd.DataFrame | pd.Series, settings: Comparing, account: Account,
             f"There are {len(chosen):,} series, and the limit is {MAX_SERIES:,}. Choose some with --series."
         )
 
+    if not chosen:
+        raise DataError("There is no column of figures to forecast. Name one with --columns.")
+
     ahead = pd.concat([table[[]], *(_encoded(table[name], times) for name in known)], axis=1)
     figures = pd.concat([table[[]], *(_numbers(table[name], times) for name in targets + observed)], axis=1)
     wanted = np.concatenate([sites[site] for site in dict.fromkeys(names[name][0] for name in chosen)])
     moved, steps = spaced(times[wanted], account)
     if len(chosen) * len(steps) * (1 + len(observed) + ahead.shape[1]) > MAX_FIGURES:
         raise DataError(f"There are more than {MAX_FIGURES:,} figures, which is the limit. Choose some with --series.")
-    end = moved[figures[targets].notna().any(axis=1)].max()
+    stated = figures[targets].notna().any(axis=1)
+    if settings.until:
+        stated &= times <= pd.Period(settings.until).end_time
+    if pd.isna(end := moved[stated].max()):
+        raise DataError("There are no figures to forecast. Name their column with --columns, and check any --until.")
     found = {}
     for name in chosen:
         site, target = names[name]
         rows = pd.concat([figures[[target, *observed]].take(sites[site]), ahead.take(sites[site])], axis=1)
         rows = once(rows.set_axis(pd.DatetimeIndex(moved[sites[site]])), name, account).reindex(steps)
-        if (first := rows[target].first_valid_index()) is None:
+        if (first := rows[target][:end].first_valid_index()) is None:
             account.leave(quoted(name), "it has no figures")
             continue
         last = max(end, rows[ahead.columns].last_valid_index() or end)
         found[name] = Past.of(rows[target][first:end], rows[ahead.columns][:last], rows[observed])
     if not found:
-        raise DataError("There are no figures to forecast. Name their column with --columns.")
+        raise DataError("The chosen series have no figures. Choose others with --series.")
     return found
 
 
@@ -183,9 +187,15 @@ def _encoded(column: pd.Series, times: pd.Series) -> pd.DataFrame | pd.Series:
     return pd.get_dummies(column, column.name, dtype=float)
 
 
-def _name(key: object) -> str:
-    parts = key if isinstance(key, tuple) else (key,)
-    return JOIN.join(f"{part:.15g}" if isinstance(part, float) else str(part) for part in parts)
+def _sites(labels: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The rows of each name, however it is spaced or capitalised."""
+    which = labels.groupby(list(labels), sort=False, dropna=False).ngroup()
+    written = [
+        JOIN.join(f"{part:.15g}" if isinstance(part, float) else str(part) for part in key if pd.notna(part))
+        for key in labels[~which.duplicated()].itertuples(index=False)
+    ]
+    ids, spellings = unified(which.to_numpy(), written)
+    return {spellings[at]: rows for at, rows in which.groupby(ids).indices.items()}
 
 
 def _joined(site: str, column: str, columns: int) -> str:

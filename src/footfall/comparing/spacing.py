@@ -32,7 +32,8 @@ def spaced(times: pd.Series, account: Account) -> tuple[pd.Series, pd.DatetimeIn
             raise DataError(f"It spans more than {MAX_STEPS:,} steps, which is the limit. Give its latest part.")
         start = distinct[0] + ((distinct - distinct[0]) % step).mode()[0]
         moved = start + ((times - start) / step).round().astype(int) * step
-        steps, stray = pd.date_range(moved.min(), moved.max(), freq=step), moved != times
+        freq = step if step % (24 * HOUR) else f"{step.days}D"
+        steps, stray = pd.date_range(moved.min(), moved.max(), freq=freq), moved != times
         uneven = stray.mean() > STRAY
     if uneven:
         raise DataError(
@@ -53,7 +54,7 @@ def once(rows: pd.DataFrame, name: str, account: Account) -> pd.DataFrame:
     merged = rows.groupby(level=0)
     twice = pd.Series(merged.size().index[(merged.nunique() > 1).any(axis=1)])
     nights = twice.groupby(twice.dt.year)
-    changed = (twice.dt.hour <= 3) & twice.dt.month.isin(CLOCK_CHANGES) & (twice.dt.dayofweek >= 4)
+    changed = (twice.dt.hour <= 3) & twice.dt.month.isin(CLOCK_CHANGES) & (twice.dt.day_of_week >= 4)
     changed &= (nights.transform("max") - nights.transform("min") <= HOUR) & np.any(rows.index.hour > 3)
     if not changed.all():
         raise DataError(

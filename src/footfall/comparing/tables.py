@@ -8,8 +8,9 @@ import pandas as pd
 from footfall.comparing import times
 from footfall.errors import DataError
 from footfall.reading import Source, dates, grids, load, parse, words
-from footfall.reading.delivery import Account, listed, quoted
+from footfall.reading.delivery import Account, listed, places, quoted
 from footfall.reading.grid import Grid, Kind
+from footfall.reading.names import JOIN
 from footfall.reading.numbers import MARKS, decimal_mark
 from footfall.settings.comparing import Comparing
 
@@ -47,16 +48,24 @@ def table_of(source: Source, settings: Comparing, account: Account) -> tuple[pd.
 def _monthly(data: bytes, name: str, settings: Comparing, account: Account) -> pd.DataFrame:
     drivers = (*settings.known, *settings.observed)
     columns = (*(settings.columns or ["*"]), *drivers) if drivers else settings.columns
-    delivery = parse(data, name, settings.model_copy(update={"columns": columns}))
+    try:
+        delivery = parse(data, name, settings.model_copy(update={"columns": columns}))
+    except DataError as error:
+        finer = " For days or hours, give a column of times such as 2024-01-31 14:30." * ("No months" in str(error))
+        raise DataError(f"{error}{finer}") from None
     account.add(Account(list(delivery.notes), list(delivery.left_out)))
-    table = delivery.table
+    table = delivery.table.astype({"series": "str"})
     if (twice := table.duplicated(["series", "month"])).any():
         row = table[twice].iloc[0]
         raise DataError(
-            f"{name}: {quoted(row.series)} has a second value for {row.month:%Y-%m} ({row.place}). Remove one, "
+            f"{name}: {quoted(row.series)} has a second value for {row.month:%Y-%m} ({places(table[twice][:1])[0]}). Remove one, "
             "or name the columns that tell series apart with --keys."
         )
     wide = table.pivot(index="month", columns="series", values="value")[table.series.unique()]
+    # "China / flights" is the column flights of the series China.
+    if drivers and all(JOIN in name for name in wide):
+        wide.columns = pd.MultiIndex.from_tuples([name.rpartition(JOIN)[::2] for name in wide], names=["series", None])
+        return wide.stack("series").rename_axis([TIME, "series"]).reset_index()
     return wide.rename(columns={TIME: f"{TIME} (2)"}).rename_axis(index=TIME, columns=None).reset_index()
 
 
@@ -66,9 +75,10 @@ def _plain(grid: Grid, settings: Comparing, account: Account) -> pd.DataFrame | 
         return None
     grid, days, used = found
     figures = np.delete(grid.kinds == Kind.NUMBER, used, axis=1).any(axis=1)
-    rows = days.notna().any(axis=1).to_numpy() & np.maximum.accumulate(figures & days.notna().any(axis=1).to_numpy())
-    if not rows.any():
+    rows = np.array(days.notna().any(axis=1))
+    if not (rows & figures).any():
         return None
+    rows[: np.flatnonzero(~rows[: (rows & figures).argmax()]).max(initial=0)] = False  # a title may hold a date
     first, body, days = int(rows.argmax()), grid.part(rows), days[rows].reset_index(drop=True)
     headings = _headings(grid, first, used[0])
     clock, timed = times.clock(body, used[0], headings)

@@ -55,11 +55,14 @@ class Telling:
         ends = self.time(first, style), self.time(last, style)
         return ends[0] if ends[0] == ends[1] else self.words("dates.short_period", first=ends[0], last=ends[1])
 
-    def ticks(self, times: pd.Series) -> dict[int, str]:
+    def ticks(self, times: pd.Series, most: int = TICKS) -> dict[int, str]:
         """Labels for a few of some numbered times: the starts of years, months, days or hours, whichever fit."""
         for period, style in (("Y", "year"), ("M", "month"), ("D", "date"), ("h", "hour"), ("s", "hour")):
             periods = times.dt.to_period(period)
-            starts = times[periods != periods.shift()][1:]
-            if len(starts) >= 3 or (self.grain, style) in (("month", "month"), ("day", "date")):
+            starts = times[periods != periods.shift(fill_value=(times.iloc[0] - self.step).to_period(period))]
+            if len(starts) >= (2 if self.grain == "month" else 3) or (self.grain, style) in (
+                ("month", "month"),
+                ("day", "date"),
+            ):
                 break
-        return {place: self.time(time, style) for place, time in starts[:: len(starts) // TICKS + 1].items()}
+        return {place: self.time(time, style) for place, time in starts[:: len(starts) // most + 1].items()}

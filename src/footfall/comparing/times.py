@@ -60,7 +60,7 @@ def clock(grid: Grid, column: int, headings: list[str]) -> tuple[pd.Series, list
         if seconds.isna().any():
             raise DataError(f"{grid.show(int(seconds.isna().argmax()), other)} is not a time. Write it as 14:30.")
         return pd.to_timedelta(seconds, "s"), [other]
-    seconds, used = np.zeros(len(grid.codes)), []
+    seconds, used = np.zeros(len(grid.codes)), list[int]()
     for pattern, size in ((HOUR, 3600), (MINUTE, 60)):
         for other in np.flatnonzero(words.says(headings, pattern))[:1].tolist():
             numbers = grid.cells.rough[grid.codes[:, other]]

@@ -5,11 +5,13 @@ import numpy as np
 from footfall.comparing.metrics import FEWEST
 from footfall.comparing.result import SLIGHT, Comparison, Lead
 from footfall.comparing.telling import Telling
+from footfall.methods import NAMES, make
 from footfall.report.blocks import Point, Table
 from footfall.report.text import as_text
 from footfall.report.wording import BLANK
 
 BASELINES = ("naive", "seasonal-naive", "weekly-naive")
+UNUSUAL = 2  # a MASE that no method gets below, though it looks no more than a season ahead
 ASTRAY = 10  # points between an interval's coverage and its level, for it to be worth a word
 
 
@@ -41,12 +43,15 @@ def points(result: Comparison, say: Telling) -> list[Point]:
         error=say.figure(best.mae),
         size=say.figure(size),
     )
+    if result.best in NAMES and words.language == "en":
+        missed = words.sentences(f"{make(result.best).about}.", missed)
     found = [Point(say("best" if result.leads else "only"), result.best, missed, "forecast")]
     for name in dict.fromkeys([*result.ranked[1:2], *[plain] * (plain != result.best)]):
         if name:
             lead = result.leads[name]
             label = say("over_baseline" if name == plain else "over_next")
-            figure = say("clear_figure" if lead.clear else "unclear_figure", percent=words.percent(lead.percent))
+            kind = "clear" if lead.clear else "slight" if lead.percent < SLIGHT else "unclear"
+            figure = say(f"{kind}_figure", percent=words.percent(lead.percent))
             found.append(Point(label, figure, _lead(lead, say), "gain" if lead.clear else ""))
     return found
 
@@ -68,7 +73,10 @@ def advice(result: Comparison, say: Telling) -> str:
         return ""
     if plain == result.best or plain in close:
         return say("advice_baseline", name=plain)
-    return say("advice_tied", names=names) if close else say("advice_clear", name=result.best)
+    if close:
+        return say("advice_tied", names=names)
+    adoptable = result.best in NAMES and result.best != "default" and result.plan.times.freqstr == "MS"
+    return say.words.sentences(say("advice_clear", name=result.best), say("adopt", name=result.best) * adoptable)
 
 
 def notices(result: Comparison, say: Telling) -> list[str]:
@@ -79,6 +87,8 @@ def notices(result: Comparison, say: Telling) -> list[str]:
         found.append(
             say(key, name=name, count=rows.series.nunique(), series=rows.series.iloc[0], why=rows.reason.iloc[0])
         )
+    if result.table.mase[0] > UNUSUAL and result.plan.horizon <= next(iter(result.pasts.values())).season:
+        found.append(say("unusual", times=say.words.number(result.table.mase[0], 1)))
     coverage, level = result.table.coverage[0], result.settings.level
     if coverage < level - ASTRAY:
         found.append(say("narrow", name=result.best, level=say.figure(level), share=say.words.percent(coverage)))
