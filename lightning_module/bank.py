@@ -6,11 +6,11 @@ its last axis, which lets the compiler run them side by side; it does so only wh
 read from an array. `x` is the state, and `p` the upper triangle of its covariance.
 """
 
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.forecasting.compiling import compiled
 from footfall.lightning_module.calendar import EFFECTS
 
 
@@ -80,12 +80,6 @@ TRENDED = (np.cumsum(DAMPING**_MONTHS, axis=0) - DAMPING**_MONTHS).astype(np.flo
 DECAYED = (DECAY**_MONTHS).astype(np.float32)
 FADED = (FADE ** _MONTHS[:, 0]).astype(np.float32)
 f32 = np.float32
-Function = TypeVar("Function")
-
-
-def compiled(function: Function) -> Function:
-    loose = {"contract", "reassoc", "arcp", "nsz"}  # all of fast math but ignoring NaN, which marks a missing month
-    return cast(Function, njit(cache=True, fastmath=loose, error_model="numpy", nogil=True)(function))
 
 
 @compiled

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import safetensors.torch
 import torch
+from joblib import Parallel, cpu_count, delayed
 from scipy.special import ndtr, ndtri
 
 from footfall.forecasting.distribution import MIDDLE, SCORES, at
@@ -20,6 +21,7 @@ from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import device, one_thread
 
 CROWD = 128  # series that see each other
+THREADS = 8  # at most; each holds a crowd's features, about 100 MB
 SHARD = 16 * CROWD  # series that a worker is given at a time
 # Real series meet more setbacks than simulated ones (works, strikes, earthquakes), and their errors last longer.
 # Both were set by the coverage of intervals on real figures, as docs/model.md describes.
@@ -46,11 +48,6 @@ def _stay_shut(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> 
     quantiles[shut] = at(quantiles[shut], ndtri(rank.clip(1e-9))) * (rank > 0)
 
 
-@cache
-def _shipped() -> Network:
-    return Model.load(WEIGHTS.read_bytes()).network
-
-
 @dataclass(frozen=True)
 class Model:
     network: Network
@@ -63,6 +60,11 @@ class Model:
             network = Network()
         network.load_state_dict(safetensors.torch.load(weights))
         return cls(network)
+
+    @staticmethod
+    @cache
+    def shipped() -> "Model":
+        return Model.load(WEIGHTS.read_bytes())
 
     def weights(self) -> bytes:
         return safetensors.torch.save(self.network.state_dict())
@@ -78,17 +80,23 @@ class Model:
 
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         crowds = [crowd for shard in self.shards(values) for crowd in _split(shard, CROWD)]
-        with one_thread(), torch.no_grad():
-            return Prediction.joined((self._predict(values[rows], first, horizon) for rows in crowds), crowds)
+        # The filters, NumPy and PyTorch all let go of the interpreter, so threads use every core.
+        pool = Parallel(min(len(crowds), cpu_count(), THREADS), backend="threading", return_as="generator")
+        shipped = self.shipped().network
+        with one_thread():
+            parts = pool(delayed(self._predict)(shipped, values[rows], first, horizon) for rows in crowds)
+            return Prediction.joined(parts, crowds)
 
-    def _predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
+    @torch.no_grad()
+    def _predict(self, shipped: Network, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)
         last = values.shape[1] - 1
         origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
         standing = Standing(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
         batch = describe(standing)
         # The retrained network knows its months partly by heart, so the shipped one has an equal say.
-        (own, lasting), (general, usual) = (network(batch) for network in (self.network, _shipped()))
+        own, lasting = self.network(batch)
+        general, usual = (own, lasting) if self.network is shipped else shipped(batch)
         logs, persistence = pooled(own.double(), general.double()).numpy(), ((lasting + usual) / 2).numpy()
         logs[..., 0] -= SETBACKS * (logs[..., MIDDLE] - logs[..., MIDDLE - 2])
         persistence += LINGERING * (1 - persistence)

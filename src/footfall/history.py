@@ -1,7 +1,8 @@
 """The one table shape (series, month, value), and what was known of it as of a month."""
 
+import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ COLUMNS = ["series", "month", "value"]
 NIXTLA = {"unique_id": "series", "ds": "month", "y": "value"}
 UNNAMED = "Visitors"
 DORMANT = 12  # months of silence after which a series has ended
+
+
+def _firsts(months: pd.Series) -> pd.Series:
+    return pd.Series(months.dt.tz_localize(None).to_numpy("datetime64[M]").astype("datetime64[us]"), months.index)
 
 
 def shaped(frame: pd.DataFrame) -> pd.DataFrame:
@@ -32,25 +37,33 @@ def shaped(frame: pd.DataFrame) -> pd.DataFrame:
     except (ValueError, TypeError) as error:
         cause = str(error).splitlines()[0].partition(". ")[0]
         raise DataError(f"{cause}. Give months as dates or YYYY-MM, and values as numbers.") from None
-    month = month.dt.tz_localize(None).to_numpy().astype("datetime64[M]").astype("datetime64[us]")
+    if not _firsts(distinct := pd.Series(month.unique())).equals(distinct):
+        month = _firsts(month)
     return frame.assign(series=frame.series.astype(str) if "series" in frame else UNNAMED, month=month, value=value)
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
-    """A history: sorted, with one row for each known month of each series."""
-    table = shaped(frame)[COLUMNS].reset_index(drop=True).dropna(subset="value").drop_duplicates()
+    """A history: sorted, with one row for each known month of each series. One that is so already is not copied."""
+    table = shaped(frame)[COLUMNS]
+    table = table[table.value.notna().to_numpy()].reset_index(drop=True)
     if table.empty:
         raise DataError("The table holds no figures. Give at least one month.")
-    faults = {
-        "has no series or no month": table.series.isna() | table.month.isna(),
-        "is negative or infinite": (table.value < 0) | np.isinf(table.value),
-        "is the second for that month": table.duplicated(["series", "month"]),
-    }
-    for fault, rows in faults.items():
-        if rows.any():
-            series, month, value = table[rows.to_numpy()].iloc[0]
-            raise DataError(f"The figure {value:g} ({series}, {str(month)[:7]}) {fault}. Correct or remove it.")
-    return table.sort_values(["series", "month"], ignore_index=True)
+    _refuse(table, table.series.isna() | table.month.isna(), "has no series or no month")
+    _refuse(table, (table.value < 0) | np.isinf(table.value), "is negative or infinite")
+    months, distinct = pd.factorize(table.month, sort=True)
+    place = pd.factorize(table.series, sort=True)[0] * len(distinct) + months
+    if (place[1:] > place[:-1]).all():
+        return table
+    order = place.argsort(kind="stable")
+    table, again = table.take(order), np.diff(place[order], prepend=-1) == 0
+    _refuse(table, again & (table.value.diff() != 0), "is the second for that month")
+    return table[~again].reset_index(drop=True)
+
+
+def _refuse(table: pd.DataFrame, rows: pd.Series, fault: str) -> None:
+    if rows.any():
+        series, month, value = table.iloc[rows.argmax()]
+        raise DataError(f"The figure {value:g} ({series}, {str(month)[:7]}) {fault}. Correct or remove it.")
 
 
 def as_of(history: pd.DataFrame) -> pd.Timestamp:
@@ -71,7 +84,10 @@ def matching(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
     """The names that a setting picks, in their own order. A name stands for itself, whatever characters it holds."""
     known, picked = set(names), set()
     for pattern in patterns:
-        picked |= {pattern} if pattern in known else {name for name in names if fnmatchcase(name, pattern)}
+        if pattern in known:
+            picked.add(pattern)
+        elif not set(pattern).isdisjoint("*?["):
+            picked.update(filter(re.compile(translate(pattern)).match, names))
     return [name for name in names if name in picked]
 
 

@@ -76,11 +76,13 @@ def test_an_event_that_did_nothing_is_not_given_a_cost(run, read, panel):
     assert low < 0 < high and "cost" not in text
 
 
-def test_a_window_too_long_to_judge_gives_only_its_first_year(run, read, panel):
+def test_a_window_too_long_to_judge_gives_only_its_first_year(run, read, panel, monkeypatch):
     contents = run(panel(shocks=[("2019-01", "2020-12", 0.5)]), events=[{"name": "The flood", "start": "2019-01"}])
     impact = contents.impacts[0]
-    tables = {name: getattr(impact, name).assign(verdict="too long") for name in ("summary", "monthly", "yearly")}
-    text = read(replace(contents, assessment=Assessment((replace(impact, **tables),))))
+    for table in (impact.summary, impact.monthly, impact.yearly):
+        table["verdict"] = "too long"
+    monkeypatch.setattr(type(impact.tables), "periods", lambda *_: impact._periods)
+    text = read(contents)
     assert "too long a time to say" in text and "fewer visits than" in text
     assert figures(r"The flood cost about (\S+) visits in 2019,", first_screen(text)) == pytest.approx(
         [-impact.yearly.effect[0]], rel=0.05

@@ -148,7 +148,7 @@ def _estimated(cases: list[Case], memory: Memory, outlook: Callable[[], Outlook]
         controls = case.controls.mask(charged.reindex_like(case.controls).notna())
         result = estimate(replace(case, charged=charged, controls=controls), memory, outlook)
         made[case.event.name, case.event.start] = result
-        charged = charged.add(result.monthly.pivot(index="series", columns="month", values="effect"), fill_value=0)
+        charged = charged.add(result.tables.effects(), fill_value=0)
     return made
 
 

@@ -18,6 +18,7 @@ from footfall.history import DORMANT
 from footfall.settings.events import Event, Events
 
 SHORTEST, LONGEST = 12, 60  # months that an event with no end lasts
+TRIED = 2000  # series whose estimate is also made in other ways, and in other years
 LEAST_HISTORY = 12  # months before an event: with fewer, its seasons would be taken for its effect
 
 
@@ -63,10 +64,6 @@ class Case:
         recent, during = before.loc[:, shifted(months[0], -DORMANT) :], figures.loc[:, months[0] : months[-1]]
         return (before.count(axis=1) >= least) & (recent.count(axis=1) > 0) & (during.count(axis=1) > 0)
 
-    @cached_property
-    def past(self) -> Past:
-        return self.before(self.start)
-
     def before(self, start: pd.Timestamp) -> Past:
         return Past.before(start, self.history, self.hit, self.settings)
 
@@ -77,6 +74,21 @@ class Case:
         """The same case for those of the names that have a counterfactual."""
         foreseen = ~np.isnan(counterfactual.expected(names)).any(axis=1)
         return replace(self, windows=self.windows.loc[names][foreseen])
+
+    def largest(self) -> Self:
+        """The same case for no more than TRIED series, and for the groups that are made up of those."""
+        if len(self.hit) <= TRIED:
+            return self
+        windows = self.windows.iloc[np.sort(np.argsort(-self.usual[: len(self.hit), 0], kind="stable")[:TRIED])]
+        dropped = set(self.hit) - set(windows.index)
+        groups = {name: tuple(parts) for name, parts in self.groups.items() if dropped.isdisjoint(parts)}
+        return replace(
+            self,
+            settings=self.settings.model_copy(update={"groups": groups}),
+            history=self.history[~self.history.series.isin(dropped)],
+            figures=self.figures[~self.figures.index.isin(dropped)],
+            windows=windows,
+        )
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footfall.events.figures import Floats, share
+from footfall.forecasting.distribution import quantile
 
 VERDICTS = ["loss", "gain", "too long", "unclear"]
 TAIL = 0.025
@@ -26,8 +27,8 @@ def compare(
     columns: dict[str, NDArray[Any]] = {"actual": actual, "expected": expected}
     for level in sorted({*levels, 95}):
         # Expected can lie outside a narrow interval of a skewed sum, and a reader would take that for a mistake.
-        columns[f"lo{level:g}"] = np.minimum(_quantile(paths, 0.5 - level / 200), expected) * (1 - ROUNDING)
-        columns[f"hi{level:g}"] = np.maximum(_quantile(paths, 0.5 + level / 200), expected) * (1 + ROUNDING)
+        columns[f"lo{level:g}"] = np.minimum(quantile(paths, 0.5 - level / 200), expected) * (1 - ROUNDING)
+        columns[f"hi{level:g}"] = np.maximum(quantile(paths, 0.5 + level / 200), expected) * (1 + ROUNDING)
     low, high = columns["lo95"], columns["hi95"]
     loss, gain = actual < low, actual > high
     above = (paths > actual[..., None] * (1 + ROUNDING)).mean(axis=-1)
@@ -51,8 +52,3 @@ def compare(
 
 def percent(actual: Floats, expected: Floats, usual: Floats) -> Floats:
     return share(actual - expected, expected, NEAR_ZERO * usual)
-
-
-def _quantile(ordered: Floats, chance: float) -> Floats:
-    below, weight = divmod(chance * (ordered.shape[-1] - 1), 1)
-    return np.asarray((1 - weight) * ordered[..., int(below)] + weight * ordered[..., int(below) + 1])

@@ -11,9 +11,8 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from footfall import forecasting
 from footfall.events.controls import index_of
-from footfall.events.figures import Floats, Places, between, block, shifted
-from footfall.forecasting import Outlook
-from footfall.forecasting.distribution import at
+from footfall.events.figures import Flags, Floats, Places, between, block, shifted
+from footfall.forecasting.distribution import Distribution, at
 from footfall.forecasting.panel import grid
 from footfall.forecasting.prediction import Model
 from footfall.history import as_of, cut
@@ -33,8 +32,8 @@ class Past:
     def before(cls, start: pd.Timestamp, history: pd.DataFrame, names: Sequence[str], settings: Forecasting) -> Self:
         last = shifted(start, -1)
         history = cut(history, last)
-        if history.series.nunique() > NEIGHBOURS:
-            others = history.series[~history.series.isin(names)].unique()[NEIGHBOURS:]
+        present = pd.Index(history.series.unique())
+        if len(others := present[~present.isin(names)][NEIGHBOURS:]):
             history = history[~history.series.isin(others)].reset_index(drop=True)
 
         def earlier(spans: tuple[Span, ...]) -> tuple[Span, ...]:
@@ -52,15 +51,19 @@ class Past:
 
 @dataclass(frozen=True)
 class Counterfactual:
-    outlook: Outlook
+    series: pd.Index
+    distribution: Distribution
+    columns: Places
+    """Where the distribution has `months`."""
     months: pd.DatetimeIndex
     index: pd.DataFrame
-    """Of the controls, by series and month: it scales the outlook. Empty without controls."""
+    """Of the controls, by series and month: it scales the distribution. Empty without controls."""
 
     @classmethod
     def of(cls, past: Past, model: Model, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
         horizon = between(as_of(past.history), months[-1])
-        return cls(forecasting.predict(divided(past.history, index), model, past.settings, horizon), months, index)
+        seen = forecasting.predict(divided(past.history, index), model, past.settings, horizon)
+        return cls(pd.Index(seen.series), seen.distribution, seen.window.get_indexer(months), months, index)
 
     @cached_property
     def centre(self) -> pd.DataFrame:
@@ -69,32 +72,25 @@ class Counterfactual:
         These add up to the middle of a total's distribution. Medians would not: for a noisy series they sum to a
         seventh less than it, which would read as a gain.
         """
-        spread = self.outlook.distribution
-        quantiles, passing = spread.quantiles[:, self._columns], np.sqrt(1 - spread.persistence[:, self._columns, None])
+        quantiles, passing = self.distribution.quantiles, np.sqrt(1 - self.distribution.persistence)
         scores, weights = hermegauss(7)
-        means = sum(
-            weight * at(quantiles, score * passing)[..., 0] for score, weight in zip(scores, weights, strict=True)
-        )
-        return pd.DataFrame(means / weights.sum(), self.outlook.series)
+        means = [at(quantiles[:, month], scores * passing[:, month, None]) @ weights for month in self.columns]
+        return pd.DataFrame(np.transpose(means) / weights.sum(), self.series)
 
     def expected(self, names: Sequence[str]) -> Floats:
         return scaled(np.array(self.centre.reindex(names)), self.index, names, self.months)
 
     def band(self, names: Sequence[str]) -> Floats:
         """Series by month by the two ends of its 80 % interval."""
-        bounds = self.outlook.distribution.bounds([0.1, 0.9])[
-            np.ix_(self.centre.index.get_indexer(names), self._columns)
-        ]
+        bounds = self.distribution.bounds([0.1, 0.9])[np.ix_(self.series.get_indexer(names), self.columns)]
         return scaled(bounds, self.index, names, self.months)
 
-    def paths(self, names: Sequence[str], count: int) -> Floats:
-        """Series by month by sample, for the first `count` months."""
-        drawn = self.outlook.distribution.paths(self.centre.index.get_indexer(names), self._columns[:count])
-        return scaled(drawn, self.index, names, self.months[:count])
-
-    @cached_property
-    def _columns(self) -> Places:
-        return np.asarray(self.outlook.window.get_indexer(self.months))
+    def paths(self, names: Sequence[str], counted: Flags, later: Floats, summed: bool) -> Floats:
+        """Series by month by sample: with the effects of later events, and zero in the months that are not counted."""
+        count = counted.shape[1]
+        scale = scaled(counted.astype(float), self.index, names, self.months[:count])
+        rows = self.series.get_indexer(names)
+        return self.distribution.paths(rows, self.columns[:count], summed, scale, later * counted)
 
 
 def followed(past: Past, names: Sequence[str], controls: pd.DataFrame, months: pd.DatetimeIndex) -> pd.DataFrame:
@@ -116,5 +112,7 @@ def divided(history: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
 
 def scaled(values: Floats, index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
     """Undo `divided`, on values by series and month, and whatever follows."""
+    if index.empty:
+        return values
     factors = np.nan_to_num(block(index, names, months), nan=1.0)
     return values * np.expand_dims(factors, tuple(range(2, values.ndim)))

@@ -1,7 +1,7 @@
 """One event's impact."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,13 @@ import pandas as pd
 from footfall.events import robustness
 from footfall.events.case import LONGEST, Case, Sides
 from footfall.events.comparison import NEAR_ZERO
+from footfall.events.counterfactual import Counterfactual
 from footfall.events.figures import Places, alike, run_of, share, shifted
 from footfall.events.memory import Memory
 from footfall.events.money import priced
 from footfall.events.recovery import HOLDS, marks, progress, recovered
 from footfall.events.results import Impact
-from footfall.events.tables import tabulate
+from footfall.events.tables import Tables
 from footfall.forecasting import Outlook
 from footfall.forecasting.panel import within
 
@@ -24,30 +25,39 @@ SHORT = 24  # months of history below which an estimate is marked
 def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Impact:
     # Always the whole 60 months, so that the paths do not change as the event goes on.
     reach = run_of(asked.start, LONGEST)
-    counterfactual = asked.counterfactual(asked.past, memory.model(asked.past.history, asked.past.settings), reach)
+    past = asked.before(asked.start)
+    model = memory.model(past.history, past.settings)
+    counterfactual = asked.counterfactual(past, model, reach)
     case = asked.among(asked.hit, counterfactual)
-    expected, band = counterfactual.expected(case.hit), counterfactual.band(case.hit)
-    first, least = case.windows.to_numpy().T
-    watched = run_of(case.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
-    actual, before = case.own(case.everyone(watched)) - case.later(watched), case.own(case.pre_event(len(watched)))
-    back, _ = recovered(actual, *marks(expected, band, before), before, first, least)
-    closes = least if case.event.end else np.where(back < 0, LONGEST, np.maximum(least, back - 1))
+    first, closes = case.windows["first"].to_numpy(), _closes(case, counterfactual)
     last = np.minimum(closes, case.elapsed - 1)
-    sides = case.sides(expected[:, : last.max() + 1], reach[: last.max() + 1], first, last)
-    tables = tabulate(case, sides, counterfactual)
+    sides = case.sides(counterfactual.expected(case.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last)
+    tables = Tables(case, sides, counterfactual)
+    summary = priced(tables.total().join(_details(case, sides, closes), on="series"), tables)
+    tried = cache(case.largest)
     return Impact(
         case.event,
         case.detected,
-        priced(tables.total.join(_details(case, sides, closes), on="series"), case, sides, counterfactual),
-        tables.monthly,
-        tables.cumulative,
-        tables.yearly,
+        summary,
         _left_out(asked, case, sides),
         tuple(case.controls.index),
-        partial(progress, case, expected, band, tables.total.series, outlook),
-        partial(robustness.sensitivity, case, memory, expected, first, last),
-        partial(robustness.placebo, case, memory),
+        tables,
+        partial(progress, case, counterfactual, summary.series, outlook),
+        lambda: robustness.sensitivity(tried(), memory, model, counterfactual, pd.Series(last, case.hit)),
+        lambda: robustness.placebo(tried(), memory),
     )
+
+
+def _closes(case: Case, counterfactual: Counterfactual) -> Places:
+    """The last month of each series' window, counted from the event's start."""
+    first, least = case.windows.to_numpy().T
+    if case.event.end:
+        return np.asarray(least)
+    watched = run_of(case.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
+    actual, before = case.own(case.everyone(watched)) - case.later(watched), case.own(case.pre_event(len(watched)))
+    expected, band = marks(counterfactual.expected(case.hit), counterfactual.band(case.hit), before)
+    back, _ = recovered(actual, expected, band, before, first, least)
+    return np.where(back < 0, LONGEST, np.maximum(least, back - 1))
 
 
 def _details(case: Case, sides: Sides, closes: Places) -> pd.DataFrame:

@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from footfall.events.case import Case, Sides
 from footfall.events.comparison import TAIL
-from footfall.events.counterfactual import Counterfactual
 from footfall.events.figures import amounts
-from footfall.events.tables import counted_paths
+from footfall.events.tables import Tables
 
 COLUMNS = {"money": "effect", "money_lo95": "effect_lo95", "money_hi95": "effect_hi95"}
 
 
-def priced(summary: pd.DataFrame, case: Case, sides: Sides, counterfactual: Counterfactual) -> pd.DataFrame:
+def priced(summary: pd.DataFrame, tables: Tables) -> pd.DataFrame:
     """The summary with its money columns. A group with no spend of its own adds up its members' money."""
+    case, sides = tables.case, tables.sides
     spend = amounts(case.settings.spend, case.names) * case.settings.unit_size
     money = summary.set_index("series")[list(COLUMNS.values())].mul(spend, axis=0).set_axis(list(COLUMNS), axis=1)
     hit = len(case.hit)
@@ -22,10 +21,8 @@ def priced(summary: pd.DataFrame, case: Case, sides: Sides, counterfactual: Coun
     if summed.any():
         weights = case.membership[summed] * np.nan_to_num(each)
         weights, actual = weights.tocsc(), sides.actual[:hit].sum(axis=1)
-        draws = sum(
-            weights[:, rows] @ (actual[rows, None] - paths.sum(axis=1))
-            for rows, paths in counted_paths(case, sides, counterfactual)
-        )
+        drawn = tables.drawn(np.arange(hit), summed=True)
+        draws = sum(weights[:, rows] @ (actual[rows, None] - paths[:, 0]) for rows, paths in drawn)
         effect = weights @ (actual - sides.expected[:hit].sum(axis=1))
         low, high = np.quantile(draws, [TAIL, 1 - TAIL], axis=1)
         money.loc[spend.index[hit:][summed]] = np.c_[effect, np.minimum(low, effect), np.maximum(high, effect)]

@@ -7,11 +7,13 @@ import pandas as pd
 
 from footfall.events.case import LONGEST, Case
 from footfall.events.comparison import NEAR_ZERO
+from footfall.events.counterfactual import Counterfactual
 from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, share
 from footfall.forecasting import Outlook
 
 CLOSE = 0.05  # within this share of expected counts as back
 HOLDS = 6  # months for which a recovery must hold
+BATCH = 5000  # series at a time
 LATEST = 3  # months that make up "now"
 
 
@@ -25,6 +27,16 @@ def recovered(
     That must be so for the month, for the three months from it, and for the six or all up to the column `least`:
     a lull before a relapse is no recovery.
     """
+    parts = [
+        _recovered(actual[rows], expected[rows], band[rows], pre_event[rows], first[rows], least[rows])
+        for rows in np.array_split(np.arange(len(actual)), len(actual) // BATCH + 1)
+    ]
+    return np.concatenate([back for back, _ in parts]), np.concatenate([away for _, away in parts])
+
+
+def _recovered(
+    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Places, least: Places
+) -> tuple[Places, Flags]:
     count, length = actual.shape
     month, row = np.arange(length), np.arange(count)[:, None]
     opening = (month >= first[:, None]) & (month <= least[:, None])
@@ -56,7 +68,7 @@ def marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Fl
 
 
 def progress(
-    case: Case, expected: Floats, band: Floats, names: pd.Series, outlook: Callable[[], Outlook]
+    case: Case, counterfactual: Counterfactual, names: pd.Series, outlook: Callable[[], Outlook]
 ) -> pd.DataFrame:
     """The recovery table."""
     known = between(case.start, case.figures.columns[-1]) + 1
@@ -65,7 +77,7 @@ def progress(
     figures, before = case.everyone(months), case.pre_event(len(months))
     figures[:, known:] = block(ahead, case.figures.index, months[known:])
     actual = case.own(figures) - case.later(months)
-    expected, band = marks(expected, band, case.own(before))
+    expected, band = marks(counterfactual.expected(case.hit), counterfactual.band(case.hit), case.own(before))
 
     def totalled(own: Floats) -> Floats:
         return case.with_totals(figures, alike(own, actual)[0])

@@ -22,6 +22,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from footfall.events.tables import Periods, Tables
 from footfall.settings.events import Event
 
 
@@ -48,15 +49,6 @@ class Impact:
         short                   whether under 24 months came before the event
     """
 
-    monthly: pd.DataFrame
-    """series, month and a comparison, for each counted month. It adds up to `summary`."""
-
-    cumulative: pd.DataFrame
-    """series, month and a comparison of everything up to that month. A series' last row equals its summary."""
-
-    yearly: pd.DataFrame
-    """series, year (that of the year's first month, given `year_starts`), start, end, months and a comparison."""
-
     left_out: pd.DataFrame
     """series, month, reason: "missing" or "closure" for a month; "no history" (before the event) or "no figures"
     (during it) for a whole series, whose month is then NaT."""
@@ -64,10 +56,32 @@ class Impact:
     controls: tuple[str, ...]
     """The control series that were used."""
 
+    tables: Tables = field(repr=False)
+    """`tables.periods(names)` gives monthly, cumulative and yearly for a few of very many series."""
+
     # Each of these costs retrainings, so it is worked out when first asked for.
     _recovery: Callable[[], pd.DataFrame] = field(repr=False)
     _sensitivity: Callable[[], pd.DataFrame] = field(repr=False)
     _placebo: Callable[[], pd.DataFrame] = field(repr=False)
+
+    @cached_property
+    def _periods(self) -> Periods:
+        return self.tables.periods(self.summary.series)
+
+    @property
+    def monthly(self) -> pd.DataFrame:
+        """series, month and a comparison, for each counted month. It adds up to `summary`."""
+        return self._periods.monthly
+
+    @property
+    def cumulative(self) -> pd.DataFrame:
+        """series, month and a comparison of everything up to that month. A series' last row equals its summary."""
+        return self._periods.cumulative
+
+    @property
+    def yearly(self) -> pd.DataFrame:
+        """series, year (that of the year's first month, given `year_starts`), start, end, months and a comparison."""
+        return self._periods.yearly
 
     @cached_property
     def recovery(self) -> pd.DataFrame:

@@ -12,9 +12,9 @@ from footfall.events.case import LONGEST, Case
 from footfall.events.comparison import percent
 from footfall.events.counterfactual import Counterfactual, Past, followed, scaled
 from footfall.events.detection import disruptions
-from footfall.events.figures import Floats, Places, alike, block, run_of, shifted
+from footfall.events.figures import Floats, alike, block, run_of, shifted
 from footfall.events.memory import Memory
-from footfall.events.tables import tabulate
+from footfall.events.tables import Tables
 from footfall.forecasting.panel import within
 from footfall.forecasting.prediction import Model
 
@@ -23,9 +23,12 @@ PLACEBO_HISTORY = 24  # months that a series needs before a placebo year
 PLACEBO_COLUMNS = ["series", "start", "end", "actual", "expected", "lo95", "hi95", "percent", "false_alarm"]
 
 
-def sensitivity(case: Case, memory: Memory, expected: Floats, first: Places, last: Places) -> pd.DataFrame:
-    parts = []
-    for kind, variant, move, guess in _variants(case, memory, expected):
+def sensitivity(
+    case: Case, memory: Memory, model: Model, counterfactual: Counterfactual, ends: pd.Series
+) -> pd.DataFrame:
+    """`ends` has the last month that was counted for each series."""
+    parts, first, last = [], case.windows["first"].to_numpy(), ends[case.hit].to_numpy()
+    for kind, variant, move, guess in _variants(case, memory, model, counterfactual.expected(case.hit)):
         lead = max(-move, 0)
         count = lead + last.max() + 1
         months = run_of(shifted(case.start, -lead), count)
@@ -37,12 +40,12 @@ def sensitivity(case: Case, memory: Memory, expected: Floats, first: Places, las
     return pd.concat(parts, ignore_index=True)
 
 
-def _variants(case: Case, memory: Memory, expected: Floats) -> Iterator[tuple[str, str, int, Floats]]:
+def _variants(case: Case, memory: Memory, model: Model, expected: Floats) -> Iterator[tuple[str, str, int, Floats]]:
     """Kind, variant, by how many months its start is moved, and its expected values."""
-    past = case.past
-    model = memory.model(past.history, past.settings)
+    past = case.before(case.start)
+    basis = past.history, model.weights()
 
-    def forecast(past: Past, model: "Model | None", lead: int = 0, controls: pd.DataFrame = case.controls) -> Floats:
+    def forecast(past: Past, model: Model | None, lead: int = 0, controls: pd.DataFrame = case.controls) -> Floats:
         months = run_of(shifted(case.start, -lead), lead + LONGEST)
         index = followed(past, case.hit, controls, months)
 
@@ -50,9 +53,8 @@ def _variants(case: Case, memory: Memory, expected: Floats) -> Iterator[tuple[st
             made = Counterfactual.of(past, model or forecasting.retrain(past.history, past.settings), months, index)
             return made.centre.rename(columns=str)
 
-        # The months up to the event go into the name too, since `model` was retrained on them.
         fitted = index.loc[:, : shifted(months[0], -1)].reset_index()
-        kept = memory.table(make, past.history, past.settings, case.past.history, fitted, months[0], lead)
+        kept = memory.table(make, past.history, past.settings, *basis, fitted, months[0], lead)
         return scaled(np.array(kept.reindex(case.hit)), index, case.hit, months)
 
     for lead, variant in ((3, "3 months earlier"), (1, "1 month earlier")):
@@ -82,7 +84,8 @@ def placebo(case: Case, memory: Memory) -> pd.DataFrame:
     earliest = case.before(min(years))
     model = memory.model(earliest.history, earliest.settings)
     figures = case.figures.loc[:, : shifted(case.start, -1)].dropna(how="all").reset_index()
-    seen = figures, case.past.history, case.past.settings, case.hit, case.groups, list(case.controls.index)
+    past = case.before(case.start)
+    seen = figures, past.history, past.settings, case.hit, case.groups, list(case.controls.index)
     parts = [
         memory.table(partial(_pretend, case, model, start, names), *seen, min(years), start, names)
         for start, names in sorted(years.items())
@@ -119,7 +122,6 @@ def _pretend(case: Case, model: Model, start: pd.Timestamp, names: list[str]) ->
     event = case.event.model_copy(update={"start": f"{start:%Y-%m}"})
     case = replace(case, event=event, charged=pd.DataFrame()).among(names, counterfactual)
     first = np.zeros(len(case.hit), int)
-    total = tabulate(
-        case, case.sides(counterfactual.expected(case.hit), months, first, first + 11), counterfactual
-    ).total
+    sides = case.sides(counterfactual.expected(case.hit), months, first, first + 11)
+    total = Tables(case, sides, counterfactual).total()
     return total.assign(false_alarm=total.verdict.isin(["loss", "gain"]))[PLACEBO_COLUMNS]

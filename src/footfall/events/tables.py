@@ -1,8 +1,9 @@
-"""The comparisons of one estimate: by month, cumulative, by year and in all."""
+"""The comparisons of one estimate: in all, and by month, cumulative and by year."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,73 +12,120 @@ from numpy.typing import NDArray
 from footfall.events.case import Case, Sides
 from footfall.events.comparison import VERDICTS, compare
 from footfall.events.counterfactual import Counterfactual
-from footfall.events.figures import Flags, Floats
+from footfall.events.figures import Flags, Floats, Places
+from footfall.forecasting.distribution import SAMPLES
 
 BATCH = 64  # series whose paths are in memory at once
 
+Columns = dict[str, NDArray[Any]]
 
-@dataclass(frozen=True)
-class Tables:
-    total: pd.DataFrame
+
+class Periods(NamedTuple):
     monthly: pd.DataFrame
     cumulative: pd.DataFrame
     yearly: pd.DataFrame
 
 
-def tabulate(case: Case, sides: Sides, counterfactual: Counterfactual) -> Tables:
-    months, count = sides.months, len(sides.months)
-    year = (months.year - (months.month < case.settings.year_starts)).to_numpy()
-    years, new_year = np.unique(year, return_index=True)
+@dataclass(frozen=True)
+class Tables:
+    """Periods cost a hundred times what a total does, so they are worked out for the series asked for."""
 
-    def periods(values: NDArray[Any], join: np.ufunc = np.add) -> Floats:
-        """Along the months: each month, each run from the start, each year."""
-        return np.concatenate([values, join.accumulate(values, 1), join.reduceat(values, new_year, 1)], 1, dtype=float)
+    case: Case
+    sides: Sides
+    counterfactual: Counterfactual
 
-    ahead = periods(np.arange(1, count + 1)[None], np.maximum)
-    actual, expected, usual = periods(sides.actual), periods(sides.expected), periods(case.usual * sides.counted)
-    parts = [
-        compare(actual[rows], expected[rows], periods(paths), usual[rows], ahead, case.settings.levels)
-        for rows, paths in _with_groups(case, sides, counted_paths(case, sides, counterfactual))
-    ]
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def total(self) -> pd.DataFrame:
+        sides, rows = self.sides, np.arange(len(self._names))
+        counted = sides.counted.sum(axis=1, keepdims=True)
+        actual, expected = (side.sum(axis=1, keepdims=True) for side in (sides.actual, sides.expected))
+        usual, ahead = self.case.usual * counted, sides.counted.shape[1] - sides.counted[:, ::-1].argmax(1)[:, None]
+        parts = (
+            compare(actual[batch], expected[batch], paths, usual[batch], ahead[batch], self.case.settings.levels)
+            for batch, paths in self._paths(rows, summed=True)
+        )
+        span = self._span(sides.window[:, None]) | {"end": self._span(sides.counted[:, None])["end"]}
+        return self._table(rows, _joined(parts), 0, counted > 0, **span, months=counted)
 
-    def table(offset: int, cells: Flags, **labels: NDArray[Any]) -> pd.DataFrame:
+    def periods(self, names: Sequence[str]) -> Periods:
+        sides, months, rows = self.sides, self.sides.months, np.flatnonzero(self._names.isin(names))
+        year = (months.year - (months.month < self.case.settings.year_starts)).to_numpy()
+        years, new_year = np.unique(year, return_index=True)
+
+        def along(values: NDArray[Any], join: np.ufunc = np.add) -> Floats:
+            """Each month, each run from the start, each year."""
+            runs = join.accumulate(values, 1), join.reduceat(values, new_year, 1)
+            return np.concatenate([values, *runs], 1, dtype=float)
+
+        def compared(batch: Places, paths: Floats) -> Columns:
+            usual = self.case.usual[batch] * sides.counted[batch]
+            actual, expected = along(sides.actual[batch]), along(sides.expected[batch])
+            return compare(actual, expected, along(paths), along(usual), ahead, self.case.settings.levels)
+
+        ahead = along(np.arange(1, len(months) + 1)[None], np.maximum)
+        columns = _joined(compared(*batch) for batch in self._paths(rows, summed=False))
+        counted, count = sides.counted[rows], len(months)
+        in_year = counted[:, None, :] & (years[:, None] == year)
+        yearly = {"year": years, **self._span(in_year), "months": in_year.sum(axis=2)}
+        return Periods(
+            self._table(rows, columns, 0, counted, month=months.to_numpy()),
+            self._table(rows, columns, count, counted, month=months.to_numpy()),
+            self._table(rows, columns, 2 * count, in_year.any(axis=2), **yearly),
+        )
+
+    def effects(self) -> pd.DataFrame:
+        """Series by month; NaN in a month that is not counted."""
+        effects = np.where(self.sides.counted, self.sides.actual - self.sides.expected, np.nan)
+        return pd.DataFrame(effects, self._names, self.sides.months)
+
+    def drawn(self, rows: Places, summed: bool) -> Iterator[tuple[Places, Floats]]:
+        """The paths of those of the series that were hit, a batch at a time."""
+        for batch in _batches(rows):
+            counted, later = self.sides.counted[batch], self._later[batch]
+            yield batch, self.counterfactual.paths(self._names[batch], counted, later, summed)
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index(self.case.names)
+
+    @cached_property
+    def _later(self) -> Floats:
+        return self.case.later(self.sides.months)
+
+    @cached_property
+    def _groups(self) -> Floats:
+        """Their paths. Members outside their windows have none, and count as themselves."""
+        hit, members = len(self.case.hit), self.case.membership.tocsc()
+        paths = (self.sides.actual[hit:] - members @ self.sides.actual[:hit])[:, :, None].repeat(SAMPLES, 2)
+        for batch, drawn in self.drawn(np.flatnonzero(members.sum(axis=0)), summed=False):
+            groups = np.unique(members[:, batch].indices)
+            paths[groups] += (members[:, batch][groups] @ drawn.reshape(len(batch), -1)).reshape(-1, *paths.shape[1:])
+        return np.asarray(np.maximum(paths, 0))
+
+    def _paths(self, rows: Places, summed: bool) -> Iterator[tuple[Places, Floats]]:
+        hit = len(self.case.hit)
+        yield from self.drawn(rows[rows < hit], summed)
+        for batch in _batches(rows[rows >= hit]):
+            paths = self._groups[batch - hit]
+            yield batch, paths.sum(axis=1, keepdims=True) if summed else paths
+        if not len(rows):  # an empty table still has its columns
+            yield rows, np.empty((0, len(self.sides.months), SAMPLES))
+
+    def _span(self, flags: Flags) -> Columns:
+        dates = self.sides.months.to_numpy()
+        return {"start": dates[flags.argmax(axis=-1)], "end": dates[::-1][flags[..., ::-1].argmax(axis=-1)]}
+
+    def _table(self, rows: Places, columns: Columns, offset: int, cells: Flags, **labels: NDArray[Any]) -> pd.DataFrame:
         row, column = np.nonzero(cells)
         made = {name: values[row, offset + column] for name, values in columns.items()}
         named = {name: np.broadcast_to(values, cells.shape)[row, column] for name, values in labels.items()}
         verdict = pd.Index(VERDICTS)[made["verdict"]]
-        return pd.DataFrame({"series": pd.Index(case.names)[row], **named, **made, "verdict": verdict})
-
-    def bounds(flags: Flags) -> dict[str, NDArray[Any]]:
-        dates = months.to_numpy()
-        return {"start": dates[flags.argmax(axis=-1)], "end": dates[::-1][flags[..., ::-1].argmax(axis=-1)]}
-
-    in_year = sides.counted[:, None, :] & (years[:, None] == year)
-    final = sides.counted & (sides.counted[:, ::-1].cumsum(axis=1)[:, ::-1] == 1)
-    span = bounds(sides.window[:, None]) | {"end": bounds(final[:, None])["end"]}
-    return Tables(
-        table(count, final, **span, months=sides.counted.sum(axis=1, keepdims=True)),
-        table(0, sides.counted, month=months.to_numpy()),
-        table(count, sides.counted, month=months.to_numpy()),
-        table(2 * count, in_year.any(axis=2), year=years, **bounds(in_year), months=in_year.sum(axis=2)),
-    )
+        return pd.DataFrame({"series": self._names[rows[row]], **named, **made, "verdict": verdict})
 
 
-def counted_paths(case: Case, sides: Sides, counterfactual: Counterfactual) -> Iterator[tuple[slice, Floats]]:
-    """The series' paths, a batch at a time, with zero in the months that are not counted."""
-    later = case.later(sides.months)
-    for first in range(0, len(case.hit), BATCH):
-        rows = slice(first, min(first + BATCH, len(case.hit)))
-        paths = counterfactual.paths(case.hit[rows], len(sides.months)) + later[rows, :, None]
-        yield rows, np.maximum(paths, 0) * sides.counted[rows, :, None]
+def _batches(rows: Places) -> Iterator[Places]:
+    return (rows[first : first + BATCH] for first in range(0, len(rows), BATCH))
 
 
-def _with_groups(case: Case, sides: Sides, batches: Iterator[tuple[slice, Floats]]) -> Iterator[tuple[slice, Floats]]:
-    hit = len(case.hit)
-    # The part of a group that has no paths: members outside their windows, which count as themselves.
-    groups = (sides.actual[hit:] - case.membership @ sides.actual[:hit])[:, :, None]
-    for rows, paths in batches:
-        yield rows, paths
-        groups = groups + (case.membership[:, rows] @ paths.reshape(len(paths), -1)).reshape(-1, *paths.shape[1:])
-    for first in range(0, len(groups), BATCH):
-        yield slice(hit + first, hit + first + BATCH), np.maximum(groups[first : first + BATCH], 0)
+def _joined(parts: Iterable[Columns]) -> Columns:
+    parts = list(parts)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,7 +76,7 @@ def retrain(history: pd.DataFrame, settings: Forecasting, drivers: pd.DataFrame 
         return retrained(values, panel.first, settings)
     from footfall.lightning_module.model import Model as Own
 
-    model = Own.load(WEIGHTS.read_bytes())
+    model = Own.shipped()
     return model.retrained(values, panel.first, settings.seed, settings.accelerator) if settings.retrain else model
 
 
@@ -97,7 +97,7 @@ def predict(
     window = pd.date_range(panel.months[-RECENT], periods=RECENT + horizon, freq="MS", unit="us")
 
     driven = effects(panel, drivers, horizon)
-    values, driven = panel.values / driven[:, :-horizon], driven[:, -len(window) :]
+    values, driven = panel.values / driven[:, :-horizon], driven[:, -len(window) :].copy()
     made = model.predict(values, panel.first, horizon)
     quantiles, centre = made.quantiles, made.quantiles[..., MIDDLE].copy()
     if groups:
@@ -109,10 +109,15 @@ def predict(
             centre[:, RECENT:] = reconcile(quantiles[:, RECENT:], matrix[np.flatnonzero(usable)], direct)
 
     is_open = ~within(settings.closures, panel.names, window)
-    causes = made.causes(centre[:, RECENT:]) | {"drivers": (centre * (driven - 1))[:, RECENT:]}
+
+    def causes() -> dict[str, np.ndarray]:
+        parts = made.causes(centre[:, RECENT:]) | {"drivers": (centre * (driven - 1))[:, RECENT:]}
+        return {cause: part * is_open[:, RECENT:] for cause, part in parts.items()}
+
     actual = spread(panel.history, panel.names, window)
-    known, driven = ~np.isnan(actual), driven * is_open
-    quantiles = np.where(known[..., None], actual[..., None], quantiles * driven[..., None])
+    known = ~np.isnan(actual)
+    quantiles *= (driven * is_open)[..., None]
+    quantiles[known] = actual[known, None]
     counts = (~np.isnan(values)).sum(1)
     return Outlook(
         history=with_groups(panel.history, members(settings.groups, everyone), settings.closures),
@@ -122,7 +127,7 @@ def predict(
         short=[name for name, count in zip(panel.names, counts, strict=True) if count < SHORT],
         left_out=sorted(set(everyone) - set(panel.names)),
         window=window,
-        centre=np.where(known, actual, centre * driven),
+        centre=np.where(known, actual, centre * driven * is_open),
         distribution=Distribution(quantiles, made.persistence, made.errors, settings.seed),
-        causes={cause: part * is_open[:, RECENT:] for cause, part in causes.items()},
+        causes=causes,
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from footfall.forecasting.compiling import compiled
 from footfall.forecasting.panel import RECENT
 
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
@@ -15,12 +16,48 @@ FADING = 0.35  # the lasting parts of the errors at h and k months ahead correla
 SAMPLES = 1000
 
 
+@compiled
+def _value(quantiles: np.ndarray, score: float) -> float:
+    place = score / STEP + MIDDLE
+    below = int(min(place, 2 * MIDDLE - 1)) if place > 0 else 0
+    value: float = quantiles[below] + (quantiles[below + 1] - quantiles[below]) * (place - below)
+    return 0.0 if value < 0 else value
+
+
+@compiled
+def _values(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    out = np.empty(scores.shape)
+    for row in range(len(out)):
+        for column in range(scores.shape[1]):
+            out[row, column] = _value(quantiles[row], scores[row, column])
+    return out
+
+
+@compiled
+def _draw(quantiles: np.ndarray, scores: np.ndarray, scale: np.ndarray, shift: np.ndarray, out: np.ndarray) -> None:
+    """Each score serves twice, once with its sign turned. If `out` has one month, all are summed in it."""
+    half = scores.shape[2]
+    for row in range(len(scores)):
+        for month in range(scores.shape[1]):
+            own, into = quantiles[row, month], out[row, month % out.shape[1]]
+            times, plus = scale[row, month], shift[row, month]
+            for sample in range(half if times or plus else 0):
+                into[sample] += max(times * _value(own, scores[row, month, sample]) + plus, 0.0)
+                into[half + sample] += max(times * _value(own, -scores[row, month, sample]) + plus, 0.0)
+
+
 def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The values at some normal scores. Both arrays run along their last axis."""
-    place = np.broadcast_to(scores / STEP + MIDDLE, (*quantiles.shape[:-1], scores.shape[-1]))
-    below = place.clip(0, len(SCORES) - 2).astype(np.intp)
-    start, rise = (np.take_along_axis(a, below, -1) for a in (quantiles, np.diff(quantiles)))
-    return np.asarray(np.maximum(start + rise * (place - below), 0))
+    scores = np.broadcast_to(scores, (*quantiles.shape[:-1], scores.shape[-1]))
+    flat = scores.reshape(quantiles[..., 0].size, scores.shape[-1])
+    return _values(np.ascontiguousarray(quantiles, float).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
+
+
+def quantile(ordered: np.ndarray, chance: float) -> np.ndarray:
+    """Of samples sorted along the last axis. Sorting them first is several times as fast as np.quantile."""
+    below, weight = divmod(chance * (ordered.shape[-1] - 1), 1)
+    low, high = ordered[..., int(below)], ordered[..., int(below) + 1]
+    return np.asarray(low + weight * (high - low))
 
 
 def tails(levels: tuple[float, ...]) -> dict[str, float]:
@@ -40,21 +77,33 @@ class Distribution:
     def bounds(self, probabilities: list[float]) -> np.ndarray:
         return at(self.quantiles, ndtri(probabilities))
 
-    def paths(self, rows: np.ndarray, months: np.ndarray) -> np.ndarray:
-        """Series x months x samples. A sample is one possible future for every series at once.
+    def paths(
+        self,
+        rows: np.ndarray,
+        months: np.ndarray,
+        summed: bool = False,
+        scale: np.ndarray | float = 1.0,
+        shift: np.ndarray | float = 0.0,
+    ) -> np.ndarray:
+        """Series x months x samples, scaled and shifted. A sample is one possible future for every series at once.
 
         Each past month lends its errors a random weight. That gives the series the correlation that they had,
-        with no matrix of all pairs, and whichever of them are asked for together.
+        with no matrix of all pairs, and whichever of them are asked for together. Summed, there is one month.
         """
         errors = np.pad(self.errors[rows].clip(-3, 3), ((0, 0), (0, 1)), constant_values=0.3)
         sums = np.pad(errors[:, :-1].cumsum(1), ((0, 0), (6, 0)))
         lasting = np.c_[sums[:, 6:] - sums[:, :-6], errors[:, -1]]
-        share = self.persistence[np.ix_(rows, months)][..., None]
-        scores = np.zeros((len(rows), len(months), SAMPLES), np.float32)
-        for loading, dice, part in zip((errors, lasting), self._dice, (1 - share, share), strict=True):
-            loading = (loading / np.linalg.norm(loading, axis=1, keepdims=True)).astype(np.float32)
-            scores += np.sqrt(part) * np.tensordot(loading, dice[months], (1, 1))
-        return at(self.quantiles[np.ix_(rows, months)], scores)
+        loadings = np.stack([errors, lasting], 1)
+        loadings /= np.linalg.norm(loadings, axis=2, keepdims=True)
+        cells = np.ix_(rows, months)
+        shares = np.sqrt(np.stack([1 - self.persistence[cells], self.persistence[cells]], 2))
+        weights = (shares[..., None] * loadings[:, None]).astype(np.float32).reshape(len(rows), len(months), -1)
+        scores = np.empty((len(rows), len(months), SAMPLES // 2), np.float32)
+        for place, month in enumerate(months):
+            np.matmul(weights[:, place], self._dice[month], out=scores[:, place])
+        out, ones = np.zeros((len(rows), 1 if summed else len(months), SAMPLES)), np.ones(scores.shape[:2])
+        _draw(self.quantiles[cells], scores, scale * ones, shift * ones, out)
+        return out
 
     @cached_property
     def _dice(self) -> np.ndarray:
@@ -64,4 +113,4 @@ class Distribution:
         for ahead in range(1, len(dice) - RECENT):
             kept, month = (ahead / (ahead + 1)) ** FADING, RECENT + ahead
             dice[month, 1] = kept * dice[month - 1, 1] + np.sqrt(1 - kept**2) * dice[month, 1]
-        return np.concatenate([dice, -dice], 3).swapaxes(0, 1)
+        return dice.reshape(len(dice), -1, SAMPLES // 2)

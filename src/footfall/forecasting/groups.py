@@ -30,18 +30,15 @@ def members(groups: Mapping[str, Sequence[str]], names: Sequence[str]) -> dict[s
 
 def summing(groups: Mapping[str, Sequence[str]], names: Sequence[str]) -> sparse.csr_array:
     """Groups x series, with a 1 for each member."""
-    index = pd.Index(names)
-    columns = [index.get_indexer(parts) for parts in groups.values()]
-    starts = np.cumsum([0, *map(len, columns)])
-    return sparse.csr_array(
-        (np.ones(starts[-1]), np.concatenate([starts[:0], *columns]), starts), (len(groups), len(names))
-    )
+    columns = pd.Index(names).get_indexer([part for parts in groups.values() for part in parts])
+    starts = np.cumsum([0, *map(len, groups.values())])
+    return sparse.csr_array((np.ones(len(columns)), columns, starts), (len(groups), len(names)))
 
 
 def with_groups(
     history: pd.DataFrame, groups: Mapping[str, Sequence[str]], closures: Sequence[Span] = ()
 ) -> pd.DataFrame:
-    """The history with each group's sum as a series. A month that a member has yet to report has no sum."""
+    """The history with each group's sum after its series. A month that a member has yet to report has no sum."""
     if not groups:
         return history
     table = grid(history)
@@ -53,7 +50,7 @@ def with_groups(
     sums = matrix @ np.where(absent, 0, values)
     sums[matrix @ known == 0] = np.nan
     rows = pd.DataFrame(sums, pd.Index(groups, name="series"), months.rename("month")).stack().dropna()
-    return pd.concat([history, rows.rename("value").reset_index()]).sort_values(["series", "month"], ignore_index=True)
+    return pd.concat([history, rows.rename("value").reset_index()], ignore_index=True)
 
 
 def like_for_like(values: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:

@@ -25,11 +25,10 @@ def within(spans: Iterable[Span], names: Sequence[str], months: pd.DatetimeIndex
 
 def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
     """Series x months of values, NaN where there is none."""
-    rows, columns = pd.Index(names).get_indexer(history.series), months.get_indexer(history.month)
-    wanted = (rows >= 0) & (columns >= 0)
-    values = np.full((len(names), len(months)), np.nan)
-    values[rows[wanted], columns[wanted]] = history.value.to_numpy()[wanted]
-    return values
+    codes, present = pd.factorize(history.series)
+    values = np.full((len(names) + 1, len(months) + 1), np.nan)  # what is not wanted lands on the last row or column
+    values[pd.Index(names).get_indexer(present)[codes], months.get_indexer(history.month)] = history.value
+    return values[:-1, :-1]
 
 
 def grid(history: pd.DataFrame) -> pd.DataFrame:

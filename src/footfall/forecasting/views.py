@@ -1,6 +1,6 @@
 """The outlook: one forecast, and the tables that are views of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import SettingsError
-from footfall.forecasting.distribution import SAMPLES, Distribution, tails
+from footfall.forecasting.distribution import SAMPLES, Distribution, quantile, tails
 from footfall.forecasting.groups import summing
 from footfall.forecasting.panel import RECENT, spread
 from footfall.settings.forecasting import Forecasting, Span
@@ -27,7 +27,7 @@ class Outlook:
     window: pd.DatetimeIndex  # the recent past, then the months to come
     centre: np.ndarray  # series x window: the figure where it is known, else the forecast
     distribution: Distribution
-    causes: dict[str, np.ndarray]  # series x months, summing to the forecast
+    causes: Callable[[], dict[str, np.ndarray]]  # series x months, summing to the forecast
 
     @property
     def as_of(self) -> pd.Timestamp:
@@ -49,18 +49,17 @@ class Outlook:
         """A row for each series and month: forecast, lo80, hi80 and so on."""
         ends = self._tails(levels)
         bounds = [self.distribution.bounds(list(ends.values()))[:, RECENT:]]
-        for group in self.groups:
-            bounds.append(np.quantile(self.paths([group])[0], list(ends.values()), axis=0).T[None])
+        bounds += self._bounds(list(self.groups), np.arange(RECENT, len(self.window)), ends)
         return self._long(_intervals(self.median.to_numpy(), np.concatenate(bounds), ends))
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
-        return self._long({cause: self._with_groups(values) for cause, values in self.causes.items()})
+        return self._long({cause: self._with_groups(values) for cause, values in self.causes().items()})
 
     def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
         """Names x samples x months. Sum them over months or series for a total's true interval."""
         names = self.names if names is None else [names] if isinstance(names, str) else names
-        return self._paths(names, np.arange(RECENT, len(self.window))[:months])
+        return self._paths(names, np.arange(RECENT, len(self.window))[:months]).swapaxes(1, 2)
 
     def shards(self) -> Iterator[tuple[list[str], np.ndarray]]:
         """Every name's paths, a few at a time."""
@@ -79,12 +78,9 @@ class Outlook:
                 f"Choose months from {self.window[0]:%Y-%m} to {self.window[-1]:%Y-%m}, or a longer horizon."
             )
         months, ends = np.flatnonzero((self.window >= first) & (self.window <= last)), self._tails(levels)
-        bounds = [
-            np.quantile(self._paths(names, months).sum(2), list(ends.values()), axis=1).T
-            for names in self._in_shards(self.names)
-        ]
+        bounds = np.concatenate(self._bounds(self.names, months, ends, summed=True))[:, 0]
         actual = np.nansum(spread(self.history, self.series, self.window[months]), 1)
-        columns = _intervals(self._with_groups(self.centre[:, months].sum(1)), np.concatenate(bounds), ends)
+        columns = _intervals(self._with_groups(self.centre[:, months].sum(1)), bounds, ends)
         return pd.DataFrame({"series": self.names, "actual": self._with_groups(actual), **columns})
 
     def totals(self, levels: Sequence[float] | None = None, year_starts: int | None = None) -> pd.DataFrame:
@@ -110,17 +106,24 @@ class Outlook:
         size = SHARD // (SAMPLES * len(self.window))
         return (names[start : start + size] for start in range(0, len(names), size))
 
-    def _paths(self, names: Sequence[str], months: np.ndarray) -> np.ndarray:
+    def _bounds(
+        self, names: list[str], months: np.ndarray, ends: dict[str, float], summed: bool = False
+    ) -> list[np.ndarray]:
+        ordered = (np.sort(self._paths(shard, months, summed)) for shard in self._in_shards(names))
+        return [np.stack([quantile(paths, chance) for chance in ends.values()], 2) for paths in ordered]
+
+    def _paths(self, names: Sequence[str], months: np.ndarray, summed: bool = False) -> np.ndarray:
         if unknown := [name for name in names if name not in self._rows and name not in self.groups]:
             raise SettingsError(f"There is no forecast for {unknown[0]!r}. Choose from the outlook's names.")
         wanted = {str(place): self.groups.get(name, [name]) for place, name in enumerate(names)}
         needed = sorted({part for parts in wanted.values() for part in parts})
-        matrix, paths, start = summing(wanted, needed).tocsc(), np.zeros((len(names), len(months) * SAMPLES)), 0
+        matrix, start = summing(wanted, needed).tocsc(), 0
+        paths = np.zeros((len(names), 1 if summed else len(months), SAMPLES))
         for shard in self._in_shards(needed):
-            drawn = self.distribution.paths(np.array([self._rows[name] for name in shard]), months)
-            paths += matrix[:, start : start + len(shard)] @ drawn.reshape(len(shard), -1)
+            drawn = self.distribution.paths(np.array([self._rows[name] for name in shard]), months, summed)
+            paths += (matrix[:, start : start + len(shard)] @ drawn.reshape(len(shard), -1)).reshape(paths.shape)
             start += len(shard)
-        return paths.reshape(len(names), len(months), SAMPLES).swapaxes(1, 2)
+        return paths
 
     def _with_groups(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, summing(self.groups, self.series) @ values])

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from footfall.forecasting.groups import members, with_groups
+from footfall.forecasting.panel import spread
 from footfall.history import as_of
 from footfall.reading.totals import stated_totals
 from footfall.report.wording import Words
@@ -91,8 +92,8 @@ class Contents:
     def recent(self) -> pd.DataFrame:
         """The last three years: a row a series, a column a month."""
         months = pd.date_range(end=self.as_of, periods=36, freq="MS")
-        rows = self._figures[self._figures.month.between(months[0], months[-1])]
-        return rows.pivot(index="series", columns="month", values="value").reindex(columns=months)
+        names = pd.Index(self._figures.series.unique(), name="series").sort_values()
+        return pd.DataFrame(spread(self._figures, names, months), names, months).dropna(how="all")
 
     @cached_property
     def stated(self) -> list[str]:
@@ -130,9 +131,10 @@ class Contents:
     def actual(self, name: str) -> pd.Series:
         return self._figures[self._figures.series == name].set_index("month").value
 
-    def of_events(self, table: str) -> pd.DataFrame:
-        """One of the impacts' tables, for all events together."""
-        tables = [getattr(impact, table).assign(event=impact.event.name) for impact in self.impacts]
+    def of_events(self, table: str, holders: Sequence[object] | None = None) -> pd.DataFrame:
+        """One of the impacts' tables, for all events together. `holders` have it in the impacts' place."""
+        pairs = zip(holders or self.impacts, self.impacts, strict=True)
+        tables = [getattr(holder, table).assign(event=impact.event.name) for holder, impact in pairs]
         joined = pd.concat(tables, ignore_index=True).infer_objects()  # an empty table has no types
         return joined[["event", *joined.columns.drop("event")]]
 
@@ -142,7 +144,7 @@ class Contents:
 
     @cached_property
     def _figures(self) -> pd.DataFrame:
-        return with_groups(self.history, self.groups)
+        return self.outlook.history if self.outlook else with_groups(self.history, self.groups, self.settings.closures)
 
     def _by_size(self, names: Iterable[str]) -> list[str]:
         sizes = self.recent.mean(axis=1).reindex(list(names))

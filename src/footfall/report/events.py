@@ -8,6 +8,7 @@ import pandas as pd
 from footfall.events import Impact
 from footfall.events.case import LONGEST
 from footfall.events.figures import shifted
+from footfall.events.tables import Periods
 from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
@@ -38,6 +39,10 @@ class Account:
     @cached_property
     def row(self) -> pd.Series:
         return self.own(self.impact.summary).iloc[0]
+
+    @cached_property
+    def periods(self) -> Periods:
+        return self.impact.tables.periods([self.subject.name])
 
     @cached_property
     def parts(self) -> pd.DataFrame:
@@ -99,7 +104,7 @@ class Account:
         sentences = [self._told(row, row.end)]
         if row.verdict == "too long":
             # Always the first year: choosing the longest stretch that is clear would find effects in noise.
-            months = self.own(self.impact.cumulative)
+            months = self.periods.cumulative
             opening = months[months.month < shifted(pd.Timestamp(self.impact.event.start), 12)]
             sentences += [self._told(year, year.month) for _, year in opening.tail(1).iterrows()]
         figure = words(f"event.figure_{row.verdict}", **words.estimate(*_sized(row, "effect")))
@@ -147,7 +152,7 @@ class Account:
 
     def gap(self) -> list[Layer]:
         """What was expected, and the shaded gap between that and what happened."""
-        words, months = self.words, self.own(self.impact.monthly).set_index("month")
+        words, months = self.words, self.periods.monthly.set_index("month")
         side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
         # Both lines set out from the last month before the event.
         before = self.contents.actual(self.subject.name).reindex([self.row.start - pd.DateOffset(months=1)])
@@ -158,7 +163,7 @@ class Account:
         ]
 
     def against_expected(self) -> Chart:
-        words, row, months = self.words, self.row, self.own(self.impact.monthly).set_index("month")
+        words, row, months = self.words, self.row, self.periods.monthly.set_index("month")
         around = slice(row.start - pd.DateOffset(months=24), row.end + pd.DateOffset(months=12))
         # A group has no sum for a month that a member missed, but its other members' effect is counted.
         actual = months.actual.combine_first(self.contents.actual(self.subject.name).loc[around])
@@ -170,7 +175,7 @@ class Account:
         return chart(words, words("event.chart") + self.subject.heading, layers)
 
     def running_total(self) -> Chart:
-        words, months = self.words, self.own(self.impact.cumulative).set_index("month")
+        words, months = self.words, self.periods.cumulative.set_index("month")
         side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
         months = months[["effect", "effect_lo95", "effect_hi95"]] * (-1 if side == "loss" else 1)
         layers = [
@@ -183,10 +188,10 @@ class Account:
         """By "year" or by "month", above the whole window."""
         words = self.words
         if unit == "year":
-            rows = self.own(self.impact.yearly)
+            rows = self.periods.yearly
             labels = [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)]
         else:
-            rows = self.own(self.impact.monthly)
+            rows = self.periods.monthly
             labels = [words.month(month, "short") for month in rows.month]
         if total := len(rows) > 1:
             rows, labels = pd.concat([rows, self.own(self.impact.summary)]), [*labels, words("event.whole")]

@@ -98,8 +98,9 @@ def _blind_to_its_parts(account: Account) -> bool:
         *(span for span in contents.settings.closures if (span.end or span.start) >= first),
         *(event for event in events if event.start > account.impact.event.start),
     ]
-    apart = any(span.start <= last and span.series and not matching(span.series, [name]) for span in spans)
-    return apart and name in contents.stated
+    return name in contents.stated and any(
+        span.start <= last and span.series and not matching(span.series, [name]) for span in spans
+    )
 
 
 def _sensitivity(account: Account) -> list[Block]:

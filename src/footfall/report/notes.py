@@ -52,7 +52,7 @@ def findings(
 def deliveries(contents: Contents) -> list[Block]:
     words = contents.words
     blocks: list[Block] = []
-    costed = {f"{month:%Y-%m}" for impact in contents.impacts for month in impact.monthly.month.unique()}
+    costed = {f"{month:%Y-%m}" for impact in contents.impacts for month in impact.tables.sides.months}
     for name, verdict in contents.verdicts:
         listed = sorted(verdict.findings, key=lambda finding: (finding.severity != "error", finding.month or ""))
         outcome = "accepted" if verdict.accepted else "warned" if verdict.findings else "passed"

@@ -10,6 +10,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.chart import Chart
 from xlsxwriter.worksheet import Worksheet
 
+from footfall.events.tables import Periods
 from footfall.report import overview
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.events import accounts
@@ -42,7 +43,7 @@ def workbook(contents: Contents) -> bytes:
         cover = book.add_worksheet(words("sheet.cover"))
         subject, drawn = _drawn(contents)
         sheets = {"chart": drawn}
-        for key, table in _tables(contents).items():
+        for key, table in _tables(contents, everything[:MOST]).items():
             sheets[key] = table[table.series.isin(everything[:MOST])] if "series" in table else table
         for key, table in sheets.items():
             if len(table):
@@ -58,13 +59,15 @@ def workbook(contents: Contents) -> bytes:
     return out.getvalue()
 
 
-def _tables(contents: Contents) -> dict[str, pd.DataFrame]:
+def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     tables: dict[str, pd.DataFrame] = {}
     if contents.outlook:
         tables |= {"forecast": contents.forecast, "totals": contents.periods}
     if contents.impacts:
+        periods = [impact.tables.periods(names) for impact in contents.impacts]
         for name, columns in EVENT_SHEETS.items():
-            tables[name] = contents.of_events(name).reindex(columns=["event", "series", *columns])
+            table = contents.of_events(name, periods if name in Periods._fields else None)
+            tables[name] = table.reindex(columns=["event", "series", *columns])
     if contents.outlook:
         tables["parts"] = contents.outlook.parts()
     if contents.assessment and len(capacity := contents.assessment.capacity):
@@ -84,7 +87,7 @@ def _drawn(contents: Contents) -> tuple[Subject, pd.DataFrame]:
     if main := next(
         (event for event in events if event.subject.name == subject.name and event.row.verdict != "too long"), None
     ):
-        columns.append(main.own(main.impact.monthly).set_index("month").expected)
+        columns.append(main.periods.monthly.set_index("month").expected)
         first = min(first, main.row.start - pd.DateOffset(months=12))
     if contents.outlook:
         columns.append(rows_of(contents.forecast, subject.name).set_index("month")[["forecast", "lo95", "hi95"]])
