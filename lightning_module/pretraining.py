@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import safetensors.torch
@@ -16,6 +18,8 @@ from footfall.lightning_module.network import Network
 from footfall.lightning_module.simulate import simulate
 from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner
+
+TRIAL = 30  # steps on each device, to see which is faster
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,24 @@ def _lessons(recipe: Recipe) -> Iterator[Batch]:
         yield describe(Standing(values, first, origins, questions(rng, origins, months), panel))
 
 
-def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> None:
-    recipe = replace(Recipe(), steps=steps or Recipe.steps)
+def _trained(recipe: Recipe, lessons: Iterator[Batch], accelerator: str) -> Network:
     torch.manual_seed(recipe.seed)
     network = Network()
     optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
+    Learner(network, optimiser, recipe.steps).learn(lessons, accelerator, rough=True)
+    return network.cpu()
+
+
+def _seconds(recipe: Recipe, accelerator: str) -> float:
+    """Of a short trial. It is run twice, since the first time also starts the device and compiles."""
+    trial = replace(recipe, steps=min(recipe.steps, TRIAL))
+    return min(repeat(lambda: _trained(trial, _lessons(trial), accelerator), repeat=2, number=1))
+
+
+def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> None:
+    recipe = replace(Recipe(), steps=steps or Recipe.steps)
+    if accelerator == "auto" and torch.cuda.is_available():
+        accelerator = min(("cpu", "gpu"), key=partial(_seconds, recipe))
     lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
-    Learner(network, optimiser, recipe.steps).learn(iter(lessons), accelerator, rough=True)
-    out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": json.dumps(asdict(recipe))}))
+    weights = _trained(recipe, iter(lessons), accelerator).state_dict()
+    out.write_bytes(safetensors.torch.save(weights, {"recipe": json.dumps(asdict(recipe))}))

@@ -37,12 +37,12 @@ class Learner(LightningModule):
 
 
 def device(accelerator: str) -> str:
-    """Where to train: "gpu" or "cpu"."""
+    """Where to train: "gpu" or "cpu". Retraining is over in about a second, too soon for "auto" to try a GPU."""
     if accelerator == "gpu" and not torch.cuda.is_available():
         raise SettingsError(
             'accelerator is "gpu", but PyTorch finds no CUDA device. Set accelerator = "auto" or "cpu".'
         )
-    return "gpu" if accelerator != "cpu" and torch.cuda.is_available() else "cpu"
+    return "gpu" if accelerator == "gpu" else "cpu"
 
 
 @contextmanager

@@ -11,12 +11,15 @@ from pandas.testing import assert_frame_equal
 
 import footfall
 from footfall.forecasting import predict, restore, retrain
-from footfall.lightning_module import WEIGHTS
+from footfall.forecasting.prediction import Prediction
+from footfall.lightning_module import WEIGHTS, pretraining
 from footfall.lightning_module.calendar import LEAP, calendar
 from footfall.lightning_module.inputs import describe, normalise
+from footfall.lightning_module.model import Model
 from footfall.lightning_module.pretraining import Recipe, pretrain
 from footfall.lightning_module.simulate import simulate
 from footfall.lightning_module.standing import Standing
+from footfall.lightning_module.training import Learner, device
 from footfall.settings.forecasting import Forecasting
 
 
@@ -45,6 +48,41 @@ def test_stored_weights_give_the_same_forecast(panel):
 def test_asking_for_an_absent_gpu_is_a_clear_error(made):
     with pytest.raises(footfall.SettingsError, match="no CUDA device"):
         footfall.forecast(made(), accelerator="gpu")
+
+
+def test_auto_leaves_retraining_on_the_processor_although_there_is_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert (device("auto"), device("cpu"), device("gpu")) == ("cpu", "cpu", "gpu")
+
+
+@pytest.mark.parametrize("faster", ["cpu", "gpu"])
+def test_auto_pretrains_on_the_device_that_was_faster_in_a_trial(monkeypatch, tmp_path, faster):
+    used = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(pretraining, "_seconds", lambda recipe, accelerator: 1 if accelerator == faster else 2)
+    monkeypatch.setattr(Learner, "learn", lambda self, batches, accelerator, rough: used.append(accelerator))
+    pretrain(tmp_path / "weights", steps=3)
+    assert used == [faster]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_weights_trained_on_a_gpu_forecast_alike_on_the_processor(made):
+    panel, settings = made(), Forecasting()
+    there, here = (retrain(panel, Forecasting(accelerator=where)) for where in ("gpu", "cpu"))
+    assert there.device == "gpu"
+    moved = predict(panel, restore(there.weights()), settings).median
+    assert moved.to_numpy() == pytest.approx(predict(panel, here, settings).median.to_numpy(), rel=0.02)
+
+
+def test_shards_predicted_apart_and_on_any_number_of_threads_equal_the_whole(monkeypatch):
+    monkeypatch.setattr("footfall.lightning_module.model.CROWD", 4)
+    monkeypatch.setattr("footfall.lightning_module.model.SHARD", 9)
+    values, shipped = simulate(np.random.default_rng(0), np.arange(30), 500, 40), Model.shipped()
+    values[:, -1] = np.arange(30)
+    whole, shards = shipped.predict(values, 500, 12), shipped.shards(values)
+    monkeypatch.setattr("footfall.lightning_module.model.THREADS", 1)
+    apart = Prediction.joined((shipped.predict(values[rows], 500, 12) for rows in shards), shards)
+    assert len(shards) == 4 and all(map(np.array_equal, whole, apart))
 
 
 def test_nothing_after_an_origin_reaches_its_inputs():

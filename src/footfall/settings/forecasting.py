@@ -52,4 +52,6 @@ class Forecasting(Section):
     model: str = Field(DEFAULT, description="footfall's own model, or a method that `footfall compare --list` names.")
     retrain: bool = Field(True, description="Retrain on your history. Otherwise the shipped weights are used.")
     seed: int = Field(0, ge=0, lt=2**32, description="The same history and seed give the same forecast.")
-    accelerator: Literal["auto", "cpu", "gpu"] = Field("auto", description="Where to train: auto, cpu or gpu.")
+    accelerator: Literal["auto", "cpu", "gpu"] = Field(
+        "auto", description="Where to train: cpu, gpu, or auto, which takes a GPU only where it proves faster."
+    )
