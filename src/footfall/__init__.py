@@ -6,17 +6,33 @@ from typing import TYPE_CHECKING, Any
 from footfall.errors import DataError, FootfallError, SettingsError
 
 if TYPE_CHECKING:
+    from footfall.comparing import compare
+    from footfall.dispatching import dispatch
     from footfall.events import impact
     from footfall.expectations import check
     from footfall.forecasting import forecast, outlook
     from footfall.reading import read
     from footfall.store import load
 
-__all__ = ["DataError", "FootfallError", "SettingsError", "check", "forecast", "impact", "load", "outlook", "read"]
+__all__ = [
+    "DataError",
+    "FootfallError",
+    "SettingsError",
+    "check",
+    "compare",
+    "dispatch",
+    "forecast",
+    "impact",
+    "load",
+    "outlook",
+    "read",
+]
 
 # Imported on first use: torch and Great Expectations each take seconds to load.
 _HOMES = {
     "check": "expectations",
+    "compare": "comparing",
+    "dispatch": "dispatching",
     "forecast": "forecasting",
     "impact": "events",
     "load": "store",
