@@ -61,7 +61,9 @@ def _batches(windows: np.ndarray, targets: np.ndarray, size: int, seed: int) -> 
 
 def train(recipe: "Neural", windows: np.ndarray, targets: np.ndarray) -> tuple[dict[str, np.ndarray], list[float]]:
     """The weights, and the loss at each step."""
-    steps = int(np.clip(recipe.epochs * ceil(len(windows) / recipe.batch), *recipe.updates))
+    fewest, most = recipe.updates
+    afforded = most * (recipe.window / windows.shape[1]) ** 0.5  # a window stretched to the horizon costs more
+    steps = int(max(fewest, min(recipe.epochs * ceil(len(windows) / recipe.batch), afforded)))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
         module = Windowed(recipe, windows.shape[1], windows.shape[2], targets.shape[1])

@@ -12,7 +12,7 @@ from footfall.methods.scaling import ranges, scaled, unscaled
 if TYPE_CHECKING:
     from footfall.lightning_module.windowed import Windowed
 
-MOST = 100_000  # of the latest windows, to learn from
+MOST = 50_000  # of the latest windows, to learn from
 LONGEST = 200  # steps that a direct network gives at once
 
 
@@ -32,7 +32,7 @@ class Neural(Method):
     momentum: float = 0  # of plain gradient descent; without it, Adam
     epochs: int = 10
     batch: int = 32
-    updates: tuple[int, int] = (500, 5000)  # fewest and most: ten epochs teach a short series nothing
+    updates: tuple[int, int] = (500, 3000)  # fewest and most: ten epochs teach a short series nothing
     goal: float = -1  # a training loss at which to stop
     _built: tuple[State, "Windowed"] | None = field(default=None, init=False, repr=False, compare=False)
 

@@ -29,15 +29,16 @@ class Past:
     def of(cls, values: pd.Series, known: pd.DataFrame | None = None, observed: pd.DataFrame | None = None) -> Self:
         if not isinstance(values, pd.Series) or not isinstance(values.index, pd.DatetimeIndex) or values.empty:
             raise DataError("Give the figures as a pandas Series with times as its index.")
-        freq = values.index.freq or (len(values) > 2 and values.index.inferred_freq)
+        freq = values.index.freq or pd.DatetimeIndex(values.index, freq="infer").freq
         if not freq or not values.index.is_monotonic_increasing:
             raise DataError("The times are not evenly spaced and in order. Use .sort_index().asfreq(...) first.")
         times = pd.date_range(values.index[0], periods=len(values), freq=freq)
         known, observed = (pd.DataFrame(index=times) if table is None else table for table in (known, observed))
         if not all(isinstance(t.index, pd.DatetimeIndex) and t.index.is_unique for t in (known, observed)):
             raise DataError("Give drivers as a DataFrame with times as its index, each time once.")
-        reach = pd.date_range(times[0], known.index.union(times[-1:]).max(), freq=freq)
         try:
+            end = known.sort_index().bfill().dropna().index.union(times[-1:]).max()  # while every driver lasts
+            reach = pd.date_range(times[0], end, freq=freq)
             parts = values.set_axis(times), known.reindex(reach), observed.reindex(times)
             parts = tuple(part.astype(float) for part in parts)
         except (TypeError, ValueError) as error:
@@ -62,8 +63,8 @@ class Past:
             return np.empty((seen + horizon, 0))
         if horizon and len(given) < seen + horizon:
             raise DataError(
-                f"The driver {self.known.columns[0]!r} ends before the forecast does. "
-                f"Give its values up to {self.times(horizon)[-1]}, or leave it out."
+                f"A known driver ends at {self.known.index[-1]}, before the forecast does. "
+                f"Give each one's values up to {self.times(horizon)[-1]}, or leave it out."
             )
         return filled(given[: seen + horizon])
 

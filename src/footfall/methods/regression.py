@@ -19,7 +19,7 @@ def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
     """Times x kinds: the number of each one's month, weekday, and time of day at the weekend or not."""
     kinds = [times.month.to_numpy() - 1]
     if step < 2 * DAY:
-        kinds.append(times.dayofweek.to_numpy())
+        kinds.append(times.day_of_week.to_numpy())
     if step < DAY:
         minutes = times.hour.to_numpy() * 60 + times.minute.to_numpy()
         kinds.append(minutes // 15 * 2 + (kinds[1] > 4))
@@ -77,7 +77,7 @@ class Regression(Method):
 
 
 def _years(times: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(times.year + times.dayofyear / 366)
+    return np.asarray(times.year + times.day_of_year / 366)
 
 
 def _inputs(state: State, times: pd.DatetimeIndex, step: pd.Timedelta, numbers: np.ndarray) -> np.ndarray:

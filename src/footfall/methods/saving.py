@@ -1,7 +1,9 @@
 """A fitted method as a safetensors file: arrays and a line of JSON, so that loading one runs no code."""
 
 import json
+from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import safetensors.numpy
@@ -9,9 +11,10 @@ from safetensors import SafetensorError
 
 from footfall.errors import DataError, FootfallError, SettingsError
 from footfall.methods.method import Method, State
-from footfall.methods.presets import NAMES, make
+from footfall.methods.presets import PRESETS, make
 
 FORMAT, LABEL = 1, "footfall method"
+KINDS = {type(method).__name__: type(method) for method, _ in PRESETS.values()}
 
 
 def arrays(method: Method) -> State:
@@ -21,6 +24,9 @@ def arrays(method: Method) -> State:
     if odd := [name for name, array in state.items() if array.dtype.kind not in "biuf"]:
         raise SettingsError(f"{odd[0]!r} cannot be saved. Have learn() return arrays of numbers only.")
     label = {"format": FORMAT, "name": method.name, "seed": int(method.seed), "fitted_on": method.fitted_on}
+    if type(method) in KINDS.values():  # with its recipe, so that the file outlives a change to a preset
+        recipe = fields(method) if is_dataclass(method) else ()
+        label |= {"kind": type(method).__name__, "recipe": {f.name: getattr(method, f.name) for f in recipe if f.init}}
     return state | {LABEL: np.frombuffer(json.dumps(label).encode(), np.uint8)}
 
 
@@ -28,10 +34,11 @@ def rebuilt(state: State, own: Method | None = None) -> Method:
     label = json.loads(state.pop(LABEL).tobytes())
     if label["format"] > FORMAT:
         raise DataError("The method was saved by a later footfall. Upgrade, or fit it again.")
-    if own is None and label["name"] not in NAMES:
+    if own is None and "kind" not in label:
         raise SettingsError("The file holds a method of your own. Give one to fill: load(path, MyMethod()).")
-    method = make(own or label["name"], label["seed"])
-    method.state, method.fitted_on = state, label["fitted_on"]
+    method = make(KINDS[label["kind"]](**label["recipe"]) if "kind" in label else cast(Method, own), label["seed"])
+    method.name, method.state, method.fitted_on = label["name"], state, label["fitted_on"]
+    method.require()
     return method
 
 
@@ -43,7 +50,7 @@ def save(method: Method, path: str | Path) -> None:
 
 
 def load(path: str | Path, own: Method | None = None) -> Method:
-    """A preset is made from its name. For any other method, give an unfitted one as `own`."""
+    """For a method of your own, give an unfitted one as `own`."""
     try:
         return rebuilt(safetensors.numpy.load(Path(path).read_bytes()), own)
     except OSError as error:

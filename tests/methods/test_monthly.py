@@ -1,0 +1,88 @@
+"""A named method as the monthly run's model."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import footfall
+from footfall.forecasting.prediction import Prediction
+from footfall.methods import make
+from footfall.methods.monthly import restore, retrained
+from footfall.settings.forecasting import Forecasting
+
+
+def test_the_forecast_is_the_methods_own_with_intervals_around_it(q_city):
+    table, visitors = footfall.forecast(q_city[:48], 30, model="ridge"), q_city.set_index("month").value[:48]
+    np.testing.assert_allclose(table.forecast, make("ridge").fit(visitors).forecast(visitors, 30))
+    assert (np.diff(table[["lo95", "lo80", "forecast", "hi80", "hi95"]]) >= 0).all()
+    assert (table.hi80 > table.forecast).all()
+
+
+def test_intervals_are_as_wide_as_the_backtest_was_wrong(q_city):
+    exact = q_city.assign(value=np.resize(q_city.value[:12], 60))
+    table = footfall.forecast(exact, model="seasonal-naive")
+    np.testing.assert_allclose(table[["lo95", "hi95"]], np.c_[exact.value[:12], exact.value[:12]])
+    # Every error is 1 between square roots, and there are 20: Student's t at 90 % is 1.325.
+    rising = q_city.assign(value=np.arange(1.0, 61) ** 2)
+    assert footfall.forecast(rising, model="naive").hi80[0] == pytest.approx((60 + 1.325) ** 2, rel=1e-4)
+
+
+def test_late_series_groups_and_parts_work_as_with_the_default_model(q_city):
+    history = pd.concat([q_city[:48], q_city[:46].assign(series="Late")])
+    outlook = footfall.outlook(history, model="seasonal-naive", groups={"Both": ["*"]})
+    late, whole = q_city.value[[*range(36, 46), 34, 35]].to_numpy(), q_city.value[36:48].to_numpy()
+    np.testing.assert_allclose(outlook.median, [late, whole, late + whole])
+    year = outlook.total("2019-01", "2019-12").set_index("series").forecast
+    assert year["Late"] == pytest.approx(late.sum())
+    np.testing.assert_allclose(outlook.parts().iloc[:, 2:].sum(axis=1), outlook.table().forecast)
+
+
+def test_a_series_that_the_method_fails_on_is_reported_and_stops_nothing(q_city, caplog):
+    history = pd.concat([q_city[:48], q_city[43:48].assign(series="New")])
+    outlook = footfall.outlook(history, model="arima")
+    assert outlook.median.loc["New"].tolist()[7:] == q_city.value[43:48].tolist()
+    assert outlook.median.loc["Visitors"].tolist() == footfall.forecast(q_city[:48], model="arima").forecast.tolist()
+    assert "needs 14 figures" in caplog.text
+
+
+def test_a_restored_model_and_its_shards_predict_what_the_whole_did(q_city):
+    settings, values = Forecasting(model="relu-network"), np.array([q_city.value[:48], q_city.value[12:]])
+    model = retrained(values, 552, settings)
+    again, rows = restore(model.weights(), settings), [np.array([1]), np.array([0])]
+    parts = Prediction.joined((again.predict(values[row], 552, 60) for row in rows), rows)
+    for whole, joined in zip(model.predict(values, 552, 60), parts, strict=True):
+        np.testing.assert_array_equal(whole, joined)
+    assert again.losses == model.losses and model.losses[-1] < model.losses[0]
+
+
+def test_the_counterfactual_is_the_methods_and_sees_nothing_of_the_event(q_city):
+    other = q_city.assign(value=q_city.value.mask(q_city.month >= "2020", 5))
+    real, changed = (footfall.impact(rows, "2020-01", "2020-12", model="seasonal-naive") for rows in (q_city, other))
+    assert real.summary.expected.item() == changed.summary.expected.item() == pytest.approx(7227, rel=0.02)
+
+
+def test_an_unknown_name_is_refused(q_city):
+    with pytest.raises(footfall.SettingsError, match="no method called 'prophet'"):
+        footfall.forecast(q_city, model="prophet")
+
+
+RUNS = """
+import json, sys
+import footfall.cli
+
+footfall.cli.app(["run", "q.csv", "--store", "store"], standalone_mode=False)
+default = list(sys.modules)
+footfall.forecast(footfall.read("q.csv"), model="naive")
+print(json.dumps([default, list(sys.modules)]))
+"""
+METHODS = ("footfall.methods", "footfall.comparing", "footfall.lightning_module.windowed", "statsmodels")
+
+
+def test_the_monthly_run_imports_no_method_unless_one_is_chosen(q_city, tmp_path):
+    q_city.to_csv(tmp_path / "q.csv", index=False)
+    clean = {name: value for name, value in os.environ.items() if not name.startswith(("FOOTFALL_", "PREFECT_"))}
+    run = subprocess.run([sys.executable, "-c", RUNS], cwd=tmp_path, env=clean, check=True, stdout=subprocess.PIPE)
+    default, chosen = json.loads(run.stdout.splitlines()[-1])
+    assert footfall.load(str(tmp_path / "store")).month.min() == pd.Timestamp("2021-01")
+    assert not [name for name in default if name.startswith(METHODS)]
+    assert "footfall.methods.monthly" in chosen
