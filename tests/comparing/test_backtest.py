@@ -79,7 +79,7 @@ def test_when_every_method_fails_the_reason_is_given(hourly):
         (20, {}, "50% smaller than those of b, and it was ahead in 10 of 10 stretches of the test. That is unlikely"),
         (10.1, {}, "A lead so small means nothing"),
         (20, {"origins": 1}, "too short to tell"),
-        (np.where(np.arange(300) > 293, 900, 9), {}, "ahead in 1 of 10 stretches of the test. A lead so unsteady"),
+        (np.where(np.arange(300) > 293, 900, 9), {}, "ahead in 1 of 10 stretches of the test. That is not enough"),
     ],
 )
 def test_a_lead_counts_only_if_it_is_large_and_steady(daily, told, worse, options, verdict):
@@ -136,3 +136,11 @@ def test_too_much_is_refused_before_any_method_runs(daily):
         compare(wide)
     with pytest.raises(SettingsError, match="20,000,000 forecasts"):
         compare(wide.iloc[:, :20], Drawn(), seeds=100, horizon=100, origins=101)
+
+
+def test_where_most_figures_are_zero_never_expecting_anyone_does_not_win(daily, told):
+    rare = pd.DataFrame({"y": np.random.default_rng(4).poisson(0.4, 300)}, daily.index)
+    methods = {"nobody": told(rare * 0), "rate": told(rare * 0 + 0.4)}
+    assert compare(rare, methods, future=False).best == "rate"
+    asked = compare(rare, methods, future=False, rank_by="mae")
+    assert asked.best == "nobody" and "rate would be first" in repr(asked)

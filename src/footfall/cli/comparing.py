@@ -43,6 +43,7 @@ def compare(
     step: Annotated[int | None, typer.Option(help=HELP["step"])] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help=HELP["until"])] = None,
     seeds: Annotated[int | None, typer.Option(help=HELP["seeds"])] = None,
+    rank_by: Annotated[str | None, typer.Option(metavar="SCORE", help=HELP["rank_by"])] = None,
     level: Annotated[float | None, typer.Option(help=HELP["level"])] = None,
     series: Annotated[list[str] | None, _names("series")] = None,
     known: Annotated[list[str] | None, _names("known")] = None,
@@ -55,7 +56,7 @@ def compare(
     from footfall import comparing
 
     own = {"horizon": horizon, "origins": origins, "step": step, "seeds": seeds, "level": level, "future": future}
-    named = {"until": until, "series": series, "known": known, "observed": observed}
+    named = {"until": until, "rank_by": rank_by, "series": series, "known": known, "observed": observed}
     # The monthly run's horizon is in months, whatever this file's steps are.
     monthly = given.settings()
     settings = monthly.model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
@@ -76,6 +77,7 @@ def _plain(result: "Comparison") -> dict[str, Any]:
     tables = {name: getattr(result, name) for name in ("table", "failures", "forecast")}
     return {
         "best": result.best,
+        "ranked_by": result.ranked_by,
         "leads": list(map(asdict, result.leads.values())),
         "series": list(result.pasts),
         "horizon": result.plan.horizon,

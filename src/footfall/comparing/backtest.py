@@ -50,9 +50,4 @@ def trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan, lev
 def actuals(pasts: Mapping[str, Past], plan: Plan) -> np.ndarray:
     """Series x origins x steps."""
     values = pd.DataFrame({name: past.values for name, past in pasts.items()}).reindex(plan.times).to_numpy().T
-    return np.asarray(values[:, due(plan)])
-
-
-def due(plan: Plan) -> np.ndarray:
-    """Origins x steps: the place among the plan's times that each forecast is for."""
-    return np.asarray(plan.times.get_indexer(plan.origins)[:, None] + np.arange(1, plan.horizon + 1))
+    return np.asarray(values[:, plan.due])

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from footfall.comparing import metrics
-from footfall.comparing.backtest import due
 from footfall.comparing.result import Comparison
 from footfall.comparing.telling import TICKS, Telling
 from footfall.comparing.verdict import baseline
@@ -28,8 +27,6 @@ class Pictures:
         leaders = list(dict.fromkeys(filter(None, [*result.ranked[: LINES - 1], baseline(result)])))
         self.styles = {name: f"rank{place}" + " thin" * (place > 1) for place, name in enumerate(leaders, 1)}
         self.names = list(result.pasts)
-        self.scaled = len(self.names) > 1 and result.ranked_by == "mase"
-        self.measure = "MASE" if self.scaled else f"MAE · {say.unit}"
         failed = [name in result.of(result.best)[0].failures for name in self.names]
         self.largest = np.lexsort([-np.nansum(np.abs(result.actuals), axis=(1, 2)), failed]).tolist()
 
@@ -40,7 +37,7 @@ class Pictures:
         count = max(2, SHOWN // (plan.horizon if self.apart else stride * plan.step))
         origins = np.arange(len(plan.origins))[::-stride][:count][::-1]
         places = pd.Series(
-            (origins[:, None] * plan.horizon + np.arange(plan.horizon)).ravel(), due(plan)[origins].ravel()
+            (origins[:, None] * plan.horizon + np.arange(plan.horizon)).ravel(), plan.due[origins].ravel()
         )
         places = places[~places.index.duplicated(keep="last")]
         self.cells, self.places = places.to_numpy(), np.arange(len(places)) if self.apart else places.index.to_numpy()
@@ -72,23 +69,16 @@ class Pictures:
 
     def through(self) -> Chart:
         """The whole test, of which the other charts may show only the end."""
-        held = self.result.plan.held
-        count = min(STRETCHES, len(held), len(self.result.plan.origins) * self.result.plan.horizon)
-        layers = [
-            Layer(style, method, self.result.through(method, count, self.scaled))
-            for method, style in reversed(self.styles.items())
-        ]
-        ticks = self.say.ticks(pd.Series(held[np.arange(count) * len(held) // count]))
-        return chart(self.say.words, self.say("through"), layers, unit=self.measure, ticks=ticks)
+        plan = self.result.plan
+        count = min(STRETCHES, len(plan.held), plan.due.size)
+        ticks = self.say.ticks(pd.Series(plan.held[np.arange(count) * len(plan.held) // count]))
+        return self._profiles("through", plan.stretches(count), ticks)
 
     def by_horizon(self) -> Chart:
-        steps, layers = range(1, self.result.plan.horizon + 1), []
-        for method, style in reversed(self.styles.items()):
-            errors = self.result.errors(method, self.scaled)
-            layers.append(Layer(style, method, pd.Series([metrics.mean(errors[..., at - 1]) for at in steps], steps)))
+        steps = range(1, self.result.plan.horizon + 1)
         every = next(size for size in (1, 2, 3, 4, 6, 12, 24, 48, 96, 192) if len(steps) <= TICKS * size)
         ticks = {step: self.say.length(step) for step in steps[every - 1 :: every]}
-        return chart(self.say.words, self.say("by_horizon"), layers, unit=self.measure, ticks=ticks)
+        return self._profiles("by_horizon", np.array(steps), ticks)
 
     def ahead(self, row: int) -> Chart | None:
         """The best method's forecast past the end, after the latest figures."""
@@ -127,6 +117,10 @@ class Pictures:
         ticks = {seed: str(seed) for seed in scores.index[:: len(scores) // TICKS + 1]}
         return chart(self.say.words, self.say("by_seed"), layers[::-1], unit=metric.upper(), ticks=ticks)
 
+    def _profiles(self, key: str, groups: np.ndarray, ticks: dict[int, str]) -> Chart:
+        layers = [Layer(style, method, self.result.profile(method, groups)) for method, style in self.styles.items()]
+        return chart(self.say.words, self.say(key), layers[::-1], unit=self.result.ranked_by.upper(), ticks=ticks)
+
     def _shown(self, figures: np.ndarray) -> pd.Series:
         return pd.Series(figures.ravel()[self.cells], self.places)
 
@@ -134,4 +128,4 @@ class Pictures:
         say = self.say
         period = say.period(self.times.iloc[0], self.times.iloc[-1])
         note = say("apart" if self.apart else "joined", period=period, ahead=say.length(self.result.plan.horizon))
-        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times, 3 if small else TICKS))
+        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times, 2 if small else TICKS))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
@@ -26,6 +27,15 @@ class Plan:
     def held(self) -> pd.DatetimeIndex:
         """The times that no scored method is trained on."""
         return self.times[self.times > self.origins[0]]
+
+    @property
+    def due(self) -> np.ndarray:
+        """Origins x steps: the place among the times that each forecast is for."""
+        return np.asarray(self.times.get_indexer(self.origins)[:, None] + np.arange(1, self.horizon + 1))
+
+    def stretches(self, count: int) -> np.ndarray:
+        """Origins x steps: which of so many equal stretches of the held-out time each forecast is for."""
+        return np.asarray((self.due - self.due.min()) * count // len(self.held))
 
 
 def plan(pasts: Mapping[str, Past], settings: Comparing) -> Plan:

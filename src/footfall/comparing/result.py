@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.comparing import metrics
-from footfall.comparing.backtest import Trial, actuals, due
+from footfall.comparing.backtest import Trial, actuals
 from footfall.comparing.plan import Plan
 from footfall.methods import Past
 from footfall.settings.comparing import Comparing
@@ -59,9 +59,16 @@ class Comparison:
         """The methods that gave any forecast, best first."""
         return list(self.table.dropna(subset="rank").method)
 
+    @cached_property
+    def zeros(self) -> float:
+        """Their share of the held-out figures, in per cent."""
+        return float(100 * (self.actuals == 0).sum() / np.isfinite(self.actuals).sum())
+
     @property
     def ranked_by(self) -> str:
-        return "mae" if np.isnan(self.scales).all() else "mase"
+        """Where most figures are zero, absolute errors are smallest for a method that never expects anyone."""
+        asked = self.settings.rank_by or ("rmse" if self.zeros > 50 else "mase")
+        return "mae" if asked == "mase" and np.isnan(self.scales).all() else asked
 
     @cached_property
     def seeds(self) -> pd.DataFrame:
@@ -88,7 +95,7 @@ class Comparison:
         """Every held-out forecast, beside what happened."""
         axes = {"series": list(self.pasts), "origin": self.plan.origins, "step": range(1, self.plan.horizon + 1)}
         rows = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
-        rows["time"] = np.tile(self.plan.times[due(self.plan).ravel()], len(self.pasts))
+        rows["time"] = np.tile(self.plan.times[self.plan.due.ravel()], len(self.pasts))
         rows["actual"] = self.actuals.ravel()
         table = pd.concat([_filled(rows, one.held).assign(method=one.method, seed=one.seed) for one in self.trials])
         first = ["method", "series", "seed"]
@@ -164,21 +171,17 @@ class Comparison:
             held[0, row] = made[errors.argmax()]
         return held
 
-    def errors(self, method: str, scaled: bool) -> np.ndarray:
-        """Series x origins x steps: the size of each error, on average over seeds."""
-        sizes = np.mean([np.abs(self.charged(one)[0] - self.actuals) for one in self.of(method)], axis=0)
-        return np.asarray(sizes / (self.scales[:, None, None] if scaled else 1))
-
-    def through(self, method: str, stretches: int, scaled: bool) -> pd.Series:
-        """The mean of those in each of so many stretches of the held-out time."""
-        places, errors = due(self.plan), self.errors(method, scaled)
-        stretch = (places - places.min()) * stretches // len(self.plan.held)
-        return pd.Series([metrics.mean(errors[:, stretch == at]) for at in range(stretches)])
+    def profile(self, method: str, groups: np.ndarray) -> pd.Series:
+        """The score that ranks, for each group of forecasts (origins x steps), on average over seeds."""
+        power = 2 if self.ranked_by == "rmse" else 1
+        sizes = np.mean([np.abs(self.charged(one)[0] - self.actuals) ** power for one in self.of(method)], axis=0)
+        sizes /= self.scales[:, None, None] if self.ranked_by == "mase" else 1
+        return pd.Series(sizes.ravel()).groupby(np.broadcast_to(groups, sizes.shape).ravel()).mean() ** (1 / power)
 
     def _lead(self, other: str) -> Lead:
         """Errors that are close in time go together, so the test counts stretches of time and not forecasts."""
         count = int(np.clip(2 * len(self.plan.held) // self.plan.horizon, 1, min(STRETCHES, len(self.plan.held))))
-        ours, others = (self.through(name, count, self.ranked_by == "mase") for name in (self.best, other))
+        ours, others = (self.profile(name, self.plan.stretches(count)) for name in (self.best, other))
         # In proportion, so that one hard stretch neither makes a lead nor hides one.
         gains = ((others - ours) / (others + ours).replace(0, 1)).dropna().to_numpy()
         scores = self.seeds[self.seeds.method.isin([self.best, other])].groupby("method")[self.ranked_by]

@@ -58,8 +58,8 @@ def _monthly(data: bytes, name: str, settings: Comparing, account: Account) -> p
     if (twice := table.duplicated(["series", "month"])).any():
         row = table[twice].iloc[0]
         raise DataError(
-            f"{name}: {quoted(row.series)} has a second value for {row.month:%Y-%m} ({places(table[twice][:1])[0]}). Remove one, "
-            "or name the columns that tell series apart with --keys."
+            f"{name}: {quoted(row.series)} has a second value for {row.month:%Y-%m} ({places(table[twice][:1])[0]}). "
+            "Remove one, or name the columns that tell series apart with --keys."
         )
     wide = table.pivot(index="month", columns="series", values="value")[table.series.unique()]
     # "China / flights" is the column flights of the series China.

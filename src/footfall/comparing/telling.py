@@ -65,4 +65,5 @@ class Telling:
                 ("day", "date"),
             ):
                 break
+        starts = starts[starts.index <= np.quantile(times.index, 0.95)]  # a later label would run off the page
         return {place: self.time(time, style) for place, time in starts[:: len(starts) // most + 1].items()}

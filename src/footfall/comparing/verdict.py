@@ -44,7 +44,7 @@ def points(result: Comparison, say: Telling) -> list[Point]:
         size=say.figure(size),
     )
     if result.best in NAMES and words.language == "en":
-        missed = words.sentences(f"{make(result.best).about}.", missed)
+        missed = words.sentences(f"{result.best}: {make(result.best).about}.", missed)
     found = [Point(say("best" if result.leads else "only"), result.best, missed, "forecast")]
     for name in dict.fromkeys([*result.ranked[1:2], *[plain] * (plain != result.best)]):
         if name:
@@ -65,18 +65,17 @@ def _lead(lead: Lead, say: Telling) -> str:
 
 def advice(result: Comparison, say: Telling) -> str:
     close = [name for name, lead in result.leads.items() if not lead.clear]
-    plain, names = baseline(result), say.words.names([result.best, *close])
+    plain, tied = baseline(result), say("advice_tied", name=result.best, names=say.words.names(close)) * bool(close)
     if plain is None:
-        opening = say("advice_tied", names=names) if close else ""
-        return say.words.sentences(opening, say("advice_no_baseline"))
+        return say.words.sentences(tied, say("advice_no_baseline"))
     if not result.leads:
         return ""
     if plain == result.best or plain in close:
         return say("advice_baseline", name=plain)
-    if close:
-        return say("advice_tied", names=names)
     adoptable = result.best in NAMES and result.best != "default" and result.plan.times.freqstr == "MS"
-    return say.words.sentences(say("advice_clear", name=result.best), say("adopt", name=result.best) * adoptable)
+    return tied or say.words.sentences(
+        say("advice_clear", name=result.best), say("adopt", name=result.best) * adoptable
+    )
 
 
 def notices(result: Comparison, say: Telling) -> list[str]:
@@ -112,9 +111,10 @@ def ranking(result: Comparison, say: Telling) -> Table:
         say("seconds_taken"): say.column(table.seconds.where(table.mae.notna()), 1),
         say("failed"): [words.number(count) if count else BLANK for count in table.failed],
     }
-    zeros = 100 * (result.actuals == 0).sum() / np.isfinite(result.actuals).sum()
+    zeros, by_rmse = result.zeros, table.method[table.rmse.idxmin()]
     note = words.sentences(
         say("ranked_by", metric=result.ranked_by.upper()),
+        say("by_rmse", name=by_rmse) * bool(table.rmse[0] > table.rmse.min()),
         say("close") * bool(close),
         say("median", count=result.settings.seeds) * (len(result.trials) > len(table)),
         say("zeros", share=words.percent(zeros) if zeros >= 1 else "<" + words.percent(1)) * bool(zeros),

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from typing import Literal
 
 from pydantic import Field, field_validator
 
@@ -19,6 +20,9 @@ class Comparing(Reading, Presentation):
     step: int | None = Field(None, ge=1, description="Steps from one of those moments to the next.")
     seeds: int = Field(1, ge=1, le=100, description="How many times to train each method that draws random numbers.")
     seed: int = Field(0, ge=0, lt=2**32 - 100, description="The first seed.")
+    rank_by: Literal["mase", "mae", "rmse"] | None = Field(
+        None, description="mase, mae or rmse. Without it mase, or rmse where most figures are zero."
+    )
     level: float = Field(80, gt=0, lt=100, description="The interval to give and to check, in per cent.")
     future: bool = Field(True, description="Train again on everything, and forecast past the end of the data.")
 
