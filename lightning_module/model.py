@@ -121,4 +121,5 @@ class Model:
             shock=(standing.shock * standing.shocked)[:, -1:],
             season=(seasons - average)[:, (first + last + ahead[RECENT:]) % 12],
             holidays=batch.terms[:, RECENT:, :HOLIDAYS].sum(2).numpy(),
+            replaced=np.zeros(len(values), bool),
         )

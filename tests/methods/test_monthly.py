@@ -1,5 +1,10 @@
 """A named method as the monthly run's model."""
 
+import json
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +47,7 @@ def test_a_series_that_the_method_fails_on_is_reported_and_stops_nothing(q_city,
     outlook = footfall.outlook(history, model="arima")
     assert outlook.median.loc["New"].tolist()[7:] == q_city.value[43:48].tolist()
     assert outlook.median.loc["Visitors"].tolist() == footfall.forecast(q_city[:48], model="arima").forecast.tolist()
+    assert outlook.replaced == ["New"]
     assert "needs 14 figures" in caplog.text
 
 

@@ -51,7 +51,7 @@ def test_the_one_step_cell_is_an_lstm_given_one_step():
 @pytest.mark.parametrize("name", ["direct-lstm", "janet", "indrnn", "bilstm", "stacked-lstm"])
 def test_a_network_learns_a_cycle_and_carries_it_beyond_its_outputs(name):
     cycle = series(np.resize([10, 50, 90], 120), "h")
-    fitted = replace(make(name), rate=0.01, updates=(150, 150)).fit(cycle, 2)
+    fitted = replace(make(name), rate=0.01, updates=(800 if name == "indrnn" else 150,) * 2).fit(cycle, 2)
     assert fitted.forecast(cycle, 7).tolist() == pytest.approx([10, 50, 90, 10, 50, 90, 10], abs=15)
 
 

@@ -17,6 +17,7 @@ from footfall.events.memory import Memory
 from footfall.events.tables import Tables
 from footfall.forecasting.panel import within
 from footfall.forecasting.prediction import Model
+from footfall.settings.forecasting import DEFAULT
 
 PLACEBOS, FURTHEST = 3, 8  # years to try, and how many back to look for quiet ones
 PLACEBO_HISTORY = 24  # months that a series needs before a placebo year
@@ -65,6 +66,7 @@ def _variants(case: Case, memory: Memory, model: Model, expected: Floats) -> Ite
     yield "start", "1 month later", 1, expected
     if past.settings.retrain:
         yield "seed", "another seed", 0, forecast(past.under(seed=past.settings.seed ^ 1), None)
+    if past.settings.retrain and past.settings.model == DEFAULT:
         yield "method", "not retrained", 0, forecast(past.under(retrain=False), None)
     if len(case.controls):
         yield "method", "no controls", 0, forecast(past, model, controls=pd.DataFrame())

@@ -42,7 +42,11 @@ def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settin
 
 
 def require_names(settings: Forecasting, names: Sequence[str]) -> None:
-    """Stop at a setting that names no series."""
+    """Stop at a setting that names no series, or no method that can run."""
+    if settings.model != DEFAULT:
+        from footfall.methods import make
+
+        make(settings.model).require()
     require(
         [part for parts in settings.groups.values() for part in parts if part not in settings.groups], names, "groups"
     )
@@ -126,6 +130,7 @@ def predict(
         groups=groups,
         short=[name for name, count in zip(panel.names, counts, strict=True) if count < SHORT],
         left_out=sorted(set(everyone) - set(panel.names)),
+        replaced=[panel.names[row] for row in np.flatnonzero(made.replaced)],
         window=window,
         centre=np.where(known, actual, centre * driven * is_open),
         distribution=Distribution(quantiles, made.persistence, made.errors, settings.seed),

@@ -16,6 +16,7 @@ class Prediction(NamedTuple):
     shock: np.ndarray  # how far that is from normal, in logs
     season: np.ndarray  # in logs, for the months to come
     holidays: np.ndarray
+    replaced: np.ndarray  # whether a named method failed on the series, and a baseline stood in
 
     @classmethod
     def joined(cls, parts: Iterable[Self], rows: Sequence[np.ndarray]) -> Self:

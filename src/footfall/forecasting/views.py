@@ -24,6 +24,7 @@ class Outlook:
     groups: dict[str, list[str]]
     short: list[str]  # forecast from under two years of figures
     left_out: list[str]  # ended, or with no month to learn from
+    replaced: list[str]  # the chosen method failed on them, so the seasonal naive forecast stands in
     window: pd.DatetimeIndex  # the recent past, then the months to come
     centre: np.ndarray  # series x window: the figure where it is known, else the forecast
     distribution: Distribution

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 import numpy as np
@@ -48,8 +48,8 @@ class Fit:
                 return cls(fitted, misses(walked.forecasts, walked.actuals, signed=False))
         raise DataError(f"In its backtest, with {FEWEST} figures held out: {walked.failure}")
 
-    def predict(self, past: Past, late: int, horizon: int) -> Prediction:
-        """One series, whose last figure is `late` months old."""
+    def predict(self, past: Past, late: int, horizon: int, asked: str) -> Prediction:
+        """One series, whose last figure is `late` months old, and for which the method `asked` was chosen."""
         forecast, patched = self.method.steps(past, late + max(horizon, YEAR)), np.nan_to_num(past.patched(YEAR))
         centre = np.r_[np.zeros(RECENT), patched, forecast[: late + horizon]][-RECENT - horizon :]
         ahead = (np.arange(-RECENT, horizon) + late).clip(0)
@@ -68,6 +68,7 @@ class Fit:
             shock=np.zeros((1, 1)),
             season=np.resize(np.log(year / year.mean()), (1, horizon)),
             holidays=np.zeros((1, horizon)),
+            replaced=np.array([self.method.name != asked]),
         )
 
 
@@ -89,6 +90,7 @@ class Chosen:
 
     method: Method
     fits: dict[str, Fit]
+    told: set[str] = field(default_factory=set)  # reasons for failures
     device = "cpu"
 
     @property
@@ -117,12 +119,14 @@ class Chosen:
     def _predict(self, row: np.ndarray, first: int, horizon: int) -> Prediction:
         fit, past, late = self.fit(row, first), _past(row, first), int(np.isnan(row[::-1]).argmin())
         try:
-            return fit.predict(past, late, horizon)
+            return fit.predict(past, late, horizon, self.method.name)
         except Exception as error:
-            return self._stand_in(error, past).predict(past, late, horizon)
+            return self._stand_in(error, past).predict(past, late, horizon, self.method.name)
 
     def _stand_in(self, error: Exception, past: Past) -> Fit:
-        log.warning("%s failed on a series, so %s stands in: %s", self.method.name, STAND_IN, reason(error))
+        if (why := reason(error)) not in self.told:
+            self.told.add(why)
+            log.warning("%s stands in for %s on one series or more. %s", STAND_IN, self.method.name, why)
         return Fit.of(make(STAND_IN), past)
 
 
