@@ -11,7 +11,7 @@ from footfall.arrivals import Arrival
 from footfall.errors import DataError
 from footfall.figures import Figures
 from footfall.outcome import Refused
-from footfall.reading import MAX_BYTES, parse
+from footfall.reading import MAX_BYTES
 from footfall.settings import Settings
 from footfall.store import Receipt, Store, fetch
 from footfall.tasks.monitoring import show
@@ -35,8 +35,7 @@ def read_inbox(inbox: str, store: Store, settings: Settings) -> list[Arrival]:
 @step("Read the files again")
 def read_again(receipts: Sequence[Receipt], store: Store, settings: Settings) -> list[Arrival]:
     """From the store's copies, after a lost race."""
-    copies = ((receipt, fetch(store.address(receipt.file or ""), MAX_BYTES)) for receipt in receipts)
-    return [Arrival(one.name, one.sha256, data, parse(data, one.name, settings)) for one, data in copies]
+    return [Arrival.of(one.name, fetch(store.address(one.file or ""), MAX_BYTES), settings) for one in receipts]
 
 
 @step("Read the drivers")
