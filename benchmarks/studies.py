@@ -1,8 +1,8 @@
 """The five source studies again, on figures that no method has seen, beside naive baselines.
 
-python benchmarks/studies.py DATA [STUDY...]    q-city, bp, motorway, direct, bikes; without any, all five
+python benchmarks/studies.py DATA [STUDY...]    q-city, bp, motorway, direct, bikes, intervals; without any, all
 
-The folder holds q_city.csv and methods/, as docs/studies.md lists.
+The folder holds the files that docs/studies.md lists.
 """
 
 import sys
@@ -107,7 +107,25 @@ def bikes(folder):
     print(f"{len(moves)} stations: bring {moves.move.clip(lower=0).sum()}, take {-moves.move.clip(upper=0).sum()}.")
 
 
-STUDIES = {"q-city": q_city, "bp": bp, "motorway": motorway, "direct": direct, "bikes": bikes}
+def intervals(folder):
+    """Not a study: how often a named model's published intervals hold the next year's months and total."""
+    rows = []
+    for file in ("panels/japan_arrivals.csv", "panels/eurostat_nights.csv", "australia_nights.csv"):
+        history = footfall.read(folder / file)
+        history = history[history.month < "2020"]
+        later = history.month > history.month.max() - pd.DateOffset(years=1)
+        whole = history[later].groupby("series").value.sum(min_count=12).dropna().reset_index()
+        for model in ("seasonal-naive", "ridge"):
+            outlook, row = footfall.outlook(history[~later], model=model), {"file": file, "model": model}
+            totals = outlook.total(outlook.months[0], outlook.months[11])
+            for span, table in (("month", outlook.table().merge(history[later])), ("year", totals.merge(whole))):
+                for level in (80, 95):
+                    row[f"{span} {level}"] = 100 * table.value.between(table[f"lo{level}"], table[f"hi{level}"]).mean()
+            rows.append(row)
+    show("Coverage of the monthly run's intervals", pd.DataFrame(rows))
+
+
+STUDIES = {"q-city": q_city, "bp": bp, "motorway": motorway, "direct": direct, "bikes": bikes, "intervals": intervals}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or set(sys.argv[2:]) - set(STUDIES):
