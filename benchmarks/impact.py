@@ -4,7 +4,6 @@ DATA holds panels/*.csv and australia_nights.csv, each with the columns unique_i
 """
 
 import argparse
-import time
 from collections.abc import Callable, Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -13,12 +12,10 @@ import numpy as np
 import pandas as pd
 
 import footfall
-from footfall.events import assess
 from footfall.events.detection import disruptions
 from footfall.events.figures import run_of, shifted
 from footfall.forecasting.panel import grid
-from footfall.history import cut, tidy
-from footfall.settings.events import Events
+from footfall.history import tidy
 
 Panels = dict[str, pd.DataFrame]
 YEARS = ("2017-01", "2019-01")  # kept for scoring: choices are made on the earlier years and on Australia
@@ -162,19 +159,6 @@ def q_city(*_: object) -> str:
     return "\n\n".join(table.to_string(float_format="{:.1f}".format) for table in tables)
 
 
-def cost(panels: Panels, _: pd.DataFrame) -> pd.DataFrame:
-    """CPU seconds of `assess` on Japan's arrivals: a first run, and the next month's with what that kept."""
-    rows, history = {}, panels["japan_arrivals"]
-    for label, events in {"declared": [{"name": "COVID-19", "start": "2020-02"}], "detected": []}.items():
-        kept, rows[label] = {}, {}
-        for run, month in {"first run": "2023-11", "next month": "2023-12"}.items():
-            began = time.process_time()
-            assessment = assess(cut(history, month), Events.of(events=events), kept=kept)
-            kept, rows[label][run] = assessment.kept, time.process_time() - began
-        rows[label] |= {"events": len(assessment.impacts), "kept MB": sum(map(len, kept.values())) / 1e6}
-    return pd.DataFrame(rows).T
-
-
 def _years(panels: Panels, starts: tuple[str, ...]) -> Iterator[tuple[pd.DataFrame, str]]:
     return ((unbroken(panel, start, 12), start) for panel in panels.values() for start in starts)
 
@@ -185,7 +169,7 @@ def _inject(history: pd.DataFrame, start: str, effect: float, names: list[str] |
 
 
 PARTS: dict[str, Callable[..., object]] = {
-    part.__name__: part for part in (coverage, alone, injected, controls, detection, q_city, cost)
+    part.__name__: part for part in (coverage, alone, injected, controls, detection, q_city)
 }
 
 if __name__ == "__main__":

@@ -148,3 +148,25 @@ def test_any_ragged_history_gives_finite_figures_that_add_up(visits, times, seed
         assert summary.eval("0 <= lo95 <= expected <= hi95").all()
         assert summary.effect["all"] == pytest.approx(summary.effect.drop("all").sum())
         assert list(result.recovery.series) == list(summary.index)
+
+
+def test_of_very_many_series_the_largest_are_tried_in_other_ways_with_their_whole_groups(visits, times, monkeypatch):
+    history = times(visits(list("ABCD")), 0.5, "2020-01")
+    chosen = {"retrain": False, "groups": {"All": ["*"], "Large": ["C", "D"]}}
+    full = footfall.impact(history, "2020-01", **chosen)
+    monkeypatch.setattr("footfall.events.case.TRIED", 2)
+    few = footfall.impact(history, "2020-01", **chosen)
+    assert_frame_equal(few.summary, full.summary)
+    for table in ("sensitivity", "placebo"):
+        tried, whole = getattr(few, table), getattr(full, table)
+        assert set(tried.series) == {"C", "D", "Large"}
+        assert tried.expected.tolist() == pytest.approx(whole.expected[whole.series.isin(tried.series)].tolist(), 0.02)
+
+
+@pytest.mark.parametrize("names", [["B"], ["All", "A"], []])
+def test_the_periods_of_a_few_series_are_their_rows_among_all(visits, times, names):
+    history = times(visits(list("ABC")), 0.5, "2019-06")
+    result = footfall.impact(history, "2019-06", retrain=False, groups={"All": ["*"]})
+    for table, rows in result.tables.periods(names)._asdict().items():
+        whole = getattr(result, table)
+        assert_frame_equal(rows, whole[whole.series.isin(names)].reset_index(drop=True), atol=0.01)

@@ -1,7 +1,8 @@
 """One event's impact."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -29,12 +30,13 @@ def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Imp
     model = memory.model(past.history, past.settings)
     counterfactual = asked.counterfactual(past, model, reach)
     case = asked.among(asked.hit, counterfactual)
+    tried = replace(case, history=past.history).largest()
+    del past  # it may be half of a very large history
     first, closes = case.windows["first"].to_numpy(), _closes(case, counterfactual)
     last = np.minimum(closes, case.elapsed - 1)
     sides = case.sides(counterfactual.expected(case.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last)
     tables = Tables(case, sides, counterfactual)
     summary = priced(tables.total().join(_details(case, sides, closes), on="series"), tables)
-    tried = cache(case.largest)
     return Impact(
         case.event,
         case.detected,
@@ -43,8 +45,8 @@ def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Imp
         tuple(case.controls.index),
         tables,
         partial(progress, case, counterfactual, summary.series, outlook),
-        lambda: robustness.sensitivity(tried(), memory, model, counterfactual, pd.Series(last, case.hit)),
-        lambda: robustness.placebo(tried(), memory),
+        partial(robustness.sensitivity, tried, memory, model, counterfactual, pd.Series(last, case.hit)),
+        partial(robustness.placebo, tried, memory),
     )
 
 

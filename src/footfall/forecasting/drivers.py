@@ -53,8 +53,6 @@ def _surprises(values: np.ndarray) -> np.ndarray:
 
 def _strengths(logs: np.ndarray, drivers: np.ndarray) -> np.ndarray:
     """Take the most telling driver, then the next while it adds something: flights and seats count once."""
-    from sklearn.linear_model import LinearRegression
-
     both = _surprises(np.vstack([logs, np.where(np.isnan(logs), np.nan, drivers)]))
     both = both[:, ~np.isnan(both[0])]
     target, inputs = both[0], np.nan_to_num(both[1:])
@@ -67,11 +65,11 @@ def _strengths(logs: np.ndarray, drivers: np.ndarray) -> np.ndarray:
         chosen.append(np.flatnonzero(usable)[(np.abs(inputs[usable] @ left) / sizes[usable]).argmax()])
         usable[chosen[-1]] = False
         scaled = inputs[chosen].T / sizes[chosen]
-        fit = LinearRegression(fit_intercept=False).fit(scaled, target)
-        rest = target - fit.predict(scaled)
+        weights = np.linalg.lstsq(scaled, target)[0]
+        rest = target - scaled @ weights
         if left @ left - rest @ rest <= PROOF**2 * (rest @ rest / (len(target) - len(chosen)) + 1e-12):
             break
-        strengths[chosen], left = fit.coef_ / sizes[chosen], rest
+        strengths[chosen], left = weights / sizes[chosen], rest
     return strengths
 
 

@@ -140,15 +140,18 @@ class Contents:
 
     @cached_property
     def _series(self) -> list[str]:
-        return list(self.history.series.unique())
+        return list(self.history.series.unique().tolist())
 
     @cached_property
     def _figures(self) -> pd.DataFrame:
         return self.outlook.history if self.outlook else with_groups(self.history, self.groups, self.settings.closures)
 
+    @cached_property
+    def _sizes(self) -> dict[str, float]:
+        return dict(self.recent.mean(axis=1).to_dict())
+
     def _by_size(self, names: Iterable[str]) -> list[str]:
-        sizes = self.recent.mean(axis=1).reindex(list(names))
-        return list(sizes.sort_values(ascending=False, kind="stable").index)
+        return sorted(names, key=lambda name: -self._sizes.get(name, -1))
 
 
 def rows_of(table: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -32,9 +32,10 @@ class Account:
     @cached_property
     def subject(self) -> Subject:
         """Never a group of which the event hit one member: the others would only water that member down."""
-        hit = set(self.impact.summary.series)
+        names = self.impact.summary.series.tolist()
+        hit = set(names)
         diluted = {name for name, parts in self.contents.groups.items() if len(hit.intersection(parts)) < 2}
-        return self.contents.subject(name for name in self.impact.summary.series if name not in diluted)
+        return self.contents.subject(name for name in names if name not in diluted)
 
     @cached_property
     def row(self) -> pd.Series:

@@ -127,8 +127,8 @@ def _sensitivity(account: Account) -> list[Block]:
 
 def _placebo(account: Account) -> list[Block]:
     words, trials = account.words, account.impact.placebo
-    rows = account.own(trials) if len(trials) else trials
-    if rows.empty:
+    rows = account.own(trials)
+    if trials.empty:
         return [words("trust.untested")]
 
     def record(key: str, tried: pd.DataFrame) -> str:
@@ -138,6 +138,10 @@ def _placebo(account: Account) -> list[Block]:
         )
         return words(key, count=len(tried), error=error, alarms=alarms)
 
+    trials = trials[trials.series.isin(account.parts.series)]  # a total would count its parts' trials again
+    everywhere = record("trust.everywhere", trials) if trials.series.nunique() > 1 else ""
+    if rows.empty:
+        return [words.sentences(words("trust.passed_over", name=account.subject.name), everywhere)]
     scale, doubts = words.scale(rows.expected), doubt_of(rows.expected, rows.lo95, rows.hi95)
     columns = {
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
@@ -147,8 +151,6 @@ def _placebo(account: Account) -> list[Block]:
         words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
         words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],
     }
-    trials = trials[trials.series.isin(account.parts.series)]  # a total would count its parts' trials again
-    everywhere = record("trust.everywhere", trials) if trials.series.nunique() > 1 else ""
     return [
         words.sentences(record("trust.tested", rows), everywhere),
         Table.of(words("trust.placebo") + account.subject.heading, scale.unit, columns),
