@@ -1,7 +1,7 @@
 """A fitted method as a safetensors file: arrays and a line of JSON, so that loading one runs no code."""
 
 import json
-from dataclasses import fields, is_dataclass
+from inspect import signature
 from pathlib import Path
 from typing import cast
 
@@ -25,8 +25,8 @@ def arrays(method: Method) -> State:
         raise SettingsError(f"{odd[0]!r} cannot be saved. Have learn() return arrays of numbers only.")
     label = {"format": FORMAT, "name": method.name, "seed": int(method.seed), "fitted_on": method.fitted_on}
     if type(method) in KINDS.values():  # with its recipe, so that the file outlives a change to a preset
-        recipe = fields(method) if is_dataclass(method) else ()
-        label |= {"kind": type(method).__name__, "recipe": {f.name: getattr(method, f.name) for f in recipe if f.init}}
+        recipe = {name: getattr(method, name) for name in signature(type(method)).parameters}
+        label |= {"kind": type(method).__name__, "recipe": recipe}
     return state | {LABEL: np.frombuffer(json.dumps(label).encode(), np.uint8)}
 
 

@@ -72,19 +72,23 @@ def walk(
     if times.empty or not times.is_monotonic_increasing or not times.is_unique:
         raise SettingsError("Give one origin or more, in order, each once.")
     fresh = times.isin([times[0], *refit])
-    together = {}
-    if isinstance(method, Default):
-        together = {name: past for name, past in pasts.items() if not refusal(past)}
-    walks = _together(method, together, times, horizon, fresh) if isinstance(method, Default) and together else {}
+    walks = {}
+    if isinstance(method, Default) and (monthly := {name: past for name, past in pasts.items() if not refusal(past)}):
+        walks = _together(method, monthly, times, horizon, fresh)
     for name, past in pasts.items():
         yield name, walks.get(name) or _alone(method, past, times, horizon, fresh)
 
 
 def reason(error: Exception) -> str:
     """A failure in one line. A method may be anyone's code, so it may raise anything."""
-    if isinstance(error.__cause__, SystemExit):  # training was told to stop, which is no fault of a series
-        raise error
+    _heed_stop(error)
     return str(error) if isinstance(error, FootfallError) else f"{type(error).__name__}: {error}".splitlines()[0]
+
+
+def _heed_stop(error: Exception) -> None:
+    """Training that was told to stop is no fault of a series, and ends the whole job."""
+    if isinstance(error.__cause__, SystemExit):
+        raise error
 
 
 def _reach(past: Past, origin: pd.Timestamp, horizon: int) -> int:
@@ -116,12 +120,12 @@ def _together(
         for row, origin in enumerate(origins):
             if fresh[row]:
                 fits.append(method.learn_together({name: past.until(origin) for name, past in pasts.items()}))
-            steps = max(_reach(past, origin, horizon) for past in pasts.values())
+            steps = max(_reach(past, origin, horizon) for past in pasts.values()) or 1
             cut = {name: past.until(origin, steps) for name, past in pasts.items()}
             quantiles = method.quantiles(fits[-1], cut, origin, steps)
             made.append(np.pad(quantiles, ((0, 0), (0, horizon - steps), (0, 0)), constant_values=np.nan))
     except FootfallError as error:
-        reason(error)
+        _heed_stop(error)
         return {}
     seconds, losses = (time.process_time() - start) / len(pasts), fits[0]["losses"].tolist()
     return {
