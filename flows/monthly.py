@@ -134,7 +134,8 @@ class Job:
         edition.require(also=series_of(to_come, self.settings))
         self.store.prepare()
         with hired(self.settings, self.store) as workers:
-            draft = produce(edition, sharded(retrain(edition), workers), self.store, edition.figures.base)
+            model = sharded(retrain(edition), self.settings, workers)
+            draft = produce(edition, model, self.store, edition.figures.base)
         run = publish(draft, self.store, edition.figures.base)
         if run:
             self.outcome.published.append(run.path)

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from contextvars import Context, copy_context
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from secrets import token_hex
 from typing import Any
@@ -62,6 +63,8 @@ class Workers:
     client: Any
     scratch: Scratch
     address: str
+    # The flow's. From within a step, Prefect would send along that step's arguments: the history, and the secrets.
+    context: Context = field(default_factory=copy_context)
 
     def examine(self) -> None:
         with self._explained():
@@ -83,7 +86,7 @@ class Workers:
     def each(self, work: cluster.Work, parts: Sequence[str]) -> Iterator[str]:
         """Dask gives the part of a worker that dies to another."""
         with self._explained():
-            futures = [self._submit(work, part, priority=-place) for place, part in enumerate(parts)]
+            futures = [self.context.run(self._submit, work, part, -place) for place, part in enumerate(parts)]
             for part in parts:
                 self._wait(futures.pop(0))
                 yield part

@@ -20,10 +20,10 @@ from footfall.forecasting.prediction import Model, Prediction
 from footfall.hindsight import Hindsight
 from footfall.scratch import Scratch
 from footfall.settings import Settings
+from footfall.settings.forecasting import DEFAULT
 from footfall.settings.operation import Operation
 from footfall.store import Ledger, Store, as_json
 
-ROWS = 2048  # series in a task: seconds of work, against the hundredths that it takes to hand one out
 ONE_AT_A_TIME = Lock()  # seeds and thread counts are the whole process's, and a worker may have several threads
 
 Work = Callable[[Scratch, Settings, str], None]
@@ -78,25 +78,22 @@ class Lent:
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
         if self.cluster is None or len(shards := self.shards(values)) < 2:
             return self.model.predict(values, first, horizon)
-        scratch, batches = self.cluster.scratch, np.array_split(range(len(shards)), _tasks(len(values), len(shards)))
+        scratch, parts = self.cluster.scratch, [f"{count + 1} of {len(shards)}" for count in range(len(shards))]
         _put_model(scratch, "model", self)
-        parts = {f"{count} of {len(batches)}": [shards[i] for i in batch] for count, batch in enumerate(batches, 1)}
-        for part, some in parts.items():
-            asked = {"values": values[np.concatenate(some)], "ends": np.cumsum([len(rows) for rows in some])}
-            scratch.put_arrays(f"series {part}", asked | {"months": np.array([first, horizon])})
-        made = (Prediction(**scratch.arrays(f"forecast {part}")) for part in self.cluster.each(forecast, list(parts)))
-        return Prediction.joined(made, [np.concatenate(some) for some in parts.values()])
+        for part, rows in zip(parts, shards, strict=True):
+            scratch.put_arrays(f"series {part}", {"values": values[rows], "months": np.array([first, horizon])})
+        done = self.cluster.each(forecast, parts)
+        return Prediction.joined((Prediction(**scratch.arrays(f"forecast {part}")) for part in done), shards)
 
 
-def sharded(model: Model, cluster: Cluster | None) -> Model:
-    return Lent(model, model.losses, model.device, cluster)
+def sharded(model: Model, settings: Settings, cluster: Cluster | None) -> Model:
+    """A method chosen by name has done its work once it is fitted, so it would only lose by the journey."""
+    return Lent(model, model.losses, model.device, cluster) if settings.model == DEFAULT else model
 
 
 def forecast(scratch: Scratch, settings: Settings, part: str) -> None:
-    model, asked = _model(scratch, "model", settings), scratch.arrays(f"series {part}")
-    values, (first, horizon) = asked["values"], asked["months"].tolist()
-    shards = np.split(np.arange(len(values)), asked["ends"][:-1])
-    made = Prediction.joined((model.predict(values[rows], first, horizon) for rows in shards), shards)
+    asked = scratch.arrays(f"series {part}")
+    made = _model(scratch, "model", settings).predict(asked["values"], *asked["months"].tolist())
     scratch.put_arrays(f"forecast {part}", made._asdict())
 
 
@@ -132,11 +129,6 @@ def reconstruct(scratch: Scratch, settings: Settings, month: str) -> None:
     made = draft(edition, model, outlook, assessment, replace(earlier, tables={**earlier.tables, **unpublished}))
     rest = {"facts": made.facts, "artifacts": made.artifacts, "worse": made.worse}
     scratch.put(f"run {month}", made.files | {"draft": as_json(rest)})
-
-
-def _tasks(rows: int, shards: int) -> int:
-    """Few series are split too: a method chosen by name can take seconds over each."""
-    return min(max(-(-rows // ROWS), 16), shards)
 
 
 def _past(scratch: Scratch, settings: Settings) -> Hindsight:
