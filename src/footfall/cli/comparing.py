@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
+from footfall.errors import SettingsError
 from footfall.settings.comparing import Comparing
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ def compare(
     settings |= {name: value for name, value in (own | named).items() if value is not None}
     names = [name.strip() for group in methods or () for name in group.split(",") if name.strip()]
     names = names or ["quick", *[monthly.model] * (monthly.model != "default")]
+    if out.is_file():
+        raise SettingsError(f"{out} is a file. Give --out the name of a folder.")
     # A folder that cannot be written is found before the training.
     TemporaryFile(dir=next(folder for folder in (out, *out.absolute().parents) if folder.exists())).close()
     result = comparing.compare(file, names, **settings)

@@ -69,7 +69,8 @@ def _by_series(result: Comparison, say: Telling, draw: Pictures) -> Table:
     errors = result.scores.pivot_table("mae", "series", "method", "median").reindex(index=names, columns=result.ranked)
     winners = errors.dropna(how="all").idxmin(axis=1).reindex(names).fillna(BLANK)
     head = [say.words("column.series"), say("lowest"), *draw.styles]
-    rows = [[name, winners[name], *say.column(errors.loc[name, list(draw.styles)])] for name in names]
+    figures = map(say.column, errors[list(draw.styles)].to_numpy())
+    rows = [[name, winner, *row] for (name, winner), row in zip(winners.items(), figures, strict=True)]
     note = say("wins", name=result.best, count=int((winners == result.best).sum()), all=say.words.number(len(names)))
     return Table(say("by_series"), f"MAE · {say.unit}", head, rows, note, words=2, searchable=True)
 

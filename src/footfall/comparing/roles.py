@@ -1,13 +1,11 @@
-"""What each column of a table is: the time, a series' name, figures to forecast, or a driver.
-
-No column is a driver unless it is named as one. The file cannot show what would have been known ahead.
-"""
+"""What each column of a table is: the time, a series' name, figures to forecast, or a driver."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
+from footfall.comparing.guessing import SEARCHED, is_numeric, key_columns, parts_of, target_columns
 from footfall.comparing.spacing import once, spaced
 from footfall.comparing.tables import TIME
 from footfall.comparing.times import WHEN
@@ -22,21 +20,20 @@ from footfall.settings.comparing import Comparing
 MAX_SERIES = 1_000
 MAX_FIGURES = 20_000_000  # series times steps times columns
 MAX_KINDS = 50  # of a driver that is written in words
-SEARCHED = 40  # in a table with more columns, each is a site, and no total is looked for
 
 
 def pasts(data: pd.DataFrame | pd.Series, settings: Comparing, account: Account, plain: bool = True) -> dict[str, Past]:
     """Each series, up to the last time that any of them has a figure for."""
     table, times = _timed(data, settings.month_column)
-    keys = _named(settings.keys, table, "keys") or _keys(table, times)
+    keys = _named(settings.keys, table, "keys") or key_columns(table, times)
     table, labels = table.drop(columns=keys), table[keys]
     known, observed = (_named(getattr(settings, kind), table, kind) for kind in ("known", "observed"))
     targets = _named(settings.columns, table, "columns")
-    targets = targets or _targets(table.drop(columns=[*known, *observed]), account, plain)
+    targets = targets or target_columns(table.drop(columns=[*known, *observed]), account, plain)
     observed = [name for name in observed if name not in targets]
     known = [name for name in known if name not in targets and name not in observed]
-    for target in targets if known else ():
-        if leaks := [name for name in _parts(table, target) if name in known]:
+    for target in targets[:SEARCHED] if known else ():
+        if leaks := [name for name in parts_of(table, target) if name in known]:
             raise SettingsError(
                 f"{quoted(target)} is made up of {listed(map(quoted, leaks))}, so these cannot be known ahead. "
                 "Give them as --observed, or leave them out."
@@ -52,6 +49,7 @@ def pasts(data: pd.DataFrame | pd.Series, settings: Comparing, account: Account,
     if not chosen:
         raise DataError("There is no column of figures to forecast. Name one with --columns.")
 
+    targets = list(dict.fromkeys(names[name][1] for name in chosen))
     ahead = pd.concat([table[[]], *(_encoded(table[name], times) for name in known)], axis=1)
     figures = pd.concat([table[[]], *(_numbers(table[name], times) for name in targets + observed)], axis=1)
     wanted = np.concatenate([sites[site] for site in dict.fromkeys(names[name][0] for name in chosen)])
@@ -110,66 +108,6 @@ def _named(patterns: tuple[str, ...], among: Iterable[str], flag: str) -> list[s
     return matching(patterns, names)
 
 
-def _keys(table: pd.DataFrame, times: pd.Series) -> list[str]:
-    """The columns of names and codes that it takes to tell rows of the same time apart."""
-
-    def repeats(keys: list[str]) -> float:
-        return float(table[keys].set_index(times, drop=False).reset_index(names="").duplicated().mean())
-
-    keys = list(table.columns[words.says(list(table), words.KEY)][:1])
-    named = words.says(list(table), f"{words.NAME}|{words.CODE}")
-    worded = [name for name in table if not _is_numeric(table[name]) and table[name].count()]
-    for name in dict.fromkeys(
-        [*(name for name in worded if name in table.columns[named]), *worded, *table.columns[named]]
-    ):
-        if name not in keys and (before := repeats(keys)) > 0.1 and repeats([*keys, name]) < before:
-            keys.append(name)
-    return keys
-
-
-def _targets(table: pd.DataFrame, account: Account, plain: bool) -> list[str]:
-    """The column that says so, or the one that others add up to, or else every column of figures."""
-    names = [name for name in table if _is_numeric(table[name])]
-    if not plain or len(names) < 2:
-        return names
-    idle = words.says(names, "|".join([words.COUNTER, words.CALENDAR, words.CODE]))
-    names = [name for name, out in zip(names, idle, strict=True) if not out and not _counts_rows(table[name])]
-    chosen = [name for name in names if name in ("y", "value")][:1]
-    if not chosen and (totals := [name for name in names if len(_parts(table[names], name)) > 1]):
-        chosen = [table[totals].sum().idxmax()]
-        account.notes.append(f"{quoted(chosen[0])} is forecast, as other columns add up to it.")
-    if others := [name for name in table if name not in (chosen or names)]:
-        account.leave(listed(map(quoted, others), shown=20), "not named with --columns, --known or --observed")
-    if not chosen and len(names) > 1:
-        account.notes.append("Each column of figures is a series. Choose among them with --columns.")
-    return chosen or names
-
-
-def _parts(table: pd.DataFrame, total: str) -> list[str]:
-    """The columns that add up to this one, if any do."""
-    numbers = table.select_dtypes("number").astype(float).replace([np.inf, -np.inf], np.nan)
-    if total not in numbers or numbers.shape[1] > SEARCHED:
-        return []
-    rows = numbers.dropna(axis=1, thresh=max(1, len(numbers) // 20)).dropna()
-    rows = rows[:: max(1, len(rows) // 2000)]
-    if total not in rows or len(rows) < 2 * rows.shape[1] or rows[total].nunique() < 3:
-        return []
-    whole, others = rows[total], rows.drop(columns=total)
-    parts = others.loc[:, np.linalg.lstsq(others, whole)[0].round() == 1]
-    agree = np.isclose(parts.sum(axis=1), whole, rtol=0.01)[whole != 0]
-    return list(parts) if agree.mean() > 0.9 else []
-
-
-def _is_numeric(column: pd.Series) -> bool:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return False
-    return bool(pd.to_numeric(column, errors="coerce").count() > column.count() / 2)
-
-
-def _counts_rows(column: pd.Series) -> bool:
-    return bool(pd.to_numeric(column, errors="coerce").diff().abs()[1:].eq(1).all() and column.is_unique)
-
-
 def _numbers(column: pd.Series, times: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(column, errors="coerce").astype(float)
     if (wrong := column.notna() & ~np.isfinite(numbers)).any():
@@ -182,7 +120,7 @@ def _numbers(column: pd.Series, times: pd.Series) -> pd.Series:
 
 def _encoded(column: pd.Series, times: pd.Series) -> pd.DataFrame | pd.Series:
     """A driver in words, such as rain or fog, becomes a column for each word."""
-    if _is_numeric(column) or not 0 < column.nunique() <= MAX_KINDS:
+    if is_numeric(column) or not 0 < column.nunique() <= MAX_KINDS:
         return _numbers(column, times)
     return pd.get_dummies(column, column.name, dtype=float)
 
