@@ -21,6 +21,10 @@ def _firsts(months: pd.Series) -> pd.Series:
 
 def shaped(frame: pd.DataFrame) -> pd.DataFrame:
     """A user's frame with our column names and types. Every row, and any other column, is kept."""
+    return _typed(frame).astype({"series": str})
+
+
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(frame, pd.DataFrame):
         raise DataError("Give the figures as a pandas DataFrame. footfall.read makes one from a file.")
     frame = frame.rename(columns={old: new for old, new in NIXTLA.items() if new not in frame})
@@ -39,19 +43,27 @@ def shaped(frame: pd.DataFrame) -> pd.DataFrame:
         raise DataError(f"{cause}. Give months as dates or YYYY-MM, and values as numbers.") from None
     if not _firsts(distinct := pd.Series(month.unique())).equals(distinct):
         month = _firsts(month)
-    return frame.assign(series=frame.series.astype(str) if "series" in frame else UNNAMED, month=month, value=value)
+    return frame.assign(series=frame.get("series", UNNAMED), month=month, value=value)
+
+
+def _coded(series: pd.Series) -> pd.Categorical:
+    """Each name held once, as text, and in order. Spelt out in every row, the names would be most of a history."""
+    codes, names = pd.factorize(series)
+    places, names = pd.factorize(names.astype(str), sort=True)
+    return pd.Categorical.from_codes(np.append(places, -1).astype(np.int32)[codes], names)
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
-    """A history: sorted, with one row for each known month of each series. One that is so already is not copied."""
-    table = shaped(frame)[COLUMNS]
+    """A history: sorted, with one row for each known month of each series, and with categorical series."""
+    table = _typed(frame)[COLUMNS]
     table = table[table.value.notna().to_numpy()].reset_index(drop=True)
+    table["series"] = _coded(table.series)
     if table.empty:
         raise DataError("The table holds no figures. Give at least one month.")
     _refuse(table, table.series.isna() | table.month.isna(), "has no series or no month")
     _refuse(table, (table.value < 0) | np.isinf(table.value), "is negative or infinite")
     months, distinct = pd.factorize(table.month, sort=True)
-    place = pd.factorize(table.series, sort=True)[0] * len(distinct) + months
+    place = table.series.cat.codes.to_numpy(np.int64) * len(distinct) + months
     if (place[1:] > place[:-1]).all():
         return table
     order = place.argsort(kind="stable")
@@ -64,6 +76,11 @@ def _refuse(table: pd.DataFrame, rows: pd.Series, fault: str) -> None:
     if rows.any():
         series, month, value = table.iloc[rows.argmax()]
         raise DataError(f"The figure {value:g} ({series}, {str(month)[:7]}) {fault}. Correct or remove it.")
+
+
+def names_in(history: pd.DataFrame) -> pd.Index:
+    """Its series, in their order."""
+    return pd.Index(history.series.unique().astype(str), name="series")
 
 
 def as_of(history: pd.DataFrame) -> pd.Timestamp:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from footfall.forecasting.panel import grid
 from footfall.history import as_of
 
 RECENT = 6  # the history's latest months, on which "clearly worse" is judged
@@ -54,13 +55,13 @@ def track_record(published: pd.DataFrame, history: pd.DataFrame) -> TrackRecord:
 
 
 def _checked(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    known = history.set_index(["series", "month"]).value
+    known = grid(history)
+    values, series = np.pad(known.to_numpy(), (0, 1), constant_values=np.nan), known.index.get_indexer(published.series)
     made, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
     ahead = (month - made).astype(int)
 
     def figures(months: np.ndarray) -> np.ndarray:
-        at = pd.MultiIndex.from_arrays([published.series, months.astype(history.month.dtype)])
-        return np.asarray(known.reindex(at))
+        return np.asarray(values[series, known.columns.get_indexer(months.astype("datetime64[us]"))])
 
     # The naive may use only what the forecast could: beyond a year ahead, that is two years back.
     rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + 12 * (-ahead // 12)))

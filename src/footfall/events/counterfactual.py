@@ -15,7 +15,7 @@ from footfall.events.figures import Flags, Floats, Places, between, block, shift
 from footfall.forecasting.distribution import Distribution, at
 from footfall.forecasting.panel import grid
 from footfall.forecasting.prediction import Model
-from footfall.history import as_of, cut
+from footfall.history import as_of, cut, names_in
 from footfall.settings.forecasting import Forecasting, Span
 
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
@@ -32,7 +32,7 @@ class Past:
     def before(cls, start: pd.Timestamp, history: pd.DataFrame, names: Sequence[str], settings: Forecasting) -> Self:
         last = shifted(start, -1)
         history = cut(history, last)
-        present = pd.Index(history.series.unique())
+        present = names_in(history)
         if len(others := present[~present.isin(names)][NEIGHBOURS:]):
             history = history[~history.series.isin(others)].reset_index(drop=True)
 

@@ -14,7 +14,7 @@ from footfall.forecasting.groups import like_for_like, members, reconcile, summi
 from footfall.forecasting.panel import RECENT, Panel, spread, within
 from footfall.forecasting.prediction import Model
 from footfall.forecasting.views import Outlook
-from footfall.history import require, tidy
+from footfall.history import names_in, require, tidy
 from footfall.lightning_module import WEIGHTS
 from footfall.settings.forecasting import DEFAULT, Forecasting
 
@@ -37,7 +37,7 @@ def forecast(
 def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settings: Any) -> Outlook:
     """The same forecast as an Outlook, which also gives sample paths and totals."""
     chosen, history = Forecasting.of(**settings), tidy(history)
-    require_names(chosen, history.series.unique().tolist())
+    require_names(chosen, names_in(history).tolist())
     return predict(history, retrain(history, chosen, drivers), chosen, chosen.horizon, drivers)
 
 
@@ -96,7 +96,7 @@ def predict(
     panel = Panel.of(history, settings)
     if not panel.names:
         raise DataError("Every month is ignored or closed, so there is nothing to forecast from. Shorten those spans.")
-    everyone = panel.history.series.unique().tolist()
+    everyone = names_in(panel.history).tolist()
     groups = members(settings.groups, panel.names)
     window = pd.date_range(panel.months[-RECENT], periods=RECENT + horizon, freq="MS", unit="us")
 

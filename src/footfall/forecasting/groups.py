@@ -50,7 +50,8 @@ def with_groups(
     sums = matrix @ np.where(absent, 0, values)
     sums[matrix @ known == 0] = np.nan
     rows = pd.DataFrame(sums, pd.Index(groups, name="series"), months.rename("month")).stack().dropna()
-    return pd.concat([history, rows.rename("value").reset_index()], ignore_index=True)
+    kind = {"series": pd.CategoricalDtype([*names, *groups])}
+    return pd.concat([history.astype(kind), rows.rename("value").reset_index().astype(kind)], ignore_index=True)
 
 
 def like_for_like(values: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:

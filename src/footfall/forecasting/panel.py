@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from footfall.history import DORMANT, as_of, cut, matching, tidy
+from footfall.history import DORMANT, as_of, cut, matching, names_in, tidy
 from footfall.settings.forecasting import Forecasting, Span
 
 CONTEXT = 168  # months that the model reads
@@ -27,13 +27,13 @@ def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex
     """Series x months of values, NaN where there is none."""
     codes, present = pd.factorize(history.series)
     values = np.full((len(names) + 1, len(months) + 1), np.nan)  # what is not wanted lands on the last row or column
-    values[pd.Index(names).get_indexer(present)[codes], months.get_indexer(history.month)] = history.value
+    values[pd.Index(names).get_indexer(present.astype(str))[codes], months.get_indexer(history.month)] = history.value
     return values[:-1, :-1]
 
 
 def grid(history: pd.DataFrame) -> pd.DataFrame:
     """A row a series and a column for every month, reported or not."""
-    names = pd.Index(history.series.unique(), name="series")
+    names = names_in(history)
     months = pd.date_range(history.month.min(), history.month.max(), freq="MS")
     return pd.DataFrame(spread(history, names, months), names, months)
 
@@ -57,7 +57,7 @@ class Panel:
         history = cut(history, last)
         length = len(pd.date_range(history.month.min(), last, freq="MS"))
         months = pd.date_range(end=last, periods=min(max(length, RECENT + 1), CONTEXT), freq="MS", unit="us")
-        names = history.series.unique().tolist()
+        names = names_in(history).tolist()
         values = spread(history, names, months)
         closed = within(settings.closures, names, months)
         active = (after_last(~np.isnan(values)) & ~closed).sum(1) <= DORMANT

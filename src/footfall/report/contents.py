@@ -11,7 +11,7 @@ import pandas as pd
 
 from footfall.forecasting.groups import members, with_groups
 from footfall.forecasting.panel import spread
-from footfall.history import as_of
+from footfall.history import as_of, names_in
 from footfall.reading.totals import stated_totals
 from footfall.report.wording import Words
 
@@ -92,7 +92,7 @@ class Contents:
     def recent(self) -> pd.DataFrame:
         """The last three years: a row a series, a column a month."""
         months = pd.date_range(end=self.as_of, periods=36, freq="MS")
-        names = pd.Index(self._figures.series.unique(), name="series").sort_values()
+        names = names_in(self._figures).sort_values()
         return pd.DataFrame(spread(self._figures, names, months), names, months).dropna(how="all")
 
     @cached_property
@@ -140,7 +140,7 @@ class Contents:
 
     @cached_property
     def _series(self) -> list[str]:
-        return list(self.history.series.unique().tolist())
+        return list(names_in(self.history).tolist())
 
     @cached_property
     def _figures(self) -> pd.DataFrame:
