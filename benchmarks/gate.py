@@ -1,15 +1,12 @@
-"""How often the gate stops true data, how often it stops damaged data, and how long it takes.
+"""How often the gate stops true data, and how often it stops damaged data.
 
 python benchmarks/gate.py true FILE_OR_FOLDER ...      every real month, quarter and whole file
 python benchmarks/gate.py damaged FILE_OR_FOLDER ...   spoiled months, by kind of damage
-python benchmarks/gate.py speed [ROWS ...]             CPU seconds on generated series
 
 A folder stands for its CSV files. Each file has three columns: series, month, value.
 """
 
 import argparse
-import resource
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -17,8 +14,6 @@ import numpy as np
 import pandas as pd
 
 from footfall import check
-from footfall.merging import merge
-from footfall.settings.gate import Gate
 
 
 def panels(paths):
@@ -88,43 +83,15 @@ def damaged(paths, since, until, trials):
     print(pd.Series({key: f"{stopped[key]} of {count}" for key, count in tried.items()}).unstack(fill_value=""))
 
 
-def speed(sizes):
-    check(pd.DataFrame({"month": ["2020-01"], "value": [1]}))  # the import is not timed
-    for rows in sizes:
-        random, months = np.random.default_rng(0), pd.date_range(end="2019-12", periods=100, freq="MS")
-        shape = (rows // len(months), len(months))
-        size = random.normal(9, 1.5, (shape[0], 1)) + 0.3 * np.sin(months.month.to_numpy() * np.pi / 6)
-        table = pd.DataFrame(
-            {
-                "series": pd.Index([f"site {number}" for number in range(shape[0])]).repeat(len(months)),
-                "month": np.tile(months, shape[0]),
-                "value": np.exp(size + random.normal(0, 0.1, shape)).round().ravel(),
-            }
-        )
-        history, month = table[table.month < months[-1]], table[table.month == months[-1]]
-        for name, job, arguments in [
-            ("first delivery", check, (table,)),
-            ("one month", check, (month, history)),
-            ("whole history again", check, (table, history)),
-            ("merge", merge, (history, table, Gate())),
-        ]:
-            began = time.process_time()
-            passed = getattr(job(*arguments), "passed", True)
-            seconds, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            print(f"{rows:,} rows, {name}: {seconds:.1f} s, peak so far {peak:.1f} GiB", "" if passed else "REFUSED")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["true", "damaged", "speed"])
-    parser.add_argument("inputs", nargs="*")
+    parser.add_argument("what", choices=["true", "damaged"])
+    parser.add_argument("inputs", nargs="+")
     parser.add_argument("--since", default="2015", help="first month delivered")
     parser.add_argument("--until", default="2020", help="damage only months before this one")
     parser.add_argument("--samples", type=int, default=5, help="series tried alone, or months damaged, in each file")
     args = parser.parse_args()
-    if args.what == "speed":
-        speed([int(rows) for rows in args.inputs] or [1_000_000, 10_000_000])
-    elif args.what == "true":
+    if args.what == "true":
         true(map(Path, args.inputs), args.since, args.samples)
     else:
         damaged(map(Path, args.inputs), args.since, args.until, args.samples)

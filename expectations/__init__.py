@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from footfall.aligning import align
 from footfall.errors import SettingsError
 from footfall.expectations.case import Case
 from footfall.expectations.custom import build, check_own
 from footfall.expectations.plausibility import RULES, check_plausibility
 from footfall.expectations.shape import check_shape
-from footfall.history import tidy
-from footfall.merging import align
+from footfall.history import shaped, tidy
 from footfall.reading.delivery import places
 from footfall.settings.gate import Gate
 from footfall.verdict import Verdict
@@ -25,7 +25,7 @@ def check(
 ) -> Verdict:
     """Judge a delivery, against the history if there is one. `accept` is a reason to let implausible figures in."""
     history = None if history is None or history.empty else tidy(history)
-    return judge(delivery, history, Gate.of(**settings), accept=accept)
+    return judge(shaped(delivery), history, Gate.of(**settings), accept=accept)
 
 
 def judge(

@@ -7,11 +7,11 @@ import pandas as pd
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.registry import list_registered_expectation_implementations
 
+from footfall.aligning import Aligned
 from footfall.errors import SettingsError
 from footfall.expectations.rule import plain
 from footfall.expectations.suite import Outcome, expect, validate
 from footfall.history import COLUMNS, matching, require, shaped
-from footfall.merging import Aligned, differs
 from footfall.settings.gate import Gate, OwnExpectation
 from footfall.verdict import Finding, Verdict
 
@@ -34,7 +34,7 @@ def check_own(sides: Aligned, settings: Gate, place: Callable[[int], str]) -> li
     """A suite each, on the new and changed figures only: a figure once accepted does not stop every later delivery."""
     if not settings.expectations:
         return []
-    rows = sides.delivered[differs(sides.delivered.value, sides.old_values())].drop_duplicates("key")
+    rows = sides.fresh().drop_duplicates(["series", "month"])
     rows, names, verdicts = shaped(rows)[COLUMNS], sides.names.tolist(), []
     for number, own in enumerate(settings.expectations, 1):
         require(own.series, names, "expectations")

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.aligning import open_month
 from footfall.expectations.case import Case, Mask
 from footfall.expectations.norms import earlier, median
 from footfall.expectations.rule import rule
-from footfall.merging import open_month
 
 
 def _runs(case: Case, present: Mask, apart: int) -> list[NDArray[np.intp]]:
@@ -65,11 +65,13 @@ def backdated(case: Case) -> pd.DataFrame:
     """January under last year's date. A correction comes for some series, or with the months around it."""
     starts = np.zeros(len(case.numbers), bool)
     starts[[run[0] for run in _runs(case, case.sent, apart=1) if len(run) <= 6]] = True
-    due = np.where(case.known, case.numbers, 0).max(axis=1, keepdims=True) + 1
-    moved = case.changed & starts & ((due - case.numbers) % 12 == 0) & ~np.isclose(case.value, case.stored, rtol=0.005)
+    due = np.broadcast_to(case.numbers, case.known.shape).max(axis=1, where=case.known, initial=0, keepdims=True) + 1
+    moved = case.changed & starts & (due % 12 == case.numbers % 12)
+    moved[moved] = ~np.isclose(case.value[moved], case.stored[moved], rtol=0.005)
     count, of = moved.sum(axis=0), (case.held & (case.value > 0)).sum(axis=0)
     table = case.by_month(moved, measure=count / np.maximum(of, count), count=count, of=np.maximum(of, count))
-    years = (median(due - case.numbers, moved)[moved.any(axis=0)] // 12).astype(int).tolist()
+    behind = median(np.broadcast_to(due, moved.shape), moved) - case.numbers
+    years = (behind[moved.any(axis=0)] // 12).astype(int).tolist()
     return table.assign(likely=[month + pd.DateOffset(years=n) for month, n in zip(table.month, years, strict=True)])
 
 
@@ -81,7 +83,7 @@ def backdated(case: Case) -> pd.DataFrame:
 )
 def gap(case: Case) -> pd.DataFrame:
     after = case.new & (case.since > 1)
-    months, count = np.floor(median(case.since - 1, after)), after.sum(axis=0)
+    months, count = np.floor(median(case.since, after) - 1), after.sum(axis=0)
     table = case.by_month(after, measure=months * count, months=months, count=count)
     return table.assign(examples=[case.examples(after[:, column]) for column in table.index])
 

@@ -20,24 +20,26 @@ def _last_place(values: Grid) -> Grid:
 
 def _correlation(one: Grid, other: Grid, where: Mask) -> Grid:
     """Across the chosen series, for each month."""
-    x, y = (np.where(where, grid - grid.sum(axis=0, where=where) / where.sum(axis=0), 0) for grid in (one, other))
+    count = where.sum(axis=0, dtype=np.float32)
+    x, y = (np.where(where, grid - grid.sum(axis=0, where=where) / count, 0) for grid in (one, other))
     return np.asarray((x * y).sum(axis=0) / np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)))
 
 
 def _copies(case: Case, lag: int) -> pd.DataFrame:
     """For each month, the odds against so many of its figures equalling those of an earlier month by chance."""
     norms = case.norms
-    equal = case.value == earlier(case.value, lag)
+    equal, visited = case.value == earlier(case.value, lag), case.value > 0
     # A series that has been repeating itself (a constant, a quarter split in three, an estimate) proves nothing.
-    judged = case.fresh & (case.value > 0) & (earlier(case.value, lag) > 0)
-    judged &= (trailing_sum(equal & (case.value > 0), 12) < 2) & ~earlier(equal, 12, fill=False)
-    copied, odds = judged & equal, np.zeros(equal.shape)
+    judged = case.fresh & visited & earlier(visited, lag, fill=False)
+    judged &= (trailing_sum(equal & visited, 12) < 2) & ~earlier(equal, 12, fill=False)
+    copied = np.nonzero(judged & equal)
     value, noise = case.value[copied], np.nan_to_num(norms.noise[copied], nan=0.2)
-    off_season = np.where(norms.age[copied] > 12, np.minimum(np.abs(norms.surprise[copied]) / noise, 6), 0)
+    surprise = norms.size[copied] - norms.expected[copied]
+    off_season = np.where(norms.age[copied] > 12, np.minimum(np.abs(surprise) / noise, 6), 0)
     chance = _last_place(value) / (2 * noise * value) * np.exp(-off_season)
-    odds[copied] = -np.log10(np.minimum(chance, 0.5))
-    count, of = copied.sum(axis=0), judged.sum(axis=0)
-    measure = np.where(count >= 0.8 * of, odds.sum(axis=0) - LAGS[lag], 0)
+    of = judged.sum(axis=0)
+    count, odds = (np.bincount(copied[1], each, len(of)) for each in (None, -np.log10(np.minimum(chance, 0.5))))
+    measure = np.where(count >= 0.8 * of, odds - LAGS[lag], 0)
     return case.by_month(judged, measure=measure, count=count, of=of, earlier=case.months.shift(-lag, "MS"))
 
 
@@ -59,6 +61,7 @@ def repeated(case: Case) -> pd.DataFrame:
     severity="warning",
 )
 def same(case: Case) -> pd.DataFrame:
+    case = case.lately
     equal = (case.value == earlier(case.value)) & (case.value > 0)
     return case.figures(case.recent & equal & (trailing_sum(equal, 24) == 0), measure=case.value, value=case.value)
 
@@ -72,7 +75,7 @@ def same(case: Case) -> pd.DataFrame:
 )
 def shuffled(case: Case) -> pd.DataFrame:
     norms = case.norms
-    usable = ~np.isnan(norms.surprise) & ~np.isnan(norms.noise) & (earlier(case.value) != 0)
+    usable = ~np.isnan(norms.surprise) & ~np.isnan(norms.noise) & earlier(case.value != 0, fill=True)
     judged = case.fresh & usable & ((case.fresh & usable).sum(axis=0) >= 2)
     size, expected = (np.where(judged, grid, np.nan) for grid in (norms.size, norms.expected))
     # Handing the largest figure to the largest series, and so on down, undoes a shuffle. It does not undo a
@@ -80,6 +83,7 @@ def shuffled(case: Case) -> pd.DataFrame:
     by_rank = np.sort(size, axis=0) - np.sort(expected, axis=0)
     of, noise, shift = judged.sum(axis=0), median(norms.noise, judged), median(by_rank, ~np.isnan(by_rank))
     misses = np.abs(size - expected - shift)
+    del size, expected
     as_sent, ranked = np.nansum(misses, axis=0) / of, np.nansum(np.abs(by_rank - shift), axis=0) / of
     count = (misses > np.maximum(2 * noise, np.log(1.3))).sum(axis=0)
     # Noisy series miss widely in any month, so among many the sign is that their order of size is lost.
@@ -97,16 +101,26 @@ def shuffled(case: Case) -> pd.DataFrame:
 )
 def renamed(case: Case) -> pd.DataFrame:
     """Also finds two columns whose headings were exchanged."""
-    arrived = case.figures(case.fresh & (case.value > 0) & case.held.any(axis=0), value=case.value)
+    arrived = case.fresh & (case.value > 0) & case.held.any(axis=0)
     gone = case.held & (case.stored > 0) & (case.changed | ~case.sent.any(axis=1, keepdims=True))
-    left = case.figures(gone & case.fresh.any(axis=0), value=case.stored).drop(columns="position")
-    left = left.rename(columns={"series": "old"}).drop_duplicates(["month", "value"], keep=False)
-    pairs = arrived.merge(left, on=["month", "value"]).groupby(["series", "old"], observed=True)
+    arrived &= gone.any(axis=0)
+    gone &= arrived.any(axis=0)
+    for month in np.flatnonzero(gone.any(axis=0)):  # a month at a time, as all of a vast history may have changed
+        now, before = (pd.Index(grid[:, month]) for grid in (case.value, case.stored))
+        gone[gone[:, month], month] = ~before[gone[:, month]].duplicated(keep=False)
+        gone[:, month] &= before.isin(now[arrived[:, month]])
+        arrived[:, month] &= now.isin(before[gone[:, month]])
+    left = case.figures(gone, value=case.stored).drop(columns="position").rename(columns={"series": "old"})
+    pairs = (
+        case.figures(arrived, value=case.value)
+        .merge(left, on=["month", "value"])
+        .groupby(["series", "old"], observed=True)
+    )
     table = pairs.agg(count=("value", "size"), position=("position", "min"), most=("value", "max")).reset_index()
     # Two long numbers are no coincidence, but small ones need a longer run.
     table = table[table["count"] * np.log10(table.pop("most").clip(lower=10)) >= 6]
     shared = [
-        ((case.delivered[new] > 0) & (case.stored[old] > 0)).sum()
+        (case.sent[new] & (case.value[new] > 0) & (case.stored[old] > 0)).sum()
         for new, old in zip(table.series.cat.codes, table.old.cat.codes, strict=True)
     ]
     return table.assign(measure=table["count"] / np.maximum(shared, 2), new=table.series)

@@ -1,14 +1,27 @@
 """What a series' earlier months lead one to expect of each month. No model: it has to be instant and explicable."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-Grid = NDArray[np.float64]
+Grid = NDArray[np.floating]
+BLOCK = 100_000  # cells
+
+
+def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int = 1) -> Grid:
+    """The `count` grids that `work` makes of some others, in single precision, which is ample for sizes.
+
+    It is given a few series at a time, so that its own steps take next to no memory.
+    """
+    series, months = grids[0].shape
+    made, step = np.empty((count, series, months), np.float32), BLOCK // months + 1
+    for start in range(0, series, step):
+        made[:, start : start + step] = work(*(grid[start : start + step] for grid in grids))
+    return made[0] if count == 1 else made
 
 
 def earlier(grid: NDArray[Any], months: int = 1, fill: float = np.nan) -> NDArray[Any]:
@@ -23,7 +36,7 @@ def earlier(grid: NDArray[Any], months: int = 1, fill: float = np.nan) -> NDArra
 
 def trailing_sum(grid: NDArray[Any], months: int) -> Grid:
     """The sum over the months before each month."""
-    total = earlier(np.nancumsum(grid, axis=1, dtype=float), fill=0)
+    total = earlier(np.nancumsum(grid, axis=1, dtype=np.int32 if grid.dtype == bool else float), fill=0)
     return np.asarray(total - earlier(total, months, fill=0))
 
 
@@ -31,13 +44,19 @@ def trailing_mean(grid: Grid, months: int) -> Grid:
     return trailing_sum(grid, months) / trailing_sum(~np.isnan(grid), months)
 
 
-def median(grid: Grid, where: NDArray[np.bool_]) -> Grid:
+def typical(miss: Grid, age: Grid, months: int) -> Grid:
+    """The mean miss in the months before. The first year's misses are only its seasons, so they are a stopgap."""
+    seasoned = trailing_mean(np.where(age > 12, miss, np.nan), months)
+    return np.where(age > 13, seasoned, trailing_mean(miss, months))
+
+
+def median(grid: NDArray[Any], where: NDArray[np.bool_]) -> Grid:
     """Each month's median over the chosen series."""
-    months = where.any(axis=0)
-    middle = np.full(grid.shape[1], np.nan)
-    chosen = np.sort(np.where(where[:, months], grid[:, months], np.nan), axis=0)
-    count = (~np.isnan(chosen)).sum(axis=0, keepdims=True)
-    middle[months] = np.take_along_axis(chosen, np.r_[(count - 1) // 2, count // 2], axis=0).mean(axis=0)
+    middle = np.full(grid.shape[1], np.nan, np.result_type(grid, np.float32))
+    for month in np.flatnonzero(where.any(axis=0)):
+        chosen = np.sort(grid[where[:, month], month])
+        count = len(chosen) - np.count_nonzero(np.isnan(chosen))
+        middle[month] = (float(chosen[(count - 1) // 2]) + float(chosen[count // 2])) / 2
     return middle
 
 
@@ -50,60 +69,49 @@ def rounded(grid: NDArray[Any], digits: int = 3) -> Grid:
 class Norms:
     """Each is a grid that uses only the months before the month in question. Sizes are natural logarithms."""
 
-    value: Grid
+    size: Grid  # unknown for a zero, which says that the place was shut and nothing about its size
+    previous: Grid  # the size in the latest month that had one
+    expected: Grid  # the previous size, moved as it moved at this time of year
+    noise: Grid  # the usual surprise: over two years, or over the last three months where those were wilder
+    record: Grid  # the largest size at this time of any earlier year, towards which a reopening returns
+    peak: Grid  # the largest size in any earlier month
+    age: Grid  # how many months with visitors came before
 
-    @cached_property
-    def size(self) -> Grid:
-        """A zero says that the place was shut, and nothing about its size."""
-        return np.log(np.where(self.value > 0, self.value, np.nan))
+    @classmethod
+    def of(cls, value: Grid) -> Self:
+        with np.errstate(invalid="ignore"):  # a mean of no months is meant to be NaN
+            return cls(*by_series(_norms, value, count=len(fields(cls))))
 
-    @cached_property
-    def previous(self) -> Grid:
-        """The size in the latest month that had one."""
-        return earlier(pd.DataFrame(self.size).ffill(axis=1).to_numpy())
+    def last(self, months: int) -> "Norms":
+        return Norms(*(grid[:, -months:] for grid in vars(self).values()))
 
-    @cached_property
+    @property
     def year_ago(self) -> Grid:
         return earlier(self.size, 12)
 
-    @cached_property
-    def expected(self) -> Grid:
-        """The previous size, moved as it moved at this time of year: the median of three years outvotes a pandemic."""
-        step = self.size - earlier(self.size)
-        one, two, three = (earlier(step, 12 * years) for years in (1, 2, 3))
-        usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
-        for fewer in (one, two, three, np.zeros(1)):
-            usual = np.where(np.isnan(usual), fewer, usual)
-        return np.asarray(self.previous + usual)
-
-    @cached_property
+    @property
     def surprise(self) -> Grid:
         return self.size - self.expected
 
-    @cached_property
-    def noise(self) -> Grid:
-        """The usual surprise: over two years, or over the last three months where those were wilder."""
-        miss = np.abs(self.surprise)
-        return np.maximum(np.fmax(self.typical(np.minimum(miss, 1), 24), self.typical(miss, 3) / 2), 0.03)
 
-    @cached_property
-    def record(self) -> Grid:
-        """The largest size at this time of any earlier year. A reopening returns towards it, however low it starts."""
-        best = self.year_ago.copy()
-        for month in range(12):
-            best[:, month::12] = np.fmax.accumulate(best[:, month::12], axis=1)
-        return best
+def _norms(value: Grid) -> list[Grid]:
+    size = np.log(np.where(value > 0, value, np.nan))
+    age = earlier(np.cumsum(value > 0, axis=1, dtype=float), fill=0)
+    previous = earlier(pd.DataFrame(size).ffill(axis=1).to_numpy())
+    expected = previous + _usual_step(size)
+    miss = np.abs(size - expected)
+    noise = np.maximum(np.fmax(typical(np.minimum(miss, 1), age, 24), typical(miss, age, 3) / 2), 0.03)
+    record = earlier(size, 12)
+    for month in range(12):
+        record[:, month::12] = np.fmax.accumulate(record[:, month::12], axis=1)
+    return [size, previous, expected, noise, record, earlier(np.fmax.accumulate(size, axis=1)), age]
 
-    @cached_property
-    def peak(self) -> Grid:
-        return earlier(np.fmax.accumulate(self.size, axis=1))
 
-    @cached_property
-    def age(self) -> Grid:
-        """How many months with visitors came before."""
-        return earlier(np.cumsum(self.value > 0, axis=1, dtype=float), fill=0)
-
-    def typical(self, miss: Grid, months: int) -> Grid:
-        """The mean miss in the months before. The first year's misses are only its seasons, so they are a stopgap."""
-        seasoned = trailing_mean(np.where(self.age > 12, miss, np.nan), months)
-        return np.where(self.age > 13, seasoned, trailing_mean(miss, months))
+def _usual_step(size: Grid) -> Grid:
+    """The median of three years outvotes a pandemic."""
+    step = size - earlier(size)
+    one, two, three = (earlier(step, 12 * years) for years in (1, 2, 3))
+    usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
+    for fewer in (one, two, three, np.zeros(1)):
+        usual = np.where(np.isnan(usual), fewer, usual)
+    return np.asarray(usual)

@@ -4,22 +4,25 @@ import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case, Mask
-from footfall.expectations.norms import median
+from footfall.expectations.norms import by_series, median
 from footfall.expectations.rule import rule
 
 LARGE = 0.05  # a revision beyond this share of the figure is more than late returns coming in
 
 
 def _large(case: Case) -> Mask:
-    return case.changed & (case.stored > 0) & (np.abs(case.value - case.stored) > LARGE * case.stored)
+    large = case.changed & (case.stored > 0)
+    large[large] = np.abs(case.value[large] - case.stored[large]) > LARGE * case.stored[large]
+    return large
 
 
 def _undone(case: Case) -> Mask:
     """Changes back to a value that was once stored and then corrected."""
-    back = case.sides.delivered.reset_index().merge(case.sides.superseded[["key", "value"]])["index"]
-    undone = case.changed.copy()
-    undone[undone] = np.isin(case.position[undone], back)
-    return undone
+    earlier = case.sides.superseded
+    cells = case.sides.cells(earlier)
+    undone = np.zeros_like(case.changed)
+    undone.put(cells[(cells >= 0) & (case.value.take(cells) == earlier.value)], True)
+    return undone & case.changed
 
 
 @rule(
@@ -30,11 +33,12 @@ def _undone(case: Case) -> Mask:
 )
 def rescaled(case: Case) -> pd.DataFrame:
     both = case.sent & (case.stored > 0)
-    power = np.log10(case.value / case.stored)
-    scaled = both & (np.abs(power - np.round(power)) < 0.02) & (np.abs(power) > 0.5)
+    scaled = both & case.changed
+    power = np.log10(case.value[scaled] / case.stored[scaled])
+    scaled[scaled] = whole = (np.abs(power - np.round(power)) < 0.02) & (np.abs(power) > 0.5)
     if scaled.sum() < 6:
         return case.whole(scaled, measure=0)
-    factor = 10 ** np.round(np.median(power[scaled]))
+    factor = 10 ** np.round(np.median(power[whole]))
     return case.whole(scaled, measure=scaled.sum() / both.sum(), count=scaled.sum(), factor=factor)
 
 
@@ -77,7 +81,7 @@ def rewrite(case: Case) -> pd.DataFrame:
 )
 def overwritten(case: Case) -> pd.DataFrame:
     large, of = _large(case), case.held.sum(axis=0)
-    before, after = (np.abs(np.log(grid) - case.norms.expected) for grid in (case.stored, case.value))
+    before, after = (np.abs(by_series(np.log, grid) - case.norms.expected) for grid in (case.stored, case.value))
     count, before, after = large.sum(axis=0), median(before, large), median(after, large)
     # A few series may all be revised for the worse, but not to a third or to nothing, as by a template's zeros.
     worse = after > np.where(count >= 5, 1.5 * before, 1.5 * before + np.log(3))

@@ -11,6 +11,7 @@ from footfall.expectations.rule import Rule, plain, written
 from footfall.expectations.suite import expect, validate
 from footfall.verdict import Finding, Severity, Verdict
 
+WORST = 50_000  # measures of a rule that the suite is given, as its table has that many rows for every rule
 # Causes come before their symptoms: see Rule.explains.
 RULES = (
     dates.future,
@@ -58,7 +59,7 @@ def check_plausibility(case: Case, place: Callable[[int], str]) -> Verdict:
     tables = measured(case)
     if not tables:
         return Verdict()
-    measures = pd.DataFrame({rule.name: table.measure.astype(float) for rule, table in tables})
+    measures = pd.DataFrame({rule.name: table.measure[:WORST].astype(float) for rule, table in tables})
     expectations = [
         expect(
             "expect_column_values_to_be_between",
@@ -82,7 +83,7 @@ def check_plausibility(case: Case, place: Callable[[int], str]) -> Verdict:
             ]
         findings += found
         if found and outcome.count > len(outcome.rows):
-            unlisted[rule.name] = outcome.count - len(outcome.rows)
+            unlisted[rule.name] = int((table.measure > rule.limit).sum()) - len(outcome.rows)
         if rule.explains:
             explained |= {finding.month for finding in found if finding.severity == rule.severity}
     return Verdict(tuple(findings), unlisted=unlisted, results=[result])

@@ -4,11 +4,14 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from great_expectations.expectations.expectation import Expectation
 
+from footfall.aligning import Aligned, keys
 from footfall.expectations.rule import plain, written
 from footfall.expectations.suite import expect, validate
-from footfall.merging import Aligned
+from footfall.history import COLUMNS
+from footfall.reading.names import repeated
 from footfall.verdict import Finding, Verdict
 
 # For each rule: the expectation, the cause and the remedy.
@@ -39,7 +42,7 @@ SHAPE: dict[str, tuple[Callable[[], Expectation], str, str]] = {
         "Correct it, or leave the cell empty if it is not known.",
     ),
     "conflict": (
-        partial(expect, "expect_column_values_to_be_unique", column="key"),
+        partial(expect, "expect_column_values_to_not_be_null", column="undisputed"),
         "This month is given twice: as {value} here, and as {other} in {other_row}.",
         "Keep the right one. If one belongs to another month or series, correct its label.",
     ),
@@ -48,13 +51,14 @@ SHAPE: dict[str, tuple[Callable[[], Expectation], str, str]] = {
 
 def check_shape(sides: Aligned, place: Callable[[int], str]) -> Verdict:
     rows = sides.delivered
-    if sides.stored.size and rows.empty:
+    if rows.empty and not sides.first_delivery:
         rows = sides.early
     named = rows.series.isin(sides.names[sides.names.str.strip() != ""])
-    table = rows[["month", "value"]].assign(named=named.where(named).astype(float), key=rows.key)
-    # The same row twice is one row.
-    table = table[named.eq(False) | ~table.duplicated(["key", "value"])] if table.key.duplicated().any() else table
-    table["key"] = table.key.where(named & table.month.notna())
+    twice = rows[repeated(keys(rows)) & named & rows.month.notna()]
+    again = twice.duplicated(COLUMNS)  # the same row twice is one row
+    table = rows[["month", "value"]].assign(named=np.where(named, np.float32(1), np.nan), undisputed=np.float32(1))
+    table, twice = table[~table.index.isin(twice.index[again])], twice[~again]
+    table.loc[twice.index[twice.duplicated(["series", "month"], keep=False)], "undisputed"] = np.nan
     outcomes, result = validate("shape", table, [make() for make, _, _ in SHAPE.values()])
 
     findings, unlisted = [], {}
@@ -65,8 +69,9 @@ def check_shape(sides: Aligned, place: Callable[[int], str]) -> Verdict:
             row = rows.loc[position]
             numbers = {"value": plain(row.value)}
             if rule == "conflict":
-                other = table.index[(table.key == row.key) & (table.index != position)][0]
-                if other < position and other in outcome.rows and (table.key == row.key).sum() == 2:
+                others = twice.index[(twice.series == row.series) & (twice.month == row.month)].drop(position)
+                other = others[0]
+                if other < position and other in outcome.rows and len(others) == 1:
                     continue
                 numbers |= {"other": plain(table.value[other]), "other_row": place(other)}
             series, month = row.series if named[position] else None, plain(row.month)

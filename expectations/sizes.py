@@ -4,11 +4,14 @@ A collapse can go to nothing, and a reopening can be fifty-fold, so no rule limi
 What real events do not do is land far above every earlier year, or fall by just a power of ten.
 """
 
+from functools import partial
+from math import log
+
 import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case, Mask
-from footfall.expectations.norms import Grid, earlier, median, rounded, trailing_sum
+from footfall.expectations.norms import Grid, by_series, earlier, median, rounded, trailing_sum, typical
 from footfall.expectations.rule import rule
 
 TEN = np.log(10)
@@ -18,15 +21,19 @@ def _ceiling(case: Case) -> Grid:
     """The largest size that some reading of the past would explain."""
     norms = case.norms
     # Easter and the lunar new year move between months; a season never seen before may be as busy as any.
-    beside = np.fmax(earlier(norms.record), earlier(norms.record, -1)) - np.log(2)
+    beside = np.fmax(earlier(norms.record), earlier(norms.record, -1)) - log(2)
     season = np.where(np.isnan(norms.record), norms.peak, np.fmax(norms.record, np.minimum(beside, norms.record + 0.4)))
     grown = np.fmin(norms.expected, norms.previous + norms.record - earlier(norms.record))
-    return np.asarray(np.fmax(season, np.minimum(grown, np.fmax(norms.peak, norms.previous + np.log(2)))))
+    return np.asarray(np.fmax(season, np.minimum(grown, np.fmax(norms.peak, norms.previous + log(2)))))
+
+
+def _broken(case: Case) -> Mask:
+    return case.value > np.floor(case.value)
 
 
 def _kept_up(case: Case) -> Mask:
     """A slip of the finger is not repeated: a level that the next month keeps is real."""
-    return earlier(case.value, -1) > case.value / 2
+    return np.pad(case.value[:, 1:] > case.value[:, :-1] / 2, [(0, 0), (0, 1)])
 
 
 @rule(
@@ -38,8 +45,9 @@ def _kept_up(case: Case) -> Mask:
 )
 def unit(case: Case) -> pd.DataFrame:
     norms = case.norms
-    judged = case.fresh & ~np.isnan(norms.surprise)
-    count, shift = judged.sum(axis=0), median(norms.surprise, judged)
+    surprise = norms.surprise
+    judged = case.fresh & ~np.isnan(surprise)
+    count, shift = judged.sum(axis=0), median(surprise, judged)
     power = np.round(shift / TEN)
     # A few series, or young ones, can really grow manyfold. Many old ones cannot, all at once.
     seasoned = median(norms.age, judged) >= 12
@@ -48,7 +56,7 @@ def unit(case: Case) -> pd.DataFrame:
     # A fall to a hundredth is what a lockdown does. A fall of just a thousand or more, from an ordinary month,
     # in every series alike, is not.
     leeway = 0.4 + np.fmin(median(norms.noise, judged), 0.7)
-    alike = median(np.abs(norms.surprise - shift), judged) < leeway
+    alike = median(np.abs(surprise - shift), judged) < leeway
     ordinary = (count >= 5) | (np.abs(median(norms.size - norms.year_ago, judged) - shift) < leeway)
     exact = np.abs(shift - power * TEN) < 0.3 + leeway
     down = np.where(exact & alike & ordinary, -power / 2.5, 0)
@@ -88,16 +96,16 @@ def digit(case: Case) -> pd.DataFrame:
     ceiling = _ceiling(case)
     excess = norms.size - ceiling
     # The limit rises with the series' own jumps and wildness, and with how many series have a chance to jump.
-    jumps = np.sqrt(norms.typical(np.clip(excess, 0, 1.2) ** 2, 48))
-    wildness = norms.typical(np.fmin(np.fmin(np.abs(norms.surprise), np.abs(norms.size - norms.record)), 1), 120)
+    jumps = np.sqrt(by_series(partial(typical, months=48), np.clip(excess, 0, 1.2) ** 2, norms.age))
+    wildness = np.fmin(np.fmin(np.abs(norms.surprise), np.abs(norms.size - norms.record)), 1)
+    wildness = by_series(partial(typical, months=120), wildness, norms.age)
     # A young series has had little chance to show how wild it is, so its neighbours speak for it.
     wildness = np.where(norms.age < 30, np.fmax(wildness, 1.5 * median(wildness, case.fresh)), wildness)
-    chances = np.log(case.known.sum(axis=0) + 1)
-    limit = np.log(3) + wildness + jumps * (1 + chances) + np.maximum(wildness - 0.3, 0) * (2 + 2 * chances)
-    judged = (
-        case.fresh & ~_kept_up(case) & (norms.age >= 6) & (excess > 0) & ((case.value >= 100) | (case.value % 1 > 0))
-    )
-    table = case.figures(judged, measure=excess / limit, value=case.value, expected=np.exp(ceiling))
+    chances = np.log(case.known.sum(axis=0, dtype=np.float32) + 1)
+    measure = excess / (log(3) + wildness + jumps * (1 + chances) + np.maximum(wildness - 0.3, 0) * (2 + 2 * chances))
+    del jumps, wildness
+    judged = case.fresh & ~_kept_up(case) & (norms.age >= 6) & (excess > 0) & ((case.value >= 100) | _broken(case))
+    table = case.figures(judged & (measure > 0.5), measure=measure, value=case.value, expected=np.exp(ceiling))
     return table.assign(times=(table.value / table.expected).round(1), expected=rounded(table.expected))
 
 
@@ -108,7 +116,7 @@ def digit(case: Case) -> pd.DataFrame:
     needs_history=True,
 )
 def decimal(case: Case) -> pd.DataFrame:
-    broken = case.value % 1 > 0
+    broken = _broken(case)
     judged = case.fresh & broken & (trailing_sum(broken, 24) == 0) & (case.norms.age >= 3)
     table = case.figures(judged, value=case.value, expected=np.exp(case.norms.previous))
     return table.assign(measure=table.expected / table.value, expected=rounded(table.expected))

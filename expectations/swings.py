@@ -22,13 +22,14 @@ def _usual(case: Case) -> Grid:
     explains=True,
 )
 def collapse(case: Case) -> pd.DataFrame:
+    case = case.lately
     usual = _usual(case)
     judged = case.recent & (usual > 0)
     # Last year alone would miss a second collapse, and last month alone would miss one that lasts.
     sudden = np.where(case.norms.age >= 13, case.value / np.exp(case.norms.expected), np.nan)
     fall = 100 * (1 - np.fmin(median(case.value / usual, judged), 1.5 * median(sudden, judged)))
     percent = 100 * (1 - np.fmin(median(case.value / usual, judged), median(sudden, judged)))
-    return case.by_month(judged, measure=fall, percent=np.floor(percent * 10 + 1e-6) / 10)
+    return case.by_month(judged, measure=fall, percent=np.floor(percent * 10 + 1e-3) / 10)
 
 
 @rule(
@@ -39,6 +40,7 @@ def collapse(case: Case) -> pd.DataFrame:
     explains=True,
 )
 def rebound(case: Case) -> pd.DataFrame:
+    case = case.lately
     share = case.value / np.exp(np.where(np.isnan(case.norms.record), case.norms.peak, case.norms.record))
     judged = case.recent & (earlier(share) < 0.5) & (share > 0) & (case.norms.age >= 12)
     judged &= 2 * judged.sum(axis=0) >= case.recent.sum(axis=0)
@@ -53,7 +55,7 @@ def rebound(case: Case) -> pd.DataFrame:
     severity="warning",
 )
 def unusual(case: Case) -> pd.DataFrame:
-    norms = case.norms
+    case, norms = case.lately, case.lately.norms
     judged = case.recent & (norms.age >= 6) & (earlier(case.value) > 0) & (earlier(case.value, 12) != 0)
     common = np.where(judged.sum(axis=0) >= 5, median(norms.surprise, judged), 0)
     expected = np.exp(norms.expected + common)

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import Self
 
 import pandas as pd
+import pyarrow as pa
 
 from footfall.errors import DataError, SettingsError
 from footfall.reading import MAX_BYTES, Delivery, parse, read_drivers
@@ -23,15 +24,17 @@ log = logging.getLogger(__name__)
 TEXT = (".csv", ".tsv", ".txt")
 ENDINGS = (*TEXT, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
 LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
-PATIENCE = 120  # times settle_seconds, for a text file that stops in the middle of a line
+PATIENCE = 120  # times settle_seconds, for a text file that may be a stalled copy
+BLOCK = 512  # bytes; programs that copy write multiples of it
 
 
 @dataclass(frozen=True)
 class Arrival:
     name: str
     sha256: str
-    data: bytes | None = field(repr=False)  # None for a file too large to take
+    packed: bytes | None = field(repr=False)  # a long table packs to a tenth; None for a file too large to take
     content: Delivery | DataError = field(repr=False)
+    size: int = 0
 
     @classmethod
     def of(cls, name: str, data: bytes, settings: Settings) -> Self:
@@ -39,14 +42,20 @@ class Arrival:
             content: Delivery | DataError = parse(data, name, settings)
         except DataError as error:
             content = error
-        return cls(name, digest(data), data, content)
+        packed = pa.compress(data, "zstd", asbytes=True)
+        pa.default_memory_pool().release_unused()
+        return cls(name, digest(data), packed, content, len(data))
+
+    @property
+    def data(self) -> bytes | None:
+        return self.packed and pa.decompress(self.packed, self.size, "zstd", asbytes=True)
 
     @cached_property
     def last_month(self) -> str:
         return f"{self.content.table.month.max():%Y-%m}" if isinstance(self.content, Delivery) else ""
 
     def keep(self, store: Store | None) -> str | None:
-        return store.keep(self.name, self.data) if store and self.data is not None else None
+        return store.keep(self.name, data) if store and (data := self.data) is not None else None
 
     def receipt(self, file: str | None, accepted: str | None = None) -> Receipt:
         return Receipt(sha256=self.sha256, name=self.name, status="merged", file=file, accepted=accepted)
@@ -120,15 +129,22 @@ def _in_turn(by_age: Sequence[Arrival], as_of: str) -> list[Arrival]:
 
 def _may_go_on(arrival: Arrival, entry: Entry, settings: Settings) -> bool:
     """Half a workbook cannot be read, but half a CSV can, with 12345 cut to 1234."""
-    if entry.whole or not arrival.data or not entry.name.lower().endswith(TEXT):
+    if entry.whole or not entry.name.lower().endswith(TEXT):
         return False
-    ends_a_line = arrival.data.removesuffix(b"\0").endswith((b"\n", b"\r"))  # UTF-16 adds the zero
-    if ends_a_line or abs(time.time() - entry.modified) >= PATIENCE * settings.settle_seconds:
+    if abs(time.time() - entry.modified) >= PATIENCE * settings.settle_seconds or not (data := arrival.data):
+        return False
+    if not data[-2:].removesuffix(b"\0").endswith((b"\n", b"\r")):  # UTF-16 adds the zero
+        sign = "stops in the middle of a line, as a stalled copy does"
+    elif len(data) % BLOCK == 0:
+        sign = "stops at the end of a disk block, as a stalled copy does"
+    elif settings.sum_days:
+        sign = "is to be added up, which would go wrong if its copy had stalled"
+    else:
         return False
     log.warning(
-        "%s stops in the middle of a line, as a stalled copy does. It is left until it is %.0f minutes old. "
-        "If it is whole, `footfall run FILE` takes it now.",
+        "%s %s. It is left until it is %.0f minutes old. If it is whole, `footfall run FILE` takes it now.",
         arrival.name,
+        sign,
         PATIENCE * settings.settle_seconds / 60,
     )
     return True

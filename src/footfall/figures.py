@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from footfall.arrivals import Arrival, series_of
 from footfall.errors import DataError
@@ -15,10 +17,13 @@ from footfall.settings import Settings
 from footfall.store import OvertakenError, Receipt, Run, Store, as_json, digest
 from footfall.verdict import Verdict
 
+BLOCK = 1_000_000  # rows hashed at a time
+
 
 @dataclass(frozen=True)
 class Figures:
     base: Run | None = None  # the run that they were loaded from
+    # As loaded its series are categorical, in a third of the memory. `renamed` and `joined` make them text.
     history: pd.DataFrame | None = field(default=None, repr=False)
     archive: pd.DataFrame | None = field(default=None, repr=False)  # superseded and retired values, for the gate
     # These two tell of the latest deliveries that changed anything, so a run with no new file still reports them.
@@ -32,10 +37,11 @@ class Figures:
         if run is None:
             return cls()
         files = store.manifest(run)["files"]
-        history, archive, revisions = (
-            store.table(run, name) if f"{name}.parquet" in files else None
-            for name in ("history", "archive", "revisions")
+        history = store.table(run, "history", categorical=["series"])
+        archive, revisions = (
+            store.table(run, name) if f"{name}.parquet" in files else None for name in ("archive", "revisions")
         )
+        pa.default_memory_pool().release_unused()
         checked = json.loads(store.read(run, "validation.json"))["deliveries"]
         verdicts = tuple((one["name"], Verdict.from_json(json.dumps(one["verdict"]))) for one in checked)
         return cls(run, history, archive, revisions, verdicts)
@@ -84,8 +90,10 @@ class Figures:
         assert not isinstance(arrival.content, DataError)
         merged = merge(self.history, arrival.content.table, settings, self.archive)
         receipts = (*self.receipts, arrival.receipt(file, verdict.accepted))
-        if fingerprint(merged.history) == fingerprint(self.history):
-            return replace(self, archive=merged.archive, receipts=receipts)
+        pa.default_memory_pool().release_unused()
+        alike = self.history is not None and len(self.history) == len(merged.history) and merged.revisions.empty
+        if alike and fingerprint(merged.history) == fingerprint(self.history):
+            return replace(self, history=merged.history, archive=merged.archive, receipts=receipts)
         return replace(
             self,
             history=merged.history,
@@ -119,5 +127,8 @@ def fingerprint(table: pd.DataFrame | None) -> str | None:
     """Of a table's rows, in any order and however they were stored."""
     if table is None or table.empty:
         return None
-    rows = pd.util.hash_pandas_object(table.astype({"month": "datetime64[us]"}), index=False)
-    return digest(rows.sort_values().to_numpy().tobytes())
+    table, rows = table.astype({"month": "datetime64[us]"}), np.empty(len(table), np.uint64)
+    for start in range(0, len(table), BLOCK):
+        rows[start : start + BLOCK] = pd.util.hash_pandas_object(table[start : start + BLOCK], index=False)
+    rows.sort()
+    return digest(rows.tobytes())

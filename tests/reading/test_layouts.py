@@ -248,3 +248,22 @@ def test_a_misspelt_setting_is_an_error(figures):
         figures("", sheets="A")
     with pytest.raises(footfall.SettingsError, match="not an encoding"):
         figures("", encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ay,Ziyaretçi,Değişim ¶ 2020-01,1200,3.5 ¶ 2020-02,1350,12.5 ¶ 2020-03,1400,3.7",
+        "x,2020-01,2020-02,2020-03 ¶ Ziyaretçi,1200,1350,1400 ¶ Değişim,3.5,12.5,3.7",
+        "month,x,value ¶ 2020-01,Ziyaretçi,1200 ¶ 2020-02,Ziyaretçi,1350 ¶ 2020-03,Ziyaretçi,1400 ¶ "
+        "2020-01,Değişim,3.5 ¶ 2020-02,Değişim,12.5 ¶ 2020-03,Değişim,3.7",
+    ],
+)
+def test_a_rate_in_an_unlisted_language_is_not_taken_for_a_series(content, figures, refusal):
+    assert "'Değişim' may be rates" in refusal(content)
+    assert list(figures(content, columns="Ziyaretçi").values()) == [{"2020-01": 1200, "2020-02": 1350, "2020-03": 1400}]
+
+
+def test_small_figures_with_decimals_are_series_where_others_have_decimals_too(figures):
+    content = "month,Castle,Mill,Hall ¶ 2020-01,1200,3.5,410.5 ¶ 2020-02,1350,12.5,390 ¶ 2020-03,1400,3.7,402.1"
+    assert set(figures(content)) == {"Castle", "Mill", "Hall"}

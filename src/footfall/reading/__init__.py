@@ -19,7 +19,7 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
-from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed, places
+from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed, places, written_out
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, within
 from footfall.reading.names import JOIN, repeated
@@ -51,7 +51,7 @@ def read(source: Source, **settings: Any) -> pd.DataFrame:
             f"({here}) and {second.value:.15g} ({there}). Remove one. If they are different series, "
             "name the columns that tell them apart with --keys; if they are days, add them up with --sum-days."
         )
-    return table[COLUMNS].astype({"series": str})
+    return written_out(table[COLUMNS])
 
 
 def read_drivers(source: Source, decimal: str | None = None, date_order: str | None = None) -> pd.DataFrame:

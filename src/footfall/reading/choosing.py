@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import matching
@@ -14,6 +15,7 @@ from footfall.reading.names import Level, count, groups, identity, telling
 from footfall.settings.reading import Reading
 
 EVERYTHING = ("*",)
+RATE = 200  # few percentages are larger
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, lis
         perhaps = words.says(level.labels, words.PERHAPS_DERIVED)
         if perhaps.any():
             values = cells.rough[block]
-            tests = (values < 0) | (values > np.floor(values)), values > 200
+            tests = (values < 0) | (values > np.floor(values)), values > RATE
             uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
             sure |= perhaps & (uncountable | (~large & large.any()))  # in a lockdown every count is small
         if not level.naming:  # it may be a title, which speaks of the whole table
@@ -112,6 +114,22 @@ def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, lis
         found |= sure[level.ids]
         labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
     return found, labels or ["%"]
+
+
+def refuse_rates(figures: pd.DataFrame) -> None:
+    """A rate whose heading we cannot read shows only by its figures: small decimals, beside whole counts."""
+    values, series = figures.value.to_numpy(), figures.series.cat
+    broken = values > np.floor(values)
+    if not broken.any():
+        return
+    size, broken, large = (np.bincount(series.codes, each) for each in (None, broken, np.abs(values) > RATE))
+    rates, whole = (2 * broken > size) & (broken >= 3) & (2 * large < size), broken == 0
+    if rates.any() and (rates | whole).all() and (whole & (2 * large > size) & (size >= 3)).any():
+        raise DataError(
+            f"The figures of {listed(map(quoted, series.categories[np.flatnonzero(rates)]))} may be rates: they are "
+            "small and have decimals, while all others are whole. Name the headings of the figures to read with "
+            "--columns (the setting columns)."
+        )
 
 
 def _fixed(grid: Grid, rows: Side, columns: Side) -> np.ndarray:

@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from footfall.errors import DataError
 
@@ -69,6 +70,12 @@ class NoMonthsError(NoTableError):
 def places(rows: pd.DataFrame) -> list[str]:
     """Where some figures are: "row 14", or "sheet 2019, cell C7". For millions, that text would outweigh them."""
     return [f"{start}{row}" for start, row in zip(rows.place, rows.get("place_row", [""] * len(rows)), strict=True)]
+
+
+def written_out(table: pd.DataFrame) -> pd.DataFrame:
+    """With its categorical series as text. `astype` would need three times the room."""
+    series = table.series.cat
+    return table.assign(series=pd.array(pa.array(series.categories).take(series.codes.to_numpy()), "str"))
 
 
 def listed(items: Iterable[object], count: int | None = None, shown: int = 5) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.reading import words
 from footfall.reading.axis import Axis
-from footfall.reading.choosing import EVERYTHING, Side, chosen
+from footfall.reading.choosing import EVERYTHING, Side, chosen, refuse_rates
 from footfall.reading.days import days_above, has_days, refuse_days, summed
 from footfall.reading.delivery import NO_FIGURES, Account, NoTableError, Part, listed, quoted
 from footfall.reading.grid import Grid, Kind, picked
@@ -61,6 +61,8 @@ def read_table(grid: Grid, axis: Axis, settings: Reading, account: Account, alon
         day = picked(taken, rows.day, True) + picked(taken, columns.day, False)
         figures = summed(figures.assign(day=day, moment=picked(taken, moments, True)), account)
     _refuse_quarters(months)
+    if not settings.columns:
+        refuse_rates(figures)
     account.notes += _notes(layout, years.source, [level.title for level in keys + heads if level.title])
     return Part(figures, tuple(titles))
 

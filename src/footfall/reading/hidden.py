@@ -17,7 +17,7 @@ def out_of_sections(sheet: Grid) -> Grid:
     """Where every month stands alone above its rows, a new first column repeats it beside them."""
     months = sheet.cells.month[sheet.codes]
     heads = months.any(axis=1)
-    if heads.sum() < 2 or (np.count_nonzero(sheet.codes[heads], axis=1) > 1).any():
+    if heads.sum() < 2 or np.count_nonzero(sheet.part(heads).codes) > heads.sum():
         return sheet
     numbers, years = (sheet.kinds == Kind.NUMBER).sum(axis=1), np.count_nonzero(sheet.cells.year[sheet.codes], axis=1)
     line = carried(sheet.codes.max(axis=1) * heads) * ((numbers > years) | (numbers == 1))

@@ -7,7 +7,7 @@ MAX_UNPACKED = 500_000_000  # of a workbook
 MAX_ROWS = 20_000_000
 MAX_CELLS = 100_000_000
 MAX_SHEET_CELLS = 20_000_000  # a workbook's cells pass through Python objects
-MAX_SERIES = 100_000
+MAX_SERIES = 250_000
 MAX_TABLES = 2_000
 
 

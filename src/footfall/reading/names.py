@@ -73,7 +73,9 @@ def groups(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
     """A number for each combination, counting from zero in order of appearance."""
     combined = np.zeros(size, np.int64)
     for array in arrays:
-        combined = pd.factorize(combined * (int(array.max()) + 1) + array)[0]
+        combined *= int(array.max()) + 1
+        combined += array
+        combined = pd.factorize(combined)[0]
     return combined
 
 

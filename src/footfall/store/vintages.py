@@ -66,10 +66,10 @@ class Store:
             raise SettingsError(f"Run {run.id} has no {name}. It has {', '.join(files)}.")
         return self._checked(f"{run.path}/{name}", files[name])
 
-    def table(self, run: Run, name: str) -> "pd.DataFrame":
+    def table(self, run: Run, name: str, categorical: Sequence[str] = ()) -> "pd.DataFrame":
         import pandas as pd  # `footfall runs` answers without it
 
-        return pd.read_parquet(BytesIO(self.read(run, f"{name}.parquet")))
+        return pd.read_parquet(BytesIO(self.read(run, f"{name}.parquet")), read_dictionary=categorical)
 
     def verify(self, run: Run) -> list[str]:
         """What is missing or altered among a run's files and the deliveries that it took in."""
@@ -84,8 +84,9 @@ class Store:
     def keep(self, name: str, data: bytes) -> str:
         """Copy a delivery, byte for byte, and return its key. The sender's name lends only its ending."""
         ending = re.search(r"\.[A-Za-z0-9]{1,8}$", name)
-        key = f"deliveries/{digest(data)}{ending[0].lower() if ending else ''}"
-        if self._intact(key, digest(data)) is None:
+        sha = digest(data)
+        key = f"deliveries/{sha}{ending[0].lower() if ending else ''}"
+        if self._intact(key, sha) is None:
             self.prepare()
             self.backend.put(key, data)
         return key
