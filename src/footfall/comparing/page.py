@@ -88,7 +88,7 @@ def _seeds(result: Comparison, say: Telling, draw: Pictures) -> list[Block | Non
     columns = {say("method"): list(scores.index)}
     columns |= {say(f"seed_{column}"): say.column(scores[column], 3) for column in ("min", "median", "max")}
     table = Table.of(say("spread", count=result.settings.seeds), result.ranked_by.upper(), columns)
-    return [say("seeds_text"), draw.seeds(list(scores.index)), table]
+    return [say("seeds_text"), draw.seeds() if scores.index.isin(list(draw.styles)).any() else None, table]
 
 
 def _tested(result: Comparison, say: Telling) -> list[Block | None]:

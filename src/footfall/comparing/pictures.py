@@ -94,7 +94,9 @@ class Pictures:
             Layer("actual", say("actual"), recent.reset_index(drop=True)),
             Layer("rank1", result.best, forecast),
         ]
-        return chart(say.words, self.names[row], layers, unit=say.unit, ticks=say.ticks(times))
+        return chart(
+            say.words, self.names[row], layers, say.period(*times.iloc[[0, -1]]), unit=say.unit, ticks=say.ticks(times)
+        )
 
     def losses(self, row: int) -> Gallery | None:
         charts = []
@@ -108,12 +110,10 @@ class Pictures:
                 charts.append(chart(self.say.words, method, layers, small=True, ticks=ticks))
         return Gallery(self.say("loss"), self.say("loss_note", name=self.names[row]), charts) if charts else None
 
-    def seeds(self, methods: list[str]) -> Chart:
+    def seeds(self) -> Chart:
         metric = self.result.ranked_by
         scores = self.result.seeds.pivot(index="seed", columns="method", values=metric).ffill()
-        plain = baseline(self.result)
-        drawn = [*methods[: LINES - 1], *[plain] * bool(plain)]
-        layers = [Layer(f"rank{place}", str(name), scores[name]) for place, name in enumerate(drawn, 1)]
+        layers = [Layer(style, method, scores[method]) for method, style in self.styles.items()]
         ticks = {seed: str(seed) for seed in scores.index[:: len(scores) // TICKS + 1]}
         return chart(self.say.words, self.say("by_seed"), layers[::-1], unit=metric.upper(), ticks=ticks)
 

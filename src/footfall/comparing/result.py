@@ -112,12 +112,12 @@ class Comparison:
     @cached_property
     def losses(self) -> pd.DataFrame:
         rows = [
-            (one.method, name, one.seed, epoch, loss)
+            (one.method, name, one.seed, step, loss)
             for one in self.trials
             for name, losses in one.losses.items()
-            for epoch, loss in enumerate(losses, 1)
+            for step, loss in enumerate(losses, 1)
         ]
-        return pd.DataFrame(rows, columns=["method", "series", "seed", "epoch", "loss"])
+        return pd.DataFrame(rows, columns=["method", "series", "seed", "step", "loss"])
 
     @cached_property
     def failures(self) -> pd.DataFrame:
