@@ -10,9 +10,14 @@ import pandas as pd
 import pytest
 
 import footfall
+from footfall import forecasting
+from footfall.events import assess
 from footfall.forecasting.prediction import Prediction
 from footfall.methods import make
 from footfall.methods.monthly import restore, retrained
+from footfall.report import Contents
+from footfall.report.page import report
+from footfall.settings import Settings
 from footfall.settings.forecasting import Forecasting
 
 
@@ -92,3 +97,12 @@ def test_the_monthly_run_imports_no_method_unless_one_is_chosen(q_city, tmp_path
     assert footfall.load(str(tmp_path / "store")).month.min() == pd.Timestamp("2021-01")
     assert not [name for name in default if name.startswith(METHODS)]
     assert "footfall.methods.monthly" in chosen
+
+
+def test_the_report_names_the_method_and_the_series_that_it_failed_on(q_city):
+    history = pd.concat([q_city, q_city[55:].assign(series="New")])
+    settings = Settings.of(model="arima", detect=False)
+    outlook = forecasting.predict(history, forecasting.retrain(history, settings), settings)
+    page = report(Contents(settings, history, outlook, assess(history, settings, outlook)))
+    assert "The method “arima” was chosen" in page and "LSTM" not in page
+    assert "for their forecast: New." in page

@@ -5,6 +5,7 @@ from collections.abc import Container
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.wording import BLANK, Words
+from footfall.settings.forecasting import DEFAULT
 from footfall.verdict import Finding, Verdict
 
 REVISIONS = 200  # the largest are listed
@@ -65,6 +66,7 @@ def data(contents: Contents) -> Section:
     words, history, outlook = contents.words, contents.history, contents.outlook
     first, last = map(words.month, (history.month.min(), history.month.max()))
     lists = {"totals": contents.totals} | ({"short": outlook.short, "left_out": outlook.left_out} if outlook else {})
+    lists["replaced"] = outlook.replaced if outlook else []
     scope = [
         words("data.scope", count=history.series.nunique(), first=first, last=last),
         words("data.ragged", month=words.month(contents.as_of)) * (history.month.max() > contents.as_of),
@@ -77,7 +79,9 @@ def data(contents: Contents) -> Section:
 
 def method(contents: Contents) -> Section:
     words = contents.words
-    model = words("method.model"), words("method.retrained" if contents.settings.retrain else "method.shipped")
+    model = [words("method.model"), words("method.retrained" if contents.settings.retrain else "method.shipped")]
+    if contents.settings.model != DEFAULT:
+        model = [words("method.named", name=contents.settings.model)]
     return Section(
         words("method.title"),
         [
