@@ -74,34 +74,35 @@ def progress(
     known = between(case.start, case.figures.columns[-1]) + 1
     ahead = outlook().median
     months = run_of(case.start, max(known + ahead.shape[1], LONGEST))
-    figures, before = case.everyone(months), case.pre_event(len(months))
+    figures = case.everyone(months)
     figures[:, known:] = block(ahead, case.figures.index, months[known:])
-    actual = case.own(figures) - case.later(months)
-    expected, band = marks(counterfactual.expected(case.hit), counterfactual.band(case.hit), case.own(before))
+    actual, latest = case.own(figures) - case.later(months), slice(max(known - LATEST, 0), known)
 
     def totalled(own: Floats) -> Floats:
-        return case.with_totals(figures, alike(own, actual)[0])
-
-    now = case.with_totals(figures, actual)
-    plain, then = (case.with_totals(side) for side in alike(figures, before))
-    # For a group the ends are summed, which is generous, but here the band is only a tolerance.
-    expected, band = totalled(expected), np.stack([totalled(band[..., end]) for end in (0, 1)], axis=-1)
-    members = case.with_sums(np.ones((len(case.hit), 1)))
-    first, least = (case.with_sums(case.windows.to_numpy()) // members).astype(int).T
-    back, away = recovered(now[:, :known], expected[:, :known], band[:, :known], then[:, :known], first, least)
-    foreseen, _ = recovered(now, expected, band, then, first, least)
-    month = np.where(back >= 0, back, foreseen)
+        return case.with_totals(figures, np.where(np.isnan(actual), np.nan, own))
 
     def level(top: Floats, bottom: Floats) -> Floats:
-        top, bottom = (np.nansum(side[:, max(known - LATEST, 0) : known], axis=1) for side in alike(top, bottom))
+        top, bottom = (np.nansum(side, axis=1) for side in alike(top, bottom))
         return share(top, bottom, NEAR_ZERO * case.usual[:, 0])
 
+    before = case.pre_event(len(months))
+    of_pre_event = level(*(case.with_totals(side) for side in alike(figures[:, latest], before[:, latest])))
+    expected, band = marks(counterfactual.expected(case.hit), counterfactual.band(case.hit), case.own(before))
+    # For a group the ends are summed, which is generous, but here the band is only a tolerance.
+    band = np.stack([totalled(band[..., end]) for end in (0, 1)], axis=-1)
+    expected, before = totalled(expected), case.with_totals(np.where(np.isnan(figures), np.nan, before))
+    now = case.with_totals(figures, actual)
+    members = case.with_sums(np.ones((len(case.hit), 1)))
+    first, least = (case.with_sums(case.windows.to_numpy()) // members).astype(int).T
+    back, away = recovered(now[:, :known], expected[:, :known], band[:, :known], before[:, :known], first, least)
+    foreseen, _ = recovered(now, expected, band, before, first, least)
+    month = np.where(back >= 0, back, foreseen)
     states = {"unaffected": ~away, "recovered": back >= 0, "forecast": foreseen >= known, "unconfirmed": foreseen >= 0}
     table = pd.DataFrame(
         {
             "series": case.names,
-            "of_pre_event": level(plain, then),
-            "of_expected": level(now, expected) if known <= LONGEST else np.nan,
+            "of_pre_event": of_pre_event,
+            "of_expected": level(now[:, latest], expected[:, latest]) if known <= LONGEST else np.nan,
             "state": np.select(list(states.values()), list(states), "not in sight"),
             "month": months[month].where(away & (month >= 0)),
         }

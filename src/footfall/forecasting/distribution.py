@@ -50,7 +50,7 @@ def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The values at some normal scores. Both arrays run along their last axis."""
     scores = np.broadcast_to(scores, (*quantiles.shape[:-1], scores.shape[-1]))
     flat = scores.reshape(quantiles[..., 0].size, scores.shape[-1])
-    return _values(np.ascontiguousarray(quantiles, float).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
+    return _values(np.ascontiguousarray(quantiles).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
 
 
 def quantile(ordered: np.ndarray, chance: float) -> np.ndarray:
