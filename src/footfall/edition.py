@@ -19,7 +19,7 @@ from footfall.forecasting import Outlook
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.panel import Panel
 from footfall.forecasting.prediction import Model
-from footfall.history import as_of
+from footfall.history import as_of, names_in
 from footfall.outcome import WORSE
 from footfall.settings import Settings
 from footfall.settings.events import Events
@@ -55,7 +55,7 @@ class Edition:
 
     @cached_property
     def as_of(self) -> str:
-        return f"{as_of(self.history):%Y-%m}"
+        return f"{as_of(self.history, self.settings.closures):%Y-%m}"
 
     @cached_property
     def inputs(self) -> dict[str, str | None]:
@@ -79,7 +79,7 @@ class Edition:
 
     def require(self, also: Collection[str] = ()) -> None:
         """Stop before training at drivers that end too soon, or at a name that is neither here nor `also` to come."""
-        events.require_names(self.settings, [*{*self.history.series.unique(), *also}])
+        events.require_names(self.settings, [*{*names_in(self.history), *also}])
         if self.drivers is None:
             return
         panel = Panel.of(self.history, self.settings)

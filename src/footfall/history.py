@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError, SettingsError
+from footfall.settings.forecasting import Span
 
 COLUMNS = ["series", "month", "value"]
 NIXTLA = {"unique_id": "series", "ds": "month", "y": "value"}
@@ -83,13 +84,22 @@ def names_in(history: pd.DataFrame) -> pd.Index:
     return pd.Index(history.series.unique().astype(str), name="series")
 
 
-def as_of(history: pd.DataFrame) -> pd.Timestamp:
-    """The latest month that at least half of the then active series have reported."""
+def as_of(history: pd.DataFrame, closures: Sequence[Span] = ()) -> pd.Timestamp:
+    """The latest month that at least half of the then active series have reported. A closed one is not waited for."""
     lives = history.groupby("series").month.agg(["min", "max"])
     reported = history.month.value_counts().sort_index()
-    begun = np.searchsorted(np.sort(lives["min"]), reported.index, side="right")
-    ended = np.searchsorted(np.sort(lives["max"]), reported.index - pd.DateOffset(months=DORMANT))
-    return reported.index[2 * reported >= begun - ended][-1]
+    months, place = reported.index, np.arange(len(reported))
+    # Silence is counted in months that others reported, or one stray date would end every series but its own.
+    first, last = (months.get_indexer(lives[end])[:, None] for end in lives)
+    awaited = (first <= place) & (place <= last + DORMANT)
+    if closures:
+        closed = within(closures, lives.index.astype(str).tolist(), months)
+        closed[lives.index.get_indexer(history.series), months.get_indexer(history.month)] = False
+        awaited &= ~closed
+    *before, latest = months[2 * reported.to_numpy() >= awaited.sum(axis=0)][-2:]
+    if before and latest > max(pd.Timestamp.now(), before[0] + pd.DateOffset(months=DORMANT)):
+        raise DataError(f"{latest:%Y-%m} has not begun, and lies far from the other months. Correct its year.")
+    return latest
 
 
 def cut(history: pd.DataFrame, month: pd.Timestamp | str) -> pd.DataFrame:
@@ -106,6 +116,15 @@ def matching(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
         elif not set(pattern).isdisjoint("*?["):
             picked.update(filter(re.compile(translate(pattern)).match, names))
     return [name for name in names if name in picked]
+
+
+def within(spans: Iterable[Span], names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
+    """Series x months: whether any of the spans covers it."""
+    covered, index = np.zeros((len(names), len(months)), bool), pd.Index(names)
+    for span in spans:
+        rows = index.isin(matching(span.series, names)) if span.series else np.ones(len(names), bool)
+        covered[np.ix_(rows, (months >= span.start) & (months <= (span.end or span.start)))] = True
+    return covered
 
 
 def require(patterns: Iterable[str], names: Sequence[str], setting: str) -> None:

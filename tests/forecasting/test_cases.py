@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import footfall
+from footfall.errors import DataError
 
 ORDER = ["lo95", "lo80", "forecast", "hi80", "hi95"]
 
@@ -167,3 +168,30 @@ def test_a_bad_table_is_refused_with_its_cause(made, spoil, words):
 def test_a_bad_setting_is_refused_with_its_cause(made, setting, words):
     with pytest.raises(footfall.SettingsError, match=words):
         footfall.forecast(made(), **setting)
+
+
+def test_sites_that_are_declared_closed_do_not_hold_the_month_back(panel):
+    shut = ["S0", "S1", "S2", "S3"]
+    history = panel[~panel.series.isin(shut) | (panel.month < "2019-10")]
+    closures = [{"start": "2019-10", "end": "2020-02", "series": shut}]
+    assert footfall.outlook(history, retrain=False).as_of == pd.Timestamp("2019-09")
+    assert footfall.outlook(history, retrain=False, closures=closures).as_of == pd.Timestamp("2019-12")
+    impact = footfall.impact(history, "2019-11", retrain=False, closures=closures)
+    assert impact.summary.end.tolist() == [pd.Timestamp("2019-12")] * 2
+
+
+def test_closed_sites_do_not_speak_for_open_ones_that_are_late(panel):
+    history = panel[(panel.series == "S5") | (panel.month < "2019-12")]
+    closures = [{"start": "2019-12", "series": ["S0", "S1", "S2"]}]
+    assert footfall.outlook(history, retrain=False, closures=closures).as_of == pd.Timestamp("2019-11")
+
+
+@pytest.mark.parametrize("stray", ["2021-06", "2091-12"])
+def test_one_stray_date_does_not_move_a_panels_forecast(panel, made, stray):
+    history = pd.concat([panel, made("S0", 1, end=stray)])
+    assert_frame_equal(footfall.forecast(history, retrain=False), footfall.forecast(panel, retrain=False))
+
+
+def test_a_lone_series_with_a_date_far_in_the_future_is_refused(made):
+    with pytest.raises(DataError, match="2091-12 has not begun"):
+        footfall.forecast(pd.concat([made(), made(months=1, end="2091-12")]))

@@ -19,8 +19,8 @@ from footfall.events.memory import Memory
 from footfall.events.results import Assessment, Impact
 from footfall.forecasting import Outlook
 from footfall.forecasting.groups import members
-from footfall.forecasting.panel import grid, within
-from footfall.history import as_of, matching, require, tidy
+from footfall.forecasting.panel import grid
+from footfall.history import as_of, matching, require, tidy, within
 from footfall.settings.events import UNNAMED, Event, Events
 
 
@@ -89,7 +89,7 @@ def require_names(settings: Events, names: Sequence[str]) -> None:
 
 def _prepared(history: pd.DataFrame, settings: Events) -> tuple[pd.DataFrame, pd.DataFrame]:
     history = tidy(history)
-    figures = grid(history).loc[:, : as_of(history)]
+    figures = grid(history).loc[:, : as_of(history, settings.closures)]
     return history, figures.mask(within(settings.closures, list(figures.index), figures.columns))
 
 

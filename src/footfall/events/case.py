@@ -12,9 +12,8 @@ from scipy.sparse import csr_array
 from footfall.events.counterfactual import Counterfactual, Past, followed
 from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, same_months, shifted
 from footfall.forecasting.groups import members, summing
-from footfall.forecasting.panel import within
 from footfall.forecasting.prediction import Model
-from footfall.history import DORMANT
+from footfall.history import DORMANT, within
 from footfall.settings.events import Event, Events
 
 SHORTEST, LONGEST = 12, 60  # months that an event with no end lasts

@@ -1,7 +1,7 @@
 """What would have happened without an event: a forecast from the history that came before it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -61,9 +61,11 @@ class Counterfactual:
 
     @classmethod
     def of(cls, past: Past, model: Model, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
-        horizon = between(as_of(past.history), months[-1])
+        horizon = between(as_of(past.history, past.settings.closures), months[-1])
         seen = forecasting.predict(divided(past.history, index), model, past.settings, horizon)
-        return cls(pd.Index(seen.series), seen.distribution, seen.window.get_indexer(months), months, index)
+        # This is the largest array of a run, and is kept to its end. A comparison allows for the rounding.
+        compact = replace(seen.distribution, quantiles=seen.distribution.quantiles.astype(np.float32))
+        return cls(pd.Index(seen.series), compact, seen.window.get_indexer(months), months, index)
 
     @cached_property
     def centre(self) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from footfall.events.recovery import HOLDS, marks, progress, recovered
 from footfall.events.results import Impact
 from footfall.events.tables import Tables
 from footfall.forecasting import Outlook
-from footfall.forecasting.panel import within
+from footfall.history import within
 
 SHORT = 24  # months of history below which an estimate is marked
 

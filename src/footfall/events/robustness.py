@@ -15,8 +15,8 @@ from footfall.events.detection import disruptions
 from footfall.events.figures import Floats, alike, block, run_of, shifted
 from footfall.events.memory import Memory
 from footfall.events.tables import Tables
-from footfall.forecasting.panel import within
 from footfall.forecasting.prediction import Model
+from footfall.history import within
 from footfall.settings.forecasting import DEFAULT
 
 PLACEBOS, FURTHEST = 3, 8  # years to try, and how many back to look for quiet ones

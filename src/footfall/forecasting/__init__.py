@@ -11,10 +11,10 @@ from footfall.errors import DataError
 from footfall.forecasting.distribution import MIDDLE, Distribution
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.groups import like_for_like, members, reconcile, summing, with_groups
-from footfall.forecasting.panel import RECENT, Panel, spread, within
+from footfall.forecasting.panel import RECENT, Panel, spread
 from footfall.forecasting.prediction import Model
 from footfall.forecasting.views import Outlook
-from footfall.history import names_in, require, tidy
+from footfall.history import names_in, require, tidy, within
 from footfall.lightning_module import WEIGHTS
 from footfall.settings.forecasting import DEFAULT, Forecasting
 

@@ -9,8 +9,8 @@ from scipy.sparse.linalg import splu
 
 from footfall.errors import SettingsError
 from footfall.forecasting.distribution import MIDDLE
-from footfall.forecasting.panel import after_last, grid, within
-from footfall.history import DORMANT, matching
+from footfall.forecasting.panel import after_last, grid
+from footfall.history import DORMANT, matching, within
 from footfall.settings.forecasting import Span
 
 

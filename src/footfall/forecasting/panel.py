@@ -1,26 +1,17 @@
 """A history as one array of series by months, which is how the model reads it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from footfall.history import DORMANT, as_of, cut, matching, names_in, tidy
-from footfall.settings.forecasting import Forecasting, Span
+from footfall.history import DORMANT, as_of, cut, names_in, tidy, within
+from footfall.settings.forecasting import Forecasting
 
 CONTEXT = 168  # months that the model reads
 RECENT = 12  # past months for which a missing figure is estimated, so that this year's total is whole
-
-
-def within(spans: Iterable[Span], names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
-    """Series x months: whether any of the spans covers it."""
-    covered, index = np.zeros((len(names), len(months)), bool), pd.Index(names)
-    for span in spans:
-        rows = index.isin(matching(span.series, names)) if span.series else np.ones(len(names), bool)
-        covered[np.ix_(rows, (months >= span.start) & (months <= (span.end or span.start)))] = True
-    return covered
 
 
 def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
@@ -53,7 +44,7 @@ class Panel:
     @classmethod
     def of(cls, history: pd.DataFrame, settings: Forecasting) -> Self:
         history = tidy(history)
-        last = as_of(history)
+        last = as_of(history, settings.closures)
         history = cut(history, last)
         length = len(pd.date_range(history.month.min(), last, freq="MS"))
         months = pd.date_range(end=last, periods=min(max(length, RECENT + 1), CONTEXT), freq="MS", unit="us")

@@ -57,7 +57,7 @@ class Contents:
 
     @cached_property
     def as_of(self) -> pd.Timestamp:
-        return self.outlook.as_of if self.outlook else as_of(self.history)
+        return self.outlook.as_of if self.outlook else as_of(self.history, self.settings.closures)
 
     @property
     def impacts(self) -> Sequence[Impact]:
