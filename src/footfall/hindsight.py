@@ -13,7 +13,7 @@ from footfall.errors import SettingsError
 from footfall.figures import Figures
 from footfall.forecasting import retrain
 from footfall.forecasting.prediction import Model
-from footfall.history import cut
+from footfall.history import cut, names_in
 from footfall.merging import merge
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
@@ -83,10 +83,10 @@ class Hindsight:
 
     def _delivered(self, run: Run) -> pd.DataFrame:
         """An earlier run's history under today's names, without the series that have since been retired."""
-        history = self.store.table(run, "history")
-        known = self.settings.rename.keys() & set(history.series.unique())
+        history = self.store.table(run, "history", categorical=["series"])
+        known = self.settings.rename.keys() & set(names_in(history))
         history = merge(history, None, Gate(rename={old: self.settings.current_name(old) for old in known})).history
-        return history[history.series.isin(self.history.series.unique())]
+        return history[history.series.isin(names_in(self.history))]
 
 
 def _foreseen(drivers: pd.DataFrame, month: str, horizon: int) -> pd.DataFrame | None:

@@ -144,3 +144,14 @@ def test_impact_writes_the_report_of_the_python_api_with_no_store(call, write, q
     assert row["expected"] == pytest.approx(footfall.impact(q_city, "2020-01", retrain=False).summary.expected[0])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["footfall-impact", "q.csv"]
     assert (tmp_path / "footfall-impact/report.html").is_file()
+
+
+def test_nothing_new_loads_neither_torch_nor_the_gate(flows, write):
+    write("inbox/q.csv")
+    flows.run(inbox="inbox", retrain=True, detect=True)
+    arguments = ["run", "--inbox", "inbox", "--store", "store", "--set", "settle_seconds=0", "--set", "lag_days=3650"]
+    command = [sys.executable, "-X", "importtime", "-m", "footfall.cli", *arguments, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (json.loads(done.stdout)["published"], "prefect" in loaded) == ([], True)
+    assert not loaded & {"torch", "pytorch_lightning", "great_expectations", "distributed"}

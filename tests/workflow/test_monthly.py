@@ -1,13 +1,15 @@
 import json
 import os
+import weakref
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import footfall
-from footfall import forecasting
-from footfall.errors import SettingsError
-from footfall.store import Store, UnavailableError, connect
+from footfall import arrivals, forecasting
+from footfall.errors import FootfallError, SettingsError
+from footfall.store import Store, StoreError, UnavailableError, connect
 from footfall.store.folder import Folder
 
 COVID = [{"name": "COVID-19", "start": "2020-01"}]
@@ -245,3 +247,48 @@ def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(flows, 
     outcome = flows.run("after.csv", accept="true")
     assert outcome.worse_than_seasonal_naive
     assert "worse than the seasonal naive" in outcome.headline
+
+
+def test_a_hung_run_fails_at_its_time_out_and_the_next_one_works(flows, write, prefect_api):
+    os.mkfifo("pipe.csv")
+    with pytest.raises(FootfallError, match=r"ended after 0\.0003 hours.*`timeout_hours`"):
+        flows.run("pipe.csv", timeout_hours=0.0003)
+    assert latest_flow_run(prefect_api)["state_name"] == "Failed"
+    assert flows.run(write("q.csv")).status == "published"
+
+
+def test_a_store_that_vanishes_is_not_taken_for_a_new_one(flows, write, tmp_path, monkeypatch):
+    write("inbox/november.csv", last="2019-11")
+    flows.run(inbox="inbox")
+    write("inbox/december.csv", first="2019-12")
+    retrain = forecasting.retrain
+
+    def unmounting(*arguments):
+        (tmp_path / "store").rename("share")
+        (tmp_path / "store").mkdir()
+        return retrain(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(forecasting, "retrain", unmounting)
+        for _ in ("in mid-run", "before the run"):
+            with pytest.raises(StoreError, match="held runs, and is now empty or gone") as caught:
+                flows.run(inbox="inbox")
+    assert snapshot(tmp_path / "store") == {}
+    Path(str(caught.value).partition("delete ")[2].removesuffix(".")).unlink()
+    assert len(flows.run(inbox="inbox").published) == 2
+
+
+def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
+    parsed, parse, retrain = [], arrivals.parse, forecasting.retrain
+
+    def parsing(*arguments):
+        parsed.append(weakref.ref(delivery := parse(*arguments)))
+        return delivery
+
+    def training(*arguments):
+        assert [delivery() for delivery in parsed] == [None]
+        return retrain(*arguments)
+
+    monkeypatch.setattr(arrivals, "parse", parsing)
+    monkeypatch.setattr(forecasting, "retrain", training)
+    assert flows.run(write("q.csv")).status == "published"

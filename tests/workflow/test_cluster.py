@@ -1,0 +1,251 @@
+import json
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import footfall
+from footfall import forecasting
+from footfall.errors import FootfallError, SettingsError
+from footfall.scratch import Scratch, sweep
+from footfall.settings import Settings
+from footfall.store import Store, connect
+from footfall.store.folder import Folder
+
+LOOPBACK = Path(__file__).parent / "loopback"
+QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+COVID = [{"name": "COVID-19", "start": "2020-01"}]
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    runpy.run_path(str(LOOPBACK / "sitecustomize.py"))
+    return tmp_path_factory.mktemp("cluster")
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaves_this_machine(home, monkeypatch):
+    monkeypatch.setenv("TEST_LOOPBACK", str(home / "outside"))
+    yield
+    assert not (home / "outside").exists(), (home / "outside").read_text()
+
+
+@pytest.fixture(scope="module")
+def dask(home, moto):
+    """Start a process of the `dask` command, with its own folder and nothing of the run's but the store's keys."""
+    variables = {
+        **{name: value for name, value in os.environ.items() if name.startswith(("OMP_", "OPENBLAS_"))},  # last digits
+        **{"HOME": home, "TMPDIR": home, "PYTHONPATH": LOOPBACK, "TEST_LOOPBACK": home / "outside"},
+        **{"AWS_ENDPOINT_URL": moto, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"},
+        **{"AWS_EC2_METADATA_DISABLED": "true"},
+    }
+
+    @contextmanager
+    def started(*arguments):
+        command = [sys.executable, "-m", "dask", *map(str, arguments), *QUIET]
+        with (
+            (home / "log").open("a") as log,
+            subprocess.Popen(command, env=variables, cwd=home, stdout=log, stderr=log) as process,
+        ):
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    return started
+
+
+@pytest.fixture(scope="module")
+def cluster(dask, free_port, home):
+    from distributed import Client
+
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TEST_LOOPBACK", str(home / "outside"))
+        stack.enter_context(dask("scheduler", "--port", port))
+        client = stack.enter_context(Client(address, timeout=300, set_as_default=False))
+
+        def add_worker():
+            count = len(client.nthreads())
+            worker = stack.enter_context(dask("worker", address, "--no-nanny", "--nthreads", 2))
+            client.wait_for_workers(count + 1, timeout=300)
+            return worker
+
+        yield SimpleNamespace(
+            address=address, client=client, add_worker=add_worker, workers=[add_worker(), add_worker()]
+        )
+
+
+def results(address):
+    """Every run's key and files. Two hold the time of their making, and kept/ only saves time."""
+    store = Store(address)
+    return [
+        (run.as_of, run.status, run.key, name, sha)
+        for run in store.ledger().runs
+        for name, sha in store.manifest(run)["files"].items()
+        if name not in ("report.xlsx", "validation.json") and not name.startswith("kept/")
+    ]
+
+
+def task_runs(api, name):
+    return api.post("/task_runs/filter", json={"task_runs": {"name": {"like_": name}}}).json()
+
+
+def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket_on, prefect_api, until, monkeypatch):
+    monkeypatch.setattr("footfall.lightning_module.model.SHARD", 4)
+    noise = np.random.default_rng(0).uniform(9, 11, (11, 48))
+    sites = [q_city[:48].assign(series=f"Site {i}", value=q_city.value[:48] * row) for i, row in enumerate(noise)]
+    pd.concat(sites).round({"value": 0}).to_csv("sites.csv", index=False)
+    bucket, groups = bucket_on("moto"), {"All": ["Site *"]}
+    flows.run("sites.csv", store="alone", retrain=True, groups=groups)
+    flows.run("sites.csv", store=bucket, retrain=True, groups=groups, cluster=cluster.address)
+    assert results(bucket) == results("alone")
+    assert connect(f"{bucket}/scratch").entries() == []
+    until(lambda: [run["state_name"] for run in task_runs(prefect_api, "Forecast shard")] == ["Completed"] * 3, 60)
+
+
+def test_workers_need_not_reach_the_commands_temporary_server(flows, cluster, write, cli):
+    flows.run(write("q.csv"))
+    flows.run(write("then.csv", last="2019-11"), store="then")
+    arguments = [
+        "--from",
+        "2019-11",
+        "--to",
+        "2019-11",
+        "--store",
+        "store",
+        "--no-retrain",
+        "--cluster",
+        cluster.address,
+    ]
+    variables = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    with unreachable_api(cluster):
+        done = cli("backfill", *arguments, env=variables | {"PYTHONPATH": str(LOOPBACK)})
+    assert (done.returncode, done.stderr.count("Workers in the cluster: 2.")) == (0, 2), done.stderr
+    pd.testing.assert_frame_equal(footfall.load("store", "2019-11"), footfall.load("then"), check_exact=True)
+
+
+@contextmanager
+def unreachable_api(cluster):
+    """The workers' HTTP requests go to a proxy that is not there."""
+    cluster.client.run(lambda: os.environ.update(http_proxy="http://127.0.0.1:1"))
+    try:
+        yield
+    finally:
+        cluster.client.run(lambda: os.environ.pop("http_proxy"))
+
+
+def test_a_cluster_that_cannot_do_the_work_is_named_before_any_training(flows, cluster, write, monkeypatch, tmp_path):
+    monkeypatch.setattr(forecasting, "retrain", lambda *_: pytest.fail("it trained"))
+
+    def refused(message, **given):
+        with pytest.raises(SettingsError, match=message):
+            flows.run(write("q.csv"), cluster=cluster.address, **given)
+        assert list(tmp_path.glob("store/scratch/*")) == []
+
+    refused("worker tcp://127.0.0.1:.* must see one store", store="/proc/self/cwd/store")  # each process's own folder
+    with unreachable_api(cluster):
+        refused("cannot reach the Prefect server at http://127.0.0.1")
+    with monkeypatch.context() as patch:
+        patch.setattr(forecasting, "fingerprint", lambda: "retrained")
+        refused("and this run .* with weights retraine")
+    with monkeypatch.context() as patch:
+        (tmp_path / "footfall-99.dist-info").mkdir()
+        (tmp_path / "footfall-99.dist-info/METADATA").write_text("Name: footfall\nVersion: 99\n")
+        patch.syspath_prepend(tmp_path)
+        refused(r"has footfall \d.*, and this run 99\. Install 99")
+    monkeypatch.setitem(sys.modules, "prefect_dask.client", None)
+    refused(r"pip install 'footfall\[dask\]'")
+
+
+def test_no_scheduler_or_no_worker_is_an_error_but_nothing_new_needs_neither(
+    flows, dask, write, free_port, monkeypatch
+):
+    from footfall.tasks import workers
+
+    port, file = free_port(), write("q.csv")
+    address = f"tcp://127.0.0.1:{port}"
+    with monkeypatch.context() as patch, pytest.raises(FootfallError, match=f"scheduler at {address} did not answer"):
+        patch.setattr(workers, "CONNECT_SECONDS", 0.2)
+        flows.run(file, cluster=address)
+    with pytest.raises(SettingsError, match="TLS settings"):
+        flows.run(file, cluster=f"tls://127.0.0.1:{port}")
+    monkeypatch.setattr(workers, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 300)
+    with dask("scheduler", "--port", port), pytest.raises(FootfallError, match="has had no workers"):
+        flows.run(file, cluster=address)
+    flows.run(file)
+    assert flows.run(file, cluster=address).status == "nothing new"
+
+
+def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no_secret(
+    flows, cluster, write, home, webhook, monkeypatch, until, prefect_api
+):
+    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
+    given = {"retrain": True, "events": COVID, "drivers": "flights.csv", "levels": [50]}
+    Path(given["drivers"]).write_text(
+        "month,flights\n"
+        + "".join(f"{month},{9 + month.year % 7}\n" for month in pd.period_range("2016-01", "2021-12", freq="M"))
+    )
+    flows.run(write("then.csv", last="2019-12"), **given)
+    flows.run(write("now.csv", last="2020-01"), **given)
+    shutil.copytree("store", "alone")
+    flows.backfill("2019-11", "2020-01", store="alone", **given)
+
+    parcels, delete = {}, Folder.delete
+
+    def looked_at(folder, key):
+        if key.endswith(".zip"):
+            with ZipFile(folder.root / key) as parcel:
+                parcels.update({name: parcel.read(name) for name in parcel.namelist()})
+        delete(folder, key)
+
+    def kill_a_busy_worker():
+        processes = {worker.pid: worker for worker in cluster.workers}
+        ids = cluster.client.run(os.getpid)
+        busy = until(lambda: [name for name, keys in cluster.client.processing().items() if "reconstruct" in str(keys)])
+        processes[ids[busy[0]]].kill()
+
+    monkeypatch.setattr(Folder, "delete", looked_at)
+    with ThreadPoolExecutor() as pool:
+        killing = pool.submit(kill_a_busy_worker)
+        flows.backfill("2019-11", "2020-01", cluster=cluster.address, **given)
+    killing.result()
+    assert len(cluster.client.nthreads()) == 1
+    assert results("store") == results("alone")
+    assert list(Path("store/scratch").iterdir()) == []
+
+    assert json.loads(parcels["settings"])["levels"] == [50]
+    shown = [json.dumps(task_runs(prefect_api, "as of")).encode(), (home / "log").read_bytes()]
+    assert not any(b"secret-token" in data for data in [*parcels.values(), *shown])
+    assert not any(data.startswith((b"\x80\x04\x95", b"\x80\x05\x95")) for data in parcels.values())  # no pickle
+
+
+def test_a_killed_runs_scratch_is_swept_once_its_time_is_up_and_nothing_else_is(address):
+    store = Store(address)
+    killed, living = (Scratch(store, f"{time.time() + seconds:.0f}-{'0' * 16}") for seconds in (-5, 500))
+    for scratch in (killed, living):
+        scratch.put_arrays("series 1 of 2", {"values": np.array([1.5, np.nan])})
+    store.backend.put("scratch/my notes.zip", b"")
+    sweep(store)
+    left = {entry.name for entry in connect(store.address("scratch")).entries()}
+    assert left == {"my notes.zip", f"{living.id}.series 1 of 2.zip"}
+    np.testing.assert_array_equal(living.arrays("series 1 of 2")["values"], [1.5, np.nan])
+
+
+@pytest.mark.parametrize("address", ["head", "http://head:8787", "tcp://me:hunter2@head:8786", "head:99999"])
+def test_a_wrong_address_is_a_wrong_setting_and_is_not_repeated(address):
+    with pytest.raises(SettingsError, match=r"^setting 'cluster': write the scheduler's address as [^@]*$"):
+        Settings.of(cluster=address)
