@@ -74,8 +74,9 @@ class Case:
     def lately(self) -> "Case":
         """The recent months and the two years that lead up to them, for rules that judge no others."""
         months = RECENT + 25
-        stored, value, position = (grid[:, -months:] for grid in (self.stored, self.value, self.position))
-        return Case(self.sides, self.settings, self.numbers[-months:], stored, value, position, self.norms.last(months))
+        last = np.s_[..., -months:]
+        grids = self.numbers[last], self.stored[last], self.value[last], self.position[last]
+        return Case(self.sides, self.settings, *grids, self.norms.last(months))
 
     @cached_property
     def since(self) -> Grid:

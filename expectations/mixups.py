@@ -77,14 +77,15 @@ def shuffled(case: Case) -> pd.DataFrame:
     norms = case.norms
     usable = ~np.isnan(norms.surprise) & ~np.isnan(norms.noise) & earlier(case.value != 0, fill=True)
     judged = case.fresh & usable & ((case.fresh & usable).sum(axis=0) >= 2)
-    size, expected = (np.where(judged, grid, np.nan) for grid in (norms.size, norms.expected))
     # Handing the largest figure to the largest series, and so on down, undoes a shuffle. It does not undo a
     # collapse, which changes the set of figures itself.
-    by_rank = np.sort(size, axis=0) - np.sort(expected, axis=0)
+    by_rank = np.sort(np.where(judged, norms.size, np.nan), axis=0)
+    by_rank -= np.sort(np.where(judged, norms.expected, np.nan), axis=0)
     of, noise, shift = judged.sum(axis=0), median(norms.noise, judged), median(by_rank, ~np.isnan(by_rank))
-    misses = np.abs(size - expected - shift)
-    del size, expected
-    as_sent, ranked = np.nansum(misses, axis=0) / of, np.nansum(np.abs(by_rank - shift), axis=0) / of
+    ranked = np.nansum(np.abs(by_rank - shift), axis=0) / of
+    del by_rank
+    misses = np.where(judged, np.abs(norms.surprise - shift), 0)
+    as_sent = misses.sum(axis=0) / of
     count = (misses > np.maximum(2 * noise, np.log(1.3))).sum(axis=0)
     # Noisy series miss widely in any month, so among many the sign is that their order of size is lost.
     order = _correlation(norms.size, norms.expected, usable)

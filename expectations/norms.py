@@ -82,6 +82,10 @@ class Norms:
         with np.errstate(invalid="ignore"):  # a mean of no months is meant to be NaN
             return cls(*by_series(_norms, value, count=len(fields(cls))))
 
+    def each(self, work: Callable[["Norms"], ArrayLike]) -> Grid:
+        """`by_series`, for work that needs the norms."""
+        return by_series(lambda *grids: work(Norms(*grids)), *vars(self).values())
+
     def last(self, months: int) -> "Norms":
         return Norms(*(grid[:, -months:] for grid in vars(self).values()))
 

@@ -4,27 +4,33 @@ A collapse can go to nothing, and a reopening can be fifty-fold, so no rule limi
 What real events do not do is land far above every earlier year, or fall by just a power of ten.
 """
 
-from functools import partial
 from math import log
 
 import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case, Mask
-from footfall.expectations.norms import Grid, by_series, earlier, median, rounded, trailing_sum, typical
+from footfall.expectations.norms import Grid, Norms, by_series, earlier, median, rounded, trailing_sum, typical
 from footfall.expectations.rule import rule
 
 TEN = np.log(10)
 
 
-def _ceiling(case: Case) -> Grid:
+def _ceiling(norms: Norms) -> Grid:
     """The largest size that some reading of the past would explain."""
-    norms = case.norms
     # Easter and the lunar new year move between months; a season never seen before may be as busy as any.
     beside = np.fmax(earlier(norms.record), earlier(norms.record, -1)) - log(2)
     season = np.where(np.isnan(norms.record), norms.peak, np.fmax(norms.record, np.minimum(beside, norms.record + 0.4)))
     grown = np.fmin(norms.expected, norms.previous + norms.record - earlier(norms.record))
     return np.asarray(np.fmax(season, np.minimum(grown, np.fmax(norms.peak, norms.previous + log(2)))))
+
+
+def _excess(norms: Norms) -> Grid:
+    return norms.size - _ceiling(norms)
+
+
+def _wildness(norms: Norms) -> Grid:
+    return typical(np.fmin(np.fmin(np.abs(norms.surprise), np.abs(norms.size - norms.record)), 1), norms.age, 120)
 
 
 def _broken(case: Case) -> Mask:
@@ -52,7 +58,7 @@ def unit(case: Case) -> pd.DataFrame:
     # A few series, or young ones, can really grow manyfold. Many old ones cannot, all at once.
     seasoned = median(norms.age, judged) >= 12
     limit = np.log(np.where(seasoned, np.where(count >= 3, 5, 30), 300))
-    up = median(norms.size - _ceiling(case), judged) / limit
+    up = median(norms.each(_excess), judged) / limit
     # A fall to a hundredth is what a lockdown does. A fall of just a thousand or more, from an ordinary month,
     # in every series alike, is not.
     leeway = 0.4 + np.fmin(median(norms.noise, judged), 0.7)
@@ -93,19 +99,20 @@ def seam(case: Case) -> pd.DataFrame:
 )
 def digit(case: Case) -> pd.DataFrame:
     norms = case.norms
-    ceiling = _ceiling(case)
-    excess = norms.size - ceiling
-    # The limit rises with the series' own jumps and wildness, and with how many series have a chance to jump.
-    jumps = np.sqrt(by_series(partial(typical, months=48), np.clip(excess, 0, 1.2) ** 2, norms.age))
-    wildness = np.fmin(np.fmin(np.abs(norms.surprise), np.abs(norms.size - norms.record)), 1)
-    wildness = by_series(partial(typical, months=120), wildness, norms.age)
+    excess, wildness = norms.each(_excess), norms.each(_wildness)
     # A young series has had little chance to show how wild it is, so its neighbours speak for it.
-    wildness = np.where(norms.age < 30, np.fmax(wildness, 1.5 * median(wildness, case.fresh)), wildness)
-    chances = np.log(case.known.sum(axis=0, dtype=np.float32) + 1)
-    measure = excess / (log(3) + wildness + jumps * (1 + chances) + np.maximum(wildness - 0.3, 0) * (2 + 2 * chances))
-    del jumps, wildness
-    judged = case.fresh & ~_kept_up(case) & (norms.age >= 6) & (excess > 0) & ((case.value >= 100) | _broken(case))
-    table = case.figures(judged & (measure > 0.5), measure=measure, value=case.value, expected=np.exp(ceiling))
+    np.fmax(wildness, 1.5 * median(wildness, case.fresh), out=wildness, where=norms.age < 30)
+    chances = np.log(case.known.sum(axis=0) + 1)
+
+    def limit(excess: Grid, wildness: Grid, age: Grid) -> Grid:
+        """It rises with the series' own jumps and wildness, and with how many series have a chance to jump."""
+        jumps = np.sqrt(typical(np.clip(excess, 0, 1.2) ** 2, age, 48))
+        return np.asarray(log(3) + wildness + jumps * (1 + chances) + np.maximum(wildness - 0.3, 0) * (2 + 2 * chances))
+
+    judged = case.fresh & ~_kept_up(case) & (norms.age >= 6) & ((case.value >= 100) | _broken(case))
+    measure = excess / by_series(limit, excess, wildness, norms.age)
+    table = case.figures(judged & (measure > 0.5), measure=measure, value=case.value, size=norms.size, excess=excess)
+    table["expected"] = np.exp(table.pop("size") - table.pop("excess").astype(float))
     return table.assign(times=(table.value / table.expected).round(1), expected=rounded(table.expected))
 
 

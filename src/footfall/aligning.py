@@ -110,8 +110,9 @@ def open_month() -> pd.Timestamp:
 
 def _figures(table: pd.DataFrame | None) -> pd.DataFrame:
     """Without blanks, and with categorical series. A table that has those is the reader's or the store's."""
-    if not isinstance(getattr(table, "series", None), pd.Series) or table.series.dtype != "category":
-        table = shaped(NOTHING if table is None else table).astype({"series": "category"})
+    table = NOTHING if table is None else table
+    if "series" not in table or table.series.dtype != "category":
+        table = shaped(table).astype({"series": "category"})
     return table[COLUMNS].reset_index(drop=True).dropna(subset="value")
 
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from footfall import check
+from footfall.expectations.norms import Norms
 from footfall.history import as_of
 from footfall.merging import merge
 from footfall.settings.gate import Gate
@@ -145,3 +146,11 @@ def test_a_month_to_date_and_a_templates_zeros_are_left_out(q_city, monkeypatch,
     late = template.assign(value=template.value.where(template.month < "2019-09", 0))
     assert merge(None, late, Gate()).history.month.max() == pd.Timestamp("2019-08")
     assert merge(None, late[:45], Gate()).history.value.iloc[-1] == 0
+
+
+def test_norms_do_not_depend_on_how_many_series_are_worked_at_a_time(sites, monkeypatch):
+    value = sites(40).value.to_numpy().reshape(40, -1)
+    whole = Norms.of(value)
+    monkeypatch.setattr("footfall.expectations.norms.BLOCK", 300)
+    np.testing.assert_equal(vars(Norms.of(value)), vars(whole))
+    np.testing.assert_allclose(np.exp(whole.previous[:, 1:]), value[:, :-1], rtol=1e-5)

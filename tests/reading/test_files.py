@@ -159,8 +159,8 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
 
 def test_too_many_rows_or_series_are_refused(refusal):
     assert "more than 20,000,000 rows" in refusal(CSV + b"\n" * 20_000_000)
-    rows = "".join(f"{number},2020-01,1\n" for number in range(100_001))
-    assert "more than 100,000 series" in refusal("series,month,value\n" + rows)
+    rows = "".join(f"{number},2020-01,1\n" for number in range(250_001))
+    assert "more than 250,000 series" in refusal("series,month,value\n" + rows)
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(refusal, monkeypatch):
