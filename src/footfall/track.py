@@ -25,6 +25,7 @@ class Recent:
     error: float
     naive_error: float
     worse: bool
+    held: float  # the share of outcomes inside the 95 % range of the month before; NaN where there was none
 
 
 @dataclass(frozen=True)
@@ -88,11 +89,13 @@ def _score(rows: pd.DataFrame) -> dict[str, object]:
         "error": errors.forecast,
         "naive_error": errors.naive,
     }
-    for level in (name[2:] for name in rows.filter(regex=r"^lo\d")):
-        low, high = rows[f"lo{level}"], rows[f"hi{level}"]
-        # The levels can change between runs: only rows that had this one count.
-        score[f"inside{level}"] = 100 * rows.actual.between(low, high)[low.notna()].mean()
-    return score
+    return score | {f"inside{name[2:]}": _inside(rows, name[2:]) for name in rows.filter(regex=r"^lo\d")}
+
+
+def _inside(rows: pd.DataFrame, level: str) -> float:
+    """The levels can change between runs: only rows that had this one count."""
+    low, high = rows[f"lo{level}"], rows[f"hi{level}"]
+    return float(100 * rows.actual.between(low, high)[low.notna()].mean())
 
 
 def _recent(rows: pd.DataFrame) -> Recent | None:
@@ -107,4 +110,5 @@ def _recent(rows: pd.DataFrame) -> Recent | None:
     behind = (by_month.forecast > by_month.naive).mean()
     # Half a point keeps a naive that is exact, as on a constant series, from making a rounding error look bad.
     worse = errors.forecast > MARGIN * errors.naive + 0.5 and behind >= MOSTLY
-    return Recent(rows.kind.iloc[0], months.min(), months.max(), errors.forecast, errors.naive, bool(worse))
+    held = _inside(rows[rows.ahead == 1], "95") if "lo95" in rows else np.nan
+    return Recent(rows.kind.iloc[0], months.min(), months.max(), errors.forecast, errors.naive, bool(worse), held)

@@ -25,25 +25,22 @@ def test_a_museum_groups_year(flows, tmp_path):
         table.dropna(axis=1, how="all").to_excel(file, engine="xlsxwriter")
         return flows.run(file, store="store", **settings)
 
-    def summary(outcome):
-        return (tmp_path / "store" / outcome.run / "summary.txt").read_text()
-
     assert deliver(visits[:"2020-01"]).status == "published"
 
     visits.loc["2019-12", "Mill"] += 300
     wrong = visits[:"2020-02"].copy()
     wrong.loc["2020-02", "Castle"] *= 10
     assert deliver(wrong).status == "refused"
-    text = summary(deliver(visits[:"2020-02"]))
+    text = deliver(visits[:"2020-02"]).summary
     assert "Like for like, without Abbey" in text and "only the members that both forecasts hold" in text
     assert "Mill, 2019-12" in text and "Abbey, 2020-02" in text
 
     settings["events"] = [{"name": "COVID-19", "start": "2020-04"}]
-    assert "too uncertain for one figure" in summary(deliver(visits[:"2020-06"]))
+    assert "too uncertain for one figure" in deliver(visits[:"2020-06"]).summary
 
     settings["closures"] = [{"start": "2020-07", "end": "2022-12", "series": ["Gallery", "Mill", "Abbey"]}]
     outcome = deliver(visits)
-    assert outcome.as_of == "2020-08" and "planned closure are not counted" in summary(outcome)
+    assert outcome.as_of == "2020-08" and "planned closure are not counted" in outcome.summary
     forecast = footfall.load("store").groupby("series").forecast.sum()
     assert forecast.Ours == forecast.Castle > 0
     effect = pd.read_csv("store/latest/impact.csv", index_col="series").effect

@@ -86,7 +86,12 @@ class Contents:
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
-        return self.outlook.groups if self.outlook else members(self.settings.groups, self._series)
+        return self.outlook.groups if self.outlook else self.members
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """The groups with those members too that have ended, and are no longer forecast."""
+        return members(self.settings.groups, self._series)
 
     @cached_property
     def recent(self) -> pd.DataFrame:

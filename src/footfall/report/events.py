@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isclose
 
 import pandas as pd
 
@@ -36,6 +37,11 @@ class Account:
         hit = set(names)
         diluted = {name for name, parts in self.contents.groups.items() if len(hit.intersection(parts)) < 2}
         return self.contents.subject(name for name in names if name not in diluted)
+
+    @property
+    def members(self) -> list[str]:
+        """The series that the subject stands for."""
+        return self.contents.members.get(self.subject.name, [self.subject.name])
 
     @cached_property
     def row(self) -> pd.Series:
@@ -88,7 +94,7 @@ class Account:
         else:
             more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
             more = words.sentences(more, self._unsaid())
-        return replace(point, sentence=words.sentences(point.sentence, self.money(), more))
+        return replace(point, sentence=words.sentences(point.sentence, self._uncounted(), self.money(), more))
 
     def breadth(self) -> str:
         """How the series fared, where there are several."""
@@ -120,7 +126,10 @@ class Account:
         against = words.against(row.pre_event + row.against_pre_event, row.pre_event)
         side = "fewer" if row.against_pre_event < 0 else "more"
         later = words("event.with_later") * bool(row.later_events)
-        sentence = words.sentences(words(f"event.{side}", amount=gap, against=against), later)
+        partly = words("event.in_both") * (
+            not isclose(row.pre_event + row.against_pre_event, row.actual, rel_tol=1e-6, abs_tol=1e-9 * row.pre_event)
+        )
+        sentence = words.sentences(words(f"event.{side}", amount=gap, against=against), partly, later)
         return Point(words("event.plain"), words(f"event.figure_{side}", amount=gap), sentence)
 
     def recovery(self) -> Point | None:
@@ -239,6 +248,11 @@ class Account:
             share = words(f"event.share_{row.verdict}", percent=percent, against=against)
         when, figures = words.during(self.row.start, last), words.estimate(*_sized(row, "effect"))
         return words(f"event.{row.verdict}", event=self.called, of=self.subject.of, when=when, share=share, **figures)
+
+    def _uncounted(self) -> str:
+        left = self.impact.left_out.dropna(subset="month")
+        reasons = left.reason[left.series.isin(self.members)].unique()
+        return self.words.sentences(*(self.words(f"event.uncounted_{reason}") for reason in sorted(reasons)))
 
     def _unsaid(self) -> str:
         count = (self.parts.verdict == "too long").sum()

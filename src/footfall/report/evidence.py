@@ -69,11 +69,11 @@ def _expected(account: Account) -> str:
 def cautions(account: Account) -> str:
     words, row, impact = account.words, account.row, account.impact
     months = account.own(impact.left_out).dropna(subset="month")
-    gapped = impact.left_out.dropna(subset="month").series.drop(months.index).unique().tolist()
+    gapped = impact.left_out.dropna(subset="month").drop(months.index)
     unmeasured = impact.left_out[impact.left_out.month.isna()]
     return words.sentences(
         words("event.no_year_before") * (account.shortfall() is None),
-        words("caution.short") * bool(row.short),
+        _short(account) if row.short else "",
         words("caution.later") * bool(row.later_events),
         words("caution.parts", name=account.subject.name) * _blind_to_its_parts(account),
         words("caution.controls", names=words.names(impact.controls)) * bool(impact.controls),
@@ -81,12 +81,24 @@ def cautions(account: Account) -> str:
             words(f"caution.{reason}", names=words.names([words.month(month) for month in rows.month.unique()]))
             for reason, rows in months.groupby("reason")
         ),
-        words("caution.gaps", names=words.names(gapped)) * bool(gapped),
+        *(
+            words(f"caution.{reason}_for", names=words.names(rows.series.unique().tolist()))
+            for reason, rows in gapped.groupby("reason")
+        ),
         *(
             words(f"caution.{reason}", names=words.names(list(rows.series)))
             for reason, rows in unmeasured.groupby("reason")
         ),
     )
+
+
+def _short(account: Account) -> str:
+    """One new site does not make a whole group's estimate rough."""
+    words, summary = account.words, account.impact.summary
+    rows = summary[summary.series.isin(account.members)]
+    if rows.short.all():
+        return words("caution.short")
+    return words("caution.short_for", names=words.names(rows.series[rows.short].tolist()))
 
 
 def _blind_to_its_parts(account: Account) -> bool:

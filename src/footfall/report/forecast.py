@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from footfall.report import membership
 from footfall.report.blocks import Block, Gallery, Point, Section, Table
 from footfall.report.charts import Layer, chart, spark
 from footfall.report.contents import Contents, rows_of
@@ -12,6 +13,7 @@ from footfall.report.wording import BLANK, doubt_of
 YEAR = pd.DateOffset(years=1)
 GALLERY = 12  # series with a chart of their own
 SPARKS = 500  # series with a small one in the table
+VAGUE = 3  # where the range reaches this many times the forecast, the range is the headline
 
 
 def next_year(contents: Contents) -> pd.DataFrame:
@@ -27,10 +29,20 @@ def expected(contents: Contents) -> Point:
     words, lead, coming = contents.words, contents.lead, next_year(contents)
     row = coming.loc[lead.name]
     against = words("forecast.against", against=words.against(row.forecast, row.before)) if row.before > 0 else ""
-    sentence, figure = _outturn(contents, row, against), words.estimate(row.forecast, row.lo95, row.hi95)["amount"]
-    if not lead.whole:
-        sentence = words.sentences(sentence, words("forecast.one_of", count=len(coming)))
-    return Point(words("forecast.label") + lead.heading, figure, sentence, "forecast")
+    figures = words.estimate(row.forecast, row.lo95, row.hi95)
+    if row.hi95 > VAGUE * row.forecast:
+        figure = words("language.range", **figures)
+        sentences = [_outturn(contents, row)]
+    else:
+        assert contents.outlook
+        now, before = contents.outlook.median.iloc[:, :12], contents.recent.iloc[:, -12:]
+        figure = figures["amount"]
+        sentences = [
+            _outturn(contents, row, against),
+            membership.like_for_like(contents, "forecast.alike", now, before),
+        ]
+    sentences.append(words("forecast.one_of", count=len(coming)) * (not lead.whole))
+    return Point(words("forecast.label") + lead.heading, figure, words.sentences(*sentences), "forecast")
 
 
 def revised(contents: Contents) -> Point | None:
@@ -39,7 +51,9 @@ def revised(contents: Contents) -> Point | None:
     if previous is None:
         return None
     both = contents.forecast.merge(previous[["series", "month", "forecast"]], on=["series", "month"])
-    both = rows_of(both, lead.name) if lead.whole else both
+    # A group's members may have changed, so it is compared through those that both forecasts hold.
+    kept = sorted({*contents.groups.get(lead.name, [lead.name])}.intersection(previous.series.unique()))
+    both = both[both.series.isin(kept)].assign(series=lead.name) if lead.whole else both
     sums = both.groupby("series")[["forecast_x", "forecast_y"]].sum().query("forecast_y > 0")
     if sums.empty:
         return None
@@ -50,10 +64,15 @@ def revised(contents: Contents) -> Point | None:
         period=words.period(both.month.min(), both.month.max()),
         against=words.against(ratio, 1),
     )
-    then, actual = _previous(contents).get(contents.as_of, 0), contents.actual(lead.name).get(contents.as_of)
-    if lead.whole and then > 0 and actual is not None:
-        came = words("change.came", month=words.month(contents.as_of), against=words.against(actual, then))
-        sentence = words.sentences(sentence, came)
+    then = previous[previous.series.isin(kept) & (previous.month == contents.as_of)].forecast.sum()
+    actual = contents.recent[contents.as_of]
+    if lead.whole and then > 0 and pd.notna(actual.get(lead.name)):
+        against = words.against(actual.reindex(kept).sum(), then)
+        sentence = words.sentences(sentence, words("change.came", month=words.month(contents.as_of), against=against))
+    if lead.name in contents.groups:
+        whole = [rows_of(table, lead.name) for table in (contents.forecast, previous)]
+        stated = [rows.forecast[rows.month.isin(both.month)].sum() for rows in whole]
+        sentence = words.sentences(sentence, words("change.regrouped") * (not np.allclose(stated, sums.iloc[0])))
     figure = words.percent(100 * (ratio - 1), signed=True) if abs(ratio - 1) >= 0.005 else words("change.none")
     return Point(words("change.label"), figure, sentence)
 
@@ -68,7 +87,10 @@ def latest(contents: Contents, months: int, remark: str = "") -> Point | None:
     against = words("latest.against", against=words.against(now.sum(), before)) if before > 0 else ""
     amount, when = words.amount(now.sum()), words.during(now.index[0], now.index[-1])
     sentence = words("latest.counted", amount=amount, of=lead.of, when=when, against=against)
-    return Point(words("latest.label", count=months) + lead.heading, amount, words.sentences(sentence, remark))
+    alike = membership.like_for_like(
+        contents, "latest.alike", contents.recent.iloc[:, -months:], contents.recent.iloc[:, -months - 12 : -12]
+    )
+    return Point(words("latest.label", count=months) + lead.heading, amount, words.sentences(sentence, alike, remark))
 
 
 def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Layer]:
@@ -168,7 +190,9 @@ def _previous(contents: Contents) -> pd.Series:
 def _outturn(contents: Contents, row: pd.Series, against: str = "") -> str:
     words = contents.words
     when, figures = words.during(row["first"], row["last"]), words.estimate(row.forecast, row.lo95, row.hi95)
-    key = "forecast.expected" if row.hi95 else "forecast.nothing"
+    key = (
+        "forecast.vague" if row.hi95 > VAGUE * row.forecast else "forecast.expected" if row.hi95 else "forecast.nothing"
+    )
     return words(key, of=contents.lead.of, when=when, against=against, **figures)
 
 
@@ -178,7 +202,7 @@ def _current_year(contents: Contents) -> str:
     row = rows.loc["current year"]
     if not (row["first"] <= contents.as_of < row["last"] and row.forecast >= 0):
         row = rows.loc["next 12 months"]
-    counted = words("forecast.counted", amount=words.amount(row.actual)) if row["first"] <= contents.as_of else ""
+    counted = words("forecast.counted", amount=words.amount(row.actual)) if row.actual else ""
     coming = rows_of(contents.forecast, lead.name).iloc[:12]
     top = coming.loc[coming.forecast.idxmax()]
     amount = words.large(top.forecast * words.size, monthly_doubt(contents))

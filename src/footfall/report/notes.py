@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
+from footfall.report.events import accounts
 from footfall.report.wording import BLANK, Words
 from footfall.settings.forecasting import DEFAULT
 from footfall.verdict import Finding, Verdict
@@ -11,7 +12,7 @@ from footfall.verdict import Finding, Verdict
 REVISIONS = 200  # the largest are listed
 
 
-def explained(words: Words, finding: Finding) -> tuple[str, str]:
+def explained(words: Words, finding: Finding, costed: Container[str | None] = ()) -> tuple[str, str]:
     """A finding's cause and remedy. The gate words them in English, and a catalogue may word them again."""
     numbers = {
         name: words.number(value) if isinstance(value, int | float) else value
@@ -26,20 +27,22 @@ def explained(words: Words, finding: Finding) -> tuple[str, str]:
         except KeyError:
             return english
 
-    return worded("cause", finding.cause), worded("remedy", finding.remedy)
+    known = finding.rule == "collapse" and finding.month in costed
+    return worded("cause", finding.cause), words("data.costed") if known else worded("remedy", finding.remedy)
+
+
+def line(words: Words, finding: Finding, costed: Container[str | None] = ()) -> str:
+    """A finding for a terminal, where a table of sentences is too wide."""
+    where = ", ".join(filter(None, (words.place(finding.row or ""), finding.series, finding.month)))
+    return words("language.colon").join(filter(None, [where, words.sentences(*explained(words, finding, costed))]))
 
 
 def findings(
     words: Words, title: str, verdict: Verdict, listed: list[Finding], costed: Container[str | None] = ()
 ) -> list[Table]:
-    """`costed` holds the months of events: a collapse in one of them need not be declared."""
     if not listed:
         return []
-    causes, remedies = zip(*(explained(words, finding) for finding in listed), strict=True)
-    remedies = tuple(
-        words("data.costed") if finding.rule == "collapse" and finding.month in costed else remedy
-        for finding, remedy in zip(listed, remedies, strict=True)
-    )
+    causes, remedies = zip(*(explained(words, finding, costed) for finding in listed), strict=True)
     places = {
         words("column.place"): [words.place(finding.row or BLANK) for finding in listed],
         words("column.series"): [finding.series or BLANK for finding in listed],
@@ -50,15 +53,20 @@ def findings(
     return [Table.of(title, "", columns, note=words("data.unlisted", count=more) * bool(more), words=len(columns))]
 
 
+def costed_months(contents: Contents) -> set[str]:
+    """A collapse in one of these need not be declared. A minor disruption at one site does not account for it."""
+    impacts = (account.impact for account in accounts(contents) if not account.minor)
+    return {f"{month:%Y-%m}" for impact in impacts for month in impact.tables.sides.months}
+
+
 def deliveries(contents: Contents) -> list[Block]:
     words = contents.words
     blocks: list[Block] = []
-    costed = {f"{month:%Y-%m}" for impact in contents.impacts for month in impact.tables.sides.months}
     for name, verdict in contents.verdicts:
         listed = sorted(verdict.findings, key=lambda finding: (finding.severity != "error", finding.month or ""))
         outcome = "accepted" if verdict.accepted else "warned" if verdict.findings else "passed"
         blocks.append(words(f"data.{outcome}", name=name, reason=verdict.accepted))
-        blocks += findings(words, words("data.findings", name=name), verdict, listed, costed)
+        blocks += findings(words, words("data.findings", name=name), verdict, listed, costed_months(contents))
     return blocks
 
 
@@ -69,7 +77,6 @@ def data(contents: Contents) -> Section:
     lists["replaced"] = outlook.replaced if outlook else []
     scope = [
         words("data.scope", count=history.series.nunique(), first=first, last=last),
-        words("data.ragged", month=words.month(contents.as_of)) * (history.month.max() > contents.as_of),
         *(words(f"data.{key}", names=words.names(list(names))) for key, names in lists.items() if len(names)),
         words("data.closures") * bool(contents.settings.closures),
         words("data.ignored") * bool(contents.settings.ignore),

@@ -11,6 +11,7 @@ from footfall.report.wording import Scale, doubt_of
 
 PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers"]
 VINTAGES = 24  # earlier forecasts drawn, of each kind
+FAILING = 60  # per cent held by 95 % ranges. Of one series' six months, three must miss: 1 in 450 by chance
 
 
 def parts(contents: Contents) -> Section:
@@ -61,6 +62,14 @@ def lately(contents: Contents) -> str:
     errors = {"error": words.percent(recent.error), "naive": words.percent(recent.naive_error)}
     text = words(f"track.recent_{recent.kind}", period=words.period(recent.first, recent.last), **errors)
     return words.sentences(words("track.worse"), text, words("track.care")) if recent.worse else text
+
+
+def strayed(contents: Contents) -> str:
+    """Owns up to ranges that have lately held far fewer outcomes than they promise."""
+    if not contents.track or not (recent := contents.track.recent) or not recent.held <= FAILING:
+        return ""
+    words = contents.words
+    return words("track.strayed", period=words.period(recent.first, recent.last), share=words.percent(recent.held))
 
 
 def scores(contents: Contents) -> list[Table]:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from footfall.errors import DataError
 from footfall.report.blocks import Block, Heading
-from footfall.report.notes import explained, findings
+from footfall.report.notes import findings, line
 from footfall.report.page import page
 from footfall.report.text import as_markdown, as_text
 from footfall.report.wording import Words
 from footfall.settings.presentation import Presentation
-from footfall.verdict import Finding, Verdict
+from footfall.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,7 @@ def refusal(problem: Verdict | DataError, name: str, settings: Presentation) -> 
         errors = findings(words, words("refusal.errors"), problem, problem.errors)
         warnings = findings(words, words("refusal.warnings"), problem, problem.warnings)
         body = [*errors, Heading(words("refusal.next")), closing, *warnings]
-        # A table of sentences is too wide for a terminal.
-        lines: list[Block] = [
-            words("language.colon").join(
-                filter(None, [_where(words, finding), words.sentences(*explained(words, finding))])
-            )
-            for finding in problem.errors
-        ]
+        lines: list[Block] = [line(words, finding) for finding in problem.errors]
         lines += [*(table.note for table in errors), closing]
     else:
         body = lines = [words("refusal.unreadable"), str(problem)]
@@ -44,7 +38,3 @@ def refusal(problem: Verdict | DataError, name: str, settings: Presentation) -> 
         as_markdown([Heading(title), outcome, *body]),
         as_text([Heading(title), outcome, *lines]),
     )
-
-
-def _where(words: Words, finding: Finding) -> str:
-    return ", ".join(filter(None, (words.place(finding.row or ""), finding.series, finding.month)))

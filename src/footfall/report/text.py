@@ -18,9 +18,11 @@ MARKUP = re.compile(r"[\\`*_\[\]|#~$@]|:(?=//)|(?<=www)\.|^[-+=]")  # with what 
 
 
 def summary(contents: Contents) -> str:
-    """The forecast, and each event's cost with its interval."""
+    """The forecast, each event's cost with its interval, and last, where the eye lands, what the checks remarked."""
     heading = Heading(f"{overview.title(contents)} · {overview.dateline(contents)}")
-    return as_text([heading, *overview.notices(contents), *_forecast(contents), *_events(contents)])
+    return as_text(
+        [heading, *overview.notices(contents), *_forecast(contents), *_events(contents), *_remarks(contents)]
+    )
 
 
 def markdown(contents: Contents) -> dict[str, str]:
@@ -59,12 +61,28 @@ def _forecast(contents: Contents) -> list[Block | Point]:
 def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for account in accounts(contents):
+        if account.minor:
+            blocks.append(account.point())
+            continue
         plain = account.shortfall()
         blocks += [
             account.point(),
             contents.words.sentences(plain.sentence if plain else "", evidence.cautions(account)),
         ]
         blocks.append(account.by_series(BRIEF) if len(account.impact.summary) > 1 else account.by_period("year"))
+    return blocks
+
+
+def _remarks(contents: Contents) -> list[Block]:
+    """One warning of each rule. The page lists them all."""
+    words, costed, blocks = contents.words, notes.costed_months(contents), list[Block]()
+    for name, verdict in contents.verdicts:
+        shown = {finding.rule: finding for finding in verdict.warnings[::-1]}
+        more = len(verdict.warnings) - len(shown) + sum(verdict.unlisted.get(rule, 0) for rule in shown)
+        if shown:
+            blocks.append(Heading(words("data.findings", name=name)))
+            blocks += [notes.line(words, finding, costed) for finding in reversed(shown.values())]
+            blocks.append(words("data.unlisted", count=more) * bool(more))
     return blocks
 
 

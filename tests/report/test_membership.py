@@ -1,0 +1,122 @@
+"""Sites that open, close or fall silent, and months in which nothing can be foreseen."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from footfall.history import cut
+from footfall.report import overview, summary
+from footfall.track import track_record
+from footfall.verdict import Finding, Verdict
+
+ALL = {"Ours": ["*"]}
+FLOOD = [{"name": "The flood", "start": "2020-01"}]
+WORKS = [{"start": "2020-07", "end": "2022-12", "series": ["c"]}]
+
+
+def percent(pattern, text):
+    """The signed change in "3% below" or "about level with"."""
+    figure, side = re.search(pattern.format(r"(?:(\d+)% (above|below)|about level with)"), text).groups()
+    return int(figure or 0) * (-1 if side == "below" else 1)
+
+
+def since(history, name, month):
+    return history[(history.series != name) | (history.month >= month)]
+
+
+def until(history, name, month, value=None):
+    """Afterwards the series has that value, or no rows."""
+    kept = (history.series != name) | (history.month <= month)
+    return history.assign(value=history.value.where(kept, value)).dropna()
+
+
+@pytest.fixture(scope="module")
+def sites(panel):
+    """They grow by 2.4% a year, and c is over two fifths of the whole."""
+    return panel(["a", "b", "c"])
+
+
+@pytest.mark.parametrize("stated", [False, True])
+def test_a_new_sites_visitors_are_not_passed_off_as_growth(run, read, sites, stated):
+    history = since(sites, "c", "2020-07")
+    total = history.groupby("month", as_index=False).value.sum().assign(series="Total")
+    text = read(run(pd.concat([history, total])) if stated else run(history, groups=ALL))
+    assert percent("in 2020, {} a year before", text) > 30
+    years = history[history.series != "c"].resample("YS", on="month").value.sum()
+    assert percent("without c, the count is {} a year before", text) == round(100 * years.pct_change().iloc[-1])
+    assert percent("without c, the forecast is {} the last 12 months", text) == pytest.approx(2, abs=3)
+
+
+def test_a_group_that_has_not_changed_needs_no_such_remark(run, read, sites):
+    previous = run(cut(sites, "2020-11"), groups=ALL).forecast
+    contents = run(sites, {"previous": previous}, groups=ALL)
+    assert not re.search("Like for like|has changed", read(contents)) and not overview.notices(contents)
+
+
+def test_joining_a_group_is_no_change_in_the_forecast(run, read, sites):
+    previous = run(cut(sites[sites.series != "c"], "2020-11"), groups=ALL).forecast
+    text = read(run(since(sites, "c", "2020-12"), {"previous": previous}, groups=ALL))
+    assert abs(percent("is now {} the last one", text)) <= 3 and abs(percent("came in {} its forecast", text)) <= 5
+    assert "only the members that both forecasts hold" in text
+
+
+def test_a_new_site_that_no_group_holds_is_pointed_out(run, sites):
+    (notice,) = overview.notices(run(since(sites, "c", "2020-12"), groups={"Ours": ["a", "b"]}))
+    assert "Ours leave out what is new: c." in notice
+
+
+@pytest.mark.parametrize(("value", "said"), [(None, "no figure for c "), (0, "no visits for c ")])
+def test_a_closure_is_asked_about_until_it_is_declared(run, read, sites, value, said):
+    history = until(sites, "c", "2020-06", value)
+    (notice,) = overview.notices(run(history, groups=ALL, detect=False))
+    assert said in notice and "closures" in notice
+    declared = run(history, groups=ALL, closures=WORKS)
+    assert not overview.notices(declared)
+    assert percent("without c, the forecast is {} the last 12 months", read(declared)) == pytest.approx(2, abs=3)
+
+
+def test_a_site_that_shuts_every_winter_is_not_asked_about(run, sites):
+    history = sites.assign(value=sites.value.mask((sites.series == "c") & (sites.month.dt.month > 8), 0))
+    assert not overview.notices(run(history, groups=ALL))
+
+
+def test_figures_that_were_not_used_are_owned_up_to_at_the_top(run, sites):
+    history = until(until(sites, "a", "2020-10"), "b", "2020-10")
+    assert "too few series have reported after October 2020" in summary(run(history)).split("\n\n")[1]
+
+
+def test_a_cost_says_what_it_does_not_count_and_whose_history_is_short(run, panel):
+    history = since(panel(["a", "b", "c"], shocks=[("2020-01", "2020-12", 0.5)]), "b", "2019-09")
+    contents = run(until(history, "a", "2020-10"), groups=ALL, events=FLOOD, closures=WORKS)
+    cost, text = overview.points(contents)[-1].sentence, summary(contents)
+    assert "planned closure are not counted" in cost and "no figure are not counted" in cost
+    assert "before the event for b, so that part" in text and "so the estimate is rough" not in text
+    assert "only the months with a figure in both years" in text
+
+
+def test_in_a_lockdown_the_range_is_the_headline(run, panel):
+    shut = overview.points(run(panel(shocks=[("2020-10", "2020-12", 0)]), detect=False))[0]
+    assert re.fullmatch(r".+\sto \S+", shut.figure) and "too uncertain for one figure" in shut.sentence
+
+
+@pytest.mark.parametrize(("misses", "notices"), [(2, 0), (3, 1)])
+def test_ranges_that_keep_missing_are_owned_up_to(run, panel, misses, notices):
+    history = panel()
+    past = history.tail(6).rename(columns={"value": "forecast"})
+    rows = past.assign(as_of=past.month - pd.DateOffset(months=1), kind="live", hi95=past.forecast + 2)
+    rows["lo95"] = rows.forecast + ([1] * misses + [-1] * (6 - misses))
+    found = overview.notices(run(history, {"track": track_record(rows, history)}))
+    assert ["only 50% of the figures fell inside the 95% range" in notice for notice in found] == [True] * notices
+
+
+def test_the_terminal_gives_one_warning_of_each_kind(run, panel):
+    revised = [Finding("revised", "warning", "It was changed.", "", series=name) for name in "ab"]
+    verdict = Verdict((*revised, Finding("collapse", "warning", "It fell.", "Declare it.", month="2020-12")))
+    text = summary(replace(run(panel()), verdicts=[("may.xlsx", verdict)]))
+    assert text.partition("Findings on may.xlsx")[2].split("\n\n")[1:] == [
+        "a: It was changed.",
+        "2020-12: It fell. Declare it.",
+        "One more like these is not listed.",
+    ]
