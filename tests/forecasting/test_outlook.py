@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from dateutil.easter import easter
 from pandas.testing import assert_frame_equal
+from threadpoolctl import threadpool_limits
 
 import footfall
+from footfall.forecasting.distribution import Distribution
 
 GROUPS = {"Small": ["S0", "S1", "S2"], "Large": ["S[345]"], "All": ["Small", "Large"], "Odd": ["S1", "S3", "S5"]}
 
@@ -176,3 +178,13 @@ def test_a_driver_of_one_series_leaves_the_others_alone(made, flights):
 def test_a_driver_that_stops_short_names_the_month(made, flights):
     with pytest.raises(footfall.DataError, match="'flights' has no value for 2020-11"):
         outlook(made(), drivers=flights[:-2])
+
+
+def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores():
+    rng, drawn = np.random.default_rng(0), []
+    shape = 300, 14
+    spread = Distribution(rng.random((*shape, 9)).cumsum(2), rng.random(shape), rng.normal(size=(300, 60)), seed=0)
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            drawn.append(spread.paths(np.arange(300), np.arange(14)))
+    assert np.array_equal(*drawn)

@@ -1,10 +1,11 @@
 """A forecast as a distribution: each month's quantiles, tied together into sample paths."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import ndtri
+from threadpoolctl import ThreadpoolController
 
 from footfall.forecasting.compiling import compiled
 from footfall.forecasting.panel import RECENT
@@ -14,6 +15,7 @@ STEP, MIDDLE = 0.65, 4
 SCORES = STEP * np.arange(-MIDDLE, MIDDLE + 1)
 FADING = 0.35  # the lasting parts of the errors at h and k months ahead correlate as (h / k) ** FADING
 SAMPLES = 1000
+_libraries = cache(ThreadpoolController)
 
 
 @compiled
@@ -99,8 +101,9 @@ class Distribution:
         shares = np.sqrt(np.stack([1 - self.persistence[cells], self.persistence[cells]], 2))
         weights = (shares[..., None] * loadings[:, None]).astype(np.float32).reshape(len(rows), len(months), -1)
         scores = np.empty((len(rows), len(months), SAMPLES // 2), np.float32)
-        for place, month in enumerate(months):
-            np.matmul(weights[:, place], self._dice[month], out=scores[:, place])
+        with _libraries().limit(limits=1, user_api="blas"):  # so that sums come out the same on any number of cores
+            for place, month in enumerate(months):
+                np.matmul(weights[:, place], self._dice[month], out=scores[:, place])
         out, ones = np.zeros((len(rows), 1 if summed else len(months), SAMPLES)), np.ones(scores.shape[:2])
         _draw(self.quantiles[cells], scores, scale * ones, shift * ones, out)
         return out
