@@ -1,8 +1,3 @@
 """Prefect flows: the order of steps, and no logic."""
 
-import os
-
-# Prefect reads these as it is imported, and this package is imported before any of its modules.
-os.environ.update(DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
-os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
-os.environ.setdefault("PREFECT_FLOWS_HEARTBEAT_FREQUENCY", "30")
+import footfall.tasks  # noqa: F401  (it turns Prefect's telemetry off, which must precede Prefect's import)

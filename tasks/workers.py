@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.metadata import version
 from secrets import token_hex
 from typing import Any
@@ -76,6 +77,7 @@ class Workers:
                 if there != here:
                     has = f"footfall {there}" if isinstance(there, str) else "no footfall"
                     raise SettingsError(f"In the cluster, {name} has {has}, and this run {here}. Install {here} there.")
+            self.client.run_on_scheduler(import_module, "footfall.tasks")  # for its switches of Prefect's telemetry
             api = get_current_settings().api.url if is_recorded() else None
             faults = self.client.run(_fault, self.scratch.store.address(), self.scratch.id, api)
         for name, fault in faults.items():
