@@ -68,7 +68,7 @@ def bp(folder):
 
 
 def motorway(folder):
-    methods = ["stacked-lstm", "one-layer-lstm", "three-layer-lstm", *SHORT_NAIVE]
+    methods = ["stacked-lstm", "one-layer-lstm", "three-layer-lstm", "arima", *SHORT_NAIVE]
     for path in sorted(folder.glob("methods/webtris_*.csv")):
         steps = len(read_table(path))
         held = last_part(steps, 1, 1 if steps < 10_000 else 5)
