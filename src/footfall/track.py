@@ -25,7 +25,7 @@ class Recent:
     error: float
     naive_error: float
     worse: bool
-    held: float  # the share of outcomes inside the 95 % range of the month before; NaN where there was none
+    held: float  # the share of outcomes inside the 95 % range of the month before; NaN where there were too few
 
 
 @dataclass(frozen=True)
@@ -110,5 +110,6 @@ def _recent(rows: pd.DataFrame) -> Recent | None:
     behind = (by_month.forecast > by_month.naive).mean()
     # Half a point keeps a naive that is exact, as on a constant series, from making a rounding error look bad.
     worse = errors.forecast > MARGIN * errors.naive + 0.5 and behind >= MOSTLY
-    held = _inside(rows[rows.ahead == 1], "95") if "lo95" in rows else np.nan
+    nearest = rows[rows.ahead == 1]
+    held = _inside(nearest, "95") if "lo95" in rows and nearest.month.nunique() >= FEWEST else np.nan
     return Recent(rows.kind.iloc[0], months.min(), months.max(), errors.forecast, errors.naive, bool(worse), held)

@@ -67,7 +67,7 @@ def test_a_new_site_that_no_group_holds_is_pointed_out(run, sites):
     assert "Ours leave out what is new: c." in notice
 
 
-@pytest.mark.parametrize(("value", "said"), [(None, "no figure for c "), (0, "no visits for c ")])
+@pytest.mark.parametrize(("value", "said"), [(None, "latest figure is missing"), (0, "no visits for c ")])
 def test_a_closure_is_asked_about_until_it_is_declared(run, read, sites, value, said):
     history = until(sites, "c", "2020-06", value)
     (notice,) = overview.notices(run(history, groups=ALL, detect=False))
@@ -75,6 +75,11 @@ def test_a_closure_is_asked_about_until_it_is_declared(run, read, sites, value, 
     declared = run(history, groups=ALL, closures=WORKS)
     assert not overview.notices(declared)
     assert percent("without c, the forecast is {} the last 12 months", read(declared)) == pytest.approx(2, abs=3)
+
+
+def test_a_late_site_does_not_pass_an_older_year_off_as_the_last(run, read, sites):
+    text = read(run(until(sites, "c", "2020-10"), groups=ALL))
+    assert percent("for Ours in 2021, {} the 12 months to October 2020", text) == pytest.approx(3, abs=3)
 
 
 def test_a_site_that_shuts_every_winter_is_not_asked_about(run, sites):
@@ -101,11 +106,11 @@ def test_in_a_lockdown_the_range_is_the_headline(run, panel):
     assert re.fullmatch(r".+\sto \S+", shut.figure) and "too uncertain for one figure" in shut.sentence
 
 
-@pytest.mark.parametrize(("misses", "notices"), [(2, 0), (3, 1)])
-def test_ranges_that_keep_missing_are_owned_up_to(run, panel, misses, notices):
+@pytest.mark.parametrize(("misses", "ahead", "notices"), [(2, 1, 0), (3, 1, 1), (3, [1, 1, 2, 3, 4, 5], 0)])
+def test_ranges_that_keep_missing_are_owned_up_to(run, panel, misses, ahead, notices):
     history = panel()
     past = history.tail(6).rename(columns={"value": "forecast"})
-    rows = past.assign(as_of=past.month - pd.DateOffset(months=1), kind="live", hi95=past.forecast + 2)
+    rows = past.assign(as_of=past.month.to_numpy("datetime64[M]") - ahead, kind="live", hi95=past.forecast + 2)
     rows["lo95"] = rows.forecast + ([1] * misses + [-1] * (6 - misses))
     found = overview.notices(run(history, {"track": track_record(rows, history)}))
     assert ["only 50% of the figures fell inside the 95% range" in notice for notice in found] == [True] * notices

@@ -28,7 +28,6 @@ def next_year(contents: Contents) -> pd.DataFrame:
 def expected(contents: Contents) -> Point:
     words, lead, coming = contents.words, contents.lead, next_year(contents)
     row = coming.loc[lead.name]
-    against = words("forecast.against", against=words.against(row.forecast, row.before)) if row.before > 0 else ""
     figures = words.estimate(row.forecast, row.lo95, row.hi95)
     if row.hi95 > VAGUE * row.forecast:
         figure = words("language.range", **figures)
@@ -38,7 +37,7 @@ def expected(contents: Contents) -> Point:
         now, before = contents.outlook.median.iloc[:, :12], contents.recent.iloc[:, -12:]
         figure = figures["amount"]
         sentences = [
-            _outturn(contents, row, against),
+            _outturn(contents, row, _against(contents, row)),
             membership.like_for_like(contents, "forecast.alike", now, before),
         ]
     sentences.append(words("forecast.one_of", count=len(coming)) * (not lead.whole))
@@ -185,6 +184,15 @@ def section(contents: Contents) -> Section:
 def _previous(contents: Contents) -> pd.Series:
     earlier = contents.forecast.iloc[:0] if contents.previous is None else contents.previous
     return rows_of(earlier, contents.lead.name).set_index("month").forecast
+
+
+def _against(contents: Contents, row: pd.Series) -> str:
+    """Where the lead's latest 12 months are not the last 12, it says which they are."""
+    if not row.before > 0:
+        return ""
+    words, until = contents.words, contents.recent.loc[contents.lead.name].rolling(12).sum().last_valid_index()
+    key = "forecast.against" if until == contents.as_of else "forecast.against_earlier"
+    return words(key, against=words.against(row.forecast, row.before), month=words.month(until))
 
 
 def _outturn(contents: Contents, row: pd.Series, against: str = "") -> str:

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from footfall.report import evidence, forecast, notes, overview, reasons
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.contents import Contents
-from footfall.report.events import accounts
+from footfall.report.events import CLEAR, accounts
 
 BRIEF = 10  # series in a table
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -61,8 +61,8 @@ def _forecast(contents: Contents) -> list[Block | Point]:
 def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for account in accounts(contents):
-        if account.minor:
-            blocks.append(account.point())
+        if account.minor:  # nobody asked about it, so the page has the rest
+            blocks += [account.point()] * (account.row.verdict in CLEAR)
             continue
         plain = account.shortfall()
         blocks += [
