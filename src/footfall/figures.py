@@ -23,7 +23,6 @@ BLOCK = 1_000_000  # rows hashed at a time
 @dataclass(frozen=True)
 class Figures:
     base: Run | None = None  # the run that they were loaded from
-    # As loaded its series are categorical, in a third of the memory. `renamed` and `joined` make them text.
     history: pd.DataFrame | None = field(default=None, repr=False)
     archive: pd.DataFrame | None = field(default=None, repr=False)  # superseded and retired values, for the gate
     # These two tell of the latest deliveries that changed anything, so a run with no new file still reports them.
@@ -118,9 +117,16 @@ class Figures:
         """What `of` reads back."""
         tables = {"history": self.history, "archive": self.archive, "revisions": self.revisions}
         checked = [{"name": name, "verdict": json.loads(verdict.to_json())} for name, verdict in self.verdicts]
-        return {
-            f"{name}.parquet": table.to_parquet(index=False) for name, table in tables.items() if table is not None
-        } | {"validation.json": as_json({"passed": True, "deliveries": checked})}
+        return {f"{name}.parquet": _stored(table) for name, table in tables.items() if table is not None} | {
+            "validation.json": as_json({"passed": True, "deliveries": checked})
+        }
+
+
+def _stored(table: pd.DataFrame) -> bytes:
+    """As Parquet with no note of pandas' types, so that categorical series read back as text."""
+    if table.series.dtype == "category":
+        table = table.assign(series=table.series.cat.remove_unused_categories())
+    return bytes(table.to_parquet(index=False, store_schema=False))
 
 
 def fingerprint(table: pd.DataFrame | None) -> str | None:

@@ -14,7 +14,7 @@ from footfall.settings.gate import Gate
 
 @dataclass(frozen=True)
 class Merged:
-    history: pd.DataFrame
+    history: pd.DataFrame  # with categorical series, as `tidy` gives it
     revisions: pd.DataFrame  # series, month, old, new
     archive: pd.DataFrame  # series, month, value, retired: replaced and retired figures, for the next merge
 
@@ -41,10 +41,8 @@ def merge(
             sides.retired.assign(retired=True),
         ]
     )
-    merged = cell_table(sides.names, sides.numbers, ~np.isnan(value), value=value)
-    del sides, value  # writing out the names takes more room than all the rest
     return Merged(
-        history=written_out(merged),
+        history=cell_table(sides.names, sides.numbers, ~np.isnan(value), value=value),
         revisions=written_out(revisions),
         archive=shaped(archived[[*COLUMNS, "retired"]].drop_duplicates(ignore_index=True)),
     )

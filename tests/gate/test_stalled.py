@@ -33,4 +33,4 @@ def test_a_copy_cut_at_a_line_adds_only_true_figures_and_is_completed(tmp_path, 
         if (verdict := figures.judge(arrival, settings)).passed:
             figures = figures.joined(arrival, verdict, None, settings)
         assert len(figures.history.merge(panel)) == len(figures.history)
-    pd.testing.assert_frame_equal(figures.history, panel)
+    pd.testing.assert_frame_equal(figures.history.astype({"series": str}), panel)
