@@ -22,6 +22,10 @@ def percent(pattern, text):
     return int(figure or 0) * (-1 if side == "below" else 1)
 
 
+def totalled(history):
+    return pd.concat([history, history.groupby("month", as_index=False).value.sum().assign(series="Total")])
+
+
 def since(history, name, month):
     return history[(history.series != name) | (history.month >= month)]
 
@@ -41,8 +45,7 @@ def sites(panel):
 @pytest.mark.parametrize("stated", [False, True])
 def test_a_new_sites_visitors_are_not_passed_off_as_growth(run, read, sites, stated):
     history = since(sites, "c", "2020-07")
-    total = history.groupby("month", as_index=False).value.sum().assign(series="Total")
-    text = read(run(pd.concat([history, total])) if stated else run(history, groups=ALL))
+    text = read(run(totalled(history)) if stated else run(history, groups=ALL))
     assert percent("in 2020, {} a year before", text) > 30
     years = history[history.series != "c"].resample("YS", on="month").value.sum()
     assert percent("without c, the count is {} a year before", text) == round(100 * years.pct_change().iloc[-1])
@@ -77,6 +80,12 @@ def test_a_closure_is_asked_about_until_it_is_declared(run, read, sites, value, 
     assert percent("without c, the forecast is {} the last 12 months", read(declared)) == pytest.approx(2, abs=3)
 
 
+def test_a_stated_total_owns_up_to_a_coming_closure_that_it_misses(run, sites):
+    (notice,) = overview.notices(run(totalled(sites), closures=[WORKS[0] | {"start": "2021-03"}]))
+    assert "does not know the closing or reopening dates of c." in notice
+    assert not overview.notices(run(totalled(sites), closures=[{"start": "2021-03"}]))
+
+
 def test_a_late_site_does_not_pass_an_older_year_off_as_the_last(run, read, sites):
     text = read(run(until(sites, "c", "2020-10"), groups=ALL))
     assert percent("for Ours in 2021, {} the 12 months to October 2020", text) == pytest.approx(3, abs=3)
@@ -99,6 +108,12 @@ def test_a_cost_says_what_it_does_not_count_and_whose_history_is_short(run, pane
     assert "planned closure are not counted" in cost and "no figure are not counted" in cost
     assert "before the event for b, so that part" in text and "so the estimate is rough" not in text
     assert "only the months with a figure in both years" in text
+
+
+def test_a_forecast_that_has_multiplied_is_not_given_in_per_cent(run, panel):
+    contents = run(panel())
+    previous = contents.forecast.assign(forecast=contents.forecast.forecast / 68)
+    assert overview.points(replace(contents, previous=previous))[1].figure == "68 times"
 
 
 def test_in_a_lockdown_the_range_is_the_headline(run, panel):

@@ -73,7 +73,7 @@ def revised(contents: Contents) -> Point | None:
         stated = [rows.forecast[rows.month.isin(both.month)].sum() for rows in whole]
         sentence = words.sentences(sentence, words("change.regrouped") * (not np.allclose(stated, sums.iloc[0])))
     figure = words.percent(100 * (ratio - 1), signed=True) if abs(ratio - 1) >= 0.005 else words("change.none")
-    return Point(words("change.label"), figure, sentence)
+    return Point(words("change.label"), words.against(ratio, 1) if ratio >= 2 else figure, sentence)
 
 
 def latest(contents: Contents, months: int, remark: str = "") -> Point | None:

@@ -50,8 +50,19 @@ def notices(contents: Contents) -> list[str]:
         "shut": idle & (latest == 0) & ((latest > 0).mean() >= 0.5),  # where most are shut, that is the event
         "ungrouped": new & ~recent.index.isin([part for group in contents.groups.values() for part in group]),
     }
-    return [
+    return [_unforeseen(contents)] + [
         words(f"page.{key}", names=words.names(recent.index[named].tolist()), name=contents.lead.name)
         for key, flags in found.items()
         if (named := flags & (peaks > SLIGHT * peaks.sum())).any()
     ]
+
+
+def _unforeseen(contents: Contents) -> str:
+    """A stated total is forecast from its own past, so it misses a part's closure that begins or ends ahead."""
+    name, closures = contents.lead.name, contents.settings.closures
+    if name not in contents.stated or not closures:
+        return ""
+    names, months = parts(contents), pd.date_range(contents.as_of, periods=13, freq="MS")
+    closed = within(closures, names.tolist(), months) & ~within(closures, [name], months)
+    changing = names[closed.any(axis=1) & ~closed.all(axis=1)].tolist()
+    return contents.words("page.unforeseen", name=name, names=contents.words.names(changing)) * bool(changing)
