@@ -41,7 +41,7 @@ def hired(settings: Settings, store: Store) -> Iterator["Workers | None"]:
     try:
         from prefect_dask.client import PrefectDaskClient
     except ImportError:
-        raise SettingsError("`cluster` is set, but Dask is not installed. Run: pip install 'footfall[dask]'") from None
+        raise SettingsError("`cluster` is set, but Dask is not installed. Run: pip install prefect-dask") from None
     try:
         client = PrefectDaskClient(settings.cluster, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError:

@@ -90,7 +90,7 @@ def test_arima_agrees_with_statsmodels_own_forecast():
 
 def test_arima_without_statsmodels_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "statsmodels", None)
-    with pytest.raises(SettingsError, match=r"pip install 'footfall\[arima\]'"):
+    with pytest.raises(SettingsError, match="pip install statsmodels"):
         make("arima").fit(series(range(40)))
 
 

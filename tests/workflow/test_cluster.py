@@ -167,7 +167,7 @@ def test_a_cluster_that_cannot_do_the_work_is_named_before_any_training(flows, c
         patch.syspath_prepend(tmp_path)
         refused(r"has footfall \d.*, and this run 99\. Install 99")
     monkeypatch.setitem(sys.modules, "prefect_dask.client", None)
-    refused(r"pip install 'footfall\[dask\]'")
+    refused("pip install prefect-dask")
 
 
 def test_no_scheduler_or_no_worker_is_an_error_but_nothing_new_needs_neither(

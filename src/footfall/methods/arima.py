@@ -21,7 +21,7 @@ class Arima(Method):
 
     def require(self) -> None:
         if not find_spec("statsmodels"):
-            raise SettingsError("ARIMA needs statsmodels, which is not installed. Run: pip install 'footfall[arima]'")
+            raise SettingsError("ARIMA needs statsmodels, which is not installed. Run: pip install statsmodels")
 
     def learn(self, past: Past, horizon: int) -> State:
         table = _table(past, 0, LEARNED)

@@ -30,7 +30,7 @@ PRESETS: dict[str, tuple[Method, str]] = {
         f"bp-{lags}": (replace(_BP, window=lags), f"A back-propagation network on the last {lags} of the changes")
         for lags in (1, 3, 5)
     },
-    "arima": (Arima((2, 1, 3)), "ARIMA(2,1,3), from the extra footfall[arima]"),
+    "arima": (Arima((2, 1, 3)), "ARIMA(2,1,3), which needs statsmodels"),
     "stacked-lstm": (_STACKED, "Three LSTM layers with dropout, trained on logarithmic error"),
     "one-layer-lstm": (_PLAIN, "One plain LSTM layer"),
     "three-layer-lstm": (replace(_PLAIN, layers=3), "Three plain LSTM layers"),
