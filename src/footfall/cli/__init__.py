@@ -24,7 +24,8 @@ for command in (
     vintages.rollback,
     files.pretrain,
 ):
-    app.command()(command)
+    # Typer would cut the summary to one line of the list.
+    app.command(short_help=command.__doc__)(command)
 
 
 def _version(asked: bool) -> None:
@@ -40,6 +41,8 @@ def footfall(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
 ) -> None:
     """Monthly visitor forecasts, and what a disruption cost.
+
+    Start with `footfall demo`, then `footfall inspect FILE` and `footfall run FILE` on your own spreadsheet.
 
     Exit status: 0 done or nothing new, 1 failed, 2 wrong usage or settings, 3 data refused.
     """

@@ -71,10 +71,14 @@ def impact(
     file: File,
     start: Annotated[str, typer.Option(metavar="YYYY-MM", help="The event's first month.")],
     end: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Its last; by default, until recovery.")] = None,
-    event: Annotated[str, typer.Option("--name", help="What the report calls it.")] = UNNAMED,
-    series: Annotated[list[str] | None, typer.Option(help="A series that it hit; by default all. Repeatable.")] = None,
-    control: Annotated[list[str] | None, typer.Option(help="A series that it did not touch. Repeatable.")] = None,
-    out: Annotated[Path, typer.Option(help="The folder for the report.")] = Path("footfall-impact"),
+    event: Annotated[str, typer.Option("--name", metavar="TEXT", help="What the report calls it.")] = UNNAMED,
+    series: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A series that it hit; by default all. Repeatable.")
+    ] = None,
+    control: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A series that it did not touch. Repeatable.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder for the report.")] = Path("footfall-impact"),
     json: Json = False,
 ) -> None:
     """Write the report of one event, with no store and no Prefect."""
@@ -99,11 +103,13 @@ def impact(
 
 
 def pretrain(
-    out: Annotated[Path, typer.Option(help="Where to write the weights.")] = Path("weights.safetensors"),
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the weights.")] = Path(
+        "weights.safetensors"
+    ),
     steps: Annotated[
         int | None, typer.Option(min=1, help="Training steps; by default, as the shipped weights.")
     ] = None,
-    accelerator: Annotated[str, typer.Option(help="auto, cpu or gpu.")] = "auto",
+    accelerator: Annotated[str, typer.Option(metavar="VALUE", help="auto, cpu or gpu.")] = "auto",
 ) -> None:
     """Rebuild the shipped weights."""
     checked = Forecasting.of(accelerator=accelerator)

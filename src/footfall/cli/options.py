@@ -77,7 +77,9 @@ def _flag(name: str) -> Any:
         return Annotated[bool | None, typer.Option(help=field.description)]
     if get_origin(field.annotation) is tuple:
         return Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"{field.description} Repeatable.")]
-    return Annotated[str | None, typer.Option(metavar="VALUE", help=field.description)]
+    # Only shown: a flag that is not given must leave the setting to the variables and the file.
+    default = False if field.default in (None, "") else str(field.default)
+    return Annotated[str | None, typer.Option(metavar="VALUE", help=field.description, show_default=default)]
 
 
 def _pair(text: str) -> tuple[str, Any]:
