@@ -9,7 +9,7 @@ from footfall.aligning import labels
 from footfall.expectations.case import Case, Mask
 from footfall.expectations.norms import earlier
 from footfall.expectations.rule import rule
-from footfall.history import matching, require
+from footfall.history import matching, require, within
 
 FEW = 5
 
@@ -26,7 +26,8 @@ def _awaited(case: Case) -> Mask:
     last = np.maximum.accumulate(np.r_[0, np.where(_attended(case.known), columns, 0)[:-1]])
     # Some places send nothing in their closed season.
     off_season = earlier(~case.known & ~np.isnan(case.since), 12, fill=False)
-    return np.asarray((case.value[:, last] > 0) & ~off_season & case.new.any(axis=0) & (columns > 0))
+    shut = off_season | within(case.settings.closures, case.sides.names.tolist(), case.months)
+    return np.asarray((case.value[:, last] > 0) & ~shut & case.new.any(axis=0) & (columns > 0))
 
 
 def _lacking(case: Case, awaited: Mask, lacking: Mask) -> pd.DataFrame:
@@ -38,7 +39,7 @@ def _lacking(case: Case, awaited: Mask, lacking: Mask) -> pd.DataFrame:
 @rule(
     at_most=0.35,
     cause="{count} of the {of} series that were reporting are not in the file ({examples}).",
-    remedy="Send the whole table. If they have closed or changed name, list them under `retire` or `rename`.",
+    remedy="Send the whole table. If they were shut, enter zeros or declare `closures`. For a new name, use `rename`.",
     explains=True,
 )
 def missing(case: Case) -> pd.DataFrame:
@@ -52,7 +53,7 @@ def missing(case: Case) -> pd.DataFrame:
 @rule(
     at_most=0,
     cause="{count} of the {of} series that were reporting have no figure for this month ({examples}).",
-    remedy="Their history is kept. Send the figures when they come, or list closed series under `retire`.",
+    remedy="Their history is kept. Send figures as they come. If they were shut, enter zeros or declare `closures`.",
     severity="warning",
 )
 def absent(case: Case) -> pd.DataFrame:

@@ -78,7 +78,7 @@ def backdated(case: Case) -> pd.DataFrame:
 @rule(
     at_most=0,
     cause="No figure for the {months} month(s) before this one, in {count} series ({examples}).",
-    remedy="Missing months are treated as unknown, not as zero. Send them if you have them.",
+    remedy="Missing months are treated as unknown, not as zero. Send them if you have them: zeros, if they were shut.",
     severity="warning",
 )
 def gap(case: Case) -> pd.DataFrame:

@@ -97,6 +97,14 @@ def test_one_site_that_shuts_is_flagged_whether_it_sends_zero_or_nothing(april, 
     assert [(one.rule, one.severity) for one in check(april.drop(3), past).findings] == [("absent", "warning")]
 
 
+def test_sites_that_are_declared_closed_are_not_awaited(april, past, rules):
+    delivery, shut = april[april.series < "Site 05"], {"start": "2020-04", "series": ["Site 0[5-9]", "Site 1*"]}
+    (finding,) = check(delivery, past).errors
+    assert finding.rule == "missing" and "closures" in finding.remedy
+    assert not check(delivery, past, closures=[shut]).findings
+    assert rules(check(delivery, past, closures=[shut | {"start": "2020-05"}]).errors) == {"missing"}
+
+
 def test_many_sites_that_shut_need_one_acceptance_or_a_retirement(sites):
     panel = sites(end="2020-06")
     panel = panel[(panel.month < "2020-04") | (panel.series < "Site 05")]

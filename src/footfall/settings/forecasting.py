@@ -23,7 +23,17 @@ class Span(Section):
         return self
 
 
-class Forecasting(Section):
+class Closures(Section):
+    """The gate does not wait for a closed series, and the forecast does not learn from it."""
+
+    closures: tuple[Span, ...] = Field(
+        (),
+        description="Planned closures, past or to come: forecast as zero, and not taken for a fall in demand.",
+        examples=[[{"start": "2027-01", "end": "2027-03", "series": ["Tate Modern"]}]],
+    )
+
+
+class Forecasting(Closures):
     horizon: int = Field(12, ge=1, le=36, description="Months to forecast.")
     levels: tuple[Annotated[float, Field(gt=0, lt=100)], ...] = Field(
         (80, 95), description="Intervals to publish, in per cent."
@@ -38,11 +48,6 @@ class Forecasting(Section):
         (),
         description="Past months that the model should not learn from.",
         examples=[[{"start": "2023-06", "end": "2023-08", "series": ["Tate Modern"]}]],
-    )
-    closures: tuple[Span, ...] = Field(
-        (),
-        description="Planned closures, past or to come: forecast as zero, and not taken for a fall in demand.",
-        examples=[[{"start": "2027-01", "end": "2027-03", "series": ["Tate Modern"]}]],
     )
     drivers: str | None = Field(
         None,

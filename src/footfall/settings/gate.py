@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from footfall.settings.forecasting import Closures
 from footfall.settings.section import Section
 
 
@@ -18,7 +19,7 @@ class OwnExpectation(Section):
     remedy: str | None = Field(None, description="What to tell the person who sees it fail.")
 
 
-class Gate(Section):
+class Gate(Closures):
     rename: dict[str, str] = Field(
         {},
         description="Series that changed name, as old = new. The history moves to the new name.",
