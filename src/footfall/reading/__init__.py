@@ -28,6 +28,7 @@ from footfall.reading.text import text_grid
 from footfall.reading.totals import stated_totals
 from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
+from footfall.store import fetch, is_remote
 
 __all__ = ["MAX_BYTES", "Delivery", "LeftOut", "grids", "load", "parse", "read", "read_drivers", "stated_totals"]
 
@@ -61,16 +62,12 @@ def read_drivers(source: Source, decimal: str | None = None, date_order: str | N
 
 def load(source: Source) -> tuple[bytes, str]:
     """A file's bytes and its name."""
-    if isinstance(source, str) and source.startswith("s3://"):
-        from footfall.store import fetch  # boto3 is slow to import
-
+    if isinstance(source, str) and is_remote(source):
         return fetch(source, MAX_BYTES), source.rpartition("/")[2]
     if source == "-":
         return _bounded(sys.stdin.buffer, "standard input")
     if not isinstance(source, str | PathLike):
         return _bounded(source, Path(str(getattr(source, "name", "the file"))).name)
-    if "://" in str(source):
-        raise SettingsError(f"{source} is neither a path nor an s3:// address. Download the file, and give its path.")
     path = Path(source).expanduser()
     try:
         with path.open("rb") as file:

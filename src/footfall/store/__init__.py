@@ -1,7 +1,7 @@
 """Every vintage, in a folder or on S3. docs/store.md describes the format."""
 
-from footfall.store.addresses import connect, fetch
-from footfall.store.backend import StoreError, TooLargeError, UnavailableError, absolute
+from footfall.store.addresses import absolute, connect, fetch, is_remote
+from footfall.store.backend import StoreError, TooLargeError, UnavailableError
 from footfall.store.ledger import Kind, Ledger, OvertakenError, Receipt, Run
 from footfall.store.vintages import DamagedError, Store, as_json, digest, load, new_id
 
@@ -21,6 +21,7 @@ __all__ = [
     "connect",
     "digest",
     "fetch",
+    "is_remote",
     "load",
     "new_id",
 ]

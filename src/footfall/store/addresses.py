@@ -1,25 +1,53 @@
-"""From a path or an s3:// address to what lies there."""
+"""From a path or an address to what lies there."""
 
+import re
 from pathlib import Path
+from pkgutil import resolve_name
 
 from footfall.errors import SettingsError
-from footfall.store.backend import Backend, is_remote
+from footfall.store.backend import Backend
 from footfall.store.folder import Folder
+
+# The back end of each scheme. It is named, not imported, so that only its users wait for its library to load.
+BACKENDS = {
+    "s3": "footfall.store.bucket:Bucket",
+}
+SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+ADDRESS = re.compile(r"(?P<root>[^:]+://[\w.-]+)(/(?P<key>.*))?")
+
+
+def is_remote(address: str) -> bool:
+    """Whether this is a back end's address rather than a path. Any other kind of address is an error."""
+    if not (scheme := SCHEME.match(address)):
+        return False
+    # The address is not repeated, as it may hold a password.
+    if scheme[1] not in BACKENDS:
+        known = " or ".join(f"{name}://bucket/prefix" for name in BACKENDS)
+        raise SettingsError(f"{scheme[1]}:// addresses are not supported. Give a path or {known}.")
+    if not ADDRESS.fullmatch(address):
+        raise SettingsError(
+            f"Write the address as {scheme[0]}bucket/prefix, with no keys or server in it. "
+            "For S3, those go in AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+        )
+    return True
+
+
+def absolute(address: str, base: Path = Path()) -> str:
+    """An address that means the same from any working folder."""
+    return address if is_remote(address) else str((base / Path(address).expanduser()).absolute())
 
 
 def connect(address: str, single_writer: bool = False) -> Backend:
     if not is_remote(address):
         return Folder(address)
-    from footfall.store.bucket import Bucket  # only S3 users wait for boto3 to load
-
-    return Bucket(address, single_writer)
+    backend: Backend = resolve_name(BACKENDS[address.partition(":")[0]])(address, single_writer)
+    return backend
 
 
 def fetch(address: str, limit: int) -> bytes:
     """One file's bytes. A file of more than `limit` bytes is refused unread."""
-    if is_remote(address):
-        bucket, _, name = address.removeprefix("s3://").partition("/")
-        found = connect(f"s3://{bucket}").get(name, limit) if name else None
+    if is_remote(address) and (parts := ADDRESS.fullmatch(address)):
+        found = connect(parts["root"]).get(parts["key"], limit) if parts["key"] else None
     else:
         path = Path(address).expanduser()
         found = None if path.is_dir() else Folder(path.parent).get(path.name, limit)

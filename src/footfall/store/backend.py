@@ -1,11 +1,9 @@
 """The little that the store asks of a folder or a bucket."""
 
-import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
-from footfall.errors import DataError, FootfallError, SettingsError
+from footfall.errors import DataError, FootfallError
 
 
 class StoreError(FootfallError):
@@ -36,11 +34,13 @@ class Version:
 
 
 class Backend(Protocol):
+    """Keys are paths with forward slashes. A failure is a StoreError, or an UnavailableError if it may pass."""
+
     def address(self, key: str = "") -> str:
-        """Where a person finds this key."""
+        """Where a person finds this key. `fetch` takes it, and `connect` takes that of a folder of keys."""
 
     def get(self, key: str, limit: int | None = None) -> Version | None:
-        """What the key holds, if it exists."""
+        """What the key holds, if it exists. More than `limit` bytes is a TooLargeError."""
 
     def put(self, key: str, data: bytes) -> None:
         """Write durably. A reader sees the old content or the new, never a part."""
@@ -56,22 +56,3 @@ class Backend(Protocol):
 
     def prepare(self) -> None:
         """Make sure that writing will work, before any time is spent on what is to be written."""
-
-
-def is_remote(address: str) -> bool:
-    """Whether this is an s3:// address rather than a path. Any other kind of address is an error."""
-    scheme = re.match(r"([A-Za-z][A-Za-z0-9+.-]+)://", address)
-    if scheme and scheme[1] != "s3":
-        raise SettingsError(f"{scheme[1]}:// addresses are not supported. Give a path or s3://bucket/prefix.")
-    if scheme and not re.fullmatch(r"s3://[\w.-]+(/.*)?", address):
-        # The address is not repeated, as it may hold a password.
-        raise SettingsError(
-            "An s3:// address is s3://bucket/prefix. Give keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
-            "and the server in AWS_ENDPOINT_URL."
-        )
-    return bool(scheme)
-
-
-def absolute(address: str, base: Path = Path()) -> str:
-    """An address that means the same from any working folder."""
-    return address if is_remote(address) else str((base / Path(address).expanduser()).absolute())

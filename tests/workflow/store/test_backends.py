@@ -1,9 +1,14 @@
 import os
+from pathlib import Path
 
 import pytest
 
+import footfall
 from footfall.errors import DataError, SettingsError
+from footfall.settings.sources import gather
 from footfall.store import Store, StoreError, UnavailableError, connect, fetch
+from footfall.store.addresses import BACKENDS
+from footfall.store.folder import Folder
 
 
 def test_what_is_put_comes_back_byte_for_byte(address):
@@ -59,10 +64,25 @@ def test_fetch_takes_a_file_within_the_limit_and_refuses_the_rest(address):
 
 
 @pytest.mark.parametrize("wrong", ["gs://bucket/x", "s3://", "s3://key:hunter2@bucket/x", "https://u:hunter2@host/x"])
-def test_a_malformed_address_is_refused_and_not_repeated(wrong):
+@pytest.mark.parametrize("use", [Store, footfall.read])
+def test_a_malformed_address_is_refused_and_not_repeated(wrong, use):
     with pytest.raises(SettingsError, match="s3://bucket/prefix") as caught:
-        Store(wrong)
+        use(wrong)
     assert "hunter2" not in str(caught.value)
+
+
+def test_one_line_in_the_table_makes_a_back_end_serve_stores_and_files(monkeypatch, publish):
+    class Share(Folder):
+        def __init__(self, address, single_writer):
+            super().__init__(address.removeprefix("share://"))
+            self.address = lambda key="": f"{address}/{key}"
+
+    monkeypatch.setattr("footfall.store.folder.Share", Share, raising=False)
+    monkeypatch.setitem(BACKENDS, "share", "footfall.store.folder:Share")
+    store = Store(gather(flags={"store": "share://office/visitors"}).store)
+    publish(store, "month,visitors\n2020-01,5\n2020-02,7\n")
+    assert Path("office/visitors/latest.json").exists()
+    assert footfall.read(store.address("latest/forecast.csv")).value.tolist() == [5, 7]
 
 
 @pytest.mark.parametrize("kind", ["moto", "minio"])
