@@ -40,7 +40,8 @@ class Windowed(LightningModule):
         return outputs.relu() if self.recipe.relu else outputs
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        made, wanted = self(batch[0]), batch[1]
+        known = ~batch[1].isnan()
+        made, wanted = self(batch[0])[known], batch[1][known]
         loss = nn.functional.mse_loss(*((made.log1p(), wanted.log1p()) if self.recipe.logarithmic else (made, wanted)))
         self.losses.append(loss.item())
         self.trainer.should_stop |= self.losses[-1] <= self.recipe.goal
@@ -60,7 +61,7 @@ def _batches(windows: np.ndarray, targets: np.ndarray, size: int, seed: int) -> 
 
 
 def train(recipe: "Neural", windows: np.ndarray, targets: np.ndarray) -> tuple[dict[str, np.ndarray], list[float]]:
-    """The weights, and the loss at each step."""
+    """The weights, and the loss at each step. A target that is NaN teaches nothing."""
     fewest, most = recipe.updates
     afforded = most * (recipe.window / windows.shape[1]) ** 0.5  # a window stretched to the horizon costs more
     steps = int(max(fewest, min(recipe.epochs * ceil(len(windows) / recipe.batch), afforded)))

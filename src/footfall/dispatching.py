@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.comparing import Comparison
+from footfall.comparing.roles import LARGEST
 from footfall.errors import DataError
 from footfall.reading.delivery import listed
 
@@ -36,8 +37,8 @@ def dispatch(demand: Comparison | pd.DataFrame | BySite, stock: BySite, capacity
     # Demand is rounded up and room down. A site with no forecast keeps what it has.
     short, free = ((side - table.stock).round(6) for side in (table.demand.fillna(table.stock), table.capacity))
     move = np.minimum(np.ceil(short), np.floor(free)).clip(lower=-np.floor(table.stock))
-    if np.isinf(move).any():
-        raise DataError(f"The demand of {listed(map(repr, sites[np.isinf(move)]))} is infinite. Correct it.")
+    if (wrong := move.abs() > LARGEST).any():
+        raise DataError(f"The demand or stock of {listed(map(repr, sites[wrong]))} is too large to move. Correct it.")
     table = table.assign(move=move.astype(int), unmet=(table.demand - table.stock - move).round(6).clip(lower=0))
     return table.replace(np.inf, np.nan).rename_axis("series").reset_index()
 
@@ -45,6 +46,8 @@ def dispatch(demand: Comparison | pd.DataFrame | BySite, stock: BySite, capacity
 def _totals(forecast: pd.DataFrame) -> pd.Series:
     if not {"series", "forecast"} <= set(forecast):
         raise DataError("The forecast needs the columns series and forecast. Rename them, or give a figure by site.")
+    if not pd.api.types.is_numeric_dtype(forecast.forecast):
+        raise DataError("The column forecast holds text. Make numbers of it with pandas.to_numeric.")
     for column in ("method", "seed", "origin"):
         if column in forecast and forecast[column].nunique() > 1:
             raise DataError(f"The table holds the forecasts of more than one {column}. Choose the rows of one.")

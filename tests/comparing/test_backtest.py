@@ -4,7 +4,7 @@ import pytest
 
 from footfall import DataError, FootfallError, SettingsError
 from footfall.comparing import compare
-from footfall.methods import Method
+from footfall.methods import Method, make
 
 
 class Drawn(Method):
@@ -29,6 +29,39 @@ def test_with_no_options_months_get_the_default_model_and_a_disruption_is_pointe
     result = compare(q_city)
     assert set(result.ranked) == {"naive", "seasonal-naive", "ridge", "default"}
     assert "test before it with --until" in repr(result)
+    assert "--until" not in repr(compare(q_city, "naive", until=2019))  # a poor method is no disruption
+
+
+def test_names_may_have_commas_between_and_each_counts_once(daily):
+    result = compare(daily, ["naive, ridge,naive", "ridge"])
+    assert [one.method for one in result.trials] == ["naive", "ridge"]
+    assert repr(result).startswith("Castle and Mill · ")
+
+
+def test_new_sites_do_not_shorten_the_test_and_are_named_in_a_warning(q_city, caplog):
+    history = pd.concat([q_city, *(q_city[58:].assign(series=name) for name in "abc")])
+    assert compare(history, "naive").plan.origins.equals(compare(q_city, "naive").plan.origins)
+    assert "Left out 'a', 'b', 'c'" in caplog.text
+
+
+@pytest.mark.parametrize("value", [2, 5, 0.3])
+def test_a_forecast_that_is_exactly_right_lies_inside_its_interval(daily, value):
+    assert compare(daily.Mill * 0 + value, "naive").table.coverage.tolist() == [100]
+
+
+def test_times_may_be_in_any_index_and_count_to_the_second(daily, q_city, tmp_path):
+    plain = compare(daily, "naive").backtest
+    for times in (daily.index.strftime("%Y-%m-%d"), daily.index.date, daily.index + pd.Timedelta(123, "us")):
+        result = compare(daily.set_axis(times), "naive")
+        assert result.save(tmp_path).exists() and result.backtest.equals(plain)
+    assert compare(q_city.set_index(["series", "month"]), "naive").backtest.equals(compare(q_city, "naive").backtest)
+
+
+def test_a_wild_figure_is_refused_and_a_wild_forecast_is_a_failure(daily, told):
+    with pytest.raises(DataError, match=r"holds '9.97e\+36' at 2023-01-01"):
+        compare(daily.Mill.mask(daily.index == "2023-01-01", 9.97e36), "naive")
+    result = compare(daily, ["naive", told(daily * 1e40)], future=False)
+    assert result.ranked == ["naive"] and "beyond all reason" in result.page()
 
 
 def test_origins_are_evenly_spaced_end_with_the_data_and_visit_every_hour(hourly):
@@ -99,6 +132,8 @@ def test_known_drivers_reach_past_the_end_only_if_they_are_given_there(daily):
     table["Castle"] = np.where(table.Sky == "sun", 1000.0, 200.0)
     short = compare(table, "linear", known="Sky")
     assert short.forecast.empty and "Add rows up to 2023-11-03" in repr(short.notes) and short.page()
+    unsaid = table.assign(Castle=table.Castle[:-7], Sky=table.Sky[:-7])
+    assert compare(unsaid, "linear", known="Sky").forecast.empty
     ahead = compare(table.assign(Castle=table.Castle[:-7]), "linear", known="Sky").forecast
     assert ahead.forecast.tolist() == pytest.approx(table.Castle[-7:].tolist(), rel=0.02)
 
@@ -117,6 +152,9 @@ def test_series_that_cannot_be_scored_are_named_and_stop_nothing(daily):
         ({"methods": "lstm"}, SettingsError, "no method called 'lstm'"),
         ({"methods": []}, SettingsError, "No method is named"),
         ({"methods": [Drawn(), Drawn()]}, SettingsError, "Give them as a dict"),
+        ({"methods": ["naive", make("naive")]}, SettingsError, "Give them as a dict"),
+        ({"methods": {"ridge": Drawn()}}, SettingsError, "Two methods are called 'ridge'"),
+        ({"methods": [Drawn]}, SettingsError, "an instance of your own subclass"),
         ({"horizon": 0}, SettingsError, "horizon"),
         ({"horzion": 3}, SettingsError, "did you mean 'horizon'"),
         ({"until": "2023-13"}, SettingsError, "until"),

@@ -29,6 +29,14 @@ def test_a_comparison_gives_the_demand_of_its_best_method_over_its_horizon(daily
         dispatch(result.forecast, 0)
 
 
+def test_the_hours_and_weekdays_when_a_site_is_shut_add_no_demand():
+    times = pd.date_range("2024-01-01", "2024-02-25 23:00", freq="h")  # to a Sunday
+    visits = pd.Series(10.0, times[(times.hour >= 9) & (times.hour < 17) & (times.day_of_week > 0)])
+    result = compare(visits, ["naive", "ridge"], horizon=48)
+    assert list(result.forecast.time.unique()) == list(pd.date_range("2024-02-27 09:00", periods=8, freq="h"))
+    assert dispatch(result, 0).move.tolist() == [80] and result.backtest.actual.notna().all()
+
+
 @pytest.mark.parametrize(
     ("demand", "stock", "capacity", "message"),
     [
@@ -37,7 +45,9 @@ def test_a_comparison_gives_the_demand_of_its_best_method_over_its_horizon(daily
         ({"a": 1}, 1, {"b": 3}, "Give the capacity of 'a'"),
         ({"a": 1}, {"a": "few"}, None, "numbers by site"),
         ({"a": 1}, pd.Series([1, 2], ["a", "a"]), None, "given twice"),
-        ({"a": np.inf}, 1, None, "infinite"),
+        ({"a": np.inf}, 1, None, "too large"),
+        ({"a": 1e30}, 1, None, "too large"),
+        (pd.DataFrame({"series": "a", "forecast": ["1", "2"]}), 1, None, "holds text"),
         ({}, 1, None, "no demand"),
     ],
 )

@@ -64,3 +64,10 @@ def test_the_seed_alone_decides_a_network(name, hasty, driven):
     first, again, other = (hasty(name, seed).fit(driven()).forecast(driven(), 3).tolist() for seed in (1, 1, 2))
     assert first == again != other
     assert make(name).random
+
+
+def test_a_direct_network_learns_a_week_that_always_has_a_gap(hasty):
+    days = pd.date_range("2024-01-01", periods=140)  # from a Monday
+    visits = pd.Series(100.0 * days.day_of_week, days).where(days.day_of_week > 0)
+    forecast = hasty("direct-lstm", updates=500).fit(visits, 7).forecast(visits, 7)
+    assert forecast.tolist()[1:] == pytest.approx([100, 200, 300, 400, 500, 600], abs=30)

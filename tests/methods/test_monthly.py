@@ -13,7 +13,7 @@ import footfall
 from footfall import forecasting
 from footfall.events import assess
 from footfall.forecasting.prediction import Prediction
-from footfall.methods import make
+from footfall.methods import make, progress
 from footfall.methods.monthly import restore, retrained
 from footfall.report import Contents
 from footfall.report.page import report
@@ -75,6 +75,20 @@ def test_the_counterfactual_is_the_methods_and_sees_nothing_of_the_event(q_city)
 def test_an_unknown_name_is_refused(q_city):
     with pytest.raises(footfall.SettingsError, match="no method called 'prophet'"):
         footfall.forecast(q_city, model="prophet")
+
+
+@pytest.mark.parametrize(("model", "most"), [("arima", 200), ("ridge", 10_000)])
+def test_too_many_series_are_refused_before_any_is_fitted(q_city, model, most):
+    history = pd.DataFrame({"series": np.arange(most + 1).astype(str)}).merge(q_city[["month", "value"]][:3], "cross")
+    with pytest.raises(footfall.SettingsError, match=f"at most {most:,}, and there are {most + 1:,}"):
+        footfall.forecast(history, model=model)
+
+
+def test_a_long_fit_says_how_far_it_has_come(q_city, caplog, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET", 0)
+    caplog.set_level("INFO", "footfall")
+    retrained(np.array([q_city.value + more for more in range(3)]), 552, Forecasting(model="naive"))
+    assert caplog.messages == ["naive: 1 of 3 series done", "naive: 2 of 3 series done"]
 
 
 RUNS = """

@@ -62,8 +62,7 @@ def compare(
     monthly = given.settings()
     settings = monthly.model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
     settings |= {name: value for name, value in (own | named).items() if value is not None}
-    names = [name.strip() for group in methods or () for name in group.split(",") if name.strip()]
-    names = names or ["quick", *[monthly.model] * (monthly.model != "default")]
+    names = methods or ["quick", *[monthly.model] * (monthly.model != "default")]
     if out.is_file():
         raise SettingsError(f"{out} is a file. Give --out the name of a folder.")
     # A folder that cannot be written is found before the training.

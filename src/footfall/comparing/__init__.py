@@ -5,15 +5,13 @@ file -> tables -> roles -> plan -> backtest -> result -> verdict, page
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from footfall.comparing import roles
-from footfall.comparing.backtest import Trial, trial
+from footfall.comparing.backtest import trial
 from footfall.comparing.plan import Plan, plan
 from footfall.comparing.result import Comparison, Lead
 from footfall.comparing.tables import read_table, table_of
@@ -51,9 +49,10 @@ def compare(data: Source | pd.DataFrame | pd.Series, methods: Methods | None = N
             "Ask for fewer methods, --seeds, --series or --origins."
         )
     future = chosen.future and _reach(pasts, schedule.horizon, account)
-    notes = [*dict.fromkeys(account.notes), *(f"Left out {one.what}: {one.why}." for one in account.left_out)]
+    left_out = [f"Left out {one.what}: {one.why}." for one in account.left_out]
+    notes = [*dict.fromkeys(account.notes), *left_out]
     for note in notes:
-        log.info("%s", note)
+        log.log(logging.WARNING if note in left_out else logging.INFO, "%s", note)
     trials = []
     for number, (label, method) in enumerate(runs, 1):
         log.info(
@@ -64,7 +63,7 @@ def compare(data: Source | pd.DataFrame | pd.Series, methods: Methods | None = N
         reasons = {one.method: next(iter(one.failures.values())) for one in trials}
         raise FootfallError("No method gave a forecast. " + " ".join(f"{name}: {why}" for name, why in reasons.items()))
     source = PurePath(data).name if isinstance(data, str | PurePath) and data != "-" else ""
-    return Comparison(pasts, schedule, [_current(one, pasts, schedule) for one in trials], chosen, notes, source)
+    return Comparison(pasts, schedule, trials, chosen, notes, source)
 
 
 def _quick(pasts: list[Past]) -> list[str]:
@@ -82,13 +81,21 @@ def _entrants(methods: Methods, quick: list[str]) -> dict[str, Method]:
         made = [(str(label), make(method)) for label, method in methods.items()]
     else:
         given = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
-        each = (NAMES if method == "all" else quick if method == "quick" else [method] for method in given)
-        made = [(one.name, one) for group in each for one in map(make, group)]
+        sets, each = {"all": NAMES, "quick": quick}, list[str | Method]()
+        for one in given:
+            if isinstance(one, str):
+                names = (name for word in one.replace(",", " ").split() for name in sets.get(word, [word]))
+                each += [name for name in dict.fromkeys(names) if name not in each]
+            else:
+                each.append(one)
+        made = [(method.name, method) for method in map(make, each)]
     labels = [label for label, _ in made]
     if not labels:
         raise SettingsError(f"No method is named. Choose from {', '.join(NAMES)}.")
-    if twice := [label for label, method in made if labels.count(label) > 1 and label not in NAMES]:
-        raise SettingsError(f"Two methods are called {twice[0]!r}. Give them as a dict, each under a name of its own.")
+    for label, method in made:
+        # The page describes a method, and advises adopting it, by its label.
+        if labels.count(label) > 1 or (label in NAMES and label != method.name):
+            raise SettingsError(f"Two methods are called {label!r}. Give them as a dict, each under a name of its own.")
     return dict(made)
 
 
@@ -128,9 +135,3 @@ def _reach(pasts: Mapping[str, Past], horizon: int, account: Account) -> bool:
             f"Add rows up to {short[0].times(horizon)[-1]}, with the drivers filled in and the figures blank."
         )
     return not short
-
-
-def _current(one: Trial, pasts: Mapping[str, Past], schedule: Plan) -> Trial:
-    """A series that fell silent more than a horizon and a season ago has no future to forecast."""
-    ended = [not past.values.iloc[-schedule.horizon - past.season :].count() for past in pasts.values()]
-    return replace(one, ahead=np.where(np.array(ended)[:, None], np.nan, one.ahead))

@@ -1,7 +1,5 @@
 """Every method, walked over every series from the same origins."""
 
-import logging
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,10 +8,10 @@ import pandas as pd
 
 from footfall.comparing.plan import Plan
 from footfall.methods import Method, Past, walk
+from footfall.methods.progress import counted
 
-log = logging.getLogger(__name__)
-
-QUIET = 10  # seconds between lines of progress
+WILD = 1e17  # far above any figure that is read
+CYCLES = 3  # days or weeks, to tell when a site is shut
 
 
 @dataclass(frozen=True)
@@ -33,18 +31,31 @@ class Trial:
 def trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan, level: float, future: bool) -> Trial:
     end = plan.times[-1:] if future else plan.times[:0]
     made = np.full((3, len(pasts), len(plan.origins) + 1, plan.horizon), np.nan)
-    seconds, losses, failures, told = np.zeros(len(pasts)), {}, {}, time.monotonic()
-    for row, (name, one) in enumerate(walk(method, pasts, plan.origins.append(end), plan.horizon, end)):
-        if one.failure:
-            failures[name] = one.failure
+    seconds, losses, failures = np.zeros(len(pasts)), {}, {}
+    walks = walk(method, pasts, plan.origins.append(end), plan.horizon, end)
+    for row, (name, one) in enumerate(counted(walks, len(pasts), label)):
+        if one.failure or (np.abs(one.forecasts) > WILD).any():
+            failures[name] = one.failure or "Its forecasts grew beyond all reason. Use another method for this series."
         else:
             bounds = one.bounds([0.5 - level / 200, 0.5 + level / 200])
             made[:, row, : len(one.origins)] = one.forecasts, bounds[..., 0], bounds[..., 1]
             seconds[row], losses[name] = one.seconds, one.losses
-        if time.monotonic() - told > QUIET and row + 1 < len(pasts):
-            log.info("  %d of %d series", row + 1, len(pasts))
-            told = time.monotonic()
+            made[:, row, _shut(one.past, plan)] = np.nan
     return Trial(label, method.seed, method.random, made[:, :, :-1], made[:, :, -1], seconds, losses, failures)
+
+
+def _shut(past: Past, plan: Plan) -> np.ndarray:
+    """Origins, and then the end, x steps: where there is nothing to forecast.
+
+    That is each hour or weekday that never had a figure, and the future of a series that fell silent long ago.
+    """
+    due = np.vstack([plan.due, len(plan.times) + np.arange(plan.horizon)])
+    shut, stated = np.zeros(due.shape, bool), np.flatnonzero(past.values.reindex(plan.times).notna())
+    shut[-1] = stated[-1] < len(plan.times) - plan.horizon - past.season
+    for period in (past.season, past.week) if past.step.days < 2 else ():
+        if np.ptp(stated) >= CYCLES * period:
+            shut |= ~np.isin(due % period, stated % period)
+    return shut
 
 
 def actuals(pasts: Mapping[str, Past], plan: Plan) -> np.ndarray:

@@ -43,7 +43,9 @@ def plan(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
     longest = max(pasts.values(), key=lambda past: len(past.values))
     times, season = longest.values.index, longest.season
     horizon = settings.horizon or max(1, min(season if season != 52 else 13, LONGEST, len(times) // 4))
-    typical = int(pd.Series([len(past.values) for past in pasts.values()]).median())
+    # Half of all figures are in series this long or longer, so a few new sites do not shorten everyone's test.
+    lengths = [len(past.values) for past in pasts.values()]
+    typical = int(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
     # Months are few, and the monthly run retrains: a fit that is many years old would not stand for it.
     held = max(3 * horizon, typical // 5 if longest.step.days < 28 else 0)
     room = max(0, min(held, 2 * typical // 5) - horizon)

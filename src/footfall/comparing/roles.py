@@ -19,6 +19,7 @@ from footfall.settings.comparing import Comparing
 
 MAX_SERIES = 1_000
 MAX_FIGURES = 20_000_000  # series times steps times columns
+LARGEST = 1e15  # beyond it, a figure is some program's mark for a missing one
 MAX_KINDS = 50  # of a driver that is written in words
 
 
@@ -79,6 +80,8 @@ def pasts(data: pd.DataFrame | pd.Series, settings: Comparing, account: Account,
 def _timed(data: pd.DataFrame | pd.Series, heading: str | None) -> tuple[pd.DataFrame, pd.Series]:
     if isinstance(data, pd.Series):
         data = data.to_frame(UNNAMED if data.name is None else data.name)
+    if isinstance(data.index, pd.MultiIndex):
+        data = data.reset_index(allow_duplicates=True)
     table = data.rename(columns=str)
     if table.columns.has_duplicates:
         raise DataError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
@@ -87,15 +90,16 @@ def _timed(data: pd.DataFrame | pd.Series, heading: str | None) -> tuple[pd.Data
     else:
         headed = table.columns[words.says(list(table), WHEN)]
         dated = [name for name in (heading, *table.select_dtypes(["datetime", "datetimetz"]), *headed) if name in table]
-        if not dated:
+        if not dated and pd.api.types.is_numeric_dtype(table.index):
             raise DataError(f"The table has no times. Give them as its index, or in a column named {TIME}.")
-        table, times = table.drop(columns=dated[0]), table[dated[0]]
+        table, times = table.drop(columns=dated[:1]), table[dated[0]] if dated else table.index.to_series()
     if not pd.api.types.is_datetime64_any_dtype(times):
         periods = isinstance(times.dtype, pd.PeriodDtype)
         times = times.dt.start_time if periods else pd.to_datetime(times.astype(str), format="ISO8601", errors="coerce")
     if times.isna().any():
         raise DataError(f"Row {times.isna().argmax() + 1} has no time. Give times as dates, or as 2024-01-31 14:30.")
-    return table.reset_index(drop=True), times.dt.tz_localize(None).dt.as_unit("us").reset_index(drop=True)
+    times = times.dt.tz_localize(None).dt.round("s").dt.as_unit("us")
+    return table.reset_index(drop=True), times.reset_index(drop=True)
 
 
 def _named(patterns: tuple[str, ...], among: Iterable[str], flag: str) -> list[str]:
@@ -110,10 +114,11 @@ def _named(patterns: tuple[str, ...], among: Iterable[str], flag: str) -> list[s
 
 def _numbers(column: pd.Series, times: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(column, errors="coerce").astype(float)
-    if (wrong := column.notna() & ~np.isfinite(numbers)).any():
+    if (wrong := column.notna() & ~(numbers.abs() <= LARGEST)).any():
         raise DataError(
             f"Column {quoted(column.name)} holds {quoted(str(column[wrong].iloc[0]))} at {times[wrong].iloc[0]}, "
-            "which is not a number. Correct it, or leave it blank."
+            f"which is not a number{' that can be forecast' * bool(numbers[wrong].notna().iloc[0])}. "
+            "Correct it, or leave it blank."
         )
     return numbers
 
@@ -122,7 +127,7 @@ def _encoded(column: pd.Series, times: pd.Series) -> pd.DataFrame | pd.Series:
     """A driver in words, such as rain or fog, becomes a column for each word."""
     if is_numeric(column) or not 0 < column.nunique() <= MAX_KINDS:
         return _numbers(column, times)
-    return pd.get_dummies(column, column.name, dtype=float)
+    return pd.get_dummies(column, column.name, dtype=float).where(column.notna(), axis=0)
 
 
 def _sites(labels: pd.DataFrame) -> dict[str, np.ndarray]:

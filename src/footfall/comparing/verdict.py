@@ -11,6 +11,7 @@ from footfall.report.text import as_text
 from footfall.report.wording import BLANK
 
 BASELINES = ("naive", "seasonal-naive", "weekly-naive")
+NAMED = 3  # series, for the dateline to list them
 UNUSUAL = 2  # a MASE that no method gets below, though it looks no more than a season ahead
 ASTRAY = 10  # points between an interval's coverage and its level, for it to be worth a word
 
@@ -24,7 +25,8 @@ def summary(result: Comparison) -> str:
 
 
 def dateline(result: Comparison, say: Telling) -> str:
-    subject = next(iter(result.pasts)) if len(result.pasts) == 1 else say("series", count=len(result.pasts))
+    count = len(result.pasts)
+    subject = say.words.names(list(result.pasts)) if count <= NAMED else say("series", count=count)
     return " · ".join(filter(None, [result.source, subject, say.period(*result.plan.times[[0, -1]])]))
 
 
@@ -86,8 +88,10 @@ def notices(result: Comparison, say: Telling) -> list[str]:
         found.append(
             say(key, name=name, count=rows.series.nunique(), series=rows.series.iloc[0], why=rows.reason.iloc[0])
         )
-    if result.table.mase[0] > UNUSUAL and result.plan.horizon <= next(iter(result.pasts.values())).season:
-        found.append(say("unusual", times=say.words.number(result.table.mase[0], 1)))
+    # Without the seasonal baseline, large errors may only show that the methods are poor.
+    within = "seasonal-naive" in result.ranked and result.plan.horizon <= next(iter(result.pasts.values())).season
+    if within and (least := result.table.mase.min()) > UNUSUAL:
+        found.append(say("unusual", times=say.words.number(least, 1)))
     coverage, level = result.table.coverage[0], result.settings.level
     if coverage < level - ASTRAY:
         found.append(say("narrow", name=result.best, level=say.figure(level), share=say.words.percent(coverage)))

@@ -40,4 +40,8 @@ def widths(errors: np.ndarray, probabilities: Sequence[float], horizon: int, str
 
 def around(forecast: np.ndarray, widths: np.ndarray, signed: bool) -> np.ndarray:
     """Steps x probabilities: the bounds that those widths give a forecast."""
-    return np.asarray(forecast[:, None] + widths if signed else (np.sqrt(forecast)[:, None] + widths).clip(0) ** 2)
+    if signed:
+        return np.asarray(forecast[:, None] + widths)
+    root = np.sqrt(forecast)[:, None]
+    # The square of root + width, multiplied out so that a width of zero gives the forecast to the last digit.
+    return np.where(root + widths <= 0, 0, forecast[:, None] + widths * (2 * root + widths)).clip(0)

@@ -10,7 +10,7 @@ import pandas as pd
 import safetensors.numpy
 from scipy.special import ndtr
 
-from footfall.errors import DataError
+from footfall.errors import DataError, SettingsError
 from footfall.forecasting.distribution import MIDDLE, SCORES
 from footfall.forecasting.panel import RECENT
 from footfall.forecasting.prediction import Prediction
@@ -18,6 +18,7 @@ from footfall.methods.intervals import FEWEST, around, misses, widths
 from footfall.methods.method import Method, State
 from footfall.methods.past import Past
 from footfall.methods.presets import make
+from footfall.methods.progress import counted
 from footfall.methods.saving import arrays, rebuilt
 from footfall.methods.walking import reason, walk
 from footfall.settings.forecasting import Forecasting
@@ -30,6 +31,8 @@ YEAR = 12
 MEMORY = 60  # months of errors from which series' correlation is taken
 UNTESTED = 0.5  # the spread, in logs, of a series too short for any backtest
 SHARD = 128
+QUICK = ("naive", "seasonal-naive", "weekly-naive", "linear", "ridge")  # milliseconds a series, and not seconds
+MOST, MOST_IF_QUICK = 200, 10_000  # series: a run that also costs an event must end well within its time-out
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class Chosen:
         return np.array_split(np.arange(len(values)), -(-len(values) // SHARD))
 
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        parts = (self._predict(row, first, horizon) for row in values)
+        parts = (self._predict(row, first, horizon) for row in counted(values, len(values), self.method.name))
         return Prediction.joined(parts, list(np.arange(len(values))[:, None]))
 
     def fit(self, row: np.ndarray, first: int) -> Fit:
@@ -144,7 +147,12 @@ def _key(row: np.ndarray, first: int) -> str:
 def retrained(values: np.ndarray, first: int, settings: Forecasting) -> Chosen:
     model = Chosen(make(settings.model, settings.seed), {})
     model.method.require()
-    for row in values:
+    if len(values) > (most := MOST_IF_QUICK if settings.model in QUICK else MOST):
+        raise SettingsError(
+            f"The model {settings.model!r} is fitted to each series alone, so it takes at most {most:,}, and there "
+            f"are {len(values):,}. Remove the setting `model` to use the default, which takes them all at once."
+        )
+    for row in counted(values, len(values), settings.model):
         model.fits[_key(row, first)] = model.fit(row, first)
     return model
 

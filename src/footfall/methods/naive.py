@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from footfall.methods.method import Method, State
-from footfall.methods.past import DAY, Past, filled
+from footfall.methods.past import Past, filled
 
 
 @dataclass
@@ -14,9 +14,7 @@ class Naive(Method):
     repeats: Literal["step", "season", "week"]
 
     def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:
-        period = 1 if self.repeats == "step" else past.season
-        if self.repeats == "week":
-            period = max(period, round(7 * DAY / past.step))
+        period = 1 if self.repeats == "step" else past.week if self.repeats == "week" else past.season
         values = past.values.to_numpy()
         cycles = np.r_[np.full(-len(values) % period, np.nan), values].reshape(-1, period)
         latest = filled(cycles)[-1]

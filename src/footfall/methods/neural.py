@@ -49,10 +49,11 @@ class Neural(Method):
         begun = np.isnan(table[:, 0]).sum()
         starts = np.arange(begun, len(table) - window - outputs + 1)
         rows = starts[:, None][-MOST:] + np.arange(window + outputs)
-        rows = rows[known[rows[:, window:]].all(1)]  # a filled gap may be read, but is never a lesson
+        rows = rows[known[rows[:, window:]].any(1)]
         require_enough(len(rows) > 0, window + outputs + self.differenced)
         table = scaled(state, table).astype(np.float32)
-        weights, losses = train(self, self._windows(past, table, rows, window), table[rows[:, window:], 0])
+        lessons = np.where(known, table[:, 0], np.nan)  # a filled gap may be read, but is never a lesson
+        weights, losses = train(self, self._windows(past, table, rows, window), lessons[rows[:, window:]])
         return state | weights | {"losses": np.array(losses, np.float32)}
 
     def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:

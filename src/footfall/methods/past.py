@@ -90,6 +90,11 @@ class Past:
         return max(round((DAY if step < DAY else 7 * DAY if step < 2 * DAY else 365.25 * DAY) / step), 1)
 
     @property
+    def week(self) -> int:
+        """Steps in a week, or in a season if that is longer."""
+        return max(self.season, round(7 * DAY / self.step))
+
+    @property
     def signed(self) -> bool:
         """Whether it has been below zero. If not, no forecast is."""
         return bool((self.values.to_numpy() < 0).any())

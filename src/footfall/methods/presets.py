@@ -35,10 +35,10 @@ PRESETS: dict[str, tuple[Method, str]] = {
     "one-layer-lstm": (_PLAIN, "One plain LSTM layer"),
     "three-layer-lstm": (replace(_PLAIN, layers=3), "Three plain LSTM layers"),
     "direct-lstm": (_DIRECT, "An LSTM that gives every step at once, from the series alone"),
-    "direct-lstm-multi": (replace(_DIRECT, drivers=True), "The same, from the series and its drivers"),
-    "janet": (replace(_DIRECT, cell="janet", drivers=True), "The direct network, with a forget gate only"),
-    "indrnn": (replace(_DIRECT, cell="indrnn", drivers=True), "The direct network, with independent recurrent units"),
-    "bilstm": (replace(_DIRECT, cell="bilstm", drivers=True), "The direct network, reading its window both ways"),
+    "direct-lstm-multi": (replace(_DIRECT, drivers=True), "An LSTM that gives every step at once, with drivers"),
+    "janet": (replace(_DIRECT, cell="janet", drivers=True), "A direct LSTM with a forget gate only"),
+    "indrnn": (replace(_DIRECT, cell="indrnn", drivers=True), "A direct network of independent recurrent units"),
+    "bilstm": (replace(_DIRECT, cell="bilstm", drivers=True), "A direct LSTM that reads its window both ways"),
     "linear": (Regression("linear"), "Linear regression on the calendar and known drivers"),
     "ridge": (Regression("ridge"), "Ridge regression on the calendar and known drivers"),
     "relu-network": (Regression("relu"), "A ReLU network on the calendar and known drivers"),
@@ -48,7 +48,9 @@ NAMES = tuple(PRESETS)
 
 def make(method: str | Method, seed: int = 0) -> Method:
     """A method by its name, or a copy of one's own, with that seed."""
-    if not isinstance(method, Method) and method not in NAMES:
+    if not isinstance(method, Method | str):
+        raise SettingsError(f"{method!r} is no method. Give a name, or an instance of your own subclass of Method.")
+    if isinstance(method, str) and method not in NAMES:
         raise SettingsError(f"There is no method called {method!r}. Choose from {', '.join(NAMES)}.")
     if isinstance(method, Method):
         made = deepcopy(method)

@@ -1,0 +1,21 @@
+"""Word of how far a long round of series has come."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+log = logging.getLogger(__name__)
+
+QUIET = 10  # seconds between lines
+
+Series = TypeVar("Series")
+
+
+def counted(series: Iterable[Series], count: int, method: str) -> Iterator[Series]:
+    told = time.monotonic()
+    for done, one in enumerate(series, 1):
+        yield one
+        if time.monotonic() - told >= QUIET and done < count:
+            log.info("%s: %s of %s series done", method, f"{done:,}", f"{count:,}")
+            told = time.monotonic()
