@@ -2,10 +2,9 @@
 
 import itertools
 import json
+import os
 import random
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -17,20 +16,13 @@ from footfall.store.folder import Folder
 
 
 @pytest.fixture
-def forked(prefect_api):
-    """Call it after the S3 variables are set: the processes inherit them."""
-    processes = []
-
+def forked(prefect_api, forker):
     def run(*jobs):
-        if not processes:
-            command = [sys.executable, Path(__file__).with_name("forker.py")]
-            processes.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
-        print(json.dumps(jobs), file=processes[0].stdin, flush=True)
-        return json.loads(processes[0].stdout.readline())
+        here = {"folder": str(Path.cwd()), "variables": dict(os.environ)}
+        print(json.dumps([one | here for one in jobs]), file=forker.stdin, flush=True)
+        return json.loads(forker.stdout.readline())
 
-    yield run
-    for process in processes:
-        process.communicate()
+    return run
 
 
 def job(file, store, **kill):

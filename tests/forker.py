@@ -1,7 +1,8 @@
-"""Runs the monthly flow in processes that can be killed, paying only once for the imports.
+"""Runs footfall in processes of their own, paying only once for the imports.
 
 Each line of input is a list of jobs to run at the same time, and each line of output what became of them.
-A job is killed at its `kill_at`-th operation on the store, or `kill_after` seconds.
+A job has its `folder` and `variables`. It is a command line's `arguments`, or else the monthly flow, which is killed
+at its `kill_at`-th operation on the store or after `kill_after` seconds.
 """
 
 import json
@@ -10,10 +11,12 @@ import signal
 import sys
 import time
 from importlib.resources import files
-from threading import Timer
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from threading import Thread, Timer
 
 import footfall.flows.monthly
-from footfall import report
+from footfall import cli, report
 from footfall.flows.conduct import carry_out
 from footfall.settings.sources import gather
 
@@ -39,11 +42,35 @@ def run(paths, flags, kill_at=None, kill_after=None):
     return {"status": outcome.status, "operations": operations, "seconds": time.monotonic() - start}
 
 
-def start(job):
+def command(arguments):
+    """Its exit status and all that it said. One that waits for Ctrl-C gets it."""
+
+    def interrupt():
+        while b"Ctrl-C" not in Path(screen.name).read_bytes():
+            time.sleep(0.2)
+        Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+    with NamedTemporaryFile() as screen:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(screen.fileno(), stream.fileno())
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored, if the tests run in the background
+        Thread(target=interrupt, daemon=True).start()
+        sys.argv = ["footfall", *arguments]
+        try:
+            cli.main()
+        except SystemExit as ended:
+            sys.stdout.flush()
+            return {"status": ended.code, "said": Path(screen.name).read_text()}
+
+
+def start(folder, variables, **job):
     reader, writer = os.pipe()
     if not (child := os.fork()):
         try:
-            os.write(writer, json.dumps(run(**job)).encode())
+            os.chdir(folder)
+            os.environ.clear()
+            os.environ.update(variables)
+            os.write(writer, json.dumps((command if "arguments" in job else run)(**job)).encode())
         except Exception as error:
             os.write(writer, json.dumps({"status": repr(error)}).encode())
         finally:
@@ -68,5 +95,5 @@ def warm_up():
 
 warm_up()
 for line in sys.stdin:
-    started = [start(job) for job in json.loads(line)]
+    started = [start(**job) for job in json.loads(line)]
     print(json.dumps([finish(*one) for one in started]), flush=True)
