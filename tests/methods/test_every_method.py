@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from footfall import DataError
 from footfall.methods import NAMES, Past, load, make, save, walk
 
 OTHERS = [name for name in NAMES if name != "default"]
@@ -64,6 +65,13 @@ def test_the_seed_alone_decides_a_network(name, hasty, driven):
     first, again, other = (hasty(name, seed).fit(driven()).forecast(driven(), 3).tolist() for seed in (1, 1, 2))
     assert first == again != other
     assert make(name).random
+
+
+def test_one_driver_may_be_a_series_and_must_agree_about_time_zones(driven):
+    past = driven()
+    assert Past.of(past.values, past.known.flights).known.equals(past.known)
+    with pytest.raises(DataError, match="both a time zone, or neither"):
+        Past.of(past.values.tz_localize("UTC"), past.known)
 
 
 def test_a_direct_network_learns_a_week_that_always_has_a_gap(hasty):

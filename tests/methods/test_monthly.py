@@ -72,6 +72,12 @@ def test_the_counterfactual_is_the_methods_and_sees_nothing_of_the_event(q_city)
     assert real.summary.expected.item() == changed.summary.expected.item() == pytest.approx(7227, rel=0.02)
 
 
+def test_another_seed_is_tried_only_where_it_could_change_something(q_city):
+    for model, tried in (("ridge", False), ("relu-network", True)):
+        variants = footfall.impact(q_city[24:], "2020-01", "2020-12", model=model).sensitivity.variant
+        assert ("another seed" in set(variants)) == tried
+
+
 def test_an_unknown_name_is_refused(q_city):
     with pytest.raises(footfall.SettingsError, match="no method called 'prophet'"):
         footfall.forecast(q_city, model="prophet")

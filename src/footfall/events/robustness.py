@@ -17,7 +17,7 @@ from footfall.events.memory import Memory
 from footfall.events.tables import Tables
 from footfall.forecasting.prediction import Model
 from footfall.history import within
-from footfall.settings.forecasting import DEFAULT
+from footfall.settings.forecasting import DEFAULT, Forecasting
 
 PLACEBOS, FURTHEST = 3, 8  # years to try, and how many back to look for quiet ones
 PLACEBO_HISTORY = 24  # months that a series needs before a placebo year
@@ -64,7 +64,7 @@ def _variants(case: Case, memory: Memory, model: Model, expected: Floats) -> Ite
             yield "start", variant, -lead, forecast(earlier, model, lead)
     # A forecast from a month later would have seen the event, so this one only leaves the first month out.
     yield "start", "1 month later", 1, expected
-    if past.settings.retrain:
+    if _is_seeded(past.settings):
         yield "seed", "another seed", 0, forecast(past.under(seed=past.settings.seed ^ 1), None)
     if past.settings.retrain and past.settings.model == DEFAULT:
         yield "method", "not retrained", 0, forecast(past.under(retrain=False), None)
@@ -76,6 +76,14 @@ def _variants(case: Case, memory: Memory, model: Model, expected: Floats) -> Ite
     latest, earlier_year = (np.nansum(year, axis=1, keepdims=True) for year in years)
     growth = latest / np.where(earlier_year > 0, earlier_year, np.nan)
     yield "method", "pre-event growth", 0, before * growth ** (np.arange(LONGEST) // 12 + 1)
+
+
+def _is_seeded(settings: Forecasting) -> bool:
+    if settings.model == DEFAULT:
+        return settings.retrain
+    from footfall.methods import make
+
+    return make(settings.model).random
 
 
 def placebo(case: Case, memory: Memory) -> pd.DataFrame:

@@ -28,14 +28,16 @@ class Past:
     @classmethod
     def of(cls, values: pd.Series, known: pd.DataFrame | None = None, observed: pd.DataFrame | None = None) -> Self:
         if not isinstance(values, pd.Series) or not isinstance(values.index, pd.DatetimeIndex) or values.empty:
-            raise DataError("Give the figures as a pandas Series with times as its index.")
+            raise DataError("Give the past figures as a pandas Series with a DatetimeIndex.")
         freq = values.index.freq or pd.DatetimeIndex(values.index, freq="infer").freq
         if not freq or not values.index.is_monotonic_increasing:
             raise DataError("The times are not evenly spaced and in order. Use .sort_index().asfreq(...) first.")
         times = pd.date_range(values.index[0], periods=len(values), freq=freq)
-        known, observed = (pd.DataFrame(index=times) if table is None else table for table in (known, observed))
+        known, observed = (pd.DataFrame(table, times if table is None else None) for table in (known, observed))
         if not all(isinstance(t.index, pd.DatetimeIndex) and t.index.is_unique for t in (known, observed)):
             raise DataError("Give drivers as a DataFrame with times as its index, each time once.")
+        if any((table.index.tz is None) != (times.tz is None) for table in (known, observed)):
+            raise DataError("Give the figures and the drivers both a time zone, or neither.")
         try:
             end = known.sort_index().bfill().dropna().index.union(times[-1:]).max()  # while every driver lasts
             reach = pd.date_range(times[0], end, freq=freq)

@@ -18,7 +18,7 @@ KINDS = {type(method).__name__: type(method) for method, _ in PRESETS.values()}
 
 
 def arrays(method: Method) -> State:
-    if method.state is None:
+    if not isinstance(method, Method) or method.state is None:
         raise SettingsError("The method has not been fitted. Save what its fit() returns.")
     state = {str(name): np.array(array, order="C") for name, array in method.state.items()}
     if odd := [name for name, array in state.items() if array.dtype.kind not in "biuf"]:
