@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from footfall.forecasting.panel import grid
-from footfall.history import as_of
 
 RECENT = 6  # the history's latest months, on which "clearly worse" is judged
 FEWEST = 3  # of those, before it is judged at all
@@ -43,14 +42,17 @@ class TrackRecord:
 
 
 def track_record(published: pd.DataFrame, history: pd.DataFrame) -> TrackRecord:
-    """Score forecasts (as_of, kind, series, month, forecast, lo80...). Live and reconstructed ones are never mixed."""
+    """Score forecasts (as_of, kind, series, month, forecast, lo80...) against a history that ends at its as-of month.
+
+    Live and reconstructed ones are never mixed.
+    """
     if published.empty:
         return TrackRecord(pd.DataFrame(), pd.DataFrame(), None)
     checked = _checked(published, history)
     reach = np.searchsorted(AHEAD, checked.ahead)
     scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
     # What was really published speaks first; a backfill speaks only until there is enough of that.
-    lately = checked[checked.month > as_of(history) - pd.DateOffset(months=RECENT)]
+    lately = checked[checked.month > history.month.max() - pd.DateOffset(months=RECENT)]
     recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
     return TrackRecord(checked, pd.DataFrame(scores), recent)
 

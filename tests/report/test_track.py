@@ -86,3 +86,9 @@ def test_the_unit_changes_no_score(forecast, factor):
     figures, rows = history(100, 150, 200), published(forecast)
     scaled = track_record(rows.assign(forecast=rows.forecast * factor), figures.assign(value=figures.value * factor))
     assert scaled.recent.error == pytest.approx(abs(forecast - 200) / 2, abs=1e-9)
+
+
+def test_the_latest_months_are_six_although_most_sites_are_closed():
+    closed = [history(100, 150, 200, name=name)[:27] for name in "bc"]
+    recent = track_record(published(190), pd.concat([history(100, 150, 200), *closed])).recent
+    assert (recent.first, recent.last) == (pd.Timestamp("2022-07"), pd.Timestamp("2022-12"))
