@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 import footfall
-from footfall.forecasting.distribution import Distribution
+from footfall.forecasting.distribution import Distribution, quantile
 
 GROUPS = {"Small": ["S0", "S1", "S2"], "Large": ["S[345]"], "All": ["Small", "Large"], "Odd": ["S1", "S3", "S5"]}
 
@@ -188,3 +188,16 @@ def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores():
         with threadpool_limits(threads):
             drawn.append(spread.paths(np.arange(300), np.arange(14)))
     assert np.array_equal(*drawn)
+
+
+@pytest.mark.parametrize("chances", [0.3, [], [0, 0.025, 0.5, 1]])
+def test_quantiles_of_sorted_paths_are_numpys(chances):
+    paths = np.random.default_rng(0).random((3, 1000))
+    np.testing.assert_allclose(quantile(np.sort(paths), chances), np.quantile(paths, chances, axis=1).T)
+
+
+def test_with_no_levels_groups_and_totals_have_a_forecast_and_no_interval(panel):
+    seen = footfall.outlook(panel, levels=[], groups={"All": ["*"]}, retrain=False)
+    assert list(seen.table()) == ["series", "month", "forecast"]
+    assert seen.totals().forecast.tolist() == seen.totals(levels=[80]).forecast.tolist()
+    assert seen.paths(months=0).shape == (7, 1000, 0)

@@ -55,11 +55,11 @@ def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return _values(np.ascontiguousarray(quantiles).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
 
 
-def quantile(ordered: np.ndarray, chance: float) -> np.ndarray:
+def quantile(ordered: np.ndarray, chance: float | list[float]) -> np.ndarray:
     """Of samples sorted along the last axis. Sorting them first is several times as fast as np.quantile."""
-    below, weight = divmod(chance * (ordered.shape[-1] - 1), 1)
-    low, high = ordered[..., int(below)], ordered[..., int(below) + 1]
-    return np.asarray(low + weight * (high - low))
+    place = np.multiply(chance, ordered.shape[-1] - 1)
+    low, high = ordered[..., np.floor(place).astype(int)], ordered[..., np.ceil(place).astype(int)]
+    return np.asarray(low + place % 1 * (high - low))
 
 
 def tails(levels: tuple[float, ...]) -> dict[str, float]:
@@ -99,7 +99,8 @@ class Distribution:
         loadings /= np.linalg.norm(loadings, axis=2, keepdims=True)
         cells = np.ix_(rows, months)
         shares = np.sqrt(np.stack([1 - self.persistence[cells], self.persistence[cells]], 2))
-        weights = (shares[..., None] * loadings[:, None]).astype(np.float32).reshape(len(rows), len(months), -1)
+        weights = (shares[..., None] * loadings[:, None]).astype(np.float32)
+        weights = weights.reshape(len(rows), len(months), self._dice.shape[1])
         scores = np.empty((len(rows), len(months), SAMPLES // 2), np.float32)
         with _libraries().limit(limits=1, user_api="blas"):  # so that sums come out the same on any number of cores
             for place, month in enumerate(months):

@@ -111,7 +111,7 @@ class Outlook:
         self, names: list[str], months: np.ndarray, ends: dict[str, float], summed: bool = False
     ) -> list[np.ndarray]:
         ordered = (np.sort(self._paths(shard, months, summed)) for shard in self._in_shards(names))
-        return [np.stack([quantile(paths, chance) for chance in ends.values()], 2) for paths in ordered]
+        return [quantile(paths, list(ends.values())) for paths in ordered]
 
     def _paths(self, names: Sequence[str], months: np.ndarray, summed: bool = False) -> np.ndarray:
         if unknown := [name for name in names if name not in self._rows and name not in self.groups]:
