@@ -5,6 +5,7 @@ A job has its `folder` and `variables`. It is a command line's `arguments`, or e
 at its `kill_at`-th operation on the store or after `kill_after` seconds.
 """
 
+import gc
 import json
 import os
 import signal
@@ -90,7 +91,8 @@ def warm_up():
     """Load what the libraries load on first use. Prefect is left cold, as its threads would not survive a fork."""
     history = footfall.read(files("footfall.demo") / "q_city.csv")
     footfall.check(history)
-    report.files(report.Contents(gather(), history, footfall.outlook(history, retrain=False)))
+    report.files(report.Contents(gather(), history, footfall.outlook(history)))
+    gc.freeze()  # or each job's first collection would copy every page
 
 
 warm_up()

@@ -13,6 +13,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from footfall.methods import NAMES
+from footfall.settings.sources import gather
+
 # Shell blocks that are not run, by page and program. test_references.py checks their targets, files and flags.
 NOT_RUN = {
     ("README.md", "make"): "it installs from the network and runs these tests; `footfall demo` is in tests/workflow",
@@ -67,17 +70,23 @@ def shell(spreadsheets, prefect_api, bucket_on, webhook, forker, monkeypatch):
 
 
 def publish(shell):
+    """The store that a page takes for granted, in a folder and on S3."""
     shell("footfall run visitors.xlsx --no-retrain --set detect=false")
+    bucket = boto3.Session().resource("s3").Bucket("bucket")
     for path in Path("footfall-store").rglob("*"):
         if path.is_file():
-            key = f"visitors/{path.relative_to('footfall-store').as_posix()}"
-            boto3.Session().client("s3").put_object(Bucket="bucket", Key=key, Body=path.read_bytes())
+            bucket.put_object(Key=f"visitors/{path.relative_to('footfall-store').as_posix()}", Body=path.read_bytes())
 
 
 def use(settings, shell):
+    """A dry run with these settings, on figures that hold the series that they name."""
     Path("example.toml").write_text(settings, encoding="utf-8")
     figures = "museums.csv" if any(name.split()[0] in settings for name in MUSEUMS) else "visitors.xlsx"
-    shell(f"footfall run {figures} --config example.toml --store unused --dry-run --no-retrain --accept 'An example'")
+    flags, loaded = "--store unused --dry-run --no-retrain --set detect=false", gather("example.toml")
+    if loaded.events and loaded.model != "default":  # a network refitted for every check of an event takes 35 s
+        assert loaded.model in NAMES
+        flags += " --model seasonal-naive"
+    shell(f"footfall run {figures} --config example.toml {flags}")
 
 
 def test_every_example_runs(page, request):

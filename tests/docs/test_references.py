@@ -105,7 +105,10 @@ def test_a_wrong_command_is_noticed(line):
 
 def test_functions_in_prose_exist_and_take_those_keywords(page):
     for span in page.spans:
-        if (found := re.fullmatch(r"(footfall(?:\.\w+)+)(\(.*\))?", span)) and span != "footfall.toml":
+        if (found := re.fullmatch(r"(footfall(?:\.\w+)+)(\(.*\))?", span)) and span not in (
+            "footfall.toml",
+            "footfall.NAME",
+        ):
             named = pkgutil.resolve_name(found[1])
             if found[2]:
                 keywords = {one.arg: None for one in ast.parse(span, mode="eval").body.keywords}
