@@ -81,7 +81,7 @@ class Lent:
         scratch, parts = self.cluster.scratch, [f"{count + 1} of {len(shards)}" for count in range(len(shards))]
         _put_model(scratch, "model", self)
         for part, rows in zip(parts, shards, strict=True):
-            scratch.put_arrays(f"series {part}", {"values": values[rows], "months": np.array([first, horizon])})
+            scratch.put_arrays(f"series {part}", {"values": values[rows], "months": [first, horizon]})
         done = self.cluster.each(forecast, parts)
         return Prediction.joined((Prediction(**scratch.arrays(f"forecast {part}")) for part in done), shards)
 

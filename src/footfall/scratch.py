@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
 from secrets import token_hex
-from typing import Self
+from typing import Any, Self
 from zipfile import ZipFile
 
 import numpy as np
@@ -49,22 +49,23 @@ class Scratch:
         self.store.backend.put(self._key(name), parcel.getvalue())
 
     def get(self, name: str) -> dict[str, bytes]:
+        with ZipFile(self._parcel(name)) as archive:
+            return {member: archive.read(member) for member in archive.namelist()}
+
+    def put_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
+        np.savez(parcel := BytesIO(), **arrays)
+        self.store.backend.put(self._key(name), parcel.getvalue())
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        return dict(np.load(self._parcel(name), allow_pickle=False))
+
+    def _parcel(self, name: str) -> BytesIO:
         if (found := self.store.backend.get(self._key(name))) is None:
             raise StoreError(
                 f"{self.store.address(self._key(name))} is not there. The run and every worker must see one store: "
                 "use s3:// with the same AWS_* variables, or a folder that all mount at the same path."
             )
-        with ZipFile(BytesIO(found.data)) as archive:
-            return {member: archive.read(member) for member in archive.namelist()}
-
-    def put_arrays(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
-        files = {member: BytesIO() for member in arrays}
-        for member, file in files.items():
-            np.save(file, arrays[member], allow_pickle=False)
-        self.put(name, {member: file.getvalue() for member, file in files.items()})
-
-    def arrays(self, name: str) -> dict[str, np.ndarray]:
-        return {member: np.load(BytesIO(data), allow_pickle=False) for member, data in self.get(name).items()}
+        return BytesIO(found.data)
 
     def _key(self, name: str) -> str:
         return f"{FOLDER}/{self.id}.{name}.zip"
