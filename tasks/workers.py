@@ -104,12 +104,16 @@ class Workers:
     def _wait(self, future: Any) -> None:
         while True:
             try:
-                result = future.result(timeout=1)
+                error = future.exception(timeout=1)  # `result` would raise the work's own TimeoutError like this wait's
                 break
             except TimeoutError:
                 self._await_one()
-        if result is not None:
-            result.result()
+        if error is None and (state := future.result()) is not None:
+            error = state.result(raise_on_failure=False)
+        if isinstance(error, OSError):  # which is not the loss of the cluster
+            raise FootfallError(f"A worker failed ({error}). Put that right on its machine, then run again.")
+        if error is not None:
+            raise error
 
     def _await_one(self) -> None:
         try:

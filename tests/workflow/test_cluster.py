@@ -2,11 +2,11 @@ import json
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall import forecasting
+from footfall import forecasting, server
 from footfall.errors import FootfallError, SettingsError
 from footfall.scratch import Scratch, sweep
 from footfall.settings import Settings
@@ -25,6 +25,8 @@ from footfall.store.folder import Folder
 
 LOOPBACK = Path(__file__).parent / "loopback"
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# Two workers that pay once for the slowest libraries. Each still meets Prefect and footfall for the first time.
+TWICE = "import os, boto3, distributed, numba, pandas, pytorch_lightning, scipy.sparse.linalg; os.fork()"
 COVID = [{"name": "COVID-19", "start": "2020-01"}]
 
 
@@ -45,23 +47,24 @@ def nothing_leaves_this_machine(home, monkeypatch):
 def dask(home, moto):
     """Start a process of the `dask` command, with its own folder and nothing of the run's but the store's keys."""
     variables = {
-        **{name: value for name, value in os.environ.items() if name.startswith(("OMP_", "OPENBLAS_"))},  # last digits
+        **{name: value for name, value in os.environ.items() if name == "OPENBLAS_CORETYPE"},  # a kind of processor
         **{"HOME": home, "TMPDIR": home, "PYTHONPATH": LOOPBACK, "TEST_LOOPBACK": home / "outside"},
         **{"AWS_ENDPOINT_URL": moto, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"},
         **{"AWS_EC2_METADATA_DISABLED": "true"},
     }
 
     @contextmanager
-    def started(*arguments):
-        command = [sys.executable, "-m", "dask", *map(str, arguments), *QUIET]
+    def started(*arguments, first=""):
+        program = f"{first}\nfrom dask.__main__ import main; main()"
+        command = [sys.executable, "-c", program, *map(str, arguments), *QUIET]
         with (
             (home / "log").open("a") as log,
-            subprocess.Popen(command, env=variables, cwd=home, stdout=log, stderr=log) as process,
+            subprocess.Popen(command, env=variables, cwd=home, stdout=log, stderr=log, process_group=0) as process,
         ):
             try:
                 yield process
             finally:
-                process.kill()
+                os.killpg(process.pid, signal.SIGKILL)
 
     return started
 
@@ -76,16 +79,21 @@ def cluster(dask, free_port, home):
         patch.setenv("TEST_LOOPBACK", str(home / "outside"))
         stack.enter_context(dask("scheduler", "--port", port))
         client = stack.enter_context(Client(address, timeout=300, set_as_default=False))
+        stack.enter_context(dask("worker", address, "--no-nanny", "--nthreads", 2, first=TWICE))
+        client.wait_for_workers(2, timeout=300)
+        yield SimpleNamespace(address=address, client=client)
 
-        def add_worker():
-            count = len(client.nthreads())
-            worker = stack.enter_context(dask("worker", address, "--no-nanny", "--nthreads", 2))
-            client.wait_for_workers(count + 1, timeout=300)
-            return worker
 
-        yield SimpleNamespace(
-            address=address, client=client, add_worker=add_worker, workers=[add_worker(), add_worker()]
-        )
+@pytest.fixture
+def instead_of(flows, monkeypatch):
+    """Send the workers another function in place of one of footfall.cluster's."""
+    from footfall.tasks import workers
+
+    def send(name, work):
+        monkeypatch.setitem(workers.NAMES, work, workers.NAMES[getattr(workers.cluster, name)])
+        monkeypatch.setattr(workers.cluster, name, work)
+
+    return send
 
 
 def results(address):
@@ -116,25 +124,29 @@ def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket
     until(lambda: [run["state_name"] for run in task_runs(prefect_api, "Forecast shard")] == ["Completed"] * 3, 60)
 
 
-def test_workers_need_not_reach_the_commands_temporary_server(flows, cluster, write, cli):
+def test_workers_need_not_reach_the_commands_temporary_server(flows, cluster, write, q_city):
     flows.run(write("q.csv"))
-    flows.run(write("then.csv", last="2019-11"), store="then")
-    arguments = [
-        "--from",
-        "2019-11",
-        "--to",
-        "2019-11",
-        "--store",
-        "store",
-        "--no-retrain",
-        "--cluster",
-        cluster.address,
-    ]
-    variables = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
-    with unreachable_api(cluster):
-        done = cli("backfill", *arguments, env=variables | {"PYTHONPATH": str(LOOPBACK)})
-    assert (done.returncode, done.stderr.count("Workers in the cluster: 2.")) == (0, 2), done.stderr
-    pd.testing.assert_frame_equal(footfall.load("store", "2019-11"), footfall.load("then"), check_exact=True)
+    with unreachable_api(cluster), as_on_a_temporary_server():
+        flows.backfill("2019-11", "2019-11", cluster=cluster.address)
+    then = footfall.forecast(q_city[q_city.month <= "2019-11"], retrain=False)
+    pd.testing.assert_frame_equal(footfall.load("store", "2019-11")[then.columns], then, check_exact=True)
+
+
+def test_a_time_out_in_a_worker_fails_the_run_and_is_not_waited_for(flows, cluster, write, instead_of):
+    def stall(*_):
+        raise TimeoutError("the share is away")
+
+    flows.run(write("q.csv"))
+    instead_of("foresee", stall)
+    for prefect in (as_on_a_temporary_server(), nullcontext()):
+        with prefect, pytest.raises(FootfallError, match=r"A worker failed .*the share is away"):
+            flows.backfill("2019-11", "2019-11", cluster=cluster.address, timeout_hours=0.1)
+
+
+def as_on_a_temporary_server():
+    from prefect.settings import temporary_settings
+
+    return temporary_settings(server.TEMPORARY)
 
 
 @contextmanager
@@ -191,7 +203,7 @@ def test_no_scheduler_or_no_worker_is_an_error_but_nothing_new_needs_neither(
 
 
 def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no_secret(
-    flows, cluster, write, home, webhook, monkeypatch, until, prefect_api
+    flows, cluster, write, home, webhook, monkeypatch, instead_of, prefect_api
 ):
     monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
     given = {"retrain": True, "events": COVID, "drivers": "flights.csv", "levels": [50]}
@@ -199,10 +211,10 @@ def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no
         "month,flights\n"
         + "".join(f"{month},{9 + month.year % 7}\n" for month in pd.period_range("2016-01", "2021-12", freq="M"))
     )
-    flows.run(write("then.csv", last="2019-12"), **given)
+    flows.run(write("then.csv", last="2019-11"))
     flows.run(write("now.csv", last="2020-01"), **given)
     shutil.copytree("store", "alone")
-    flows.backfill("2019-11", "2020-01", store="alone", **given)
+    flows.backfill("2019-12", "2020-01", store="alone", **given)
 
     parcels, delete = {}, Folder.delete
 
@@ -212,17 +224,17 @@ def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no
                 parcels.update({name: parcel.read(name) for name in parcel.namelist()})
         delete(folder, key)
 
-    def kill_a_busy_worker():
-        processes = {worker.pid: worker for worker in cluster.workers}
-        ids = cluster.client.run(os.getpid)
-        busy = until(lambda: [name for name, keys in cluster.client.processing().items() if "reconstruct" in str(keys)])
-        processes[ids[busy[0]]].kill()
+    def fatal_the_first_time(*arguments):
+        from footfall.cluster import reconstruct
+
+        with suppress(FileExistsError):
+            (home / "died").touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
+        reconstruct(*arguments)
 
     monkeypatch.setattr(Folder, "delete", looked_at)
-    with ThreadPoolExecutor() as pool:
-        killing = pool.submit(kill_a_busy_worker)
-        flows.backfill("2019-11", "2020-01", cluster=cluster.address, **given)
-    killing.result()
+    instead_of("reconstruct", fatal_the_first_time)
+    flows.backfill("2019-12", "2020-01", cluster=cluster.address, **given)
     assert len(cluster.client.nthreads()) == 1
     assert results("store") == results("alone")
     assert list(Path("store/scratch").iterdir()) == []
