@@ -116,12 +116,14 @@ def test_functions_in_prose_exist_and_take_those_keywords(page):
 
 
 def test_links_lead_to_files_and_headings(page, pages):
+    broken = []
     for link in page.links:
         if "://" not in link:
             name, _, anchor = link.partition("#")
             target = (page.path.parent / name).resolve() if name else page.path
-            assert target.exists(), link
-            assert not anchor or anchor in pages[target].anchors, link
+            if not target.exists() or (anchor and anchor not in pages[target].anchors):
+                broken.append(link)
+    assert broken == []
 
 
 def test_the_readme_leads_to_every_page(pages):
