@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+import pyarrow as pa
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
@@ -39,6 +40,7 @@ def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], C
         def call(*arguments: P.args, **keywords: P.kwargs) -> R:
             # Unless they are quoted, Prefect walks through every item of every argument in search of futures.
             result: R = made(*map(quote, arguments), **{key: quote(value) for key, value in keywords.items()})
+            pa.default_memory_pool().release_unused()  # or the next step finds it still taken
             return result
 
         return call

@@ -17,6 +17,7 @@ from footfall.events import Assessment
 from footfall.figures import Figures, fingerprint
 from footfall.forecasting import Outlook
 from footfall.forecasting.drivers import effects
+from footfall.forecasting.groups import members, with_groups
 from footfall.forecasting.panel import Panel
 from footfall.forecasting.prediction import Model
 from footfall.history import as_of, names_in
@@ -125,7 +126,8 @@ class Draft:
 def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessment, earlier: Earlier) -> Draft:
     figures, settings = edition.figures, edition.settings
     published, previous = earlier.before(edition.as_of, edition.kind, settings)
-    track = track_record(published, outlook.history)
+    groups = members(settings.groups, names_in(outlook.history).tolist())
+    track = track_record(published, with_groups(outlook.history, groups, settings.closures))
     del published
     contents = report.Contents(
         settings,
@@ -139,8 +141,9 @@ def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessme
         model.losses,
         reconstructed=edition.kind == "reconstructed",
     )
+    summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
     files = report.files(contents) | figures.files() | {KEPT + name: data for name, data in assessment.kept.items()}
-    files |= {"model.safetensors": model.weights(), SUMMARY: report.summary(contents).encode()}
+    files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
     facts = {
         "figures": edition.source,
         "accepted": {name: verdict.accepted for name, verdict in figures.verdicts if verdict.accepted},
@@ -151,7 +154,7 @@ def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessme
         "device": str(model.device),
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
-    return Draft(edition, files, facts, report.markdown(contents), track.worse)
+    return Draft(edition, files, facts, artifacts, track.worse)
 
 
 def save(files: Mapping[str, bytes], folder: Path) -> Path:

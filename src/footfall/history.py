@@ -38,7 +38,7 @@ def _typed(frame: pd.DataFrame) -> pd.DataFrame:
     try:
         if not pd.api.types.is_datetime64_any_dtype(month):
             month = pd.to_datetime(month.astype(str), format="ISO8601")
-        value = pd.to_numeric(frame.value).astype(float)
+        value = frame.value if frame.value.dtype == float else pd.to_numeric(frame.value).astype(float)
     except (ValueError, TypeError) as error:
         cause = str(error).splitlines()[0].partition(". ")[0]
         raise DataError(f"{cause}. Give months as dates or YYYY-MM, and values as numbers.") from None

@@ -220,3 +220,16 @@ def test_money_is_the_effect_times_the_spend_of_each_visitor(visits, times):
     assert both.money == pytest.approx(a.money + b.money)
     assert a.money_lo95 + b.money_lo95 < both.money_lo95 < both.money < both.money_hi95 < 0
     assert np.isnan([c.money, unpriced.money]).all()
+
+
+def test_a_large_constant_series_has_no_effect_to_the_visitor(visits):
+    history = visits().assign(value=123_456_789.0)
+    assert footfall.impact(history, "2020-01", retrain=False).summary.effect[0] == pytest.approx(0, abs=0.01)
+
+
+def test_the_single_precision_of_very_many_series_changes_no_finding(visits, times, monkeypatch):
+    history = times(visits(list("ABC")), 0.5, "2020-01", series=["A"])
+    exact = footfall.impact(history, "2020-01", retrain=False).summary
+    monkeypatch.setattr("footfall.events.counterfactual.VERY_MANY", 2)
+    rounded = footfall.impact(history, "2020-01", retrain=False).summary
+    pd.testing.assert_frame_equal(rounded, exact, atol=0.01)

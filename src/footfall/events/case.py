@@ -132,8 +132,8 @@ class Case:
     def everyone(self, months: pd.DatetimeIndex) -> Floats:
         return block(self.figures, self.figures.index, months)
 
-    def later(self, months: pd.DatetimeIndex) -> Floats:
-        return np.nan_to_num(block(self.charged, self.hit, months))
+    def later(self, months: pd.DatetimeIndex, names: Sequence[str] | None = None) -> Floats:
+        return np.nan_to_num(block(self.charged, self.hit if names is None else names, months), copy=False)
 
     def pre_event(self, count: int) -> Floats:
         """For every series, the year before the event, repeated over `count` months from its start."""

@@ -18,6 +18,7 @@ from footfall.forecasting.prediction import Model
 from footfall.history import as_of, cut, names_in
 from footfall.settings.forecasting import Forecasting, Span
 
+VERY_MANY = 20_000  # series
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
 
 
@@ -63,8 +64,9 @@ class Counterfactual:
     def of(cls, past: Past, model: Model, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
         horizon = between(as_of(past.history, past.settings.closures), months[-1])
         seen = forecasting.predict(divided(past.history, index), model, past.settings, horizon)
-        # This is the largest array of a run, and is kept to its end. A comparison allows for the rounding.
-        compact = replace(seen.distribution, quantiles=seen.distribution.quantiles.astype(np.float32))
+        # In a very large run this is the largest array, and is kept to the end. Comparisons allow for the rounding.
+        precision = np.float32 if len(seen.series) > VERY_MANY else np.float64
+        compact = replace(seen.distribution, quantiles=seen.distribution.quantiles.astype(precision, copy=False))
         return cls(pd.Index(seen.series), compact, seen.window.get_indexer(months), months, index)
 
     @cached_property

@@ -15,7 +15,7 @@ from footfall.events.counterfactual import Counterfactual
 from footfall.events.figures import Flags, Floats, Places
 from footfall.forecasting.distribution import SAMPLES
 
-BATCH = 64  # series whose paths are in memory at once
+BATCH = 32  # series whose paths are in memory at once
 
 Columns = dict[str, NDArray[Any]]
 
@@ -79,17 +79,14 @@ class Tables:
 
     def drawn(self, rows: Places, summed: bool) -> Iterator[tuple[Places, Floats]]:
         """The paths of those of the series that were hit, a batch at a time."""
-        for batch in _batches(rows):
-            counted, later = self.sides.counted[batch], self._later[batch]
-            yield batch, self.counterfactual.paths(self._names[batch], counted, later, summed)
+        later = self.case.later(self.sides.months, self._names[rows])
+        for places in _batches(np.arange(len(rows))):
+            batch = rows[places]
+            yield batch, self.counterfactual.paths(self._names[batch], self.sides.counted[batch], later[places], summed)
 
     @cached_property
     def _names(self) -> pd.Index:
         return pd.Index(self.case.names)
-
-    @cached_property
-    def _later(self) -> Floats:
-        return self.case.later(self.sides.months)
 
     @cached_property
     def _groups(self) -> Floats:

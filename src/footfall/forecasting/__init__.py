@@ -10,7 +10,7 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.forecasting.distribution import MIDDLE, Distribution
 from footfall.forecasting.drivers import effects
-from footfall.forecasting.groups import like_for_like, members, reconcile, summing, with_groups
+from footfall.forecasting.groups import like_for_like, members, reconcile, summing
 from footfall.forecasting.panel import RECENT, Panel, spread
 from footfall.forecasting.prediction import Model
 from footfall.forecasting.views import Outlook
@@ -124,7 +124,7 @@ def predict(
     quantiles[known] = actual[known, None]
     counts = (~np.isnan(values)).sum(1)
     return Outlook(
-        history=with_groups(panel.history, members(settings.groups, everyone), settings.closures),
+        history=panel.history,
         settings=settings,
         series=panel.names,
         groups=groups,

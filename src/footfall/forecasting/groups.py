@@ -10,7 +10,7 @@ from scipy.sparse.linalg import splu
 from footfall.errors import SettingsError
 from footfall.forecasting.distribution import MIDDLE
 from footfall.forecasting.panel import after_last, grid
-from footfall.history import DORMANT, matching, within
+from footfall.history import DORMANT, matching, names_in, within
 from footfall.settings.forecasting import Span
 
 
@@ -35,30 +35,42 @@ def summing(groups: Mapping[str, Sequence[str]], names: Sequence[str]) -> sparse
     return sparse.csr_array((np.ones(len(columns)), columns, starts), (len(groups), len(names)))
 
 
-def with_groups(
+def group_sums(
     history: pd.DataFrame, groups: Mapping[str, Sequence[str]], closures: Sequence[Span] = ()
 ) -> pd.DataFrame:
-    """The history with each group's sum after its series. A month that a member has yet to report has no sum."""
+    """A history with each group's sum as a series. A month that a member has yet to report has no sum."""
     if not groups:
-        return history
+        return history[:0]
     table = grid(history)
     names, months, values = table.index.tolist(), table.columns, table.to_numpy()
     known = ~np.isnan(values)
     ended = ~known[:, -DORMANT - 1 :].any(1, keepdims=True) & after_last(known)
-    absent = ended | (known.cumsum(1) == 0) | (~known & within(closures, names, months))
+    absent = ended | ~np.logical_or.accumulate(known, 1) | (~known & within(closures, names, months))
     matrix = summing(groups, names)
     sums = matrix @ np.where(absent, 0, values)
     sums[matrix @ known == 0] = np.nan
     rows = pd.DataFrame(sums, pd.Index(groups, name="series"), months.rename("month")).stack().dropna()
-    kind = {"series": pd.CategoricalDtype([*names, *groups])}
-    return pd.concat([history.astype(kind), rows.rename("value").reset_index().astype(kind)], ignore_index=True)
+    return rows.rename("value").reset_index()
+
+
+def with_groups(
+    history: pd.DataFrame, groups: Mapping[str, Sequence[str]], closures: Sequence[Span] = ()
+) -> pd.DataFrame:
+    """The history, and then its groups' sums."""
+    if not groups:
+        return history
+    kind = {"series": pd.CategoricalDtype([*names_in(history), *groups])}
+    return pd.concat([history.astype(kind), group_sums(history, groups, closures).astype(kind)], ignore_index=True)
 
 
 def like_for_like(values: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:
     """The groups' sums, to forecast directly. A small member's missing month is taken from its nearest year."""
-    table = pd.DataFrame(values.T)
-    season = table.index % 12
-    filled = table.groupby(season).ffill().groupby(season).bfill().fillna(table.mean()).to_numpy().T
+    filled = values.copy()
+    for month in range(12, values.shape[1]):
+        np.copyto(filled[:, month], filled[:, month - 12], where=np.isnan(filled[:, month]))
+    for month in reversed(range(values.shape[1] - 12)):
+        np.copyto(filled[:, month], filled[:, month + 12], where=np.isnan(filled[:, month]))
+    np.copyto(filled, np.nanmean(values, 1, keepdims=True), where=np.isnan(filled))
     sums = matrix @ filled
     return np.where(matrix @ np.nan_to_num(values) >= 0.95 * sums, sums, np.nan)
 

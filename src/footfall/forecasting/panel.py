@@ -10,15 +10,19 @@ import pandas as pd
 from footfall.history import DORMANT, as_of, cut, names_in, tidy, within
 from footfall.settings.forecasting import Forecasting
 
+BLOCK = 1_000_000  # rows of a history that are looked up at once
 CONTEXT = 168  # months that the model reads
 RECENT = 12  # past months for which a missing figure is estimated, so that this year's total is whole
 
 
 def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
     """Series x months of values, NaN where there is none."""
-    codes, present = pd.factorize(history.series)
+    index = pd.Index(names)
     values = np.full((len(names) + 1, len(months) + 1), np.nan)  # what is not wanted lands on the last row or column
-    values[pd.Index(names).get_indexer(present.astype(str))[codes], months.get_indexer(history.month)] = history.value
+    for start in range(0, len(history), BLOCK):
+        rows = history[start : start + BLOCK]
+        codes, present = pd.factorize(rows.series)
+        values[index.get_indexer(present.astype(str))[codes], months.get_indexer(rows.month)] = rows.value
     return values[:-1, :-1]
 
 
@@ -31,7 +35,7 @@ def grid(history: pd.DataFrame) -> pd.DataFrame:
 
 def after_last(happened: np.ndarray) -> np.ndarray:
     """Series x months: those that follow the last one in which it happened."""
-    return np.asarray(happened[:, ::-1].cumsum(1)[:, ::-1] == 0)
+    return ~np.logical_or.accumulate(happened[:, ::-1], 1)[:, ::-1]
 
 
 @dataclass(frozen=True)

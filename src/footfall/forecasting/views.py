@@ -18,7 +18,7 @@ SHARD = 4_000_000  # sampled values in memory at once
 
 @dataclass(frozen=True)
 class Outlook:
-    history: pd.DataFrame  # up to the as-of month, with the groups' sums as series
+    history: pd.DataFrame  # up to the as-of month
     settings: Forecasting
     series: list[str]
     groups: dict[str, list[str]]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from footfall.forecasting.groups import members, with_groups
+from footfall.forecasting.groups import group_sums, members
 from footfall.forecasting.panel import spread
 from footfall.history import as_of, names_in
 from footfall.reading.totals import stated_totals
@@ -97,8 +97,8 @@ class Contents:
     def recent(self) -> pd.DataFrame:
         """The last three years: a row a series, a column a month."""
         months = pd.date_range(end=self.as_of, periods=36, freq="MS")
-        names = names_in(self._figures).sort_values()
-        return pd.DataFrame(spread(self._figures, names, months), names, months).dropna(how="all")
+        tables = [pd.DataFrame(spread(rows, names_in(rows), months), names_in(rows), months) for rows in self._figures]
+        return pd.concat(tables).sort_index().dropna(how="all")
 
     @cached_property
     def stated(self) -> list[str]:
@@ -134,7 +134,8 @@ class Contents:
         return self.subject(self.outlook.names if self.outlook else self._series)
 
     def actual(self, name: str) -> pd.Series:
-        return self._figures[self._figures.series == name].set_index("month").value
+        series, sums = self._figures
+        return rows_of(sums if name in self.settings.groups else series, name).set_index("month").value
 
     def of_events(self, table: str, holders: Sequence[object] | None = None) -> pd.DataFrame:
         """One of the impacts' tables, for all events together. `holders` have it in the impacts' place."""
@@ -148,8 +149,12 @@ class Contents:
         return list(names_in(self.history).tolist())
 
     @cached_property
-    def _figures(self) -> pd.DataFrame:
-        return self.outlook.history if self.outlook else with_groups(self.history, self.groups, self.settings.closures)
+    def _figures(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The series', and the groups'."""
+        history = self.outlook.history if self.outlook else self.history
+        return history, group_sums(
+            history, members(self.settings.groups, names_in(history).tolist()), self.settings.closures
+        )
 
     @cached_property
     def _sizes(self) -> dict[str, float]:

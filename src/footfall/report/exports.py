@@ -11,6 +11,7 @@ from footfall.report.contents import Contents
 from footfall.report.page import report
 from footfall.report.workbook import workbook
 
+BLOCK = 100_000  # rows that are written at once
 FORMULA = r"^([=+\-@\t\r])"
 IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95", "effect", "percent", "verdict"]
 
@@ -40,15 +41,18 @@ def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
 
 def as_csv(table: pd.DataFrame) -> bytes:
     """Made to be opened in a spreadsheet, which would run a name such as =1+1 unless an apostrophe led it."""
-    texts = {name: table[name].str.replace(FORMULA, r"'\1", regex=True) for name in table.select_dtypes("str")}
     dates = {
         name: times.astype("date32[pyarrow]" if times.dt.normalize().equals(times) else "timestamp[s][pyarrow]")
         for name, times in table.select_dtypes("datetime").items()
     }
     out = io.BytesIO()
     out.write(",".join(table.columns).encode() + b"\n")
-    rows = pa.Table.from_pandas(table.assign(**texts, **dates), preserve_index=False)
-    csv.write_csv(rows, out, csv.WriteOptions(include_header=False))
+    table = table.assign(**dates)
+    for start in range(0, len(table), BLOCK):
+        rows = table[start : start + BLOCK]
+        texts = {name: rows[name].str.replace(FORMULA, r"'\1", regex=True) for name in rows.select_dtypes("str")}
+        block = pa.Table.from_pandas(rows.assign(**texts), preserve_index=False)
+        csv.write_csv(block, out, csv.WriteOptions(include_header=False))
     data = out.getvalue()
     # Without the mark Excel misreads anything but ASCII.
     return data if data.isascii() else codecs.BOM_UTF8 + data
