@@ -40,7 +40,8 @@ def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], C
         def call(*arguments: P.args, **keywords: P.kwargs) -> R:
             # Unless they are quoted, Prefect walks through every item of every argument in search of futures.
             result: R = made(*map(quote, arguments), **{key: quote(value) for key, value in keywords.items()})
-            pa.default_memory_pool().release_unused()  # or the next step finds it still taken
+            for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
+                pool.release_unused()
             return result
 
         return call

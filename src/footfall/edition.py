@@ -125,6 +125,7 @@ class Draft:
 
 def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessment, earlier: Earlier) -> Draft:
     figures, settings = edition.figures, edition.settings
+    stored = figures.files()  # first, while there is most room
     published, previous = earlier.before(edition.as_of, edition.kind, settings)
     groups = members(settings.groups, names_in(outlook.history).tolist())
     track = track_record(published, with_groups(outlook.history, groups, settings.closures))
@@ -142,7 +143,7 @@ def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessme
         reconstructed=edition.kind == "reconstructed",
     )
     summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
-    files = report.files(contents) | figures.files() | {KEPT + name: data for name, data in assessment.kept.items()}
+    files = report.files(contents) | stored | {KEPT + name: data for name, data in assessment.kept.items()}
     files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
     facts = {
         "figures": edition.source,

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from footfall.arrivals import Arrival, series_of
 from footfall.errors import DataError
-from footfall.history import matching
+from footfall.history import matching, names_in
 from footfall.merging import merge
 from footfall.settings import Settings
 from footfall.store import OvertakenError, Receipt, Run, Store, as_json, digest
@@ -124,8 +124,8 @@ class Figures:
 
 def _stored(table: pd.DataFrame) -> bytes:
     """As Parquet with no note of pandas' types, so that categorical series read back as text."""
-    if table.series.dtype == "category":
-        table = table.assign(series=table.series.cat.remove_unused_categories())
+    if table.series.dtype == "category":  # a history that was cut still knows the names of later series
+        table = table.assign(series=table.series.cat.set_categories(names_in(table).rename(None)))
     return bytes(table.to_parquet(index=False, store_schema=False))
 
 

@@ -69,6 +69,7 @@ def assess(
     made = _estimated(measurable, memory, cache(lambda: outlook or _outlook(history, settings)))
     impacts = tuple(made[case.event.name, case.event.start] for case in measurable)
     for each in impacts:  # worked out now, so that they are among the files to keep
+        _ = outlook and each.recovery  # and this before the report takes up room
         _ = each.sensitivity, each.placebo
     capacity = overload(outlook, settings) if outlook else pd.DataFrame()
     skipped = tuple(case.event for case in cases if not case.measurable and not case.detected)
