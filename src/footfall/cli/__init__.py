@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -49,6 +50,7 @@ def footfall(
 
 
 def main() -> None:
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds on to a tenth of a large run
     gc.set_threshold(100_000)  # the libraries make millions of objects as they load, and none is garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     progress = logging.getLogger("footfall")
