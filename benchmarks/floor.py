@@ -18,7 +18,7 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from footfall import server
+from footfall.flows import launch as server
 from footfall.settings import Settings
 
 FOOTFALL = [sys.executable, "-m", "footfall.cli"]
@@ -38,7 +38,7 @@ flow(lambda: None, name="empty")()
 """
 # The command also spares itself the garbage collector while it loads, which any program could.
 TUNED = f"import gc\ngc.set_threshold(100_000)\n{EMPTY}\ngc.freeze()"
-ON_OURS = f"import footfall.server\nwith footfall.server.temporary():\n    exec({TUNED!r})"
+ON_OURS = f"import footfall.flows.launch\nwith footfall.flows.launch.temporary():\n    exec({TUNED!r})"
 
 
 def timed(command: list[str], folder: Path, variables: dict[str, str]) -> tuple[float, float]:

@@ -14,8 +14,8 @@ import pandas as pd
 import footfall
 from footfall.events.detection import disruptions
 from footfall.events.figures import run_of, shifted
-from footfall.forecasting.panel import grid
 from footfall.history import tidy
+from footfall.history.panel import grid
 
 Panels = dict[str, pd.DataFrame]
 YEARS = ("2017-01", "2019-01")  # kept for scoring: choices are made on the earlier years and on Australia

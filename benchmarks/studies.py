@@ -13,7 +13,7 @@ import pandas as pd
 
 import footfall
 from footfall.comparing import compare, read_table
-from footfall.dispatching import dispatch
+from footfall.comparing.dispatching import dispatch
 from footfall.methods import make
 
 NAIVE = ["naive", "seasonal-naive"]

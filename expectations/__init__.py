@@ -6,16 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from footfall.aligning import align
 from footfall.errors import SettingsError
 from footfall.expectations.case import Case
 from footfall.expectations.custom import build, check_own
 from footfall.expectations.plausibility import RULES, check_plausibility
 from footfall.expectations.shape import check_shape
 from footfall.history import shaped, tidy
+from footfall.intake.aligning import align
+from footfall.intake.verdict import Verdict
 from footfall.reading.delivery import places
 from footfall.settings.gate import Gate
-from footfall.verdict import Verdict
 
 __all__ = ["check", "check_settings", "judge"]
 

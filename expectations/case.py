@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from footfall.aligning import Aligned, cell_table, differs
 from footfall.expectations.norms import Grid, Norms, earlier
+from footfall.intake.aligning import Aligned, cell_table, differs
 from footfall.reading.delivery import first_days
 from footfall.settings.gate import Gate
 

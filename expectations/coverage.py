@@ -5,11 +5,11 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from footfall.aligning import labels
 from footfall.expectations.case import Case, Mask
 from footfall.expectations.norms import earlier
 from footfall.expectations.rule import rule
 from footfall.history import matching, require, within
+from footfall.intake.aligning import labels
 
 FEW = 5
 

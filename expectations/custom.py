@@ -7,13 +7,13 @@ import pandas as pd
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.registry import list_registered_expectation_implementations
 
-from footfall.aligning import Aligned
 from footfall.errors import SettingsError
 from footfall.expectations.rule import plain
 from footfall.expectations.suite import Outcome, expect, validate
 from footfall.history import COLUMNS, matching, require, shaped
+from footfall.intake.aligning import Aligned
+from footfall.intake.verdict import Finding, Verdict
 from footfall.settings.gate import Gate, OwnExpectation
-from footfall.verdict import Finding, Verdict
 
 REMEDY = "Correct the figures, or change this entry of `expectations` in footfall.toml."
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from footfall.aligning import open_month
 from footfall.expectations.case import Case, Mask
 from footfall.expectations.norms import earlier, median
 from footfall.expectations.rule import rule
+from footfall.intake.aligning import open_month
 
 
 def _runs(case: Case, present: Mask, apart: int) -> list[NDArray[np.intp]]:

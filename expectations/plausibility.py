@@ -9,7 +9,7 @@ from footfall.expectations import coverage, dates, mixups, past, sizes, swings
 from footfall.expectations.case import Case
 from footfall.expectations.rule import Rule, plain, written
 from footfall.expectations.suite import expect, validate
-from footfall.verdict import Finding, Severity, Verdict
+from footfall.intake.verdict import Finding, Severity, Verdict
 
 WORST = 50_000  # measures of a rule that the suite is given, as its table has that many rows for every rule
 # Causes come before their symptoms: see Rule.explains.

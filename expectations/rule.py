@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case
-from footfall.verdict import Severity
+from footfall.intake.verdict import Severity
 
 Measure = Callable[[Case], pd.DataFrame]
 

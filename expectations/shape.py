@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 from great_expectations.expectations.expectation import Expectation
 
-from footfall.aligning import Aligned, keys
 from footfall.expectations.rule import plain, written
 from footfall.expectations.suite import expect, validate
 from footfall.history import COLUMNS
+from footfall.intake.aligning import Aligned, keys
+from footfall.intake.verdict import Finding, Verdict
 from footfall.reading.names import repeated
-from footfall.verdict import Finding, Verdict
 
 # For each rule: the expectation, the cause and the remedy.
 SHAPE: dict[str, tuple[Callable[[], Expectation], str, str]] = {

@@ -9,12 +9,12 @@ from uuid import UUID
 from prefect import State, flow
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
-from footfall import cluster
-from footfall.edition import Draft, Edition
-from footfall.figures import Figures
-from footfall.flows.conduct import begun, ended
+from footfall.flows.lifecycle import begun, ended
 from footfall.flows.monthly import Job, produce
-from footfall.hindsight import Hindsight, span
+from footfall.run import cluster
+from footfall.run.backfill import Hindsight, span
+from footfall.run.inputs import Draft, Edition
+from footfall.run.state import Figures
 from footfall.settings.forecasting import Span
 from footfall.store import OvertakenError
 from footfall.tasks.intake import read_drivers, read_files

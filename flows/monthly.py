@@ -8,18 +8,19 @@ from typing import Any
 import pandas as pd
 from prefect import State, flow
 
-from footfall import whereabouts
-from footfall.arrivals import Arrival, by_month, series_of
-from footfall.cluster import sharded
-from footfall.edition import Draft, Edition
+from footfall.distribution.prediction import Model
 from footfall.errors import SettingsError
-from footfall.figures import Figures
-from footfall.flows.conduct import begun, ended
-from footfall.forecasting.prediction import Model
-from footfall.outcome import Outcome
-from footfall.scratch import sweep
+from footfall.flows.lifecycle import begun, ended
+from footfall.intake.inbox import Arrival, by_month, series_of
+from footfall.intake.verdict import Verdict
+from footfall.run import mount_check
+from footfall.run.cluster import sharded
+from footfall.run.inputs import Draft, Edition
+from footfall.run.outcome import Outcome
+from footfall.run.state import Figures
 from footfall.settings import Settings
 from footfall.store import OvertakenError, Run, Store
+from footfall.store.scratch import sweep
 from footfall.tasks.intake import (
     check,
     load_history,
@@ -34,7 +35,6 @@ from footfall.tasks.intake import (
 from footfall.tasks.monitoring import chase, name_run, notify, show
 from footfall.tasks.production import assess, forecast, mirror, publish, retrain, save, write_report
 from footfall.tasks.workers import hired
-from footfall.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
@@ -160,7 +160,7 @@ class Job:
 
     def finish(self) -> None:
         mirror(self.store)
-        whereabouts.require(self.store, self.settings)
+        mount_check.require(self.store, self.settings)
         if self.settings.cluster:
             sweep(self.store)
         if run := self.store.ledger().current:

@@ -1,4 +1,4 @@
-"""The server process that footfall.server starts: Prefect's own app, closed to foreign web pages."""
+"""The server process that footfall.flows.launch starts: Prefect's own app, closed to foreign web pages."""
 
 import asyncio
 import gc
@@ -10,7 +10,7 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
-from footfall.server import is_loopback
+from footfall.flows.launch import is_loopback
 
 
 def guarded(app: Any, has_password: bool) -> Any:

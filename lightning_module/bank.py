@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.forecasting.compiling import compiled
+from footfall.distribution.compiling import compiled
 from footfall.lightning_module.calendar import EFFECTS
 
 

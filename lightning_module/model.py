@@ -10,9 +10,9 @@ import torch
 from joblib import Parallel, cpu_count, delayed
 from scipy.special import ndtr, ndtri
 
-from footfall.forecasting.distribution import MIDDLE, SCORES, at
-from footfall.forecasting.panel import RECENT, after_last
-from footfall.forecasting.prediction import Prediction
+from footfall.distribution.prediction import Prediction
+from footfall.distribution.quantiles import MIDDLE, SCORES, at
+from footfall.history.panel import RECENT, after_last
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
 from footfall.lightning_module.network import Network, pooled

@@ -4,7 +4,7 @@ import torch
 from scipy.special import ndtr
 from torch import Tensor, nn
 
-from footfall.forecasting.distribution import FADING, MIDDLE, SCORES, STEP
+from footfall.distribution.quantiles import FADING, MIDDLE, SCORES, STEP
 from footfall.lightning_module.bank import FILTERS
 from footfall.lightning_module.inputs import ASKED, PAST, TERMS, Batch
 

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from footfall import arrivals, report, whereabouts
-from footfall.arrivals import Arrival
+from footfall import report
 from footfall.errors import DataError
-from footfall.figures import Figures
-from footfall.outcome import Refused
+from footfall.intake import inbox as arrivals
+from footfall.intake.inbox import Arrival
+from footfall.intake.verdict import Verdict
 from footfall.reading import MAX_BYTES
+from footfall.run import mount_check
+from footfall.run.outcome import Refused
+from footfall.run.state import Figures
 from footfall.settings import Settings
 from footfall.store import Receipt, Store, fetch
 from footfall.tasks.monitoring import show
 from footfall.tasks.step import step
-from footfall.verdict import Verdict
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def read_drivers(settings: Settings) -> pd.DataFrame | None:
 @step("Load the history")
 def load_history(store: Store, settings: Settings) -> Figures:
     if (current := store.ledger().current) is None:
-        whereabouts.require(store, settings)
+        mount_check.require(store, settings)
     return Figures.of(store, current)
 
 

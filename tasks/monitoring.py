@@ -16,7 +16,7 @@ from prefect.events.schemas.automations import AutomationCore, EventTrigger
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.settings import get_current_settings
 
-from footfall import lateness
+from footfall.intake import lateness
 from footfall.settings.operation import Operation
 from footfall.store import Store
 from footfall.tasks.step import step

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from footfall import edition as editions
-from footfall import events, forecasting, whereabouts
-from footfall.earlier import Earlier, kept
-from footfall.edition import Draft, Edition
+from footfall import events, forecasting
+from footfall.distribution.prediction import Model
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
-from footfall.forecasting.prediction import Model
+from footfall.run import inputs as editions
+from footfall.run import mount_check
+from footfall.run.inputs import Draft, Edition
+from footfall.run.previous import Earlier, kept
 from footfall.store import OvertakenError, Run, Store
 from footfall.tasks.step import step
 
@@ -50,7 +51,7 @@ def write_report(edition: Edition, model: Model, outlook: Outlook, assessment: A
 @step("Publish", "Publish as of {draft.edition.as_of}")
 def publish(draft: Draft, store: Store, base: Run | None) -> Run | None:
     """None if another run got there first."""
-    whereabouts.require(store, draft.edition.settings)
+    mount_check.require(store, draft.edition.settings)
     try:
         return draft.publish(store, base)
     except OvertakenError:

@@ -13,11 +13,11 @@ from typing import Any
 import httpx
 from prefect.settings import get_current_settings
 
-from footfall import cluster
 from footfall.errors import FootfallError, SettingsError
-from footfall.scratch import Scratch
+from footfall.run import cluster
 from footfall.settings import Settings
 from footfall.store import Store
+from footfall.store.scratch import Scratch
 from footfall.tasks.monitoring import is_recorded
 from footfall.tasks.step import RETRY_SECONDS, as_task
 

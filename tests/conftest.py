@@ -17,7 +17,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from footfall import server
+from footfall.flows import launch as server
 from footfall.settings import Settings
 
 KEY, SECRET = "footfall-test-key", "footfall-test-secret"
@@ -160,7 +160,7 @@ def shared_server(tmp_path_factory):
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]
     with server.lasting(Settings(port=_free_port(), prefect_home=str(tmp_path_factory.mktemp("prefect")))):
-        from footfall.flows.conduct import reach
+        from footfall.flows.lifecycle import reach
 
         reach()
         variables = {name: value for name, value in os.environ.items() if name.startswith("PREFECT_")}

@@ -18,7 +18,7 @@ from threading import Thread, Timer
 
 import footfall.flows.monthly
 from footfall import cli, report
-from footfall.flows.conduct import carry_out
+from footfall.flows.lifecycle import carry_out
 from footfall.settings.sources import gather
 
 

@@ -7,7 +7,7 @@ from footfall.errors import DataError, FootfallError, SettingsError
 
 if TYPE_CHECKING:
     from footfall.comparing import compare
-    from footfall.dispatching import dispatch
+    from footfall.comparing.dispatching import dispatch
     from footfall.events import impact
     from footfall.expectations import check
     from footfall.forecasting import forecast, outlook
@@ -32,7 +32,7 @@ __all__ = [
 _HOMES = {
     "check": "expectations",
     "compare": "comparing",
-    "dispatch": "dispatching",
+    "dispatch": "comparing.dispatching",
     "forecast": "forecasting",
     "impact": "events",
     "load": "store",

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from footfall import DataError
 from footfall.comparing import compare
-from footfall.dispatching import dispatch
+from footfall.comparing.dispatching import dispatch
 
 
 def test_a_site_gets_its_demand_less_its_stock_as_far_as_there_is_room():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall.events.detection import disruptions, waves
-from footfall.forecasting.panel import grid
+from footfall.history.panel import grid
 
 
 def spans(history):

@@ -10,8 +10,8 @@ import torch
 from pandas.testing import assert_frame_equal
 
 import footfall
+from footfall.distribution.prediction import Prediction
 from footfall.forecasting import predict, restore, retrain
-from footfall.forecasting.prediction import Prediction
 from footfall.lightning_module import WEIGHTS, pretraining
 from footfall.lightning_module.calendar import LEAP, calendar
 from footfall.lightning_module.inputs import describe, normalise

@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 from threadpoolctl import threadpool_limits
 
 import footfall
-from footfall.forecasting.distribution import Distribution, quantile
+from footfall.distribution.quantiles import Distribution, quantile
 
 GROUPS = {"Small": ["S0", "S1", "S2"], "Large": ["S[345]"], "All": ["Small", "Large"], "Odd": ["S1", "S3", "S5"]}
 

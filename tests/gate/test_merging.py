@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from footfall import SettingsError
 from footfall.expectations import judge
-from footfall.merging import merge
+from footfall.intake.merging import merge
 from footfall.settings.gate import Gate
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from footfall.expectations import judge
-from footfall.merging import merge
+from footfall.intake.merging import merge
 from footfall.reading import parse
 from footfall.settings.gate import Gate
 from footfall.settings.reading import Reading

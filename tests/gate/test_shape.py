@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from footfall import DataError, SettingsError, check
-from footfall.verdict import Verdict
+from footfall.intake.verdict import Verdict
 
 
 @pytest.mark.parametrize(

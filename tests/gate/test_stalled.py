@@ -4,8 +4,8 @@ import time
 import pandas as pd
 import pytest
 
-from footfall import arrivals
-from footfall.figures import Figures
+from footfall.intake import inbox as arrivals
+from footfall.run.state import Figures
 from footfall.settings import Settings
 
 HEAD = b"series,month,value\n"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from footfall import check
 from footfall.expectations.norms import Norms
 from footfall.history import as_of
-from footfall.merging import merge
+from footfall.intake.merging import merge
 from footfall.settings.gate import Gate
 
 
@@ -146,7 +146,7 @@ def test_flat_tiny_and_seasonal_series_pass(values):
 
 
 def test_a_month_to_date_and_a_templates_zeros_are_left_out(q_city, monkeypatch, rules):
-    monkeypatch.setattr("footfall.aligning.open_month", lambda: pd.Timestamp("2019-10"))
+    monkeypatch.setattr("footfall.intake.aligning.open_month", lambda: pd.Timestamp("2019-10"))
     template = q_city[:48].assign(value=[*q_city.value[:45], 80, 0, 0])
     assert rules(check(template).findings) == {"unfinished"}
     assert rules(check(template[45:], template[:45]).findings) == {"unfinished"}

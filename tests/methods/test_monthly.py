@@ -11,8 +11,8 @@ import pytest
 
 import footfall
 from footfall import forecasting
+from footfall.distribution.prediction import Prediction
 from footfall.events import assess
-from footfall.forecasting.prediction import Prediction
 from footfall.methods import make, progress
 from footfall.methods.monthly import restore, retrained
 from footfall.report import Contents

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from footfall.history import cut
+from footfall.intake.verdict import Finding, Verdict
 from footfall.report import overview, summary
 from footfall.track import track_record
-from footfall.verdict import Finding, Verdict
 
 ALL = {"Ours": ["*"]}
 FLOOD = [{"name": "The flood", "start": "2020-01"}]

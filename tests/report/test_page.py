@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from footfall.events import Assessment, measure
 from footfall.history import cut
+from footfall.intake.verdict import Finding, Verdict
 from footfall.report import Contents, files, markdown, summary
 from footfall.report.page import report
 from footfall.settings import Settings
 from footfall.track import track_record
-from footfall.verdict import Finding, Verdict
 
 HALVED = [("2020-01", "2020-12", 0.5)]
 FLOOD = [{"name": "The flood", "start": "2020-01"}]

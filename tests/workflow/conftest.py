@@ -29,7 +29,7 @@ def address(request, tmp_path, bucket_on):
 def flows(prefect_api):
     """Run a real flow in this process, on the shipped weights. Keywords that are settings are given as flags."""
     from footfall.flows.backfill import backfill
-    from footfall.flows.conduct import carry_out
+    from footfall.flows.lifecycle import carry_out
     from footfall.flows.monthly import monthly
 
     def call(flow, **given):

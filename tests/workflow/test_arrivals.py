@@ -2,8 +2,8 @@ import os
 import time
 from pathlib import Path
 
-from footfall import arrivals
 from footfall.errors import DataError
+from footfall.intake import inbox as arrivals
 from footfall.settings import Settings
 from footfall.store import connect, digest
 

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall import hindsight
 from footfall.errors import SettingsError
-from footfall.hindsight import Hindsight
+from footfall.run import backfill as hindsight
+from footfall.run.backfill import Hindsight
 from footfall.settings import Settings
 from footfall.store import Store, StoreError
 

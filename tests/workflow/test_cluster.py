@@ -16,12 +16,13 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall import forecasting, server
+from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
-from footfall.scratch import Scratch, sweep
+from footfall.flows import launch as server
 from footfall.settings import Settings
 from footfall.store import Store, connect
 from footfall.store.folder import Folder
+from footfall.store.scratch import Scratch, sweep
 
 LOOPBACK = Path(__file__).parent / "loopback"
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -86,7 +87,7 @@ def cluster(dask, free_port, home):
 
 @pytest.fixture
 def instead_of(flows, monkeypatch):
-    """Send the workers another function in place of one of footfall.cluster's."""
+    """Send the workers another function in place of one of footfall.run.cluster's."""
     from footfall.tasks import workers
 
     def send(name, work):
@@ -225,7 +226,7 @@ def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no
         delete(folder, key)
 
     def fatal_the_first_time(*arguments):
-        from footfall.cluster import reconstruct
+        from footfall.run.cluster import reconstruct
 
         with suppress(FileExistsError):
             (home / "died").touch(exist_ok=False)

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from footfall import earlier
-from footfall.earlier import Earlier
+from footfall.run import previous as earlier
+from footfall.run.previous import Earlier
 from footfall.settings import Settings
 
 

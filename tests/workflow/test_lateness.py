@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from footfall.errors import SettingsError
-from footfall.lateness import due, overdue, today
+from footfall.intake.lateness import due, overdue, today
 from footfall.settings import Settings
 
 

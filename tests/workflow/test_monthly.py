@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall import arrivals, forecasting
+from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
+from footfall.intake import inbox as arrivals
 from footfall.store import Store, StoreError, UnavailableError, connect
 from footfall.store.folder import Folder
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import footfall
-from footfall import hindsight
+from footfall.run import backfill as hindsight
 
 
 def test_a_backfill_fits_a_named_model_on_what_each_month_knew(flows, write, q_city, monkeypatch):

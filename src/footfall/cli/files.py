@@ -37,8 +37,8 @@ def init(given: Given) -> None:
 def inspect(given: Given, file: File, json: Json = False) -> None:
     """Show how a file is read, and whether it would pass. Writes nothing."""
     from footfall.expectations import judge
-    from footfall.figures import Figures
     from footfall.reading import load, parse
+    from footfall.run.state import Figures
     from footfall.store import Store
 
     settings = given.settings()
@@ -83,10 +83,10 @@ def impact(
 ) -> None:
     """Write the report of one event, with no store and no Prefect."""
     from footfall import events, report
-    from footfall.edition import save
     from footfall.history import tidy
-    from footfall.merging import merge
+    from footfall.intake.merging import merge
     from footfall.reading import load, parse
+    from footfall.run.inputs import save
 
     settings = given.settings()
     declared = Event.of(name=event, start=start, end=end, series=series or (), controls=control or ())

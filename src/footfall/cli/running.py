@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footfall import server, whereabouts
 from footfall.cli.options import FORECAST, READING, REPORT, Given, Json, print_json, with_settings
 from footfall.errors import FootfallError
+from footfall.flows import launch as server
+from footfall.run import mount_check
 from footfall.store import Store, absolute, connect
 
 if TYPE_CHECKING:
-    from footfall.outcome import Outcome
+    from footfall.run.outcome import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +91,7 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
     given = Given(str(config), {})
     outcome = _flow("monthly", given, checks=True, files=[str(figures)])
     if outcome.status == "nothing new":
-        from footfall.edition import SUMMARY
+        from footfall.run.inputs import SUMMARY
 
         store = Store(given.settings().store)
         outcome.summary = store.read(store.ledger().find(), SUMMARY).decode()
@@ -104,10 +105,10 @@ def serve(given: Given) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with server.lasting(settings) as process:
         from footfall.flows import schedule
-        from footfall.flows.conduct import reach
+        from footfall.flows.lifecycle import reach
 
         store = Store(settings.store, settings.single_writer)
-        whereabouts.require(store, settings)
+        mount_check.require(store, settings)
         store.prepare()
         if settings.inbox:
             connect(settings.inbox).entries()
@@ -140,7 +141,7 @@ def _flow(name: str, given: Given, checks: bool, **parameters: Any) -> "Outcome"
         flow = getattr(import_module(f"footfall.flows.{name}"), name)
         if checks:
             import_module("footfall.expectations")  # while the server starts
-        from footfall.flows.conduct import carry_out
+        from footfall.flows.lifecycle import carry_out
 
         return carry_out(flow, parameters | given.parameters(), settings)
 

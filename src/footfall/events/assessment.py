@@ -19,8 +19,8 @@ from footfall.events.memory import Memory
 from footfall.events.results import Assessment, Impact
 from footfall.forecasting import Outlook
 from footfall.forecasting.groups import members
-from footfall.forecasting.panel import grid
 from footfall.history import as_of, matching, require, tidy, within
+from footfall.history.panel import grid
 from footfall.settings.events import UNNAMED, Event, Events
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from footfall.distribution.prediction import Model
 from footfall.events.counterfactual import Counterfactual, Past, followed
 from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, same_months, shifted
 from footfall.forecasting.groups import members, summing
-from footfall.forecasting.prediction import Model
 from footfall.history import DORMANT, within
 from footfall.settings.events import Event, Events
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from footfall.distribution.quantiles import quantile
 from footfall.events.figures import Floats, share
-from footfall.forecasting.distribution import quantile
 
 VERDICTS = ["loss", "gain", "too long", "unclear"]
 TAIL = 0.025

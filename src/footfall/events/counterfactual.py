@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
 
 from footfall import forecasting
+from footfall.distribution.prediction import Model
+from footfall.distribution.quantiles import Distribution, at
 from footfall.events.controls import index_of
 from footfall.events.figures import Flags, Floats, Places, between, block, shifted
-from footfall.forecasting.distribution import Distribution, at
-from footfall.forecasting.panel import grid
-from footfall.forecasting.prediction import Model
 from footfall.history import as_of, cut, names_in
+from footfall.history.panel import grid
 from footfall.settings.forecasting import Forecasting, Span
 
 VERY_MANY = 20_000  # series

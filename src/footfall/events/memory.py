@@ -9,7 +9,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from footfall import forecasting
-from footfall.forecasting.prediction import Model
+from footfall.distribution.prediction import Model
 from footfall.settings.forecasting import Forecasting
 
 

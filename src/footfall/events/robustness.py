@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall import forecasting
+from footfall.distribution.prediction import Model
 from footfall.events.case import LONGEST, Case
 from footfall.events.comparison import percent
 from footfall.events.counterfactual import Counterfactual, Past, followed, scaled
@@ -15,7 +16,6 @@ from footfall.events.detection import disruptions
 from footfall.events.figures import Floats, alike, block, run_of, shifted
 from footfall.events.memory import Memory
 from footfall.events.tables import Tables
-from footfall.forecasting.prediction import Model
 from footfall.history import within
 from footfall.settings.forecasting import DEFAULT, Forecasting
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from footfall.distribution.quantiles import SAMPLES
 from footfall.events.case import Case, Sides
 from footfall.events.comparison import VERDICTS, compare
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.figures import Flags, Floats, Places
-from footfall.forecasting.distribution import SAMPLES
 
 BATCH = 32  # series whose paths are in memory at once
 

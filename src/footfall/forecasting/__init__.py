@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from footfall.distribution.prediction import Model
+from footfall.distribution.quantiles import MIDDLE, Distribution
 from footfall.errors import DataError
-from footfall.forecasting.distribution import MIDDLE, Distribution
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.groups import like_for_like, members, reconcile, summing
-from footfall.forecasting.panel import RECENT, Panel, spread
-from footfall.forecasting.prediction import Model
-from footfall.forecasting.views import Outlook
+from footfall.forecasting.outlooks import Outlook
 from footfall.history import names_in, require, tidy, within
+from footfall.history.panel import RECENT, Panel, spread
 from footfall.lightning_module import WEIGHTS
 from footfall.settings.forecasting import DEFAULT, Forecasting
 

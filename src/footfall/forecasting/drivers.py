@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.forecasting.panel import Panel, spread
 from footfall.history import COLUMNS, NIXTLA, shaped
+from footfall.history.panel import Panel, spread
 
 log = logging.getLogger(__name__)
 

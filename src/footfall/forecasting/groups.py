@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from footfall.distribution.quantiles import MIDDLE
 from footfall.errors import SettingsError
-from footfall.forecasting.distribution import MIDDLE
-from footfall.forecasting.panel import after_last, grid
 from footfall.history import DORMANT, matching, names_in, within
+from footfall.history.panel import after_last, grid
 from footfall.settings.forecasting import Span
 
 

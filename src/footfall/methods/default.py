@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from footfall import forecasting
+from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.errors import DataError
-from footfall.forecasting.distribution import MIDDLE, SCORES
 from footfall.history import as_of, tidy
 from footfall.methods.method import Method, State
 from footfall.methods.past import Past

@@ -10,10 +10,10 @@ import pandas as pd
 import safetensors.numpy
 from scipy.special import ndtr
 
+from footfall.distribution.prediction import Prediction
+from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.errors import DataError, SettingsError
-from footfall.forecasting.distribution import MIDDLE, SCORES
-from footfall.forecasting.panel import RECENT
-from footfall.forecasting.prediction import Prediction
+from footfall.history.panel import RECENT
 from footfall.methods.intervals import FEWEST, around, misses, widths
 from footfall.methods.method import Method, State
 from footfall.methods.past import Past

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from footfall.distribution.quantiles import MIDDLE, at
 from footfall.errors import FootfallError, SettingsError
-from footfall.forecasting.distribution import MIDDLE, at
 from footfall.methods.default import Default, refusal
 from footfall.methods.intervals import LATEST, around, misses, widths
 from footfall.methods.method import Method

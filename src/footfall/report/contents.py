@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from footfall.forecasting.groups import group_sums, members
-from footfall.forecasting.panel import spread
 from footfall.history import as_of, names_in
+from footfall.history.panel import spread
 from footfall.reading.totals import stated_totals
 from footfall.report.wording import Words
 
 if TYPE_CHECKING:
     from footfall.events import Assessment, Impact
     from footfall.forecasting import Outlook
+    from footfall.intake.verdict import Verdict
     from footfall.settings import Settings
     from footfall.track import TrackRecord
-    from footfall.verdict import Verdict
 
 BARE = {"total", "grand total", "all", "合计", "总计", "総数"}  # "visits for TOTAL" says no more than "visits"
 LISTED = 40_000  # rows in all of a page's tables of series, which keeps it under 10 MB

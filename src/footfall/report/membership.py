@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from footfall.forecasting.panel import after_last
 from footfall.history import within
+from footfall.history.panel import after_last
 from footfall.report.contents import Contents
 
 IDLE = 3  # months without visitors that ask for an explanation, and for which a series is new

@@ -2,12 +2,12 @@
 
 from collections.abc import Container
 
+from footfall.intake.verdict import Finding, Verdict
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.events import accounts
 from footfall.report.wording import BLANK, Words
 from footfall.settings.forecasting import DEFAULT
-from footfall.verdict import Finding, Verdict
 
 REVISIONS = 200  # the largest are listed
 

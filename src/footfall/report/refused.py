@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from footfall.errors import DataError
+from footfall.intake.verdict import Verdict
 from footfall.report.blocks import Block, Heading
 from footfall.report.notes import findings, line
 from footfall.report.page import page
 from footfall.report.text import as_markdown, as_text
 from footfall.report.wording import Words
 from footfall.settings.presentation import Presentation
-from footfall.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Self
 import pandas as pd
 from joblib import Parallel, delayed
 
-from footfall.edition import Edition, Source
+from footfall.distribution.prediction import Model
 from footfall.errors import SettingsError
-from footfall.figures import Figures
 from footfall.forecasting import retrain
-from footfall.forecasting.prediction import Model
 from footfall.history import cut, names_in
-from footfall.merging import merge
+from footfall.intake.merging import merge
+from footfall.run.inputs import Edition, Source
+from footfall.run.state import Figures
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.gate import Gate

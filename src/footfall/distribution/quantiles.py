@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 from threadpoolctl import ThreadpoolController
 
-from footfall.forecasting.compiling import compiled
-from footfall.forecasting.panel import RECENT
+from footfall.distribution.compiling import compiled
+from footfall.history.panel import RECENT
 
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
 STEP, MIDDLE = 0.65, 4

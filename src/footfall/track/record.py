@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from footfall.forecasting.panel import grid
+from footfall.history.panel import grid
 
 RECENT = 6  # the history's latest months, on which "clearly worse" is judged
 FEWEST = 3  # of those, before it is judged at all

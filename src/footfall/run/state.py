@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from footfall.arrivals import Arrival, series_of
 from footfall.errors import DataError
 from footfall.history import matching, names_in
-from footfall.merging import merge
+from footfall.intake.inbox import Arrival, series_of
+from footfall.intake.merging import merge
+from footfall.intake.verdict import Verdict
 from footfall.settings import Settings
 from footfall.store import OvertakenError, Receipt, Run, Store, as_json, digest
-from footfall.verdict import Verdict
 
 BLOCK = 1_000_000  # rows hashed at a time
 

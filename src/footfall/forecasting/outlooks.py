@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from footfall.distribution.quantiles import SAMPLES, Distribution, quantile, tails
 from footfall.errors import SettingsError
-from footfall.forecasting.distribution import SAMPLES, Distribution, quantile, tails
 from footfall.forecasting.groups import summing
-from footfall.forecasting.panel import RECENT, spread
+from footfall.history.panel import RECENT, spread
 from footfall.settings.forecasting import Forecasting, Span
 
 SHARD = 4_000_000  # sampled values in memory at once

@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 
 from footfall import events, forecasting, report
-from footfall.earlier import Earlier, kept
-from footfall.edition import Draft, draft
+from footfall.distribution.prediction import Model, Prediction
 from footfall.errors import SettingsError
-from footfall.forecasting.prediction import Model, Prediction
-from footfall.hindsight import Hindsight
-from footfall.scratch import Scratch
+from footfall.run.backfill import Hindsight
+from footfall.run.inputs import Draft, draft
+from footfall.run.previous import Earlier, kept
 from footfall.settings import Settings
 from footfall.settings.forecasting import DEFAULT
 from footfall.settings.operation import Operation
 from footfall.store import Ledger, Store, as_json
+from footfall.store.scratch import Scratch
 
 ONE_AT_A_TIME = Lock()  # seeds and thread counts are the whole process's, and a worker may have several threads
 

@@ -11,17 +11,17 @@ from typing import Any, Literal
 import pandas as pd
 
 from footfall import events, forecasting, report
-from footfall.earlier import KEPT, Earlier
+from footfall.distribution.prediction import Model
 from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
-from footfall.figures import Figures, fingerprint
 from footfall.forecasting import Outlook
 from footfall.forecasting.drivers import effects
 from footfall.forecasting.groups import members, with_groups
-from footfall.forecasting.panel import Panel
-from footfall.forecasting.prediction import Model
 from footfall.history import as_of, names_in
-from footfall.outcome import WORSE
+from footfall.history.panel import Panel
+from footfall.run.outcome import WORSE
+from footfall.run.previous import KEPT, Earlier
+from footfall.run.state import Figures, fingerprint
 from footfall.settings import Settings
 from footfall.settings.events import Events
 from footfall.settings.operation import Operation

@@ -15,8 +15,8 @@ from prefect.states import Completed, Failed
 from prefect.utilities.timeout import timeout
 
 from footfall.errors import FootfallError, SettingsError
-from footfall.lateness import today
-from footfall.outcome import Outcome
+from footfall.intake.lateness import today
+from footfall.run.outcome import Outcome
 from footfall.settings import Settings
 from footfall.settings.sources import gather
 from footfall.store import Store

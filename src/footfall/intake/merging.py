@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from footfall.aligning import align, cell_table
 from footfall.history import COLUMNS, shaped, tidy
+from footfall.intake.aligning import align, cell_table
 from footfall.reading.delivery import written_out
 from footfall.reading.names import repeated
 from footfall.settings.gate import Gate
