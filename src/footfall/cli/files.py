@@ -10,8 +10,8 @@ import typer
 
 from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
 from footfall.errors import DataError, SettingsError
-from footfall.settings.events import UNNAMED, Event
-from footfall.settings.forecasting import Forecasting
+from footfall.settings.events import UNNAMED
+from footfall.settings.forecasting import Event, Forecasting
 from footfall.settings.sources import anchored
 
 if TYPE_CHECKING:

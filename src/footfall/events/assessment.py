@@ -21,7 +21,8 @@ from footfall.forecasting import Outlook
 from footfall.forecasting.groups import members
 from footfall.history import as_of, matching, require, tidy, within
 from footfall.history.panel import grid
-from footfall.settings.events import UNNAMED, Event, Events
+from footfall.settings.events import UNNAMED, Events
+from footfall.settings.forecasting import Event
 
 
 def impact(

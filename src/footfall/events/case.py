@@ -14,7 +14,8 @@ from footfall.events.counterfactual import Counterfactual, Past, followed
 from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, same_months, shifted
 from footfall.forecasting.groups import members, summing
 from footfall.history import DORMANT, within
-from footfall.settings.events import Event, Events
+from footfall.settings.events import Events
+from footfall.settings.forecasting import Event
 
 SHORTEST, LONGEST = 12, 60  # months that an event with no end lasts
 TRIED = 2000  # series whose estimate is also made in other ways, and in other years

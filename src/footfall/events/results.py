@@ -23,7 +23,7 @@ from functools import cached_property
 import pandas as pd
 
 from footfall.events.tables import Periods, Tables
-from footfall.settings.events import Event
+from footfall.settings.forecasting import Event
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from footfall.settings.forecasting import Closures
+from footfall.settings.forecasting import Declared
 from footfall.settings.section import Section
 
 
@@ -19,7 +19,7 @@ class OwnExpectation(Section):
     remedy: str | None = Field(None, description="What to tell the person who sees it fail.")
 
 
-class Gate(Closures):
+class Gate(Declared):
     rename: dict[str, str] = Field(
         {},
         description="Series that changed name, as old = new. The history moves to the new name.",
@@ -29,11 +29,6 @@ class Gate(Closures):
         (),
         description="Series to leave out from now on. Their figures are kept, and return if you remove the name.",
         examples=[["Theatre Museum"]],
-    )
-    totals: dict[str, tuple[str, ...]] = Field(
-        {},
-        description="Totals stated in your file, each with its parts. Parts that exceed their total are refused.",
-        examples=[{"All Tate": ["Tate *"]}],
     )
     expectations: tuple[OwnExpectation, ...] = Field(
         (),

@@ -8,7 +8,7 @@ import tomlkit
 
 from footfall.settings import Settings
 from footfall.settings.events import Events
-from footfall.settings.forecasting import Forecasting
+from footfall.settings.forecasting import Declared, Forecasting
 from footfall.settings.gate import Gate
 from footfall.settings.operation import Operation
 from footfall.settings.presentation import Presentation
@@ -18,6 +18,7 @@ from footfall.settings.section import Section
 HEADINGS: dict[str, type[Section]] = {
     "Store, inbox and schedule": Operation,
     "Reading a file": Reading,
+    "What you know of your figures": Declared,
     "Checking a delivery": Gate,
     "Forecast": Forecasting,
     "Events": Events,

@@ -1,0 +1,52 @@
+"""The time axis. A month is the timestamp of its first day, and a grid has a column for each month in a row."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+YEAR = 12  # months
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+def month_range(first: pd.Timestamp, count: int) -> pd.DatetimeIndex:
+    """`count` months in a row, from `first`."""
+    return pd.date_range(first, periods=count, freq="MS", unit="us")
+
+
+def shifted(month: pd.Timestamp, by: int) -> pd.Timestamp:
+    """The month that lies `by` months later, or earlier if that is negative."""
+    return month + pd.DateOffset(months=by)
+
+
+def months_between(first: pd.Timestamp, last: pd.Timestamp) -> int:
+    """How many months `last` lies after `first`."""
+    return int(YEAR * (last.year - first.year) + last.month - first.month)
+
+
+def lagged(grid: np.ndarray, months: int = 1, fill: float = np.nan) -> np.ndarray:
+    """In each column, the grid's column of so many months before (or after, for a negative number)."""
+    moved = np.full_like(grid, fill)
+    if months > 0:
+        moved[..., months:] = grid[..., :-months]
+    else:
+        moved[..., :months] = grid[..., -months:]
+    return moved
+
+
+def after_last(happened: Flags) -> Flags:
+    """In each row, the months that follow the last one in which something happened."""
+    return ~np.logical_or.accumulate(happened[..., ::-1], -1)[..., ::-1]
+
+
+def run_totals(inside: Flags, weights: np.ndarray | bool = True) -> NDArray[np.int16]:
+    """For each cell in a run of True along the last axis, the sum of the run's weights: by default its length."""
+
+    def so_far(inside: Flags, counted: Flags) -> np.ndarray:
+        total = np.cumsum(counted, -1, dtype=np.int16)
+        return np.asarray(total - np.maximum.accumulate(total * ~inside, -1))
+
+    counted = inside & weights
+    return np.asarray(so_far(inside, counted) + so_far(inside[..., ::-1], counted[..., ::-1])[..., ::-1] - counted)

@@ -1,0 +1,50 @@
+"""Additive outliers (Fox, 1972): single figures that neither their own series nor the others bear out."""
+
+import numpy as np
+
+from footfall.history.months import YEAR, Flags, Floats, lagged
+
+# A figure is far when it lies outside every reading of its series by FAR, plus WIDENING times the series' usual
+# surprise. Both were set on public panels, to doubt a dropped digit and under one true figure in 500.
+FAR, WIDENING = np.log(2), 3
+LOW = np.log(1.4)  # below the year before or the month before: a fall, though perhaps not a far one
+COMPANY = 0.01  # of the series: so many are far in any month of a large panel, by chance
+HABIT = 0.03  # of a series' months: one that is far more often than this is merely erratic
+FEWEST = 6  # figures that a series needs before one is doubted
+BLOCK = 2000  # series at a time
+
+
+def lone_outliers(figures: Floats, counted: Flags) -> Flags:
+    """Those counted figures that are far from their series, in a month when other series do not move with them."""
+    blocks = [np.s_[start : start + BLOCK] for start in range(0, max(len(figures), 1), BLOCK)]
+    lone, sudden, moved = np.concatenate([directions(figures[rows], counted[rows]) for rows in blocks], axis=1)
+    others, found = counted.sum(0) - 1, np.zeros_like(counted)
+    for side in (-1, 1):
+        shared = (sudden == side).sum(0) - 1 > COMPANY * others
+        shared |= 2 * ((moved == side).sum(0) - 1) >= others.clip(1)
+        found |= (lone == side) & ~shared
+    return found
+
+
+def directions(figures: Floats, counted: Flags) -> np.ndarray:
+    """Three grids of -1 for down, 1 for up, or 0: far from the months around, far from the past, and off the past."""
+    count = counted.sum(1, keepdims=True)
+    mean = figures.sum(1, where=counted, keepdims=True) / count.clip(1)
+    size = np.log(np.where(counted, figures / np.where(mean > 0, mean, 1) + 0.01, np.nan).astype(np.float32))
+    # The median of three years outvotes a pandemic. Years that are not known vote for no change.
+    step = np.nan_to_num(size - lagged(size))
+    one, two, three = (lagged(step, YEAR * years, 0) for years in (1, 2, 3))
+    usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
+    carried, year_ago = lagged(size) + usual, lagged(size, YEAR)
+    surprise = np.abs(size - carried).clip(max=1)
+    limit = FAR + WIDENING * np.nansum(surprise, 1, keepdims=True) / count.clip(1)
+
+    def outside(readings: list[np.ndarray], by: np.ndarray) -> np.ndarray:
+        return np.subtract(size > np.fmax.reduce(readings) + by, size < np.fmin.reduce(readings) - by, dtype=np.int8)
+
+    past = [carried, year_ago, lagged(size, 2 * YEAR)]
+    lone = outside([*past, lagged(size - usual, -1), lagged(size, -YEAR)], limit)
+    lone[(lone < 0) & lagged(size < year_ago - LOW, fill=False)] = 0  # a fall that follows a low month goes on
+    lone[(lone > 0) & (size < lagged(size, 3 * YEAR) + FAR)] = 0  # a return to the level before a long closure
+    lone *= (count > FEWEST) & (np.count_nonzero(lone, axis=1, keepdims=True) <= np.maximum(HABIT * count, 2))
+    return np.stack([lone, outside(past, limit), outside(past[:2], LOW)])

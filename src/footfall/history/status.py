@@ -1,0 +1,101 @@
+"""What each cell of a grid of series by months means. The gate, the model, the impact and the report all ask here."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+
+from footfall.history.months import YEAR, Flags, Floats, lagged, run_totals
+from footfall.history.outliers import lone_outliers
+from footfall.history.table import within
+from footfall.settings.forecasting import Declared
+
+SEASONS = 3  # empty years that put a month out of season, as a lockdown can take it twice; two, if they are all
+CHANCE = 0.05  # the most that a series' other zeros may explain of a season, so that small counts get none
+SHORTEST_SEASON = 3  # months in a row that a file must skip, for its first winter to be taken as a closed season
+NORMAL = 0.8  # of the year before. The month in which a lockdown began is nearly always lower
+
+
+class Status(IntEnum):
+    """Only a COUNTED figure is shown to the model."""
+
+    COUNTED = 0
+    NOT_YET_OPEN = 1  # a zero or a blank before the first visitor
+    OUT_OF_SEASON = 2  # a zero or a blank in that month, year after year
+    CLOSED = 3  # under `closures`
+    IGNORED = 4  # under `ignore`
+    NOT_REPORTED = 5  # a blank, or zeros in every series straight after a normal month
+    IN_DOUBT = 6  # far from its series' past and from the month after, while no other series does the same
+
+
+def statuses(figures: Floats, names: Sequence[str], months: pd.DatetimeIndex, settings: Declared) -> NDArray[np.int8]:
+    """The Status of each figure. `figures` is series by consecutive months, with NaN for a blank."""
+    status = np.where(np.isnan(figures), np.int8(Status.NOT_REPORTED), np.int8(Status.COUNTED))
+    visited, closed = figures > 0, within(settings.closures, names, months)
+    opened = np.logical_or.accumulate(visited, 1)
+    # A series that has never had a visitor is taken at its word.
+    opened |= ~opened[:, -1:] & np.logical_or.accumulate(figures == 0, 1)
+    status[~opened] = Status.NOT_YET_OPEN
+    status[_out_of_season(figures, opened, closed)] = Status.OUT_OF_SEASON
+    status[within(settings.ignore, names, months) & (status == Status.COUNTED)] = Status.IGNORED
+    status[closed] = Status.CLOSED
+    believed = within(settings.believed, names, months)
+    counted = status == Status.COUNTED
+    status[counted & _unfilled(figures, counted, believed)] = Status.NOT_REPORTED
+    status[lone_outliers(figures, status == Status.COUNTED) & ~believed] = Status.IN_DOUBT
+    return status
+
+
+def _out_of_season(figures: Floats, opened: Flags, closed: Flags) -> Flags:
+    found, unvisited = np.zeros_like(opened), ~(figures > 0)
+    rows = np.flatnonzero((opened & unvisited).sum(1) > 1)
+    empty, opened = unvisited[rows], opened[rows]
+    # A year without any visitor says nothing of the seasons, and nor does a declared closure.
+    active = opened & ~closed[rows] & (run_totals(empty & opened) < YEAR)
+
+    def years(weights: Flags) -> np.ndarray:
+        """For each empty cell, the weights of its calendar month over the years in a row in which that was empty."""
+        totals = np.zeros(empty.shape, np.int16)
+        for same in (np.s_[:, month::YEAR] for month in range(YEAR)):
+            totals[same] = run_totals(empty[same], weights[same])
+        return totals
+
+    count = years(active)
+    seasonal = count >= SEASONS - _every_year(empty)
+    # The share of the other months that are empty, in the years around and in all, says how likely such a run is.
+    others = (opened & ~seasonal).astype(np.float32)
+    near, known = (uniform_filter1d(cells, 4 * YEAR, mode="constant") for cells in (others * empty, others))
+    stray = np.maximum(near / known.clip(1e-3), near.sum(1, keepdims=True) / known.sum(1, keepdims=True).clip(1e-3))
+    seasonal &= years(opened.sum(1, keepdims=True) * stray**count > CHANCE) == 0
+
+    skipped = run_totals(_every_year(np.isnan(figures).all(0))) >= SHORTEST_SEASON
+    found[rows] = opened & (seasonal | skipped)
+    return found
+
+
+def _every_year(flags: Flags) -> Flags:
+    """Whether a month's flag is set in every year."""
+    by_month = np.stack([flags[..., month::YEAR].all(-1) for month in range(YEAR)], -1)
+    return by_month[..., np.arange(flags.shape[-1]) % YEAR]
+
+
+def _unfilled(figures: Floats, counted: Flags, believed: Flags) -> Flags:
+    """The months that a template's zeros stand in: all series have them, and the months around are normal."""
+    total = figures.sum(0, where=counted)
+    zeros = (total == 0) & (counted.sum(0) > 1)
+    unfilled = np.zeros_like(zeros)
+
+    def normal(month: int, beside: int) -> bool:
+        other = month - YEAR if month >= YEAR else max(beside, 0)
+        both = counted[:, month] & counted[:, other]
+        return bool(total[month] > 0 and figures[both, month].sum() >= NORMAL * figures[both, other].sum())
+
+    lengths = run_totals(zeros)
+    for first in np.flatnonzero(zeros & ~lagged(zeros, fill=True) & (lengths < YEAR)):
+        after = first + lengths[first]
+        resumed = after == len(zeros) or normal(after, first - 1)
+        unfilled[first:after] = normal(first - 1, first - 2) and resumed and not believed[:, first:after].any()
+    return unfilled
