@@ -89,6 +89,7 @@ def use(settings, shell):
     shell(f"footfall run {figures} --config example.toml {flags}")
 
 
+@pytest.mark.slow
 def test_every_example_runs(page, request):
     blocks = [block for block in page.blocks if block.language not in PICTURES and not strangers(block)]
     if not blocks:

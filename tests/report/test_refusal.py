@@ -4,8 +4,8 @@ import pytest
 from footfall import DataError, check
 from footfall.expectations.plausibility import RULES
 from footfall.expectations.shape import SHAPE
+from footfall.languages import catalogue
 from footfall.report import refusal
-from footfall.report.wording import catalogue
 from footfall.settings.presentation import Presentation
 
 

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall import SettingsError
-from footfall.report.wording import Words, catalogue, rounded
-from footfall.settings.presentation import LANGUAGES, Presentation
+from footfall.languages import LANGUAGES, catalogue
+from footfall.report.wording import Words, rounded
+from footfall.settings.presentation import Presentation
 
 OTHERS = [path.stem for path in LANGUAGES.glob("*.toml") if path.stem != "en"]
 

@@ -13,6 +13,7 @@ def reconstructed(store="store"):
     return Store(store).ledger().vintages("reconstructed")
 
 
+@pytest.mark.slow
 def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, write, prefect_api, monkeypatch):
     monkeypatch.setattr(hindsight, "WORTH_WORKERS", 2)
     outcome = flows.backfill("2019-10", "2019-11", file=str(write("all.csv", last="2020-06")), retrain=True)

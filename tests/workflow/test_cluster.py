@@ -112,6 +112,7 @@ def task_runs(api, name):
     return api.post("/task_runs/filter", json={"task_runs": {"name": {"like_": name}}}).json()
 
 
+@pytest.mark.slow
 def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket_on, prefect_api, until, monkeypatch):
     monkeypatch.setattr("footfall.lightning_module.model.SHARD", 4)
     noise = np.random.default_rng(0).uniform(9, 11, (11, 48))
@@ -125,6 +126,7 @@ def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket
     until(lambda: [run["state_name"] for run in task_runs(prefect_api, "Forecast shard")] == ["Completed"] * 3, 60)
 
 
+@pytest.mark.slow
 def test_workers_need_not_reach_the_commands_temporary_server(flows, cluster, write, q_city):
     flows.run(write("q.csv"))
     with unreachable_api(cluster), as_on_a_temporary_server():
@@ -133,6 +135,7 @@ def test_workers_need_not_reach_the_commands_temporary_server(flows, cluster, wr
     pd.testing.assert_frame_equal(footfall.load("store", "2019-11")[then.columns], then, check_exact=True)
 
 
+@pytest.mark.slow
 def test_a_time_out_in_a_worker_fails_the_run_and_is_not_waited_for(flows, cluster, write, instead_of):
     def stall(*_):
         raise TimeoutError("the share is away")
@@ -160,6 +163,7 @@ def unreachable_api(cluster):
         cluster.client.run(lambda: os.environ.pop("http_proxy"))
 
 
+@pytest.mark.slow
 def test_a_cluster_that_cannot_do_the_work_is_named_before_any_training(flows, cluster, write, monkeypatch, tmp_path):
     monkeypatch.setattr(forecasting, "retrain", lambda *_: pytest.fail("it trained"))
 
@@ -183,6 +187,7 @@ def test_a_cluster_that_cannot_do_the_work_is_named_before_any_training(flows, c
     refused("pip install prefect-dask")
 
 
+@pytest.mark.slow
 def test_no_scheduler_or_no_worker_is_an_error_but_nothing_new_needs_neither(
     flows, dask, write, free_port, monkeypatch
 ):
@@ -203,6 +208,7 @@ def test_no_scheduler_or_no_worker_is_an_error_but_nothing_new_needs_neither(
     assert flows.run(file, cluster=address).status == "nothing new"
 
 
+@pytest.mark.slow
 def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no_secret(
     flows, cluster, write, home, webhook, monkeypatch, instead_of, prefect_api
 ):

@@ -41,6 +41,7 @@ def test_quick_commands_load_nothing_heavy(arguments):
     assert not loaded & {"torch", "prefect", "great_expectations", "pandas", "boto3"}
 
 
+@pytest.mark.slow
 def test_the_demo_runs_on_a_temporary_server_and_leaves_nothing_behind(cli, tmp_path):
     for name in ("home", "temporary"):
         (tmp_path / name).mkdir()
@@ -61,6 +62,7 @@ def test_the_demo_keeps_out_of_a_real_job(call, tmp_path):
     assert (status, "not the demo's" in errors) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_refusal_from_standard_input_exits_3_with_no_traceback(cli, prefect_api):
     done = cli("run", "-", "--store", "store", input="month,value\n2020-01,5\n2020-02,-6\n")
     assert done.returncode == 3
@@ -69,6 +71,7 @@ def test_a_refusal_from_standard_input_exits_3_with_no_traceback(cli, prefect_ap
     assert Store("store").ledger().deliveries[0].name == "standard input"
 
 
+@pytest.mark.slow
 def test_a_missing_file_gets_one_line_and_the_webhook_hears_of_it(cli, webhook):
     done = cli("run", "absent.csv", env=os.environ | {"FOOTFALL_WEBHOOK": webhook.url})
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
@@ -146,6 +149,7 @@ def test_impact_writes_the_report_of_the_python_api_with_no_store(call, write, q
     assert (tmp_path / "footfall-impact/report.html").is_file()
 
 
+@pytest.mark.slow
 def test_nothing_new_loads_neither_torch_nor_the_gate(flows, write):
     write("inbox/q.csv")
     flows.run(inbox="inbox", retrain=True, detect=True)

@@ -49,6 +49,7 @@ def finished(api, run):
     return state["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") and state
 
 
+@pytest.mark.slow
 def test_serve_from_schedule_to_browser(tmp_path, bucket_on, write, webhook, browser, free_port, until, api_at):
     bucket, port = bucket_on("moto"), free_port()
     (tmp_path / "footfall.toml").write_text(
@@ -123,6 +124,7 @@ def test_the_server_answers_no_foreign_page(prefect_api, headers, status):
     assert prefect_api.post("/flows/count", json={}, headers=headers).status_code == status
 
 
+@pytest.mark.slow
 def test_a_password_guards_the_api_and_a_killed_serve_takes_its_server_along(tmp_path, free_port, until, cli):
     port = free_port()
     with serving(tmp_path, "--port", port, "--schedule", "0 0 1 1 *", FOOTFALL_PASSWORD="admin:hunter2") as process:
@@ -135,6 +137,7 @@ def test_a_password_guards_the_api_and_a_killed_serve_takes_its_server_along(tmp
     until(lambda: not marked(f"TEST_MARK={tmp_path}"), 60)
 
 
+@pytest.mark.slow
 def test_serve_joins_the_server_that_is_named(tmp_path, prefect_api):
     with serving(tmp_path, "--set", "name=joined", "--schedule", "0 0 1 1 *") as process:
         deployment = prefect_api.get("/deployments/name/monthly/joined-monthly").json()
@@ -143,6 +146,7 @@ def test_serve_joins_the_server_that_is_named(tmp_path, prefect_api):
     assert (process.returncode, (tmp_path / ".footfall").exists()) == (0, False)
 
 
+@pytest.mark.slow
 def test_a_process_worker_runs_the_deployments_of_prefect_yaml(tmp_path, prefect_api, write):
     def prefect(*arguments):
         command = [sys.executable, "-m", "prefect", *map(str, arguments)]

@@ -82,6 +82,7 @@ def test_a_run_that_fails_at_any_write_is_finished_by_the_next(flows, write, tmp
 
 
 @pytest.mark.parametrize("kind", ["folder", "minio"])
+@pytest.mark.slow
 def test_a_run_killed_at_any_point_is_finished_by_the_next(flows, forked, write, tmp_path, bucket_on, thorough, kind):
     if kind == "minio" and not thorough:
         pytest.skip("left to benchmarks/faults.py")
@@ -108,6 +109,7 @@ def test_a_run_killed_at_any_point_is_finished_by_the_next(flows, forked, write,
 
 
 @pytest.mark.parametrize("kind", ["folder", "minio"])
+@pytest.mark.slow
 def test_four_racing_deliveries_are_all_kept(flows, forked, write, tmp_path, bucket_on, q_city, kind):
     store = bucket_on(kind) if kind == "minio" else str(tmp_path / "store")
     flows.run(write("old.csv", last="2019-08"), store=store)

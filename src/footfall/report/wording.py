@@ -2,11 +2,10 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,19 +15,13 @@ from babel.lists import format_list
 from babel.numbers import format_decimal
 from numpy.typing import ArrayLike
 
-from footfall.settings.presentation import LANGUAGES, Presentation
+from footfall.languages import catalogue
+from footfall.settings.presentation import Presentation
 
 DIGITS = 3  # no estimate is written with more
 NAMED = 8  # names listed in a sentence before "and so many more"
 BLANK = "–"
 SLIGHT = 0.01  # an interval's end under this share of its other end has no digit that means anything
-
-
-@cache
-def catalogue(language: str) -> dict[str, Any]:
-    """A language's entries, under keys such as "forecast.title"."""
-    parts = tomllib.loads((LANGUAGES / f"{language}.toml").read_text(encoding="utf-8"))
-    return {f"{part}.{key}": entry for part, entries in parts.items() for key, entry in entries.items()}
 
 
 def _magnitude(value: float) -> int:

@@ -1,12 +1,9 @@
 """Settings of the report's language and units."""
 
-from pathlib import Path
-
 from pydantic import Field, field_validator
 
+from footfall.languages import LANGUAGES
 from footfall.settings.section import Section
-
-LANGUAGES = Path(__file__).parent.parent / "report" / "languages"
 
 
 class Presentation(Section):
