@@ -13,6 +13,7 @@ from threading import Thread
 
 import boto3
 import httpx
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
@@ -34,6 +35,22 @@ settings.load_profile("seeded")
 def q_city():
     table = pd.read_csv(files("footfall") / "demo" / "q_city.csv", parse_dates=["Month"])
     return pd.DataFrame({"series": "Visitors", "month": table.Month, "value": table.Visitors.astype(float)})
+
+
+@pytest.fixture
+def hourly():
+    """Three weeks of visits, with a daily cycle."""
+    times = pd.date_range("2024-01-08", periods=21 * 24, freq="h")
+    visits = np.random.default_rng(0).poisson(1200 + 900 * np.sin(times.hour / 4))
+    return pd.Series(visits, times, float, "Visits")
+
+
+@pytest.fixture
+def daily():
+    """Two sites of very different size."""
+    times = pd.date_range("2023-01-01", periods=300)
+    draw = np.random.default_rng(1).poisson
+    return pd.DataFrame({"Castle": draw(900 + 200 * times.day_of_week), "Mill": draw(20, 300)}, times, dtype=float)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """Methods side by side, each forecasting figures that it has not seen.
 
-file -> tables -> roles -> plan -> backtest -> result -> verdict, page
+reading -> plan -> backtest -> result -> verdict, page
 """
 
 import logging
@@ -10,15 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from footfall.comparing import roles
 from footfall.comparing.backtest import trial
 from footfall.comparing.plan import Plan, plan
 from footfall.comparing.result import Comparison, Lead
-from footfall.comparing.tables import read_table, table_of
 from footfall.errors import DataError, FootfallError, SettingsError
 from footfall.methods import NAMES, Method, Past, make
 from footfall.methods.default import refusal
 from footfall.reading import Source
+from footfall.reading.any_frequency import read_pasts, read_table
 from footfall.reading.delivery import Account, listed, quoted
 from footfall.settings.comparing import Comparing
 
@@ -34,7 +33,7 @@ Methods = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 def compare(data: Source | pd.DataFrame | pd.Series, methods: Methods | None = None, **settings: Any) -> Comparison:
     """Backtest methods on a file or a table. They are names, "quick", "all" or your own, perhaps by label."""
     chosen, account = Comparing.of(**settings), Account()
-    pasts = _pasts(data, chosen, account)
+    pasts = read_pasts(data, chosen, account)
     schedule = plan(pasts, chosen)
     pasts = _scorable(pasts, schedule, account)
     entrants = _entrants("quick" if methods is None else methods, _quick(list(pasts.values())))
@@ -97,16 +96,6 @@ def _entrants(methods: Methods, quick: list[str]) -> dict[str, Method]:
         if labels.count(label) > 1 or (label in NAMES and label != method.name):
             raise SettingsError(f"Two methods are called {label!r}. Give them as a dict, each under a name of its own.")
     return dict(made)
-
-
-def _pasts(data: Source | pd.DataFrame | pd.Series, settings: Comparing, account: Account) -> dict[str, Past]:
-    if isinstance(data, pd.DataFrame | pd.Series):
-        return roles.pasts(data, settings, account)
-    if not isinstance(data, str | PurePath) and not hasattr(data, "read"):
-        raise DataError("Give the figures as a file's path, a pandas DataFrame, or a Series with times as its index.")
-    table, plain = table_of(data, settings, account)
-    spent = {"month_column": None} | ({} if plain else {"columns": (), "keys": ()})
-    return roles.pasts(table, settings.model_copy(update=spent), account, plain)
 
 
 def _scorable(pasts: Mapping[str, Past], schedule: Plan, account: Account) -> dict[str, Past]:

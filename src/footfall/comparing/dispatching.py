@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from footfall.comparing import Comparison
-from footfall.comparing.roles import LARGEST
 from footfall.errors import DataError
 from footfall.reading.delivery import listed
+from footfall.reading.limits import MAX_VALUE
 
 BySite: TypeAlias = pd.Series | Mapping[Any, float] | float
 
@@ -37,7 +37,7 @@ def dispatch(demand: Comparison | pd.DataFrame | BySite, stock: BySite, capacity
     # Demand is rounded up and room down. A site with no forecast keeps what it has.
     short, free = ((side - table.stock).round(6) for side in (table.demand.fillna(table.stock), table.capacity))
     move = np.minimum(np.ceil(short), np.floor(free)).clip(lower=-np.floor(table.stock))
-    if (wrong := move.abs() > LARGEST).any():
+    if (wrong := move.abs() > MAX_VALUE).any():
         raise DataError(f"The demand or stock of {listed(map(repr, sites[wrong]))} is too large to move. Correct it.")
     table = table.assign(move=move.astype(int), unmet=(table.demand - table.stock - move).round(6).clip(lower=0))
     return table.replace(np.inf, np.nan).rename_axis("series").reset_index()

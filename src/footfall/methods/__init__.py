@@ -1,7 +1,7 @@
 """The methods of the source studies and their baselines, behind one interface, at any regular frequency."""
 
+from footfall.history.past import Past
 from footfall.methods.method import Method, State
-from footfall.methods.past import Past
 from footfall.methods.presets import NAMES, make
 from footfall.methods.saving import load, save
 from footfall.methods.walking import Walk, walk

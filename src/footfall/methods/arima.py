@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from footfall.errors import SettingsError
+from footfall.history.past import Past
 from footfall.methods.method import Method, State, require_enough
-from footfall.methods.past import Past
 from footfall.methods.scaling import ranges, scaled, unscaled
 
 LEARNED, READ = 2000, 500  # of the latest steps

@@ -9,8 +9,8 @@ from footfall import forecasting
 from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.errors import DataError
 from footfall.history import as_of, tidy
+from footfall.history.past import Past
 from footfall.methods.method import Method, State
-from footfall.methods.past import Past
 from footfall.settings.forecasting import Forecasting
 
 

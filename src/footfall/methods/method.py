@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError, FootfallError, SettingsError
-from footfall.methods.past import Past
+from footfall.history.past import Past
 
 State = dict[str, np.ndarray]
 

@@ -14,9 +14,9 @@ from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.errors import DataError, SettingsError
 from footfall.history.panel import RECENT
+from footfall.history.past import Past
 from footfall.methods.intervals import FEWEST, around, misses, widths
 from footfall.methods.method import Method, State
-from footfall.methods.past import Past
 from footfall.methods.presets import make
 from footfall.methods.progress import counted
 from footfall.methods.saving import arrays, rebuilt

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from footfall.history.past import Past, filled
 from footfall.methods.method import Method, State
-from footfall.methods.past import Past, filled
 
 
 @dataclass

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from footfall.history.past import Past, filled
 from footfall.methods.method import Method, State, require_enough
-from footfall.methods.past import Past, filled
 from footfall.methods.scaling import ranges, scaled, unscaled
 
 if TYPE_CHECKING:

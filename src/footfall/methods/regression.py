@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from footfall.history.past import DAY, Past
 from footfall.methods.method import Method, State
-from footfall.methods.past import DAY, Past
 from footfall.methods.scaling import ranges, scaled, unscaled
 
 LESSONS = 300_000  # rows that the network is shown, over all epochs

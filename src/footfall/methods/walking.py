@@ -10,10 +10,10 @@ from scipy.special import ndtri
 
 from footfall.distribution.quantiles import MIDDLE, at
 from footfall.errors import FootfallError, SettingsError
+from footfall.history.past import Past
 from footfall.methods.default import Default, refusal
 from footfall.methods.intervals import LATEST, around, misses, widths
 from footfall.methods.method import Method
-from footfall.methods.past import Past
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
-from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed, places, written_out
+from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed, naming_file, places, written_out
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, within
 from footfall.reading.names import JOIN, repeated
@@ -38,8 +38,11 @@ Source = str | PathLike[str] | BinaryIO
 
 def read(source: Source, **settings: Any) -> pd.DataFrame:
     """Series, month and value from a path, an s3:// address, "-" for standard input, or a binary file."""
-    chosen = Reading.of(**settings)
-    delivery = parse(*load(source), chosen)
+    return sorted_history(parse(*load(source), Reading.of(**settings)))
+
+
+def sorted_history(delivery: Delivery) -> pd.DataFrame:
+    """A delivery's series, month and value, in order. Two values for one month are refused."""
     names = delivery.table.series.cat.categories
     table = delivery.table.assign(series=delivery.table.series.cat.set_categories(names.sort_values()))
     table = table.sort_values(["series", "month"], ignore_index=True)
@@ -89,10 +92,8 @@ def _bounded(file: BinaryIO | gzip.GzipFile, name: str, size: int = 0) -> tuple[
 def parse(data: bytes, name: str, settings: Reading) -> Delivery:
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong."""
     account = Account()
-    try:
+    with naming_file(name):
         figures = read_sheets(grids(data, settings, account), settings, account)
-    except DataError as error:
-        raise DataError(f"{name}: {error}") from None
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
     which, distinct = pd.factorize(names)

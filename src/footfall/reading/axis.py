@@ -1,7 +1,6 @@
 """Finding the line of months, which everything else in a table hangs on."""
 
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -15,8 +14,6 @@ from footfall.reading.names import identity
 from footfall.settings.reading import Reading
 
 TRIED = 12  # lines that are looked at closely, each way
-SERIALS = (18_264, 73_050)  # 1950 to 2099, as a spreadsheet counts days
-EPOCH = date(1899, 12, 30)
 # A month as "Jan 2020", as 202001 or 2020.1, as 43831, or as 1.
 SHAPES = TEXT, DIGITS, SERIAL, ORDINAL = range(1, 5)
 
@@ -62,7 +59,7 @@ def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[Axis]]:
         named = f" under {quoted(settings.month_column)} (--month-column)" if settings.month_column else ""
         raise NoMonthsError(
             f"No months with figures were found{named}. Give a column or a row of months, such as 2024-01 or "
-            "Jan 2024, with numbers beside them. Quarters and years cannot be used."
+            "Jan 2024, with numbers beside them."
         )
     view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].run, bool(each[1].year.any()), each[2]))
     others = _candidates(view, shapes, settings, None) if view.turned else [a for v, a, _ in found if v is view]
@@ -79,7 +76,7 @@ def _shapes(cells: Cells) -> np.ndarray:
     """The way in which each distinct cell could be a month."""
     value = cells.values[0]
     shapes = np.where(cells.month, TEXT, 0).astype(np.int8)
-    shapes[(value >= SERIALS[0]) & (value <= SERIALS[1])] = SERIAL
+    shapes[(value >= dates.SERIALS[0]) & (value <= dates.SERIALS[1])] = SERIAL
     shapes[np.isin(value, range(1, 13))] = ORDINAL
     near = np.flatnonzero(((value > 1900) & (value < 2100)) | ((value > 190_000) & (value < 21_000_000)))
     near = near[(value[near] < 210_000) | (value[near] > 19_000_000)]
@@ -126,7 +123,7 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
     if cells.split[distinct].all() and cells.split[pd.unique(codes)].sum() > 1:
         return None  # 2010-11 and 2011-12 are financial years
 
-    readings = _readings(cells, distinct)
+    readings = cells.date_readings(distinct)
     order, doubt = _order(readings, settings)
     found = np.zeros((3, len(cells.kind)), np.int16)
     found[:, distinct] = readings[:, order].T
@@ -161,22 +158,6 @@ def _regular(values: np.ndarray, shape: int) -> bool:
     if shape == SERIAL:
         return len(steps) >= 2 and bool(np.isin(steps, range(28, 32)).mean() > 0.8) and len(set(steps)) > 1
     return len(steps) >= 2 and bool(np.isin(steps.round(2), (0.01, 0.1, 0.89, 1, 89)).mean() > 0.6 or values[0] > 19e6)
-
-
-def _readings(cells: Cells, codes: np.ndarray) -> np.ndarray:
-    """Year, month and day of each cell, in each order."""
-    which, labels = cells.labels(codes)
-    values = np.empty(len(labels))
-    values[which] = cells.values[0, codes]
-    readings = np.zeros((len(labels), len(dates.ORDERS), 3), np.int32)
-    for position, (label, value) in enumerate(zip(labels, values, strict=True)):
-        if value in range(1, 13):
-            readings[position] = dates.Date(0, int(value))
-        elif SERIALS[0] <= value <= SERIALS[1]:
-            readings[position] = (EPOCH + timedelta(int(value))).timetuple()[:3]
-        else:
-            readings[position] = dates.dates(str(int(value)) if value > 190_000 else label, cells.names) or 0
-    return np.asarray(readings[which])
 
 
 def _order(readings: np.ndarray, settings: Reading) -> tuple[int, int | None]:

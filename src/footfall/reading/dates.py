@@ -5,6 +5,7 @@ import unicodedata
 from calendar import monthrange
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
+from datetime import date
 from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
@@ -21,7 +22,10 @@ LANGUAGES = (
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國": 1911}
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 BUDDHIST = 543
-CLOCK = r"(?i)[T ,]\s*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?$"
+SERIALS = (18_264, 73_050)  # 1950 to 2099, as a spreadsheet counts days
+EPOCH = date(1899, 12, 30)
+# A time of day that ends a label. Its groups are the hour, the minute, the second, and the a or p of am or pm.
+CLOCK = r"(\d\d?)[:h](\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?$"
 _STATUS = "prov|prel|rev|est|final|defin|vorl|voorl|closed|geschl|ferm|cerr|chius|covid|速報|暫定|推計|確定|初步|잠정"
 FOOTNOTE = rf"\[[^\]]*\]|[(（](?:[a-z]|\d|note \d+|(?:{_STATUS})[^)）]*)[)）]|\*|{RAISED}|(?<=\s)\d\)$"
 FOOTNOTE += r"|\s(?:provis|prelim|vorl|voorl|defin)\w*$"

@@ -1,6 +1,7 @@
 """What a file turned out to hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 from footfall.errors import DataError
 
 NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
+ONLY_COMPARED = "Export monthly figures, or give this file to `footfall compare`."
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,19 @@ class NoTableError(DataError):
 
 class NoMonthsError(NoTableError):
     """There is no line of months here."""
+
+
+class NotMonthlyError(NoTableError):
+    """The figures are for weeks, quarters or years."""
+
+
+@contextmanager
+def naming_file(name: str) -> Iterator[None]:
+    """Put the file's name before any refusal."""
+    try:
+        yield
+    except DataError as error:
+        raise type(error)(f"{name}: {error}") from None
 
 
 def places(rows: pd.DataFrame) -> list[str]:

@@ -10,13 +10,21 @@ from footfall.reading import words
 from footfall.reading.axis import Axis
 from footfall.reading.choosing import EVERYTHING, Side, chosen, refuse_rates
 from footfall.reading.days import days_above, has_days, refuse_days, summed
-from footfall.reading.delivery import NO_FIGURES, Account, NoTableError, Part, listed, quoted
+from footfall.reading.delivery import (
+    NO_FIGURES,
+    ONLY_COMPARED,
+    Account,
+    NoTableError,
+    NotMonthlyError,
+    Part,
+    listed,
+    quoted,
+)
 from footfall.reading.grid import Grid, Kind, picked
 from footfall.reading.labels import above, beside
 from footfall.reading.layout import Layout, lay_out
 from footfall.reading.limits import MAX_ROWS, within
 from footfall.reading.names import Level, groups, identity, joined, telling
-from footfall.reading.numbers import MARKS, decimal_mark
 from footfall.reading.years import find_years
 from footfall.settings.reading import Reading
 
@@ -111,13 +119,7 @@ def _values(block: Grid, settings: Reading, account: Account) -> np.ndarray:
         account.leave(f"{marks.size:,} cell{'s' * (marks.size > 1)} with {shown}", "missing, which is not zero")
 
     numbers = kinds == Kind.NUMBER
-    mark = settings.decimal or decimal_mark(
-        cells.values.take(codes[numbers], axis=1),
-        np.broadcast_to(np.arange(codes.shape[1], dtype=np.int32), codes.shape)[numbers],
-        block.delimiter,
-        lambda index: block.show(*np.argwhere(numbers)[index]),
-    )
-    values = cells.values[MARKS.index(mark or ".")][codes]
+    values, mark = block.numbers(numbers, settings.decimal)
     if (unfit := np.isnan(values) & numbers).any():
         raise DataError(f"{first(unfit)} does not have the decimal mark {mark!r}. Correct it, or --decimal.")
     if mark:
@@ -143,7 +145,7 @@ def _names(grid: Grid, taken: np.ndarray, keys: list[Level], heads: list[Level],
 def _refuse_quarters(months: np.ndarray) -> None:
     distinct = np.sort(pd.unique(months))
     if len(distinct) > 3 and (step := np.gcd.reduce(np.diff(distinct))) in (3, 6, 12):
-        raise NoTableError(f"Its dates are {step} months apart, so it is not monthly. Export monthly figures.")
+        raise NotMonthlyError(f"Its dates are {step} months apart, so it is not monthly. {ONLY_COMPARED}")
 
 
 def _notes(layout: Layout, years: str, keys: list[str]) -> list[str]:

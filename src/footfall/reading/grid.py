@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from footfall.reading import dates, words
 from footfall.reading.delivery import listed, places, quoted
 from footfall.reading.names import identity
-from footfall.reading.numbers import Numbers
+from footfall.reading.numbers import MARKS, Numbers, decimal_mark
 
 LONGEST_DATE = 40
 PADDING = " \t\r\n\0\xa0\u3000\u200b\ufeff"
@@ -68,9 +69,24 @@ class Cells:
 
     def labels(self, codes: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """Some cells as `dates` reads them: the distinct labels, and which of them each cell is."""
-        days = pc.replace_substring_regex(self.text.take(codes), dates.CLOCK, "").dictionary_encode()
+        days = pc.replace_substring_regex(self.text.take(codes), rf"(?i)[T ,]\s*{dates.CLOCK}", "").dictionary_encode()
         texts = days.dictionary.to_pylist()
         return np.asarray(days.indices), [dates.folded(text) if len(text) <= LONGEST_DATE else "" for text in texts]
+
+    def date_readings(self, codes: np.ndarray) -> np.ndarray:
+        """Cells x `dates.ORDERS` x (year, month, day), with zero for a part that a cell does not give."""
+        which, labels = self.labels(codes)
+        values = np.empty(len(labels))
+        values[which] = np.where(np.isnan(self.values[0, codes]), self.rough[codes], self.values[0, codes])
+        readings = np.zeros((len(labels), len(dates.ORDERS), 3), np.int32)
+        for position, (label, value) in enumerate(zip(labels, values, strict=True)):
+            if value in range(1, 13):
+                readings[position] = dates.Date(0, int(value))
+            elif dates.SERIALS[0] <= value <= dates.SERIALS[1]:
+                readings[position] = (dates.EPOCH + timedelta(int(value))).timetuple()[:3]
+            else:
+                readings[position] = dates.dates(str(int(value)) if 190_000 < value < 1e8 else label, self.names) or 0
+        return np.asarray(readings[which])
 
     def say(self, codes: np.ndarray, pattern: str) -> np.ndarray:
         distinct, said = pd.unique(codes.ravel()), np.zeros(len(self.text), bool)
@@ -119,6 +135,16 @@ class Grid:
     @cached_property
     def kinds(self) -> np.ndarray:
         return np.asarray(self.cells.kind[self.codes])
+
+    def numbers(self, figures: np.ndarray, mark: str | None) -> tuple[np.ndarray, str | None]:
+        """Every cell's value, and the decimal mark: the one given, or else the one that the masked `figures` show."""
+        mark = mark or decimal_mark(
+            self.cells.values.take(self.codes[figures], axis=1),
+            np.broadcast_to(np.arange(len(self.columns), dtype=np.int32), figures.shape)[figures],
+            self.delimiter,
+            lambda index: self.show(*np.argwhere(figures)[index]),
+        )
+        return self.cells.values[MARKS.index(mark or ".")][self.codes], mark
 
     def turn(self) -> "Grid":
         return replace(self, codes=self.codes.T, rows=self.columns, columns=self.rows, turned=not self.turned)

@@ -9,6 +9,11 @@ MAX_CELLS = 100_000_000
 MAX_SHEET_CELLS = 20_000_000  # a workbook's cells pass through Python objects
 MAX_SERIES = 250_000
 MAX_TABLES = 2_000
+# Of a comparison, which fits methods to each series alone.
+MAX_COMPARED_SERIES = 1_000
+MAX_COMPARED_FIGURES = 20_000_000  # series x steps x columns
+MAX_STEPS = 500_000
+MAX_VALUE = 1e15  # beyond it, a figure is some program's mark for a missing one
 
 
 def within(count: int, limit: int, what: str) -> None:

@@ -8,12 +8,22 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.reading import dates, words
 from footfall.reading.axis import Axis
-from footfall.reading.delivery import Account, NoMonthsError, NoTableError, Part, listed, quoted
+from footfall.reading.delivery import (
+    ONLY_COMPARED,
+    Account,
+    NoMonthsError,
+    NoTableError,
+    NotMonthlyError,
+    Part,
+    listed,
+    quoted,
+)
 from footfall.reading.figures import read_table
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_ROWS, MAX_SERIES, within
 from footfall.reading.names import JOIN, unified
 from footfall.reading.tables import one_month, tables
+from footfall.reading.times import numbered_periods
 from footfall.settings.reading import Reading
 
 Cutter = Callable[[Grid, Reading], list[tuple[Grid, Axis]]]
@@ -44,8 +54,7 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, account: Account) -> 
                 raise DataError(f"Sheet {sheet.sheet}: {reason}") from None
             account.leave(f"sheet {sheet.sheet}", str(reason).partition(". ")[0])
     if not parts:
-        reasons = sorted((error for _, error in spare), key=lambda error: isinstance(error, NoMonthsError))
-        raise DataError(str(reasons[0]) if reasons else "It has no visible sheet. Name one with --sheet.")
+        raise _refusal(spare)
     if len(parts) > 1:
         names = listed((quoted(part.titles[0]) for part in parts), shown=30)
         if not settings.sheet and not _continue_one_another(parts):
@@ -57,6 +66,17 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, account: Account) -> 
     elif parts[0].titles[0]:
         account.notes.append(f"The sheet read is {quoted(parts[0].titles[0])}.")
     return _join(parts, settings, account)
+
+
+def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
+    """Why no sheet could be read. A fault in a table says more than the absence of months."""
+    for _, error in spare:
+        if not isinstance(error, NoMonthsError):
+            return error
+    for sheet, _ in spare:
+        if periods := numbered_periods(sheet):
+            return NotMonthlyError(f"Its figures are for {periods.unit}, not months. {ONLY_COMPARED}")
+    return spare[0][1] if spare else DataError("It has no visible sheet. Name one with --sheet.")
 
 
 def _read_sheet(sheet: Grid, cut: Cutter, settings: Reading, account: Account) -> Part:

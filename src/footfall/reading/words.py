@@ -44,6 +44,12 @@ CALENDAR = _exactly(
     rf"{_MONTH} {_YEAR} season quarter qtr trimestre quartal 季度 四半期 week weekday days? hour hr days.in.month "
     r"(?:month|year).(?:no|num|number) (?:financial|fiscal|calendar).year"
 )
+WHEN = "|".join([TIME, DAY, _exactly("date.?time time.?stamp")])
+HOUR = _exactly("h hr hour hour.of.day stunde heure hora ora uur 小时 时 時")
+MINUTE = _exactly("min minute minuto 分钟?")
+# As the heading of a column of their numbers, or beside each number: Q3, 2023-W33.
+QUARTER = "q|t|qtr|quarter|trimestre|quartal|季度?|四半期|분기"
+WEEK = "w|wk|kw|(?:iso.)?week|semaine|semana|woche|周|週"
 FINANCIAL = _anywhere("fy financial fiscal")
 SEVERAL_MONTHS = r"(?:^|\PL)(?:years?|months|quarter|ytd) (?:end\pL*|to)\b"
 # A date under such a heading says when the file was made, not when the visitors came.

@@ -5,8 +5,8 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.reading.delivery import Account, quoted
+from footfall.reading.limits import MAX_STEPS
 
-MAX_STEPS = 500_000
 STRAY = 0.1  # the share of times that may be stamped a little early or late
 HOUR = pd.Timedelta(hours=1)
 CLOCK_CHANGES = [2, 3, 4, 9, 10, 11]  # the months in which some country's clocks go back

@@ -6,12 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import footfall
 from footfall import DataError, SettingsError
-from footfall.comparing import compare, read_table
+from footfall.comparing import read_table
+from footfall.reading.any_frequency import read_pasts
+from footfall.reading.delivery import Account
+from footfall.settings.comparing import Comparing
 
 
 def read(data, **options):
-    return compare(data, "naive", origins=1, horizon=1, future=False, **options).pasts
+    return read_pasts(data, Comparing.of(**options), Account())
 
 
 @pytest.fixture
@@ -109,6 +113,29 @@ def test_a_slip_is_pointed_at(saved, hourly, row, message):
 def test_totals_repeated_headings_and_a_first_row_without_a_figure_do_no_harm(saved, hourly):
     text = lines(hourly[:99], "{t},{v:g}", "Time,Visits\n2024-01-07 23:00,") + lines(hourly[99:], "{t},{v:g}")
     same(read(saved(text + "Total,123456\nSource: turnstiles\n"))["Visits"], hourly)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "times"),
+    [
+        ("Year,Quarter,Visitors ¶ 2022,3,5 ¶ 2022,4,6 ¶ 2023,1,7 ¶ 2023,2,8", "quarters", ("2022-07", "QS")),
+        ("Year,,Visitors ¶ 2022,Q3,5 ¶ ,Q4,6 ¶ 2023,Q1,7 ¶ ,Q2,8", "quarters", ("2022-07", "QS")),
+        ("Site,Q3 2022,Q4 2022,Q1 2023,Q2 2023 ¶ Visitors,5,6,7,8", "quarters", ("2022-07", "QS")),
+        ("ds,Visitors ¶ 2022-07-01,5 ¶ 2022-10-01,6 ¶ 2023-01-01,7 ¶ 2023-04-01,8", "3 months", ("2022-07", "QS")),
+        ("week,Visitors ¶ 2020-W52,5 ¶ 2020-W53,6 ¶ 2021-W01,7 ¶ 2021-W02,8", "weeks", ("2020-12-21", "7D")),
+        ("Jahr;KW;Visitors ¶ 2023;51;5 ¶ 2023;52;6 ¶ 2024;1;7 ¶ 2024;2;8", "weeks", ("2023-12-18", "7D")),
+    ],
+)
+def test_quarters_and_weeks_are_compared_and_a_run_says_what_they_are(saved, text, unit, times):
+    path = saved(text.replace(" ¶ ", "\n"))
+    same(read(path)["Visitors"], pd.Series([5, 6, 7, 8], pd.date_range(times[0], periods=4, freq=times[1])))
+    with pytest.raises(DataError, match=f"{unit}.*footfall compare"):
+        footfall.read(path)
+
+
+def test_a_week_that_its_year_does_not_have_is_pointed_at(saved):
+    with pytest.raises(DataError, match=r"'2023-W53' \(cell A4\) is not a date"):
+        read(saved("week,Visitors\n2023-W51,5\n2023-W52,6\n2023-W53,7\n2024-W01,8"))
 
 
 def test_times_that_are_events_or_no_times_at_all_are_refused(saved):
