@@ -17,6 +17,13 @@ def test_flags_overrule_variables_which_overrule_the_file(tmp_path, monkeypatch)
     assert (settings.horizon, settings.seed, settings.lag_days) == (5, 4, 3)
 
 
+def test_a_table_in_a_variable_replaces_the_files_and_an_empty_variable_is_unset(tmp_path, monkeypatch):
+    (tmp_path / "footfall.toml").write_text('horizon = 3\nrename = { Old = "New" }')
+    monkeypatch.setenv("FOOTFALL_RENAME", '{"Mill": "Old Mill"}')
+    monkeypatch.setenv("FOOTFALL_HORIZON", "")
+    assert (gather().rename, gather().horizon, Settings().rename) == ({"Mill": "Old Mill"}, 3, {})
+
+
 def test_variables_hold_lists_and_tables_as_json_and_text_as_it_is(monkeypatch):
     monkeypatch.setenv("FOOTFALL_LEVELS", "[50, 90]")
     monkeypatch.setenv("FOOTFALL_RETIRE", "Old, closed")

@@ -35,10 +35,14 @@ class Section(BaseModel):
             raise SettingsError("; ".join(map(cls._explain, error.errors()))) from None
 
     @classmethod
+    def explain_unknown(cls, name: str) -> str:
+        close = get_close_matches(name, cls.model_fields, n=1)
+        return f"there is no setting {name!r}: " + (f"did you mean {close[0]!r}?" if close else "remove it")
+
+    @classmethod
     def _explain(cls, problem: Any) -> str:
         name = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            close = get_close_matches(name, cls.model_fields, n=1)
-            return f"there is no setting {name!r}: " + (f"did you mean {close[0]!r}?" if close else "remove it")
+            return cls.explain_unknown(name)
         reason = problem["msg"].removeprefix("Value error, ")
         return f"setting {name!r}: {reason}" if name else str(reason)

@@ -1,11 +1,18 @@
-"""Gathering settings from flags, FOOTFALL_* variables and footfall.toml, in that order of precedence."""
+"""Gathering settings from flags, FOOTFALL_* variables and footfall.toml, in that order of precedence.
+
+pydantic-settings reads the variables. It does not join the sources, as it would merge their tables where one must
+replace another, nor read the file, as it refuses the byte-order mark that Notepad writes.
+"""
 
 import json
 import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, cast, get_origin
+
+from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from footfall.errors import SettingsError
 from footfall.settings import Settings
@@ -13,15 +20,15 @@ from footfall.store import absolute
 
 PREFIX = "FOOTFALL_"
 CONFIG = f"{PREFIX}CONFIG"
-DEFAULT = "footfall.toml"
-PLACES = ("store", "inbox", "drivers", "prefect_home")
+FILE_NAME = "footfall.toml"
+PATH_SETTINGS = ("store", "inbox", "drivers", "prefect_home")
 
 
 def gather(config: str | Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
     """The settings in force. Relative paths in the file start from its folder, and others from the working one."""
     path = config_file(config)
     folder = path.parent if path else Path()
-    defaults = {name: Settings.model_fields[name].default for name in PLACES}
+    defaults = {name: Settings.model_fields[name].default for name in PATH_SETTINGS}
     written = anchored(defaults | (_read(path) if path else {}), folder)
     return Settings.of(**written | anchored(_variables() | dict(flags or {})))
 
@@ -29,7 +36,7 @@ def gather(config: str | Path | None = None, flags: Mapping[str, Any] | None = N
 def config_file(config: str | Path | None = None) -> Path | None:
     """The settings file in force. One that is asked for by name must exist."""
     named = config or os.environ.get(CONFIG)
-    path = Path(named or DEFAULT).expanduser().absolute()
+    path = Path(named or FILE_NAME).expanduser().absolute()
     if named and not path.is_file():
         raise SettingsError(f"There is no settings file {path}. Correct the name, or write one with `footfall init`.")
     return path if path.is_file() else None
@@ -38,7 +45,7 @@ def config_file(config: str | Path | None = None) -> Path | None:
 def anchored(values: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
     """The same values with absolute paths, as a worker runs in a folder of its own."""
     return {
-        name: absolute(value, folder) if name in PLACES and value and isinstance(value, str) else value
+        name: absolute(value, folder) if name in PATH_SETTINGS and value and isinstance(value, str) else value
         for name, value in values.items()
     }
 
@@ -56,23 +63,23 @@ def from_text(name: str, text: str) -> Any:
     return [text] if get_origin(field.annotation) is tuple else text
 
 
+class _Variables(EnvSettingsSource):
+    def prepare_field_value(self, field_name: str, field: FieldInfo, value: Any, value_is_complex: bool) -> Any:
+        return value  # as text, for `from_text` to read as it reads a flag
+
+
 def _variables() -> dict[str, Any]:
-    given = {
-        name.removeprefix(PREFIX).lower(): text
-        for name, text in os.environ.items()
-        if name.startswith(PREFIX) and name != CONFIG and text
-    }
-    for name in given.keys() - Settings.model_fields.keys():
-        try:
-            Settings.of(**{name: ""})
-        except SettingsError as error:
-            raise SettingsError(f"{PREFIX}{name.upper()}: {error}") from None
-    return {name: from_text(name, text) for name, text in given.items()}
+    source = _Variables(cast(type[BaseSettings], Settings), env_prefix=PREFIX, env_ignore_empty=True)
+    for variable in map(str.upper, source.env_vars):  # the library would pass over a misspelt one
+        name = variable.removeprefix(PREFIX).lower()
+        if variable.startswith(PREFIX) and variable != CONFIG and name not in Settings.model_fields:
+            raise SettingsError(f"{variable}: {Settings.explain_unknown(name)}")
+    return {name: from_text(name, text) for name, text in source().items()}
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))  # Notepad writes a byte-order mark
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"Could not read {path}: {error.strerror}. Check its permissions.") from None
     except UnicodeDecodeError:

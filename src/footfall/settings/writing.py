@@ -40,11 +40,8 @@ def template(chosen: Mapping[str, Any] | None = None) -> str:
                 seen.add(name)
                 shown = chosen.get(name, field.examples[0] if field.examples else field.default)
                 note = " For example:" if field.examples and name not in chosen else ""
-                lines += [
-                    f"## {field.description}{note}",
-                    f"{'# ' * (name not in chosen)}{name} = {_inline(shown)}",
-                    "",
-                ]
+                line = f"{name} = {_inline(shown)}"
+                lines += [f"## {field.description}{note}", line if name in chosen else f"# {line}", ""]
     return "\n".join(lines)
 
 
