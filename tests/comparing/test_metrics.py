@@ -6,14 +6,16 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_1samp
 from sklearn import metrics as reference
 
-from footfall.comparing import compare, metrics
+from footfall.comparing import compare
+from footfall.comparing.result import is_significant
+from footfall.history import metrics
 
 PAIRS = st.lists(st.tuples(st.floats(0.1, 1e6), st.floats(-1e6, 1e6)), min_size=1, max_size=30)
 
 
 def scored(actual, forecast, low=np.nan, high=np.nan):
     actual, *made = np.broadcast_arrays(*(np.array([side], float) for side in (actual, forecast, low, high)))
-    return metrics.score(actual, np.array(made), np.array([1.0]))
+    return metrics.scores(actual, np.array(made), np.array([1.0]))
 
 
 @given(PAIRS)
@@ -31,6 +33,11 @@ def test_a_zero_counts_in_every_score_but_mape_and_a_gap_in_none():
         {"rmse": (73 / 3) ** 0.5, "mae": 13 / 3, "mape": 20, "mean_error": 1 / 3, "mase": 13 / 3, "coverage": 50}
     )
     assert np.isnan(scored([0, 0], [1, 2])["mape"])
+
+
+def test_wape_weighs_a_series_months_by_their_size_and_leaves_out_a_series_of_zeros():
+    actual, forecast = pd.Series([10, 90, 50, 0, 200.0]), pd.Series([20, 80, 45, 7, 100.0])
+    assert metrics.median_wape(actual, forecast, pd.Series(list("aabcd"))) == pytest.approx(20)  # of 20, 10 and 50
 
 
 def test_the_table_is_the_backtest_scored_by_another_library(daily):
@@ -53,12 +60,12 @@ def test_the_table_is_the_backtest_scored_by_another_library(daily):
 
 @pytest.mark.parametrize(("past", "scale"), [([1, 5, 2, 9], 2.5), ([1, 5, 1, 5], 4), ([1, 5], 4), ([3, 3, 3], np.nan)])
 def test_mase_falls_back_to_steps_where_seasons_do_not_differ(past, scale):
-    assert metrics.scale(np.array(past, float), 2) == pytest.approx(scale, nan_ok=True)
+    assert metrics.mase_scale(np.array(past, float), 2) == pytest.approx(scale, nan_ok=True)
 
 
 @given(st.lists(st.integers(-20, 60), min_size=3, max_size=10, unique=True))
 def test_a_sure_gain_is_one_that_passes_students_test(gains):
-    assert metrics.is_sure(np.array(gains)) == (ttest_1samp(gains, 0, alternative="greater").pvalue < 0.025)
+    assert is_significant(np.array(gains)) == (ttest_1samp(gains, 0, alternative="greater").pvalue < 0.025)
 
 
 def test_equally_good_methods_are_seldom_told_apart_though_their_errors_run_in_spells(told):

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from footfall.comparing import metrics
 from footfall.comparing.result import Comparison
 from footfall.comparing.telling import TICKS, Telling
 from footfall.comparing.verdict import baseline
+from footfall.history import metrics
 from footfall.report.blocks import Gallery
 from footfall.report.charts import Chart, Layer, chart
 
@@ -58,7 +58,9 @@ class Pictures:
         actual, layers = self.result.actuals[row], []
         for method, style in reversed(self.styles.items()):
             forecast = self.result.of(method)[0].held[0, row]
-            errors = metrics.relative(actual, forecast).clip(-CUT, CUT) if relative else np.abs(forecast - actual)
+            errors = (
+                metrics.percentage_errors(actual, forecast).clip(-CUT, CUT) if relative else np.abs(forecast - actual)
+            )
             layers.append(Layer(style, method, self._shown(errors)))
         if not layers[-1].values.count():
             return None

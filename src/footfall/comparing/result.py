@@ -8,14 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
-from footfall.comparing import metrics
 from footfall.comparing.backtest import Trial, actuals
 from footfall.comparing.plan import Plan
+from footfall.history import metrics
 from footfall.methods import Past
 from footfall.settings.comparing import Comparing
 
 STRETCHES = 10  # at most, each at least half a horizon long
+MIN_STRETCHES = 3  # for a lead to be tested
 SLIGHT = 2  # per cent: a lead that nobody would notice, however steady
 
 
@@ -74,7 +76,7 @@ class Comparison:
     def seeds(self) -> pd.DataFrame:
         """The scores over all series, for each method and seed."""
         return pd.DataFrame(
-            {"method": one.method, "seed": one.seed} | metrics.score(self.actuals, self.charged(one), self.scales)
+            {"method": one.method, "seed": one.seed} | metrics.scores(self.actuals, self.charged(one), self.scales)
             for one in self.trials
         )
 
@@ -83,7 +85,7 @@ class Comparison:
         """The scores for each method, series and seed; none where it failed."""
         return pd.DataFrame(
             {"method": one.method, "series": name, "seed": one.seed}
-            | metrics.score(self.actuals[[row]], one.held[:, [row]], self.scales[[row]])
+            | metrics.scores(self.actuals[[row]], one.held[:, [row]], self.scales[[row]])
             | {"seconds": one.seconds[row]}
             for one in self.trials
             for row, name in enumerate(self.pasts)
@@ -154,7 +156,7 @@ class Comparison:
     def scales(self) -> np.ndarray:
         """Each series' unit of MASE, from the figures before the first origin."""
         seen = (past.until(self.plan.origins[0]) for past in self.pasts.values())
-        return np.array([metrics.scale(past.values.to_numpy(), past.season) for past in seen])
+        return np.array([metrics.mase_scale(past.values.to_numpy(), past.season) for past in seen])
 
     def of(self, method: str) -> list[Trial]:
         return [one for one in self.trials if one.method == method]
@@ -167,7 +169,7 @@ class Comparison:
         held = one.held.copy()
         for row in np.flatnonzero(failed):
             made = [other.held[0, row] for other in self.trials]
-            errors = np.nan_to_num([metrics.mean(np.abs(own - self.actuals[row])) for own in made], nan=-1)
+            errors = np.nan_to_num([metrics.nanmean(np.abs(own - self.actuals[row])) for own in made], nan=-1)
             held[0, row] = made[errors.argmax()]
         return held
 
@@ -187,10 +189,16 @@ class Comparison:
         scores = self.seeds[self.seeds.method.isin([self.best, other])].groupby("method")[self.ranked_by]
         mine, theirs = scores.median()[[self.best, other]]
         percent = float(100 * (1 - mine / theirs)) if theirs else 0.0
-        clear = percent >= SLIGHT and metrics.is_sure(
-            gains, (scores.var() / scores.size()).sum() / (mine + theirs) ** 2
-        )
+        clear = percent >= SLIGHT and is_significant(gains, (scores.var() / scores.size()).sum() / (mine + theirs) ** 2)
         return Lead(other, percent, int((gains > 0).sum()), len(gains), clear)
+
+
+def is_significant(gains: np.ndarray, seed_variance: float = 0) -> bool:
+    """Whether the mean gain over some stretches of time is above zero, by Student's two-sided test at 95%."""
+    if len(gains) < MIN_STRETCHES:
+        return False
+    error = np.sqrt(gains.var(ddof=1) / len(gains) + seed_variance)
+    return bool(gains.mean() > stdtrit(len(gains) - 1, 0.975) * error)
 
 
 def _filled(rows: pd.DataFrame, made: np.ndarray) -> pd.DataFrame:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from footfall.comparing.metrics import FEWEST
-from footfall.comparing.result import SLIGHT, Comparison, Lead
+from footfall.comparing.result import MIN_STRETCHES, SLIGHT, Comparison, Lead
 from footfall.comparing.telling import Telling
 from footfall.methods import NAMES, make
 from footfall.report.blocks import Point, Table
@@ -62,7 +61,9 @@ def _lead(lead: Lead, say: Telling) -> str:
     fields = {"name": lead.over, "percent": say.words.percent(lead.percent), "won": lead.won, "all": lead.stretches}
     if lead.percent < SLIGHT:
         return say("lead_slight", **fields)
-    return say("lead_short" if lead.stretches < FEWEST else "lead_clear" if lead.clear else "lead_unclear", **fields)
+    return say(
+        "lead_short" if lead.stretches < MIN_STRETCHES else "lead_clear" if lead.clear else "lead_unclear", **fields
+    )
 
 
 def advice(result: Comparison, say: Telling) -> str:

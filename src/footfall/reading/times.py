@@ -50,7 +50,8 @@ def _in_column(grid: Grid, column: int) -> RowDates:
     filled[timed, column] = carried(filled[:, column])[timed]
     which, codes = pd.factorize(filled[:, column])
     parts, numbers = grid.cells.date_readings(codes), grid.cells.rough[codes]
-    clock = pd.to_timedelta(np.where(numbers <= dates.SERIALS[1], numbers.clip(0, 1e6) % 1, 0), "D").round("s")
+    serials = np.where((dates.SERIALS[0] <= numbers) & (numbers <= dates.SERIALS[1]), numbers, 0)
+    clock = pd.to_timedelta((serials % 1 * 86_400).round().astype(int), "s")
     days = pd.DataFrame({order: _days(*parts[:, at].T) + clock for at, order in enumerate(dates.ORDERS)})
     return RowDates(replace(grid, codes=filled), days.take(which).reset_index(drop=True), [column])
 
@@ -74,7 +75,7 @@ def numbered_periods(sheet: Grid) -> RowDates | None:
                     used.append(int(np.count_nonzero(years[:, :column], axis=0).argmax()))
                     year = pd.Series(carried(years[:, used[1]]))
                 bare = labels.str.replace(rf"(?i)(?:19|20)\d\d|[年第_]|(?:{word})(?![a-z])", " ", regex=True)
-                number = bare.str.extract(r"^\W*(\d\d?)\W*$")[0].astype(float)
+                number = bare.str.extract(r"^\W*(\d\d?)(?:\.0)?\W*$")[0].astype(float)
                 if (days := _period_starts(year, number, unit)).nunique() > 1:
                     return RowDates(grid, pd.DataFrame(dict.fromkeys(dates.ORDERS, days)), used, unit)
     return None

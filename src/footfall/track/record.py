@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from footfall.history.metrics import coverage, median_wape
 from footfall.history.panel import grid
 
-RECENT = 6  # the history's latest months, on which "clearly worse" is judged
-FEWEST = 3  # of those, before it is judged at all
-MARGIN = 1.25  # clearly worse: this many times the seasonal naive's error,
-MOSTLY = 0.8  # and behind it in this share of the months
-AHEAD = [0, 3, 6, 12, 24, 36]  # errors are summed up by how far ahead the forecast looked
+JUDGED_MONTHS = 6  # the history's latest months, on which "clearly worse" is judged
+MIN_MONTHS = 3  # of those, before it is judged at all
+WORSE_RATIO = 1.25  # clearly worse: this many times the seasonal naive's error,
+WORSE_SHARE = 0.8  # and behind it in this share of the months
+HORIZON_BANDS = [0, 3, 6, 12, 24, 36]  # errors are summed up by how far ahead the forecast looked
 
 
 @dataclass(frozen=True)
-class Recent:
+class RecentAccuracy:
     """The latest months' errors, in per cent."""
 
     kind: str
@@ -29,11 +30,11 @@ class Recent:
 
 @dataclass(frozen=True)
 class TrackRecord:
-    """An error is a series' absolute misses as a percentage of its actual figures; of many series, the median."""
+    """Past forecasts beside their outcomes. Every error is a `median_wape`, in per cent."""
 
     checked: pd.DataFrame  # the published rows whose month is now known, with ahead, actual and naive
     scores: pd.DataFrame  # kind, nearest, furthest (months ahead), forecasts, error, naive_error, inside80...
-    recent: Recent | None
+    recent: RecentAccuracy | None
 
     @property
     def worse(self) -> bool:
@@ -42,22 +43,27 @@ class TrackRecord:
 
 
 def track_record(published: pd.DataFrame, history: pd.DataFrame) -> TrackRecord:
-    """Score forecasts (as_of, kind, series, month, forecast, lo80...) against a history that ends at its as-of month.
+    """Score past forecasts, and the seasonal naive on the same months. Live and reconstructed ones are never mixed.
 
-    Live and reconstructed ones are never mixed.
+    Args:
+        published: The forecasts, with the columns as_of, kind, series, month, forecast, and lo80, hi80 and the like.
+        history: Series, month and value, up to the as-of month.
+
+    Returns:
+        The forecasts that can be checked, their scores by how far ahead they looked, and the latest months' errors.
     """
     if published.empty:
         return TrackRecord(pd.DataFrame(), pd.DataFrame(), None)
-    checked = _checked(published, history)
-    reach = np.searchsorted(AHEAD, checked.ahead)
+    checked = _with_outcomes(published, history)
+    reach = np.searchsorted(HORIZON_BANDS, checked.ahead)
     scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
     # What was really published speaks first; a backfill speaks only until there is enough of that.
-    lately = checked[checked.month > history.month.max() - pd.DateOffset(months=RECENT)]
+    lately = checked[checked.month > history.month.max() - pd.DateOffset(months=JUDGED_MONTHS)]
     recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
     return TrackRecord(checked, pd.DataFrame(scores), recent)
 
 
-def _checked(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
+def _with_outcomes(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     known = grid(history)
     values, series = np.pad(known.to_numpy(), (0, 1), constant_values=np.nan), known.index.get_indexer(published.series)
     made, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
@@ -72,46 +78,42 @@ def _checked(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
     return rows[ahead > 0].dropna(subset=["forecast", "actual", "naive"]).reset_index(drop=True)
 
 
-def _misses(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[["forecast", "naive"]].sub(rows.actual, axis=0).abs()
-
-
-def _errors(rows: pd.DataFrame) -> pd.Series:
-    actual = rows.actual.groupby(rows.series).sum()
-    return 100 * _misses(rows).groupby(rows.series).sum().div(actual.where(actual > 0), axis=0).median()
+def _errors(rows: pd.DataFrame) -> tuple[float, float]:
+    """Of the forecast, and of the seasonal naive."""
+    return median_wape(rows.actual, rows.forecast, rows.series), median_wape(rows.actual, rows.naive, rows.series)
 
 
 def _score(rows: pd.DataFrame) -> dict[str, object]:
-    errors = _errors(rows)
+    error, naive_error = _errors(rows)
     score = {
         "kind": rows.kind.iloc[0],
         "nearest": rows.ahead.min(),
         "furthest": rows.ahead.max(),
         "forecasts": rows.as_of.nunique(),
-        "error": errors.forecast,
-        "naive_error": errors.naive,
+        "error": error,
+        "naive_error": naive_error,
     }
-    return score | {f"inside{name[2:]}": _inside(rows, name[2:]) for name in rows.filter(regex=r"^lo\d")}
+    return score | {f"inside{name[2:]}": _coverage(rows, name[2:]) for name in rows.filter(regex=r"^lo\d")}
 
 
-def _inside(rows: pd.DataFrame, level: str) -> float:
+def _coverage(rows: pd.DataFrame, level: str) -> float:
     """The levels can change between runs: only rows that had this one count."""
-    low, high = rows[f"lo{level}"], rows[f"hi{level}"]
-    return float(100 * rows.actual.between(low, high)[low.notna()].mean())
+    return coverage(*rows[["actual", f"lo{level}", f"hi{level}"]].to_numpy(float).T)
 
 
-def _recent(rows: pd.DataFrame) -> Recent | None:
+def _recent(rows: pd.DataFrame) -> RecentAccuracy | None:
     months = rows.month
-    if months.nunique() < FEWEST:
+    if months.nunique() < MIN_MONTHS:
         return None
-    errors = _errors(rows)
-    if errors.isna().any():
+    error, naive_error = _errors(rows)
+    if np.isnan(error):
         return None
     size = rows.actual.groupby(rows.series).transform("mean")
-    by_month = _misses(rows).div(size.where(size > 0), axis=0).groupby(rows.month).mean()
+    errors = rows[["forecast", "naive"]].sub(rows.actual, axis=0).abs()
+    by_month = errors.div(size.where(size > 0), axis=0).groupby(rows.month).mean()
     behind = (by_month.forecast > by_month.naive).mean()
     # Half a point keeps a naive that is exact, as on a constant series, from making a rounding error look bad.
-    worse = errors.forecast > MARGIN * errors.naive + 0.5 and behind >= MOSTLY
+    worse = error > WORSE_RATIO * naive_error + 0.5 and behind >= WORSE_SHARE
     nearest = rows[rows.ahead == 1]
-    held = _inside(nearest, "95") if "lo95" in rows and nearest.month.nunique() >= FEWEST else np.nan
-    return Recent(rows.kind.iloc[0], months.min(), months.max(), errors.forecast, errors.naive, bool(worse), held)
+    held = _coverage(nearest, "95") if "lo95" in rows and nearest.month.nunique() >= MIN_MONTHS else np.nan
+    return RecentAccuracy(rows.kind.iloc[0], months.min(), months.max(), error, naive_error, bool(worse), held)
