@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from footfall.comparing import compare
+from footfall import compare
 from footfall.methods import Method
 
 ROUNDS = 200

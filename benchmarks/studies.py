@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas as pd
 
 import footfall
-from footfall.comparing import compare, read_table
+from footfall import compare
+from footfall.comparing import read_table
 from footfall.comparing.dispatching import dispatch
 from footfall.methods import make
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from footfall.errors import DataError, FootfallError, SettingsError
 
 if TYPE_CHECKING:
-    from footfall.comparing import compare
     from footfall.comparing.dispatching import dispatch
     from footfall.events import impact
     from footfall.expectations import check
     from footfall.forecasting import forecast, outlook
     from footfall.reading import read
+    from footfall.report.comparison import compare
     from footfall.store import load
 
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 # Imported on first use: torch and Great Expectations each take seconds to load.
 _HOMES = {
     "check": "expectations",
-    "compare": "comparing",
+    "compare": "report.comparison",
     "dispatch": "comparing.dispatching",
     "forecast": "forecasting",
     "impact": "events",

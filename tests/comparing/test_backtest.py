@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from footfall import DataError, FootfallError, SettingsError
-from footfall.comparing import compare
+from footfall import DataError, FootfallError, SettingsError, compare
 from footfall.methods import Method, make
 
 

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footfall import DataError
-from footfall.comparing import compare
+from footfall import DataError, compare
 from footfall.comparing.dispatching import dispatch
 
 

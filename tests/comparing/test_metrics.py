@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_1samp
 from sklearn import metrics as reference
 
-from footfall.comparing import compare
+from footfall import compare
 from footfall.comparing.result import is_significant
 from footfall.history import metrics
 

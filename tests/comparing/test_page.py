@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from footfall.comparing import compare
-from footfall.comparing.pictures import Pictures
-from footfall.comparing.telling import Telling
+from footfall import compare
 from footfall.methods import NAMES, Method
+from footfall.report.comparison.charts import ComparisonCharts
+from footfall.report.comparison.formatting import Formatter
 
 ODD = "=<img src=x onerror=alert(1)>"
 
@@ -57,7 +57,7 @@ def test_the_page_has_every_picture(hourly):
 @pytest.mark.parametrize("options", [{}, {"horizon": 2, "step": 9}, {"horizon": 5, "step": 7}])
 def test_a_perfect_forecast_is_drawn_on_the_actual_figures(hourly, told, options):
     result = compare(hourly, {"exact": told(hourly.to_frame())}, future=False, **options)
-    actual, forecast = (path for _, path in Pictures(result, Telling(result)).against(0, ["exact"], "").marks)
+    actual, forecast = (path for _, path in ComparisonCharts(result, Formatter(result)).against(0, ["exact"], "").marks)
     points = [set(re.findall(r"(\d+) (\d+)", path)) for path in (actual, forecast)]
     assert len(points[1]) > 20 and points[1] <= points[0]
 

@@ -10,6 +10,7 @@ import typer
 
 from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
 from footfall.errors import SettingsError
+from footfall.languages import catalogue
 from footfall.settings.comparing import Comparing
 
 if TYPE_CHECKING:
@@ -20,9 +21,9 @@ HELP = {name: field.description for name, field in Comparing.model_fields.items(
 
 def _list(asked: bool) -> None:
     if asked:
-        from footfall.methods import NAMES, make
+        from footfall.methods import NAMES
 
-        print("\n".join(f"{name:20}{make(name).about}" for name in NAMES))
+        print("\n".join(f"{name:20}{catalogue('en').get(f'methods.{name}', '')}" for name in NAMES))
         raise typer.Exit
 
 
@@ -54,7 +55,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Backtest methods side by side, on monthly, daily, hourly or finer figures."""
-    from footfall import comparing
+    from footfall.report import comparison
 
     own = {"horizon": horizon, "origins": origins, "step": step, "seeds": seeds, "level": level, "future": future}
     named = {"until": until, "rank_by": rank_by, "series": series, "known": known, "observed": observed}
@@ -62,12 +63,12 @@ def compare(
     monthly = given.settings()
     settings = monthly.model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
     settings |= {name: value for name, value in (own | named).items() if value is not None}
-    names = methods or ["quick", *[monthly.model] * (monthly.model != "default")]
+    names = methods or (["quick"] if monthly.model == "default" else ["quick", monthly.model])
     if out.is_file():
         raise SettingsError(f"{out} is a file. Give --out the name of a folder.")
     # A folder that cannot be written is found before the training.
     TemporaryFile(dir=next(folder for folder in (out, *out.absolute().parents) if folder.exists())).close()
-    result = comparing.compare(file, names, **settings)
+    result = comparison.compare(file, names, **settings)
     page = result.save(out)
     if json:
         print_json({"page": str(page)} | _plain(result))

@@ -1,18 +1,17 @@
-"""Methods side by side, each forecasting figures that it has not seen.
+"""Methods side by side, each forecasting figures that it has not seen: plan -> trials -> result.
 
-reading -> plan -> backtest -> result -> verdict, page
+It returns tables. `footfall.compare`, in report/comparison, adds the page.
 """
 
 import logging
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Any
 
 import pandas as pd
 
-from footfall.comparing.backtest import trial
-from footfall.comparing.plan import Plan, plan
+from footfall.comparing.plan import Plan, plan_backtest
 from footfall.comparing.result import Comparison, Lead
+from footfall.comparing.trials import run_trial
 from footfall.errors import DataError, FootfallError, SettingsError
 from footfall.methods import NAMES, Method, Past, make
 from footfall.methods.default import refusal
@@ -21,61 +20,62 @@ from footfall.reading.any_frequency import read_pasts, read_table
 from footfall.reading.delivery import Account, listed, quoted
 from footfall.settings.comparing import Comparing
 
-__all__ = ["Comparison", "Lead", "compare", "read_table"]
+__all__ = ["Comparison", "Lead", "Methods", "rank_methods", "read_table"]
 
 log = logging.getLogger(__name__)
 
 MAX_FORECASTS = 20_000_000  # methods x seeds x series x origins x steps
-FEW = 10  # series, for a network to be trained on each unasked
+MAX_QUICK_NETWORKS = 10  # series, for a network to be trained on each unasked
 Methods = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 
 
-def compare(data: Source | pd.DataFrame | pd.Series, methods: Methods | None = None, **settings: Any) -> Comparison:
-    """Backtest methods on a file or a table. They are names, "quick", "all" or your own, perhaps by label."""
-    chosen, account = Comparing.of(**settings), Account()
-    pasts = read_pasts(data, chosen, account)
-    schedule = plan(pasts, chosen)
-    pasts = _scorable(pasts, schedule, account)
-    entrants = _entrants("quick" if methods is None else methods, _quick(list(pasts.values())))
+def rank_methods(data: Source | pd.DataFrame | pd.Series, methods: Methods | None, settings: Comparing) -> Comparison:
+    """Read the data, and backtest every method on every series from the same origins."""
+    account = Account()
+    pasts = read_pasts(data, settings, account)
+    plan = plan_backtest(pasts, settings)
+    pasts = _scorable(pasts, plan, account)
+    entrants = _labelled_methods("quick" if methods is None else methods, _quick(list(pasts.values())))
     runs = [
-        (label, make(method, chosen.seed + offset))
+        (label, make(method, settings.seed + offset))
         for label, method in entrants.items()
-        for offset in range(chosen.seeds if method.random else 1)
+        for offset in range(settings.seeds if method.random else 1)
     ]
-    if len(runs) * len(pasts) * len(schedule.origins) * schedule.horizon > MAX_FORECASTS:
+    if len(runs) * len(pasts) * len(plan.origins) * plan.horizon > MAX_FORECASTS:
         raise SettingsError(
             f"That makes more than {MAX_FORECASTS:,} forecasts, which is the limit. "
             "Ask for fewer methods, --seeds, --series or --origins."
         )
-    future = chosen.future and _reach(pasts, schedule.horizon, account)
+    future = settings.future and _drivers_cover_future(pasts, plan.horizon, account)
     left_out = [f"Left out {one.what}: {one.why}." for one in account.left_out]
     notes = [*dict.fromkeys(account.notes), *left_out]
     for note in notes:
         log.log(logging.WARNING if note in left_out else logging.INFO, "%s", note)
     trials = []
     for number, (label, method) in enumerate(runs, 1):
-        log.info(
-            "[%d/%d] %s%s", number, len(runs), label, f", seed {method.seed}" * (method.random and chosen.seeds > 1)
-        )
-        trials.append(trial(label, method, pasts, schedule, chosen.level, future and method.seed == chosen.seed))
+        seed = f", seed {method.seed}" if method.random and settings.seeds > 1 else ""
+        log.info("[%d/%d] %s%s", number, len(runs), label, seed)
+        trials.append(run_trial(label, method, pasts, plan, settings.level, future and method.seed == settings.seed))
     if all(len(one.failures) == len(pasts) for one in trials):
         reasons = {one.method: next(iter(one.failures.values())) for one in trials}
         raise FootfallError("No method gave a forecast. " + " ".join(f"{name}: {why}" for name, why in reasons.items()))
     source = PurePath(data).name if isinstance(data, str | PurePath) and data != "-" else ""
-    return Comparison(pasts, schedule, trials, chosen, notes, source)
+    return Comparison(pasts, plan, trials, settings, notes, source)
 
 
 def _quick(pasts: list[Past]) -> list[str]:
     """The baselines, and what takes seconds on these series."""
-    names = ["naive", "seasonal-naive", *["weekly-naive"] * (pasts[0].step.days < 1), "ridge"]
+    names = ["naive", "seasonal-naive", "ridge"]
+    if pasts[0].step.days < 1:
+        names.insert(2, "weekly-naive")
     if not all(map(refusal, pasts)):
-        return [*names, "default"]
-    return names + ["direct-lstm-multi" if pasts[0].known.size + pasts[0].observed.size else "direct-lstm"] * (
-        len(pasts) <= FEW
-    )
+        names.append("default")
+    elif len(pasts) <= MAX_QUICK_NETWORKS:
+        names.append("direct-lstm-multi" if pasts[0].known.size + pasts[0].observed.size else "direct-lstm")
+    return names
 
 
-def _entrants(methods: Methods, quick: list[str]) -> dict[str, Method]:
+def _labelled_methods(methods: Methods, quick: list[str]) -> dict[str, Method]:
     if isinstance(methods, Mapping):
         made = [(str(label), make(method)) for label, method in methods.items()]
     else:
@@ -98,8 +98,8 @@ def _entrants(methods: Methods, quick: list[str]) -> dict[str, Method]:
     return dict(made)
 
 
-def _scorable(pasts: Mapping[str, Past], schedule: Plan, account: Account) -> dict[str, Past]:
-    first = schedule.origins[0]
+def _scorable(pasts: Mapping[str, Past], plan: Plan, account: Account) -> dict[str, Past]:
+    first = plan.origins[0]
     faults = {
         f"no figures up to {first.date()} to learn from": [n for n, p in pasts.items() if p.values[:first].count() < 2],
         f"no figures after {first.date()} to score": [
@@ -115,7 +115,7 @@ def _scorable(pasts: Mapping[str, Past], schedule: Plan, account: Account) -> di
     return {name: past for name, past in pasts.items() if name not in out}
 
 
-def _reach(pasts: Mapping[str, Past], horizon: int, account: Account) -> bool:
+def _drivers_cover_future(pasts: Mapping[str, Past], horizon: int, account: Account) -> bool:
     """Whether the drivers are given for the steps to come."""
     short = [past for past in pasts.values() if past.known.size and len(past.known) < len(past.values) + horizon]
     if short:

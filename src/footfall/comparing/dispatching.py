@@ -16,9 +16,16 @@ BySite: TypeAlias = pd.Series | Mapping[Any, float] | float
 
 
 def dispatch(demand: Comparison | pd.DataFrame | BySite, stock: BySite, capacity: BySite | None = None) -> pd.DataFrame:
-    """A row a site: `move` whole units to bring (or, below zero, to take away), and the demand still `unmet`.
+    """Work out what to bring to each site, or take away, so that its stock meets its demand.
 
-    Demand is a figure by site, or a forecast to add up: a table with series and forecast, or a comparison's best.
+    Args:
+        demand: A figure by site; a table with the columns series and forecast, which is added up by site; or a
+            comparison, whose best method's forecast is.
+        stock: What each site holds: one number, or a dict or a Series by site.
+        capacity: The most that each can hold, in the same forms. Without it, there is no limit.
+
+    Returns:
+        A row a site, with `move`, the whole units to bring (below zero, to take away), and the demand still `unmet`.
     """
     if isinstance(demand, Comparison):
         demand = demand.forecast[demand.forecast.method == demand.best]

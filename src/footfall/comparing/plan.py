@@ -1,4 +1,4 @@
-"""Where a backtest stands, and how far ahead it looks."""
+"""The origins and the horizon of a rolling-origin backtest."""
 
 import math
 from collections.abc import Mapping
@@ -11,9 +11,9 @@ from footfall.errors import DataError
 from footfall.methods import Past
 from footfall.settings.comparing import Comparing
 
-FEWEST = 2  # figures before the first origin
-LONGEST = 96  # steps, of a horizon that was not asked for
-ORIGINS = (100, 400)  # at most, unless asked otherwise: for many series, and for one
+MIN_TRAINING = 2  # figures before the first origin
+MAX_DEFAULT_HORIZON = 96  # steps, of a horizon that was not asked for
+MAX_ORIGINS = (100, 400)  # at most, unless asked otherwise: for many series, and for one
 
 
 @dataclass(frozen=True)
@@ -24,41 +24,41 @@ class Plan:
     step: int
 
     @property
-    def held(self) -> pd.DatetimeIndex:
+    def test_times(self) -> pd.DatetimeIndex:
         """The times that no scored method is trained on."""
         return self.times[self.times > self.origins[0]]
 
     @property
-    def due(self) -> np.ndarray:
+    def targets(self) -> np.ndarray:
         """Origins x steps: the place among the times that each forecast is for."""
         return np.asarray(self.times.get_indexer(self.origins)[:, None] + np.arange(1, self.horizon + 1))
 
     def stretches(self, count: int) -> np.ndarray:
         """Origins x steps: which of so many equal stretches of the held-out time each forecast is for."""
-        return np.asarray((self.due - self.due.min()) * count // len(self.held))
+        return np.asarray((self.targets - self.targets.min()) * count // len(self.test_times))
 
 
-def plan(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
+def plan_backtest(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
     """By default the last fifth is held out, or three horizons if that is more, but never above two fifths."""
     longest = max(pasts.values(), key=lambda past: len(past.values))
     times, season = longest.values.index, longest.season
-    horizon = settings.horizon or max(1, min(season if season != 52 else 13, LONGEST, len(times) // 4))
+    horizon = settings.horizon or max(1, min(season if season != 52 else 13, MAX_DEFAULT_HORIZON, len(times) // 4))
     # Half of all figures are in series this long or longer, so a few new sites do not shorten everyone's test.
     lengths = [len(past.values) for past in pasts.values()]
     typical = int(np.quantile(lengths, 0.5, weights=lengths, method="inverted_cdf"))
     # Months are few, and the monthly run retrains: a fit that is many years old would not stand for it.
     held = max(3 * horizon, typical // 5 if longest.step.days < 28 else 0)
     room = max(0, min(held, 2 * typical // 5) - horizon)
-    most = settings.origins or max(ORIGINS[0], ORIGINS[1] // len(pasts))
+    most = settings.origins or max(MAX_ORIGINS[0], MAX_ORIGINS[1] // len(pasts))
     step = settings.step or max(1, math.ceil(room / most))
     # Origins fall on every hour of the day and day of the week in turn, so that none is favoured.
     while not settings.step and math.gcd(step, 7 * season) > 1:
         step += 1
     count = settings.origins or room // step + 1
-    needed = FEWEST + (count - 1) * step + horizon
+    needed = MIN_TRAINING + (count - 1) * step + horizon
     if len(times) < needed:
         raise DataError(
             f"There are {len(times):,} steps of figures, and this backtest needs {needed:,}. "
             "Give a longer history, or a smaller --horizon, --origins or --step."
         )
-    return Plan(times, horizon, times[len(times) - needed + FEWEST - 1 :: step][:count], step)
+    return Plan(times, horizon, times[len(times) - needed + MIN_TRAINING - 1 :: step][:count], step)

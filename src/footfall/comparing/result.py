@@ -3,27 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from footfall.comparing.backtest import Trial, actuals
 from footfall.comparing.plan import Plan
+from footfall.comparing.trials import Trial
 from footfall.history import metrics
 from footfall.methods import Past
 from footfall.settings.comparing import Comparing
 
-STRETCHES = 10  # at most, each at least half a horizon long
+MAX_STRETCHES = 10  # at most, each at least half a horizon long
 MIN_STRETCHES = 3  # for a lead to be tested
-SLIGHT = 2  # per cent: a lead that nobody would notice, however steady
+MIN_LEAD = 2  # per cent: a lead that nobody would notice, however steady
 
 
 @dataclass(frozen=True)
 class Lead:
-    """How the best method stands to another."""
+    """By how much the best method beat another, and whether that could be luck."""
 
     over: str
     percent: float  # by which its error is smaller
@@ -34,6 +32,8 @@ class Lead:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
+    """The results of a backtest of several methods. Each table is computed when it is first asked for."""
+
     pasts: Mapping[str, Past]
     plan: Plan
     trials: Sequence[Trial]
@@ -63,12 +63,12 @@ class Comparison:
 
     @cached_property
     def zeros(self) -> float:
-        """Their share of the held-out figures, in per cent."""
+        """The per cent of held-out figures that are zero."""
         return float(100 * (self.actuals == 0).sum() / np.isfinite(self.actuals).sum())
 
     @property
     def ranked_by(self) -> str:
-        """Where most figures are zero, absolute errors are smallest for a method that never expects anyone."""
+        """The metric that ranks. Where most figures are zero it is RMSE, as a forecast of nobody has the least MAE."""
         asked = self.settings.rank_by or ("rmse" if self.zeros > 50 else "mase")
         return "mae" if asked == "mase" and np.isnan(self.scales).all() else asked
 
@@ -76,7 +76,7 @@ class Comparison:
     def seeds(self) -> pd.DataFrame:
         """The scores over all series, for each method and seed."""
         return pd.DataFrame(
-            {"method": one.method, "seed": one.seed} | metrics.scores(self.actuals, self.charged(one), self.scales)
+            {"method": one.method, "seed": one.seed} | metrics.scores(self.actuals, self.penalised(one), self.scales)
             for one in self.trials
         )
 
@@ -85,7 +85,7 @@ class Comparison:
         """The scores for each method, series and seed; none where it failed."""
         return pd.DataFrame(
             {"method": one.method, "series": name, "seed": one.seed}
-            | metrics.scores(self.actuals[[row]], one.held[:, [row]], self.scales[[row]])
+            | metrics.scores(self.actuals[[row]], one.backtest[:, [row]], self.scales[[row]])
             | {"seconds": one.seconds[row]}
             for one in self.trials
             for row, name in enumerate(self.pasts)
@@ -97,9 +97,11 @@ class Comparison:
         """Every held-out forecast, beside what happened."""
         axes = {"series": list(self.pasts), "origin": self.plan.origins, "step": range(1, self.plan.horizon + 1)}
         rows = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
-        rows["time"] = np.tile(self.plan.times[self.plan.due.ravel()], len(self.pasts))
+        rows["time"] = np.tile(self.plan.times[self.plan.targets.ravel()], len(self.pasts))
         rows["actual"] = self.actuals.ravel()
-        table = pd.concat([_filled(rows, one.held).assign(method=one.method, seed=one.seed) for one in self.trials])
+        table = pd.concat(
+            [_with_forecasts(rows, one.backtest).assign(method=one.method, seed=one.seed) for one in self.trials]
+        )
         first = ["method", "series", "seed"]
         return table[first + list(table.columns.drop(first))].reset_index(drop=True)
 
@@ -108,11 +110,12 @@ class Comparison:
         """Past the end of the data, best method first. Each is trained again on everything, with the first seed."""
         times = next(iter(self.pasts.values())).times(self.plan.horizon)
         rows = pd.MultiIndex.from_product([list(self.pasts), times], names=["series", "time"]).to_frame(index=False)
-        tables = {name: _filled(rows, self.of(name)[0].ahead) for name in self.ranked}
+        tables = {name: _with_forecasts(rows, self.trials_of(name)[0].future) for name in self.ranked}
         return pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
 
     @cached_property
     def losses(self) -> pd.DataFrame:
+        """The training loss at each step, by method, series and seed."""
         rows = [
             (one.method, name, one.seed, step, loss)
             for one in self.trials
@@ -123,34 +126,20 @@ class Comparison:
 
     @cached_property
     def failures(self) -> pd.DataFrame:
+        """Why a method gave no forecast for a series."""
         rows = [(one.method, name, one.seed, why) for one in self.trials for name, why in one.failures.items()]
         return pd.DataFrame(rows, columns=["method", "series", "seed", "reason"])
 
     @cached_property
     def leads(self) -> dict[str, Lead]:
-        """Of the best method over each of the others, in their order."""
+        """The best method's lead over each of the others, in their order."""
         return {name: self._lead(name) for name in self.ranked[1:]}
-
-    def page(self) -> str:
-        """One HTML file that needs nothing else."""
-        from footfall.comparing.page import page
-
-        return page(self)
-
-    def save(self, folder: str | PathLike[str] = "footfall-compare") -> Path:
-        """Write the page and the tables, and return the page's path."""
-        from footfall.comparing.page import save
-
-        return save(self, Path(folder))
-
-    def __repr__(self) -> str:
-        from footfall.comparing.verdict import summary
-
-        return summary(self)
 
     @cached_property
     def actuals(self) -> np.ndarray:
-        return actuals(self.pasts, self.plan)
+        """Series x origins x steps."""
+        values = pd.DataFrame({name: past.values for name, past in self.pasts.items()}).reindex(self.plan.times)
+        return np.asarray(values.to_numpy().T[:, self.plan.targets])
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -158,38 +147,46 @@ class Comparison:
         seen = (past.until(self.plan.origins[0]) for past in self.pasts.values())
         return np.array([metrics.mase_scale(past.values.to_numpy(), past.season) for past in seen])
 
-    def of(self, method: str) -> list[Trial]:
+    def trials_of(self, method: str) -> list[Trial]:
         return [one for one in self.trials if one.method == method]
 
-    def charged(self, one: Trial) -> np.ndarray:
+    def penalised(self, one: Trial) -> np.ndarray:
         """Where a method failed it gets the worst forecasts that any made, so that skipping never pays."""
         failed = np.array([name in one.failures for name in self.pasts])
-        if not failed.any() or all(len(own.failures) == len(failed) for own in self.of(one.method)):
-            return one.held
-        held = one.held.copy()
+        if not failed.any() or all(len(own.failures) == len(failed) for own in self.trials_of(one.method)):
+            return one.backtest
+        held = one.backtest.copy()
         for row in np.flatnonzero(failed):
-            made = [other.held[0, row] for other in self.trials]
+            made = [other.backtest[0, row] for other in self.trials]
             errors = np.nan_to_num([metrics.nanmean(np.abs(own - self.actuals[row])) for own in made], nan=-1)
             held[0, row] = made[errors.argmax()]
         return held
 
-    def profile(self, method: str, groups: np.ndarray) -> pd.Series:
+    def scores_by(self, method: str, groups: np.ndarray) -> pd.Series:
         """The score that ranks, for each group of forecasts (origins x steps), on average over seeds."""
         power = 2 if self.ranked_by == "rmse" else 1
-        sizes = np.mean([np.abs(self.charged(one)[0] - self.actuals) ** power for one in self.of(method)], axis=0)
+        sizes = np.mean(
+            [np.abs(self.penalised(one)[0] - self.actuals) ** power for one in self.trials_of(method)], axis=0
+        )
         sizes /= self.scales[:, None, None] if self.ranked_by == "mase" else 1
         return pd.Series(sizes.ravel()).groupby(np.broadcast_to(groups, sizes.shape).ravel()).mean() ** (1 / power)
 
     def _lead(self, other: str) -> Lead:
         """Errors that are close in time go together, so the test counts stretches of time and not forecasts."""
-        count = int(np.clip(2 * len(self.plan.held) // self.plan.horizon, 1, min(STRETCHES, len(self.plan.held))))
-        ours, others = (self.profile(name, self.plan.stretches(count)) for name in (self.best, other))
+        count = int(
+            np.clip(
+                2 * len(self.plan.test_times) // self.plan.horizon, 1, min(MAX_STRETCHES, len(self.plan.test_times))
+            )
+        )
+        ours, others = (self.scores_by(name, self.plan.stretches(count)) for name in (self.best, other))
         # In proportion, so that one hard stretch neither makes a lead nor hides one.
         gains = ((others - ours) / (others + ours).replace(0, 1)).dropna().to_numpy()
         scores = self.seeds[self.seeds.method.isin([self.best, other])].groupby("method")[self.ranked_by]
         mine, theirs = scores.median()[[self.best, other]]
         percent = float(100 * (1 - mine / theirs)) if theirs else 0.0
-        clear = percent >= SLIGHT and is_significant(gains, (scores.var() / scores.size()).sum() / (mine + theirs) ** 2)
+        clear = percent >= MIN_LEAD and is_significant(
+            gains, (scores.var() / scores.size()).sum() / (mine + theirs) ** 2
+        )
         return Lead(other, percent, int((gains > 0).sum()), len(gains), clear)
 
 
@@ -201,6 +198,6 @@ def is_significant(gains: np.ndarray, seed_variance: float = 0) -> bool:
     return bool(gains.mean() > stdtrit(len(gains) - 1, 0.975) * error)
 
 
-def _filled(rows: pd.DataFrame, made: np.ndarray) -> pd.DataFrame:
+def _with_forecasts(rows: pd.DataFrame, made: np.ndarray) -> pd.DataFrame:
     forecast, low, high = made.reshape(3, -1)
     return rows.assign(forecast=forecast, lo=low, hi=high).dropna(subset="forecast")

@@ -1,9 +1,9 @@
 """The methods of the source studies and their baselines, behind one interface, at any regular frequency."""
 
 from footfall.history.past import Past
+from footfall.methods.backtest import Walk, walk
 from footfall.methods.method import Method, State
 from footfall.methods.presets import NAMES, make
 from footfall.methods.saving import load, save
-from footfall.methods.walking import Walk, walk
 
 __all__ = ["NAMES", "Method", "Past", "State", "Walk", "load", "make", "save", "walk"]

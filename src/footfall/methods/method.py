@@ -17,7 +17,6 @@ class Method(ABC):
     """Write `predict`, and `learn` if there is something to learn. Call `fit` and `forecast`."""
 
     name = ""  # of a preset
-    about = ""
     seed = 0
     random = False  # whether the seed matters
     state: State | None = None  # what `learn` returned

@@ -15,12 +15,12 @@ from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.errors import DataError, SettingsError
 from footfall.history.panel import RECENT
 from footfall.history.past import Past
+from footfall.methods.backtest import reason, walk
 from footfall.methods.intervals import FEWEST, around, misses, widths
 from footfall.methods.method import Method, State
 from footfall.methods.presets import make
 from footfall.methods.progress import counted
 from footfall.methods.saving import arrays, rebuilt
-from footfall.methods.walking import reason, walk
 from footfall.settings.forecasting import Forecasting
 
 log = logging.getLogger(__name__)

@@ -20,43 +20,39 @@ _PLAIN = Neural("lstm", window=12, units=32, epochs=20, batch=64, updates=(500, 
 _STACKED = replace(_PLAIN, layers=3, dropout=0.4, relu=True, logarithmic=True)
 _DIRECT = Neural("lstm", window=16, units=32, direct=True, drivers=False, batch=64)
 
-PRESETS: dict[str, tuple[Method, str]] = {
-    "default": (Default(), "The monthly run's own model (monthly figures only)"),
-    "naive": (Naive("step"), "The last figure"),
-    "seasonal-naive": (Naive("season"), "The figure of a season ago: a day, a week or a year"),
-    "weekly-naive": (Naive("week"), "The figure of a week ago, or of a season ago if that is longer"),
-    "q-city-lstm": (_Q_CITY, "The Q city study's LSTM: 12 figures in, 4 units, one step at a time"),
-    **{
-        f"bp-{lags}": (replace(_BP, window=lags), f"A back-propagation network on the last {lags} of the changes")
-        for lags in (1, 3, 5)
-    },
-    "arima": (Arima((2, 1, 3)), "ARIMA(2,1,3), which needs statsmodels"),
-    "stacked-lstm": (_STACKED, "Three LSTM layers with dropout, trained on logarithmic error"),
-    "one-layer-lstm": (_PLAIN, "One plain LSTM layer"),
-    "three-layer-lstm": (replace(_PLAIN, layers=3), "Three plain LSTM layers"),
-    "direct-lstm": (_DIRECT, "An LSTM that gives every step at once, from the series alone"),
-    "direct-lstm-multi": (replace(_DIRECT, drivers=True), "An LSTM that gives every step at once, with drivers"),
-    "janet": (replace(_DIRECT, cell="janet", drivers=True), "A direct LSTM with a forget gate only"),
-    "indrnn": (replace(_DIRECT, cell="indrnn", drivers=True), "A direct network of independent recurrent units"),
-    "bilstm": (replace(_DIRECT, cell="bilstm", drivers=True), "A direct LSTM that reads its window both ways"),
-    "linear": (Regression("linear"), "Linear regression on the calendar and known drivers"),
-    "ridge": (Regression("ridge"), "Ridge regression on the calendar and known drivers"),
-    "relu-network": (Regression("relu"), "A ReLU network on the calendar and known drivers"),
+# Each is described under [methods] in languages/*.toml.
+PRESETS: dict[str, Method] = {
+    "default": Default(),
+    "naive": Naive("step"),
+    "seasonal-naive": Naive("season"),
+    "weekly-naive": Naive("week"),
+    "q-city-lstm": _Q_CITY,
+    **{f"bp-{lags}": replace(_BP, window=lags) for lags in (1, 3, 5)},
+    "arima": Arima((2, 1, 3)),
+    "stacked-lstm": _STACKED,
+    "one-layer-lstm": _PLAIN,
+    "three-layer-lstm": replace(_PLAIN, layers=3),
+    "direct-lstm": _DIRECT,
+    "direct-lstm-multi": replace(_DIRECT, drivers=True),
+    **{cell: replace(_DIRECT, cell=cell, drivers=True) for cell in ("janet", "indrnn", "bilstm")},
+    "linear": Regression("linear"),
+    "ridge": Regression("ridge"),
+    "relu-network": Regression("relu"),
 }
 NAMES = tuple(PRESETS)
 
 
 def make(method: str | Method, seed: int = 0) -> Method:
-    """A method by its name, or a copy of one's own, with that seed."""
+    """Make an unfitted method.
+
+    Args:
+        method: One of NAMES, or an instance of your own `Method`, which is copied.
+        seed: For a method that draws random numbers.
+    """
     if not isinstance(method, Method | str):
         raise SettingsError(f"{method!r} is no method. Give a name, or an instance of your own subclass of Method.")
     if isinstance(method, str) and method not in NAMES:
         raise SettingsError(f"There is no method called {method!r}. Choose from {', '.join(NAMES)}.")
-    if isinstance(method, Method):
-        made = deepcopy(method)
-        made.name = method.name or type(method).__name__
-    else:
-        made = deepcopy(PRESETS[method][0])
-        made.name, made.about = method, PRESETS[method][1]
-    made.seed = seed
+    made = deepcopy(PRESETS[method] if isinstance(method, str) else method)
+    made.name, made.seed = method if isinstance(method, str) else method.name or type(method).__name__, seed
     return made

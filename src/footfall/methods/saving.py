@@ -14,7 +14,7 @@ from footfall.methods.method import Method, State
 from footfall.methods.presets import PRESETS, make
 
 FORMAT, LABEL = 1, "footfall method"
-KINDS = {type(method).__name__: type(method) for method, _ in PRESETS.values()}
+KINDS = {type(method).__name__: type(method) for method in PRESETS.values()}
 
 
 def arrays(method: Method) -> State:

@@ -8,14 +8,15 @@ import pandas as pd
 from babel.dates import format_datetime
 
 from footfall.comparing.result import Comparison
+from footfall.methods import NAMES
 from footfall.report.wording import DIGITS, Words, rounded
 
 LENGTHS = {"weeks": 7 * 86_400, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
-TICKS = 7
+MAX_TICKS = 7
 
 
-class Telling:
-    """Call it with a key of the catalogue's part on comparisons."""
+class Formatter:
+    """Writes a comparison's figures and times. Call it with a key of the catalogue's [comparison] for that entry."""
 
     def __init__(self, result: Comparison) -> None:
         settings = result.settings
@@ -27,6 +28,10 @@ class Telling:
 
     def __call__(self, key: str, **fields: object) -> str:
         return self.words(f"comparison.{key}", **fields)
+
+    def about(self, method: str) -> str:
+        """What a named method is. Empty for a user's own."""
+        return self.words(f"methods.{method}") if method in NAMES else ""
 
     def figure(self, value: float) -> str:
         return self.words.number(rounded(value))
@@ -55,15 +60,13 @@ class Telling:
         ends = self.time(first, style), self.time(last, style)
         return ends[0] if ends[0] == ends[1] else self.words("dates.short_period", first=ends[0], last=ends[1])
 
-    def ticks(self, times: pd.Series, most: int = TICKS) -> dict[int, str]:
+    def ticks(self, times: pd.Series, most: int = MAX_TICKS) -> dict[int, str]:
         """Labels for a few of some numbered times: the starts of years, months, days or hours, whichever fit."""
         for period, style in (("Y", "year"), ("M", "month"), ("D", "date"), ("h", "hour"), ("s", "hour")):
             periods = times.dt.to_period(period)
             starts = times[periods != periods.shift(fill_value=(times.iloc[0] - self.step).to_period(period))]
-            if len(starts) >= (2 if self.grain == "month" else 3) or (self.grain, style) in (
-                ("month", "month"),
-                ("day", "date"),
-            ):
+            finest = (self.grain, style) in (("month", "month"), ("day", "date"))
+            if finest or len(starts) >= (2 if self.grain == "month" else 3):
                 break
         starts = starts[starts.index <= np.quantile(times.index, 0.95)]  # a later label would run off the page
         return {place: self.time(time, style) for place, time in starts[:: len(starts) // most + 1].items()}

@@ -6,38 +6,38 @@ import numpy as np
 import pandas as pd
 
 from footfall.comparing.result import Comparison
-from footfall.comparing.telling import TICKS, Telling
-from footfall.comparing.verdict import baseline
 from footfall.history import metrics
 from footfall.report.blocks import Gallery
 from footfall.report.charts import Chart, Layer, chart
+from footfall.report.comparison.formatting import MAX_TICKS, Formatter
+from footfall.report.comparison.ranking import baseline
 
-LINES = 4  # methods in one chart
-SHOWN = 200  # steps of forecasts in one chart
-CUT = 200  # per cent: a miss of a tiny figure would flatten every other
-STRETCHES = 36  # of the whole test
-POINTS = 100  # of a curve of training loss
+MAX_LINES = 4  # methods in one chart
+MAX_STEPS_SHOWN = 200  # steps of forecasts in one chart
+MAX_PERCENT = 200  # per cent: an error on a tiny figure would flatten every other
+TEST_BLOCKS = 36  # of the whole test
+LOSS_POINTS = 100  # of a curve of training loss
 
 
-class Pictures:
-    """Those of one series show the first seed."""
+class ComparisonCharts:
+    """Draws a comparison. A chart of one series shows the first seed."""
 
-    def __init__(self, result: Comparison, say: Telling) -> None:
+    def __init__(self, result: Comparison, say: Formatter) -> None:
         self.result, self.say = result, say
-        leaders = list(dict.fromkeys(filter(None, [*result.ranked[: LINES - 1], baseline(result)])))
-        self.styles = {name: f"rank{place}" + " thin" * (place > 1) for place, name in enumerate(leaders, 1)}
+        leaders = list(dict.fromkeys(filter(None, [*result.ranked[: MAX_LINES - 1], baseline(result)])))
+        self.styles = {name: f"rank{place} thin" if place > 1 else "rank1" for place, name in enumerate(leaders, 1)}
         self.names = list(result.pasts)
-        failed = [name in result.of(result.best)[0].failures for name in self.names]
+        failed = [name in result.trials_of(result.best)[0].failures for name in self.names]
         self.largest = np.lexsort([-np.nansum(np.abs(result.actuals), axis=(1, 2)), failed]).tolist()
 
         # The latest forecasts, end to end. Where they lie far apart, the time between them is left out.
         plan = result.plan
         self.apart = plan.step > 2 * plan.horizon
         stride = max(1, plan.horizon // plan.step)
-        count = max(2, SHOWN // (plan.horizon if self.apart else stride * plan.step))
+        count = max(2, MAX_STEPS_SHOWN // (plan.horizon if self.apart else stride * plan.step))
         origins = np.arange(len(plan.origins))[::-stride][:count][::-1]
         places = pd.Series(
-            (origins[:, None] * plan.horizon + np.arange(plan.horizon)).ravel(), plan.due[origins].ravel()
+            (origins[:, None] * plan.horizon + np.arange(plan.horizon)).ravel(), plan.targets[origins].ravel()
         )
         places = places[~places.index.duplicated(keep="last")]
         self.cells, self.places = places.to_numpy(), np.arange(len(places)) if self.apart else places.index.to_numpy()
@@ -51,43 +51,47 @@ class Pictures:
         layers = [Layer("actual", self.say("actual"), actual)]
         for method in reversed(list(methods)):
             style, label = ("rank1", self.say("forecast")) if small else (self.styles[method], method)
-            layers.append(Layer(style, label, self._shown(self.result.of(method)[0].held[0, row])))
+            layers.append(Layer(style, label, self._shown(self.result.trials_of(method)[0].backtest[0, row])))
         return self._over_time(title, layers, self.say.unit, small)
 
-    def misses(self, row: int, relative: bool) -> Chart | None:
+    def errors(self, row: int, relative: bool) -> Chart | None:
         actual, layers = self.result.actuals[row], []
         for method, style in reversed(self.styles.items()):
-            forecast = self.result.of(method)[0].held[0, row]
+            forecast = self.result.trials_of(method)[0].backtest[0, row]
             errors = (
-                metrics.percentage_errors(actual, forecast).clip(-CUT, CUT) if relative else np.abs(forecast - actual)
+                metrics.percentage_errors(actual, forecast).clip(-MAX_PERCENT, MAX_PERCENT)
+                if relative
+                else np.abs(forecast - actual)
             )
             layers.append(Layer(style, method, self._shown(errors)))
         if not layers[-1].values.count():
             return None
         title = self.say("relative" if relative else "absolute", name=self.names[row])
         return self._over_time(
-            title, layers, self.say("relative_unit", cut=self.say.words.percent(CUT)) if relative else self.say.unit
+            title,
+            layers,
+            self.say("relative_unit", cut=self.say.words.percent(MAX_PERCENT)) if relative else self.say.unit,
         )
 
     def through(self) -> Chart:
         """The whole test, of which the other charts may show only the end."""
         plan = self.result.plan
-        count = min(STRETCHES, len(plan.held), plan.due.size)
-        ticks = self.say.ticks(pd.Series(plan.held[np.arange(count) * len(plan.held) // count]))
-        return self._profiles("through", plan.stretches(count), ticks)
+        count = min(TEST_BLOCKS, len(plan.test_times), plan.targets.size)
+        ticks = self.say.ticks(pd.Series(plan.test_times[np.arange(count) * len(plan.test_times) // count]))
+        return self._grouped_scores("through", plan.stretches(count), ticks)
 
     def by_horizon(self) -> Chart:
         steps = range(1, self.result.plan.horizon + 1)
-        every = next(size for size in (1, 2, 3, 4, 6, 12, 24, 48, 96, 192) if len(steps) <= TICKS * size)
+        every = next(size for size in (1, 2, 3, 4, 6, 12, 24, 48, 96, 192) if len(steps) <= MAX_TICKS * size)
         ticks = {step: self.say.length(step) for step in steps[every - 1 :: every]}
-        return self._profiles("by_horizon", np.array(steps), ticks)
+        return self._grouped_scores("by_horizon", np.array(steps), ticks)
 
     def ahead(self, row: int) -> Chart | None:
         """The best method's forecast past the end, after the latest figures."""
         result, say, past = self.result, self.say, self.result.pasts[self.names[row]]
         recent = past.values.iloc[-max(3 * result.plan.horizon, 2 * past.season) :]
         times = pd.Series(recent.index.append(past.times(result.plan.horizon)))
-        made = result.of(result.best)[0].ahead[:, row]
+        made = result.trials_of(result.best)[0].future[:, row]
         forecast, low, high = (pd.Series(side, times.index[len(recent) :]) for side in made)
         if not forecast.count():
             return None
@@ -103,9 +107,9 @@ class Pictures:
     def losses(self, row: int) -> Gallery | None:
         charts = []
         for method in self.result.ranked:
-            curves = [own for one in self.result.of(method) if (own := one.losses.get(self.names[row]))]
+            curves = [own for one in self.result.trials_of(method) if (own := one.losses.get(self.names[row]))]
             if curves and (longest := max(map(len, curves))) > 1:
-                size = -(-longest // POINTS)
+                size = -(-longest // LOSS_POINTS)
                 means = (pd.Series(curve).groupby(lambda at, size=size: at // size).mean() for curve in curves)
                 layers = [Layer("rank1", "", curve.where(np.isfinite(curve))) for curve in means]
                 ticks = {0: "1", (longest - 1) // size: self.say.words.number(longest)}
@@ -116,11 +120,11 @@ class Pictures:
         metric = self.result.ranked_by
         scores = self.result.seeds.pivot(index="seed", columns="method", values=metric).ffill()
         layers = [Layer(style, method, scores[method]) for method, style in self.styles.items()]
-        ticks = {seed: str(seed) for seed in scores.index[:: len(scores) // TICKS + 1]}
+        ticks = {seed: str(seed) for seed in scores.index[:: len(scores) // MAX_TICKS + 1]}
         return chart(self.say.words, self.say("by_seed"), layers[::-1], unit=metric.upper(), ticks=ticks)
 
-    def _profiles(self, key: str, groups: np.ndarray, ticks: dict[int, str]) -> Chart:
-        layers = [Layer(style, method, self.result.profile(method, groups)) for method, style in self.styles.items()]
+    def _grouped_scores(self, key: str, groups: np.ndarray, ticks: dict[int, str]) -> Chart:
+        layers = [Layer(style, method, self.result.scores_by(method, groups)) for method, style in self.styles.items()]
         return chart(self.say.words, self.say(key), layers[::-1], unit=self.result.ranked_by.upper(), ticks=ticks)
 
     def _shown(self, figures: np.ndarray) -> pd.Series:
@@ -130,4 +134,4 @@ class Pictures:
         say = self.say
         period = say.period(self.times.iloc[0], self.times.iloc[-1])
         note = say("apart" if self.apart else "joined", period=period, ahead=say.length(self.result.plan.horizon))
-        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times, 2 if small else TICKS))
+        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times, 2 if small else MAX_TICKS))
