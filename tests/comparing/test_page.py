@@ -69,6 +69,12 @@ def test_plain_or_tiny_figures_give_a_page_without_a_blank_number(freq, values):
     assert not re.search(r"\b(nan|inf)\b", compare(series, ["naive", "seasonal-naive"]).page())
 
 
+def test_the_methods_and_the_reading_are_described_in_the_pages_language(daily, tmp_path):
+    daily.assign(New=daily.Mill[-3:]).to_csv(tmp_path / "gate.csv", sep=";")
+    page = compare(tmp_path / "gate.csv", "naive", language="zh").page()
+    assert all(words in page for words in ("沿用最近一个数值", "字段以分号分隔", "没有可供学习的数值"))
+
+
 def test_mape_owns_up_to_the_zeros_that_it_leaves_out():
     series = pd.Series([0, 4, 5, 6] * 30, pd.date_range("2024", periods=120))
     assert "MAPE leaves out the zeros, which are 25% of" in repr(compare(series, "naive", horizon=4))

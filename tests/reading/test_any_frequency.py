@@ -10,12 +10,12 @@ import footfall
 from footfall import DataError, SettingsError
 from footfall.comparing import read_table
 from footfall.reading.any_frequency import read_pasts
-from footfall.reading.delivery import Account
+from footfall.reading.delivery import ReadLog
 from footfall.settings.comparing import Comparing
 
 
 def read(data, **options):
-    return read_pasts(data, Comparing.of(**options), Account())
+    return read_pasts(data, Comparing.of(**options), ReadLog())
 
 
 @pytest.fixture

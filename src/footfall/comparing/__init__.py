@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from footfall.comparing.plan import Plan, plan_backtest
+from footfall.comparing.plan import MIN_TRAINING, Plan, plan_backtest
 from footfall.comparing.result import Comparison, Lead
 from footfall.comparing.trials import run_trial
 from footfall.errors import DataError, FootfallError, SettingsError
@@ -17,12 +17,12 @@ from footfall.methods import NAMES, Method, Past, make
 from footfall.methods.default import refusal
 from footfall.reading import Source
 from footfall.reading.any_frequency import read_pasts, read_table
-from footfall.reading.delivery import Account, listed, quoted
+from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.settings.comparing import Comparing
 
 __all__ = ["Comparison", "Lead", "Methods", "rank_methods", "read_table"]
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 MAX_FORECASTS = 20_000_000  # methods x seeds x series x origins x steps
 MAX_QUICK_NETWORKS = 10  # series, for a network to be trained on each unasked
@@ -31,10 +31,10 @@ Methods = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 
 def rank_methods(data: Source | pd.DataFrame | pd.Series, methods: Methods | None, settings: Comparing) -> Comparison:
     """Read the data, and backtest every method on every series from the same origins."""
-    account = Account()
-    pasts = read_pasts(data, settings, account)
+    log = ReadLog(settings.language)
+    pasts = read_pasts(data, settings, log)
     plan = plan_backtest(pasts, settings)
-    pasts = _scorable(pasts, plan, account)
+    pasts = _scorable(pasts, plan, log)
     entrants = _labelled_methods("quick" if methods is None else methods, _quick(list(pasts.values())))
     runs = [
         (label, make(method, settings.seed + offset))
@@ -46,15 +46,15 @@ def rank_methods(data: Source | pd.DataFrame | pd.Series, methods: Methods | Non
             f"That makes more than {MAX_FORECASTS:,} forecasts, which is the limit. "
             "Ask for fewer methods, --seeds, --series or --origins."
         )
-    future = settings.future and _drivers_cover_future(pasts, plan.horizon, account)
-    left_out = [f"Left out {one.what}: {one.why}." for one in account.left_out]
-    notes = [*dict.fromkeys(account.notes), *left_out]
+    future = settings.future and _drivers_cover_future(pasts, plan.horizon, log)
+    left_out = [log.text("left_out", **vars(one)) for one in dict.fromkeys(log.left_out)]
+    notes = [*dict.fromkeys(log.notes), *left_out]
     for note in notes:
-        log.log(logging.WARNING if note in left_out else logging.INFO, "%s", note)
+        logger.log(logging.WARNING if note in left_out else logging.INFO, "%s", note)
     trials = []
     for number, (label, method) in enumerate(runs, 1):
         seed = f", seed {method.seed}" if method.random and settings.seeds > 1 else ""
-        log.info("[%d/%d] %s%s", number, len(runs), label, seed)
+        logger.info("[%d/%d] %s%s", number, len(runs), label, seed)
         trials.append(run_trial(label, method, pasts, plan, settings.level, future and method.seed == settings.seed))
     if all(len(one.failures) == len(pasts) for one in trials):
         reasons = {one.method: next(iter(one.failures.values())) for one in trials}
@@ -98,29 +98,25 @@ def _labelled_methods(methods: Methods, quick: list[str]) -> dict[str, Method]:
     return dict(made)
 
 
-def _scorable(pasts: Mapping[str, Past], plan: Plan, account: Account) -> dict[str, Past]:
+def _scorable(pasts: Mapping[str, Past], plan: Plan, log: ReadLog) -> dict[str, Past]:
+    """The series that have figures on both sides of the first origin."""
     first = plan.origins[0]
     faults = {
-        f"no figures up to {first.date()} to learn from": [n for n, p in pasts.items() if p.values[:first].count() < 2],
-        f"no figures after {first.date()} to score": [
-            n for n, p in pasts.items() if p.values.last_valid_index() <= first
-        ],
+        "too_late": [name for name, past in pasts.items() if past.values[:first].count() < MIN_TRAINING],
+        "too_early": [name for name, past in pasts.items() if past.values.last_valid_index() <= first],
     }
     out = {name for names in faults.values() for name in names}
-    for why, names in faults.items():
+    for key, names in faults.items():
         if names and len(out) == len(pasts):
+            why = ReadLog().text(key, time=first.date())
             raise DataError(f"There are {why}. Choose series that cover the same time with --series.")
         if names:
-            account.leave(listed(map(quoted, names)), why)
+            log.leave_out(listed(map(quoted, names)), key, time=first.date())
     return {name: past for name, past in pasts.items() if name not in out}
 
 
-def _drivers_cover_future(pasts: Mapping[str, Past], horizon: int, account: Account) -> bool:
-    """Whether the drivers are given for the steps to come."""
+def _drivers_cover_future(pasts: Mapping[str, Past], horizon: int, log: ReadLog) -> bool:
     short = [past for past in pasts.values() if past.known.size and len(past.known) < len(past.values) + horizon]
     if short:
-        account.notes.append(
-            "There is no forecast past the end of the data, as the known drivers stop too soon. "
-            f"Add rows up to {short[0].times(horizon)[-1]}, with the drivers filled in and the figures blank."
-        )
+        log.note("no_future", time=short[0].times(horizon)[-1])
     return not short

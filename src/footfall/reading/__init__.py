@@ -1,9 +1,11 @@
-"""Read monthly figures from a file, whatever its layout.
+"""Read figures from a file, whatever its layout.
 
-One idea serves every layout: find the line of months and turn the sheet so that it runs down. A figure then takes
-its month from that line, and its year and its name from what is written beside it and above it.
+One idea serves every monthly layout: find the line of months and turn the sheet so that it runs down. A figure
+then takes its month from that line, and its year and its name from what is written beside it and above it.
 
-    text, workbooks -> grid -> hidden, axis, tables -> layout -> labels, years, numbers -> figures -> sheets
+    bytes to cells:     text, workbooks -> grid, with numbers and dates
+    monthly figures:    embedded_months, axis, splitting -> layout -> labels, years, selection -> extraction -> sheets
+    any other spacing:  times -> timestamped -> roles, spacing -> any_frequency
 """
 
 import gzip
@@ -19,9 +21,9 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
-from footfall.reading.delivery import Account, Delivery, LeftOut, first_days, listed, naming_file, places, written_out
+from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
 from footfall.reading.grid import Grid
-from footfall.reading.limits import MAX_BYTES, within
+from footfall.reading.limits import MAX_BYTES, check_limit
 from footfall.reading.names import JOIN, repeated
 from footfall.reading.sheets import read_sheets
 from footfall.reading.text import text_grid
@@ -37,7 +39,18 @@ Source = str | PathLike[str] | BinaryIO
 
 
 def read(source: Source, **settings: Any) -> pd.DataFrame:
-    """Series, month and value from a path, an s3:// address, "-" for standard input, or a binary file."""
+    """Read monthly figures from a CSV, TSV, Excel, OpenDocument or Parquet file, whatever its layout.
+
+    Args:
+        source: A path, an s3:// address, "-" for standard input, or a binary file.
+        **settings: What the file may leave open, such as `sheet`, `columns`, `decimal` and `date_order`.
+
+    Returns:
+        A DataFrame of `series`, `month` and `value`, sorted, with no row for a missing month.
+
+    Raises:
+        DataError: The file has a fault, or can be read in two ways. The message names the cell and the remedy.
+    """
     return sorted_history(parse(*load(source), Reading.of(**settings)))
 
 
@@ -89,11 +102,11 @@ def _bounded(file: BinaryIO | gzip.GzipFile, name: str, size: int = 0) -> tuple[
     return data.getvalue(), name
 
 
-def parse(data: bytes, name: str, settings: Reading) -> Delivery:
+def parse(data: bytes, name: str, settings: Reading, language: str = "en") -> Delivery:
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong."""
-    account = Account()
+    log = ReadLog(language)
     with naming_file(name):
-        figures = read_sheets(grids(data, settings, account), settings, account)
+        figures = read_sheets(grids(data, settings, log), settings, log)
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
     which, distinct = pd.factorize(names)
@@ -102,17 +115,17 @@ def parse(data: bytes, name: str, settings: Reading) -> Delivery:
         series=pd.Categorical.from_codes(codes, pd.Index(distinct, str)),
         month=first_days(months),
         place=figures.place.astype("category"),
-        shared=pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(account.shared)]),
+        shared=pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(log.shared)]),
     )[[*COLUMNS, "place", "place_row", "shared"]].reset_index(drop=True)
-    table = _without_repeats(table, codes * np.int64(100_000) + months, account)
+    table = _without_repeats(table, codes * np.int64(100_000) + months, log)
     totals = tuple(stated_totals(table))
-    table = _without_empty_totals(table, totals, account)
-    notes, left_out = tuple(dict.fromkeys(account.notes)), tuple(dict.fromkeys(account.left_out))
+    table = _without_empty_totals(table, totals, log)
+    notes, left_out = tuple(dict.fromkeys(log.notes)), tuple(dict.fromkeys(log.left_out))
     return Delivery(name, table, notes, left_out, totals)
 
 
-def grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
-    within(len(data), MAX_BYTES, "bytes")
+def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:
+    check_limit(len(data), MAX_BYTES, "bytes")
     if data.startswith(GZIP):
         try:
             data, _ = _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), "Unpacked, it")
@@ -121,25 +134,25 @@ def grids(data: bytes, settings: Reading, account: Account) -> list[Grid]:
     if not data or data.isspace():
         raise DataError("It is empty. Export it again.")
     if data.startswith((ZIP, OLD_EXCEL)):
-        return list(sheet_grids(data, settings.sheet, account))
-    return [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, account)]
+        return list(sheet_grids(data, settings.sheet, log))
+    return [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, log)]
 
 
-def _without_repeats(table: pd.DataFrame, keys: np.ndarray, account: Account) -> pd.DataFrame:
+def _without_repeats(table: pd.DataFrame, keys: np.ndarray, log: ReadLog) -> pd.DataFrame:
     shared = repeated(keys)
     repeats = table.loc[shared, COLUMNS].duplicated()
     if not repeats.any():
         return table
     repeats = repeats.index[repeats]
-    account.leave(listed(places(table.loc[repeats[:5]]), len(repeats)), "the same figure again")
+    log.leave_out(listed(places(table.loc[repeats[:5]]), len(repeats)), "repeated")
     return table.drop(repeats).reset_index(drop=True)
 
 
-def _without_empty_totals(table: pd.DataFrame, totals: tuple[str, ...], account: Account) -> pd.DataFrame:
+def _without_empty_totals(table: pd.DataFrame, totals: tuple[str, ...], log: ReadLog) -> pd.DataFrame:
     """A formula adds the empty cells of months to come up to zero."""
     counted = ~table.series.isin(totals) | (table.value != 0)
     empty = table.month > table.month[counted].max()
     if not empty.any():
         return table
-    account.leave(listed(places(table[empty][:5]), int(empty.sum())), "a total of empty cells, which is not zero")
+    log.leave_out(listed(places(table[empty][:5]), int(empty.sum())), "empty_total")
     return table[~empty].reset_index(drop=True)

@@ -1,4 +1,4 @@
-"""Finding the line of months, which everything else in a table hangs on."""
+"""Finding a table's time axis: the row or the column that holds its months."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,13 +13,13 @@ from footfall.reading.grid import Cells, Grid, Kind, span
 from footfall.reading.names import identity
 from footfall.settings.reading import Reading
 
-TRIED = 12  # lines that are looked at closely, each way
+MAX_CANDIDATES = 12  # lines that are looked at closely, each way
 # A month as "Jan 2020", as 202001 or 2020.1, as 43831, or as 1.
 SHAPES = TEXT, DIGITS, SERIAL, ORDINAL = range(1, 5)
 
 
 @dataclass(frozen=True)
-class Axis:
+class MonthAxis:
     """A column of months. Each array has an entry for every row of the grid: zero where it says nothing."""
 
     column: int
@@ -28,31 +28,33 @@ class Axis:
     day: np.ndarray
     shape: int = TEXT
     heading: str = ""
-    sure: bool = True
-    doubt: str = ""  # why the labels cannot be read, which matters only if this line is chosen
-    order: str = ""
+    sure: bool = True  # its heading or its spelling says that it holds months
+    ambiguity: str = ""  # why the labels cannot be read, which matters only if this line is chosen
+    order: str = ""  # of day, month and year, where it makes a difference
 
     @property
     def first(self) -> int:
         return int((self.month > 0).argmax())
 
     @cached_property
-    def run(self) -> int:
-        """How many of its months follow another of them."""
+    def consecutive(self) -> int:
+        """How many of its months directly follow another. A real time axis has many."""
         months = np.unique(pd.unique((12 * self.year + self.month)[self.month > 0]))
         return int((np.diff(months) == 1).sum())
 
-    def part(self, rows: slice, shift: int = 0) -> "Axis":
+    def part(self, rows: slice, shift: int = 0) -> "MonthAxis":
         return replace(
             self, column=self.column - shift, year=self.year[rows], month=self.month[rows], day=self.day[rows]
         )
 
 
-def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[Axis]]:
+def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[MonthAxis]]:
     """The grid turned so that months run down it, and its columns of months: one for each table side by side."""
-    shapes = _shapes(grid.cells)
-    lines = [(view, axis) for view in (grid, grid.turn()) for axis in _candidates(view, shapes, settings, TRIED)]
-    found = [(view, axis, figures) for view, axis in lines if (figures := _governed(view, axis))]
+    shapes = _month_formats(grid.cells)
+    lines = [
+        (view, axis) for view in (grid, grid.turn()) for axis in _candidates(view, shapes, settings, MAX_CANDIDATES)
+    ]
+    found = [(view, axis, figures) for view, axis in lines if (figures := _figures_dated(view, axis))]
     if not found and any(axis.sure for _, axis in lines):
         raise NoMonthsError(NO_FIGURES)
     if not found:
@@ -61,18 +63,18 @@ def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[Axis]]:
             f"No months with figures were found{named}. Give a column or a row of months, such as 2024-01 or "
             "Jan 2024, with numbers beside them."
         )
-    view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].run, bool(each[1].year.any()), each[2]))
+    view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].consecutive, bool(each[1].year.any()), each[2]))
     others = _candidates(view, shapes, settings, None) if view.turned else [a for v, a, _ in found if v is view]
-    rivals = sorted((axis for axis in others if _rivals(view, axis, best)), key=lambda axis: axis.column)
+    rivals = sorted((axis for axis in others if _is_rival(view, axis, best)), key=lambda axis: axis.column)
     tables = [[rivals[0]]]
     for axis in rivals[1:]:
         if _opens_a_table(view, tables[-1][-1], axis):
             tables.append([])
         tables[-1].append(axis)
-    return view, [_one(view, axes) for axes in tables]
+    return view, [_choose_axis(view, axes) for axes in tables]
 
 
-def _shapes(cells: Cells) -> np.ndarray:
+def _month_formats(cells: Cells) -> np.ndarray:
     """The way in which each distinct cell could be a month."""
     value = cells.values[0]
     shapes = np.where(cells.month, TEXT, 0).astype(np.int8)
@@ -87,7 +89,7 @@ def _shapes(cells: Cells) -> np.ndarray:
     return shapes
 
 
-def _candidates(grid: Grid, shapes: np.ndarray, settings: Reading, limit: int | None) -> list[Axis]:
+def _candidates(grid: Grid, shapes: np.ndarray, settings: Reading, limit: int | None) -> list[MonthAxis]:
     """The columns that hold more months than other numbers, read as months."""
     shaped = shapes[grid.codes]
     spelt = (shaped == TEXT).sum(axis=0)
@@ -96,11 +98,11 @@ def _candidates(grid: Grid, shapes: np.ndarray, settings: Reading, limit: int | 
     by_name = np.flatnonzero((spelt > 0) & (possible > numbers))
     by_name = by_name[np.argsort(-spelt[by_name], kind="stable")][:limit]
     by_number = np.flatnonzero((spelt == 0) & (possible > 4 * numbers))[:limit]
-    axes = (_read(grid, int(column), shaped[:, column], settings) for column in [*by_name, *by_number])
+    axes = (_read_axis(grid, int(column), shaped[:, column], settings) for column in [*by_name, *by_number])
     return [axis for axis in axes if axis]
 
 
-def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axis | None:
+def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> MonthAxis | None:
     cells, codes = grid.cells, grid.codes[:, column]
     shape = max(SHAPES, key=lambda shape: np.count_nonzero(shaped == shape))
     spelt = shaped == TEXT
@@ -118,18 +120,18 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
     distinct = pd.unique(codes[used])
     heads_columns = shape == DIGITS and grid.turned and not (grid.kinds[:, :column] == Kind.NUMBER).any()
     heads_columns &= column == 0 or len(distinct) > 1
-    if not (shape == TEXT or hinted or heads_columns or _regular(cells.values[0, codes[used]], shape)):
+    if not (shape == TEXT or hinted or heads_columns or _steps_as_months(cells.values[0, codes[used]], shape)):
         return None
     if cells.split[distinct].all() and cells.split[pd.unique(codes)].sum() > 1:
         return None  # 2010-11 and 2011-12 are financial years
 
     readings = cells.date_readings(distinct)
-    order, doubt = _order(readings, settings)
+    order, ambiguity = _date_order(readings, settings)
     found = np.zeros((3, len(cells.kind)), np.int16)
     found[:, distinct] = readings[:, order].T
     found = found.take(codes, axis=1) * used
-    if doubt is not None:
-        row = int((used & (codes == distinct[doubt])).argmax())
+    if ambiguity is not None:
+        row = int((used & (codes == distinct[ambiguity])).argmax())
         problem = (
             f"The date {grid.show(row, column)} can be read in more than one order. "
             "Name the order with --date-order dmy, mdy or ymd (the setting date_order)."
@@ -145,11 +147,11 @@ def _read(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -> Axi
     sure = bool(used.sum() > 1 or hinted) if shape == TEXT else hinted and not (grid.turned and shape == ORDINAL)
     open_order = (readings != readings[:, :1]).any()
     year, month, day = found
-    return Axis(column, year, month, day, shape, heading, sure, problem, dates.ORDERS[order] * bool(open_order))
+    return MonthAxis(column, year, month, day, shape, heading, sure, problem, dates.ORDERS[order] if open_order else "")
 
 
-def _regular(values: np.ndarray, shape: int) -> bool:
-    """Numbers under no telling heading are months only if they step as months do."""
+def _steps_as_months(values: np.ndarray, shape: int) -> bool:
+    """Numbers whose heading does not speak of time are months only if they step as months do."""
     if shape == ORDINAL:
         steps = np.diff(values) % 12
         return len(pd.unique(values)) == 12 and bool(np.isin(steps, (0, 1)).mean() > 0.8)
@@ -160,7 +162,7 @@ def _regular(values: np.ndarray, shape: int) -> bool:
     return len(steps) >= 2 and bool(np.isin(steps.round(2), (0.01, 0.1, 0.89, 1, 89)).mean() > 0.6 or values[0] > 19e6)
 
 
-def _order(readings: np.ndarray, settings: Reading) -> tuple[int, int | None]:
+def _date_order(readings: np.ndarray, settings: Reading) -> tuple[int, int | None]:
     """The order that makes the labels a monthly series, and a label in doubt if two orders do so equally."""
     if settings.date_order:
         return dates.ORDERS.index(settings.date_order), None
@@ -203,34 +205,39 @@ def _drop_false_years(cells: Cells, codes: np.ndarray, found: np.ndarray) -> Non
         found[0] *= not ((year % 100 == month).all() or (year == 2001).all())
 
 
-def _governed(grid: Grid, axis: Axis) -> int:
+def _figures_dated(grid: Grid, axis: MonthAxis) -> int:
     """How many figures a line would date. Headings stand above their figures, but a column may stand to either side."""
     numbers = grid.kinds[span(axis.month > 0)] == Kind.NUMBER
     return int(numbers[:, axis.column + 1 :].sum() + (0 if grid.turned else numbers[:, : axis.column].sum()))
 
 
-def _rivals(grid: Grid, axis: Axis, best: Axis) -> bool:
+def _is_rival(grid: Grid, axis: MonthAxis, best: MonthAxis) -> bool:
+    """Whether a line of months is credible beside the best one, as another table's or as a second column of dates."""
     if axis.column == best.column:
         return True
     if grid.turned:  # the newest table of a stack may hold a single month
         spelt = grid.cells.month[grid.codes[axis.month > 0, axis.column]].all() and not axis.month[0]
-        return axis.shape == best.shape and bool(axis.sure or axis.run or spelt) and _governed(grid, axis) > 0
+        return (
+            axis.shape == best.shape and bool(axis.sure or axis.consecutive or spelt) and _figures_dated(grid, axis) > 0
+        )
     alike = axis.year.any() or not best.year.any()
-    return bool(axis.sure >= best.sure and alike and (2 * axis.run >= best.run or axis.heading == best.heading))
+    return bool(
+        axis.sure >= best.sure and alike and (2 * axis.consecutive >= best.consecutive or axis.heading == best.heading)
+    )
 
 
-def _opens_a_table(grid: Grid, previous: Axis, axis: Axis) -> bool:
+def _opens_a_table(grid: Grid, previous: MonthAxis, axis: MonthAxis) -> bool:
     between = slice(previous.column + 1, axis.column)
     figures = (grid.kinds[previous.month > 0, between] == Kind.NUMBER).any()
     apart = grid.columns[axis.column] - grid.columns[previous.column] > axis.column - previous.column
     return bool(figures and (grid.turned or apart or axis.heading == previous.heading))
 
 
-def _one(grid: Grid, axes: list[Axis]) -> Axis:
+def _choose_axis(grid: Grid, axes: list[MonthAxis]) -> MonthAxis:
     """Of several columns of dates in a table, the fullest; they must agree, unless only one is headed as the month."""
     if grid.turned:
-        axes = [max(reversed(axes), key=lambda axis: (axis.run, axis.year.any()))]
-    best = max(axes, key=lambda axis: (axis.year.any(), axis.day.any(), axis.run))
+        axes = [max(reversed(axes), key=lambda axis: (axis.consecutive, axis.year.any()))]
+    best = max(axes, key=lambda axis: (axis.year.any(), axis.day.any(), axis.consecutive))
     if any(((axis.month != best.month) & (axis.month > 0) & (best.month > 0)).any() for axis in axes):
         headed = [axis for axis in axes if words.says([axis.heading], words.TIME)[0]]
         if len(headed) != 1:
@@ -239,6 +246,6 @@ def _one(grid: Grid, axes: list[Axis]) -> Axis:
                 "Name the one to use with --month-column (the setting month_column)."
             )
         best = headed[0]
-    if best.doubt:
-        raise DataError(best.doubt)
+    if best.ambiguity:
+        raise DataError(best.ambiguity)
     return best

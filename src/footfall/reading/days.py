@@ -6,15 +6,15 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.history import UNNAMED
 from footfall.reading import words
-from footfall.reading.delivery import Account, first_days, listed, places, spelt
+from footfall.reading.delivery import ReadLog, first_days, listed, month_text, places
 from footfall.reading.names import Level
 
-DAYS_IN_A_MONTHLY_TABLE = 3  # the 1st, the 30th and the last day may be mixed
-GAPS = 0.1  # the share of a past month's days that may be absent, as public holidays are
+MAX_DAYS_IF_MONTHLY = 3  # the 1st, the 30th and the last day may be mixed
+MAX_ABSENT_DAYS = 0.1  # the share of a past month's days that may be absent, as public holidays are
 
 
 def has_days(months: np.ndarray, days: np.ndarray) -> bool:
-    """A monthly file is still read as such when days are to be summed, since the setting outlives one file."""
+    """Whether rows are days. If not, `sum_days` leaves them alone, as the setting outlives one file."""
     edges = (days <= 1) | (days >= 28)
     distinct = len(pd.unique(months * 32 + days))
     several = distinct > len(pd.unique(months))
@@ -33,14 +33,14 @@ def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.nda
 
 def refuse_days(months: np.ndarray, days: np.ndarray) -> None:
     distinct = pd.unique(months * 32 + days)
-    if len(distinct) > DAYS_IN_A_MONTHLY_TABLE * len(pd.unique(distinct // 32)) + (len(distinct) < 5):
+    if len(distinct) > MAX_DAYS_IF_MONTHLY * len(pd.unique(distinct // 32)) + (len(distinct) < 5):
         raise DataError(
             "It has figures for days or weeks, not months. Add days up with --sum-days (the setting sum_days), "
             "or export monthly figures."
         )
 
 
-def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
+def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
     """Months from rows that also have a day and a moment (their date as written). Unfinished months are left out."""
     repeats = figures.duplicated(["series", "month", "day", "moment"], keep=False)
     if repeats.mean() <= 0.5:  # otherwise each row is an hour or a ticket, and equal ones all count
@@ -71,16 +71,16 @@ def summed(figures: pd.DataFrame, account: Account) -> pd.DataFrame:
         is_open = (date < end) & (week >> (date + 3) % 7 & 1 > 0)
         due += is_open
         outside += is_open & ((date > lives[:, 1]) | ((date < lives[:, 0]) & (day > 0)))
-    finished = (outside == 0) & (months.days >= (1 - GAPS) * due)
+    finished = (outside == 0) & (months.days >= (1 - MAX_ABSENT_DAYS) * due)
 
     def named(rows: pd.DataFrame) -> str:
-        return listed((f"{spelt(row.month)} of {row.series or UNNAMED!r}" for row in rows.itertuples()), len(rows))
+        return listed((f"{month_text(row.month)} of {row.series or UNNAMED!r}" for row in rows.itertuples()), len(rows))
 
     if not finished.any():
         raise DataError(f"No month has all its days: {named(months)}. Send it when the month is over.")
     if not finished.all():
-        account.leave(named(months[~finished]), "an unfinished month, or one with too many days missing")
+        log.leave_out(named(months[~finished]), "unfinished")
     if (short := finished & (months.days < due)).any():
-        account.notes.append(f"Added up although a few days are absent: {named(months[short])}.")
-    account.notes.append("Days were added up to months.")
+        log.note("days_absent", months=named(months[short]))
+    log.note("days_summed")
     return months[finished].drop(columns="days")

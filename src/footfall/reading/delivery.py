@@ -1,4 +1,4 @@
-"""What a file turned out to hold."""
+"""The result of reading a file, its log, and the pieces of the reader's messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from footfall.errors import DataError
+from footfall.languages import catalogue
 
 NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
 ONLY_COMPARED = "Export monthly figures, or give this file to `footfall compare`."
@@ -37,7 +38,7 @@ class Delivery:
 
 
 @dataclass(frozen=True)
-class Part:
+class Block:
     """The figures of one table or one sheet, before they join the rest of the file."""
 
     figures: pd.DataFrame  # series (categorical), month (12 * year + month - 1), value, place, place_row
@@ -45,17 +46,25 @@ class Part:
 
 
 @dataclass
-class Account:
+class ReadLog:
     """What the reader did and what it left out, gathered as it goes."""
 
+    language: str = "en"
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
-    shared: list[str] = field(default_factory=list)
+    shared: list[str] = field(default_factory=list)  # labels that every figure has
 
-    def leave(self, what: str, why: str) -> None:
-        self.left_out.append(LeftOut(what, why))
+    def text(self, key: str, /, **fields: object) -> str:
+        """An entry of the catalogue's [reading]. The other methods take their keys from there too."""
+        return str((catalogue(self.language).get(key := f"reading.{key}") or catalogue("en")[key]).format(**fields))
 
-    def add(self, other: "Account") -> None:
+    def note(self, key: str, /, **fields: object) -> None:
+        self.notes.append(self.text(key, **fields))
+
+    def leave_out(self, what: str, key: str, /, **fields: object) -> None:
+        self.left_out.append(LeftOut(what, self.text(key, **fields)))
+
+    def add(self, other: "ReadLog") -> None:
         self.notes += other.notes
         self.left_out += other.left_out
         self.shared += other.shared
@@ -88,7 +97,7 @@ def places(rows: pd.DataFrame) -> list[str]:
 
 
 def written_out(table: pd.DataFrame) -> pd.DataFrame:
-    """With its categorical series as text. `astype` would need three times the room."""
+    """The table with its categorical `series` as text. `astype` would need three times the room."""
     series = table.series.cat
     return table.assign(series=pd.array(pa.array(series.categories).take(series.codes.to_numpy()), "str"))
 
@@ -111,5 +120,5 @@ def first_days(months: np.ndarray, unit: str = "us") -> np.ndarray:
     return np.asarray(calendar.astype("datetime64[M]").astype(f"datetime64[{unit}]")[months - first])
 
 
-def spelt(month: int) -> str:
+def month_text(month: int) -> str:
     return f"{month // 12}-{month % 12 + 1:02}"

@@ -40,22 +40,24 @@ class Cells:
         self.text = pa.concat_arrays([texts, pa.array(stored).cast(texts.type)])
         self.values = np.hstack([numbers.values, [stored, stored]])
         self.percent = np.append(numbers.percent, np.zeros(len(stored), bool))
-        self.rough = np.fmax(*self.values)  # good enough to find the layout, before the decimal mark is known
+        self.approximate = np.fmax(*self.values)  # good enough to find the layout, before the decimal mark is known
 
         self.kind = np.full(len(self.text), Kind.NUMBER, np.int8)
-        other = np.flatnonzero(np.isnan(self.rough))
+        other = np.flatnonzero(np.isnan(self.approximate))
         self.kind[other] = np.where(self.say(other, words.MISSING), Kind.MISSING, Kind.TEXT)
         self.kind[np.asarray(pc.binary_length(self.text)) == 0] = Kind.BLANK
 
         self.month = np.zeros(len(self.text), bool)
-        self.year = np.where((self.rough >= 1900) & (self.rough < 2100), self.rough, 0).astype(np.int16)
+        self.year = np.where((self.approximate >= 1900) & (self.approximate < 2100), self.approximate, 0).astype(
+            np.int16
+        )
         near = np.flatnonzero(self.year)
         self.year[near] *= self.say(near, r"^\d{4}(?:\.0)?(?:$|[^\d.,])")
         self.split = np.zeros(len(self.text), bool)
         lettered = np.append(words.says(texts, r"[a-z]{3}|^x$|^\d{4} [iv]+$"), np.zeros(len(stored), bool))
         self._read_dates(np.flatnonzero((self.kind == Kind.TEXT) | lettered))
         # "1978 Feb" is no number with the flags f, e and b.
-        self.kind[self.month], self.rough[self.month], self.values[:, self.month] = Kind.TEXT, np.nan, np.nan
+        self.kind[self.month], self.approximate[self.month], self.values[:, self.month] = Kind.TEXT, np.nan, np.nan
 
     def _read_dates(self, codes: np.ndarray) -> None:
         which, labels = self.labels(codes)
@@ -77,7 +79,7 @@ class Cells:
         """Cells x `dates.ORDERS` x (year, month, day), with zero for a part that a cell does not give."""
         which, labels = self.labels(codes)
         values = np.empty(len(labels))
-        values[which] = np.where(np.isnan(self.values[0, codes]), self.rough[codes], self.values[0, codes])
+        values[which] = np.where(np.isnan(self.values[0, codes]), self.approximate[codes], self.values[0, codes])
         readings = np.zeros((len(labels), len(dates.ORDERS), 3), np.int32)
         for position, (label, value) in enumerate(zip(labels, values, strict=True)):
             if value in range(1, 13):
@@ -94,6 +96,7 @@ class Cells:
         return np.asarray(said[codes])
 
     def among(self, codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+        """Which cells hold one of the names, in any spelling."""
         wanted = set(map(identity, names))
         return np.array([bool(wanted) and identity(self[code]) in wanted for code in codes], bool)
 
@@ -159,10 +162,11 @@ class Grid:
         which, across = pd.factorize(self.rows if self.turned else self.columns)
         starts = [prefix + ("row " if whole_rows else f"cell {_letters(column)}") for column in across]
         which, down = which.astype(np.int32), (self.columns if self.turned else self.rows) + 1
-        which, down = (picked(taken, line, turn) for line, turn in [(which, self.turned), (down, not self.turned)])
+        which, down = (per_cell(taken, line, turn) for line, turn in [(which, self.turned), (down, not self.turned)])
         return {"place": pd.Categorical.from_codes(which, starts), "place_row": down}
 
     def show(self, row: int, column: int) -> str:
+        """A cell's text and place, for a message: "'12O4' (cell B7)"."""
         place = places(pd.DataFrame(self.part(np.array([row]), np.array([column])).places(np.ones((1, 1), bool))))[0]
         return f"{quoted(text)} ({place})" if (text := self.cells[self.codes[row, column]]) else f"The empty {place}"
 
@@ -175,15 +179,15 @@ class Grid:
             for number, code in zip(numbers, labels, strict=True)
         )
         prefix = f"sheet {self.sheet}, " if self.sheet else ""
-        return f"{prefix}{word}{'s' * (len(numbers) > 1)} {listed(each, len(numbers))}"
+        return f"{prefix}{word}{'s' if len(numbers) > 1 else ''} {listed(each, len(numbers))}"
 
 
 def _letters(column: int) -> str:
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
-def picked(taken: np.ndarray, line: np.ndarray, of_rows: bool) -> np.ndarray:
-    """For the chosen cells, column after column, what a line says of their rows or of their columns."""
+def per_cell(taken: np.ndarray, line: np.ndarray, of_rows: bool) -> np.ndarray:
+    """Spread a value for each row (or each column) over the `taken` cells, column after column."""
     return np.asarray(np.broadcast_to(line if of_rows else line[:, None], taken.T.shape)[taken.T])
 
 
@@ -203,6 +207,6 @@ def last_written(written: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(np.where(written, np.arange(len(written), dtype=np.int32), np.int32(-1)))
 
 
-def carried(values: np.ndarray) -> np.ndarray:
+def forward_filled(values: np.ndarray) -> np.ndarray:
     """Each zero replaced by the last value before it, as a merged cell reads."""
     return np.asarray(np.pad(values, (0, 1))[last_written(values != 0)])

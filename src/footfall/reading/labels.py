@@ -7,15 +7,15 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from footfall.reading import words
-from footfall.reading.grid import PADDING, Grid, Kind, carried, last_written
-from footfall.reading.layout import CLOSELY, Layout
-from footfall.reading.limits import MAX_SERIES, within
-from footfall.reading.names import Level, unified
+from footfall.reading.grid import PADDING, Grid, Kind, forward_filled, last_written
+from footfall.reading.layout import MAX_EXAMINED, Layout
+from footfall.reading.limits import MAX_SERIES, check_limit
+from footfall.reading.names import Level, merge_spellings
 
 
-def beside(layout: Layout) -> list[Level]:
+def row_labels(layout: Layout) -> list[Level]:
     """Levels with a label for each row of figures."""
-    grid, columns = layout.grid, layout.labels[:CLOSELY]
+    grid, columns = layout.grid, layout.labels[:MAX_EXAMINED]
     undated = (layout.axis.month == 0) & (not grid.turned)
     sections = _sections(grid, undated)
     # A pivot table puts each name among the months, with its subtotal.
@@ -35,12 +35,12 @@ def beside(layout: Layout) -> list[Level]:
         leading = leading and (2 * level.distinct <= len(layout.rows) or len(set(layout.axis.month[layout.rows])) < 3)
         alone = not grid.turned and (named or before)
         levels.append(replace(level, naming=named or leading, firm=named or before, full=full, alone=alone))
-    return [replace(_level(grid, carried(sections)[layout.rows]), firm=False, alone=False), *levels]
+    return [replace(_level(grid, forward_filled(sections)[layout.rows]), firm=False, alone=False), *levels]
 
 
-def above(layout: Layout) -> list[Level]:
+def column_labels(layout: Layout) -> list[Level]:
     """Levels with a label for each column of figures."""
-    grid, rows = layout.grid, layout.headers[-CLOSELY:]
+    grid, rows = layout.grid, layout.headers[-MAX_EXAMINED:]
     position = np.arange(len(grid.columns))
     stub = np.isin(position, [*layout.labels, layout.axis.column]) | (position == layout.years)
     stub |= (position < layout.axis.column) & (grid.turned or layout.figures[0] > layout.axis.column)
@@ -62,7 +62,7 @@ def above(layout: Layout) -> list[Level]:
     sections = _sections(grid.turn(), empty)
     if (years := sections * (grid.cells.year[sections] > 0)).any():
         sections = years
-    context = [carried(sections)[layout.figures]]
+    context = [forward_filled(sections)[layout.figures]]
     context += [_parents(grid, grid.codes[layout.header, layout.figures])] if layout.header is not None else []
     return [*(replace(_level(grid, codes), rank=1, alone=False) for codes in context), *levels]
 
@@ -72,8 +72,8 @@ def _parents(grid: Grid, codes: np.ndarray) -> np.ndarray:
     written = grid.cells.written.take(codes * (codes < len(grid.cells.written)))
     depth = np.asarray(pc.utf8_length(written)) - np.asarray(pc.utf8_length(pc.utf8_ltrim(written, PADDING)))
     parents = np.zeros_like(codes)
-    for step in np.unique(depth)[:CLOSELY]:
-        parents[depth == step] = carried(codes * (depth < step))[depth == step]
+    for step in np.unique(depth)[:MAX_EXAMINED]:
+        parents[depth == step] = forward_filled(codes * (depth < step))[depth == step]
     return parents
 
 
@@ -84,8 +84,8 @@ def _sections(grid: Grid, empty: np.ndarray) -> np.ndarray:
 
 def _level(grid: Grid, codes: np.ndarray, title: str = "") -> Level:
     which, distinct = pd.factorize(codes)
-    within(len(distinct), 20 * MAX_SERIES, "different labels in a column")
-    return Level(*unified(which, grid.cells.text.take(distinct).to_pylist()), title)
+    check_limit(len(distinct), 20 * MAX_SERIES, "different labels in a column")
+    return Level(*merge_spellings(which, grid.cells.text.take(distinct).to_pylist()), title)
 
 
 def _levels(grid: Grid, lines: np.ndarray, items: np.ndarray, titles: list[str]) -> list[tuple[int, Level]]:

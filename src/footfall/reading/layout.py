@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 
 from footfall.reading import words
-from footfall.reading.axis import Axis
-from footfall.reading.delivery import NO_FIGURES, Account, NoTableError
-from footfall.reading.grid import Grid, Kind, carried, last_written, span
-from footfall.reading.names import count
-from footfall.reading.rows import heading_rows, leave_strays, main_heading, merged_months, refuse_overflow
+from footfall.reading.axis import MonthAxis
+from footfall.reading.delivery import NO_FIGURES, NoTableError, ReadLog
+from footfall.reading.grid import Grid, Kind, forward_filled, last_written, span
+from footfall.reading.names import count_groups
+from footfall.reading.rows import heading_rows, leave_out_undated, main_heading, merged_months, refuse_overflow
 from footfall.settings.reading import Reading
 
 WEEKS = 53
-CLOSELY = 50  # columns that are examined one by one; the rest of a wide table are its series
+MAX_EXAMINED = 50  # columns that are examined one by one; the rest of a wide table are its series
 
 
 @dataclass(frozen=True)
 class Layout:
     grid: Grid
-    axis: Axis
+    axis: MonthAxis
     rows: np.ndarray  # that have a month
     header: int | None  # the main row of headings
     headers: np.ndarray  # all rows that say something about the columns
@@ -30,9 +30,9 @@ class Layout:
     years: int | None  # the column of years
 
 
-def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layout:
+def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) -> Layout:
     axis = merged_months(grid, axis)
-    grid = _without_neighbour(grid, axis, account)
+    grid = _without_neighbour(grid, axis, log)
     cells, rows = grid.cells, np.flatnonzero(axis.month).astype(np.int32)
     header, titles = main_heading(grid, axis)
     body, kinds = grid.codes[span(rows)], grid.kinds[span(rows)]
@@ -44,7 +44,7 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
 
     of_time, year, day = _calendar(grid, axis, body, hints, filled)
     if day is not None and not axis.day.any():
-        days = np.nan_to_num(cells.rough[grid.codes[:, day]]).clip(0, 31).astype(np.int32)
+        days = np.nan_to_num(cells.approximate[grid.codes[:, day]]).clip(0, 31).astype(np.int32)
         axis = replace(axis, day=days * (axis.month > 0))
 
     numeric = _numeric(grid, body, kinds, left) & ~(left & grid.turned)
@@ -57,8 +57,8 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
     labels = free & ~numeric & (~marks | keys)
 
     if not grid.turned:
-        time = [axis.month[rows], axis.day[rows] * settings.sum_days, carried(axis.year)[rows]]
-        time += [carried(body[:, year])] if year is not None else []
+        time = [axis.month[rows], axis.day[rows] * settings.sum_days, forward_filled(axis.year)[rows]]
+        time += [forward_filled(body[:, year])] if year is not None else []
         counters = _counters(grid, body, numeric, hints, len(pd.unique(time[0])))
         labels |= _numeric_keys(grid, body, numeric & ~counters, labels, time, hints, left)
         numeric &= ~labels & ~counters
@@ -67,17 +67,17 @@ def lay_out(grid: Grid, axis: Axis, settings: Reading, account: Account) -> Layo
         raise NoTableError(NO_FIGURES)
     unused = np.flatnonzero((remarks | of_time) & (filled > 0) & ~keys & (position != year) & (position != day))
     if unused.size:
-        account.leave(grid.lines(unused, titles[unused], rows=False), "remarks, row numbers or other dates")
+        log.leave_out(grid.lines(unused, titles[unused], rows=False), "remarks")
 
     figures = np.flatnonzero(numeric)
     headers = heading_rows(grid, axis, header, figures, settings)
     refuse_overflow(grid, axis, header, figures)
-    leave_strays(grid, axis, headers, figures, account)
+    leave_out_undated(grid, axis, headers, figures, log)
     return Layout(grid, axis, rows, header, headers, titles, figures, np.flatnonzero(labels), year)
 
 
 def _calendar(
-    grid: Grid, axis: Axis, body: np.ndarray, hints: np.ndarray, filled: np.ndarray
+    grid: Grid, axis: MonthAxis, body: np.ndarray, hints: np.ndarray, filled: np.ndarray
 ) -> tuple[np.ndarray, int | None, int | None]:
     """The other columns that tell the time, and which of them hold the year and the day."""
     cells, own = grid.cells, axis.year[axis.month > 0]
@@ -91,16 +91,16 @@ def _calendar(
     of_years = (np.count_nonzero(years, axis=0) > 0.8 * filled) & (filled > 0) & (placed | headed)
     of_years &= (cells.year[hints] == 0) | (position < axis.column)
     of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.say(hints, f"{words.NAME}|{words.KEY}")
-    counting = (cells.rough > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
+    counting = (cells.approximate > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
     of_days = cells.say(hints, words.DAY) & (filled > 0) & ~counting
     compact = 100 * own[:99].astype(int) + axis.month[axis.month > 0][:99]
-    of_dates |= (cells.rough[body[:99]] == compact[:, None]).all(axis=0) & own.all()
+    of_dates |= (cells.approximate[body[:99]] == compact[:, None]).all(axis=0) & own.all()
     of_time = of_years | of_dates | (cells.say(hints, words.CALENDAR) & ~counting) | cells.say(hints, words.TIME)
     year, day = (int(np.flatnonzero(found)[-1]) if found.any() else None for found in (of_years, of_days))
     return of_time | of_days, year, day
 
 
-def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
+def _without_neighbour(grid: Grid, axis: MonthAxis, log: ReadLog) -> Grid:
     """After the figures and a blank line, a line of labels begins another table: of years, or of quarters."""
     cells, body = grid.cells, grid.codes[span(axis.month > 0)]
     kinds, years = cells.kind[body], cells.year[body]
@@ -110,14 +110,14 @@ def _without_neighbour(grid: Grid, axis: Axis, account: Account) -> Grid:
     apart = grid.columns - grid.columns[previous] > np.arange(len(labelled)) - previous
     corner = grid.codes[: axis.first]
     apart |= ((corner == corner[:, [axis.column]]) & (corner > 0)).any(axis=0)
-    for column in np.flatnonzero((labelled > 0) & ~figures & (previous >= 0))[:CLOSELY]:
+    for column in np.flatnonzero((labelled > 0) & ~figures & (previous >= 0))[:MAX_EXAMINED]:
         if not (apart[column] or (grid.turned and cells.say(body[body[:, column] > 0, column], words.SUMMARY).all())):
             continue
         written = years[years[:, column] > 0, column]
         yearly = len(written) > 1 and (np.abs(np.diff(written)) == 1).all()
         if (yearly or len(set(body[kinds[:, column] == Kind.TEXT, column])) > 1) and figures[column:].any():
             row = int(np.flatnonzero(axis.month)[(body[:, column] > 0).argmax()])
-            account.leave(f"the table at {grid.show(row, int(column))}", "it has no months of its own")
+            log.leave_out(log.text("table", cell=grid.show(row, int(column))), "no_months")
             return grid.part(columns=slice(column))
     return grid
 
@@ -126,7 +126,7 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
     """Columns of numbers. A word may stand in for one, even in most months: a site that is shut all winter."""
     numbers, texts = (kinds == Kind.NUMBER).sum(axis=0), (kinds == Kind.TEXT).sum(axis=0)
     numeric = (numbers > 0) & (numbers >= texts)
-    for column in np.flatnonzero(texts)[:CLOSELY]:
+    for column in np.flatnonzero(texts)[:MAX_EXAMINED]:
         written = pd.unique(body[kinds[:, column] == Kind.TEXT, column])
         scaled = grid.cells.say(written, words.SCALED).all()
         different = len(pd.unique(body[kinds[:, column] == Kind.NUMBER, column]))
@@ -139,7 +139,7 @@ def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarr
     """Columns that number the rows."""
     found = numeric & grid.cells.say(hints, words.COUNTER) & (numeric.sum() > 1)
     if numeric[0] and numeric.sum() > 1 and grid.cells.say(hints[:1], f"{words.CODE}|^n[or]$")[0]:
-        steps = np.diff(grid.cells.rough[body[:, 0]])  # rows of quarters and years may have numbers too
+        steps = np.diff(grid.cells.approximate[body[:, 0]])  # rows of quarters and years may have numbers too
         found[0] |= months > 2 and (steps > 0).all() and np.median(steps) == 1
         found[0] |= grid.cells.say(hints[:1], "^n[or]$")[0] and (steps == 1).all()
     if hints.any() and numeric[0] and not hints[0] and numeric.sum() > 1:
@@ -160,15 +160,15 @@ def _numeric_keys(
     size, found = len(body), np.zeros_like(numeric)
     if numeric.sum() < 2:
         return found
-    known = [*time, *(carried(body[:, column]) for column in np.flatnonzero(labels)[:CLOSELY])]
-    periods = count(time, size)
-    for column in np.flatnonzero(numeric & grid.cells.say(hints, words.CODE))[:CLOSELY]:
+    known = [*time, *(forward_filled(body[:, column]) for column in np.flatnonzero(labels)[:MAX_EXAMINED])]
+    periods = count_groups(time, size)
+    for column in np.flatnonzero(numeric & grid.cells.say(hints, words.CODE))[:MAX_EXAMINED]:
         found[column] = periods < size or len(pd.unique(body[:, column])) == 1
         known += [body[:, column]] if found[column] else []
-    distinct, guessed = count(known, size), found.copy()
+    distinct, guessed = count_groups(known, size), found.copy()
     for column in np.flatnonzero(numeric & ~found)[:5]:
         repeats = 2 * len(pd.unique(body[:, column])) <= size or (periods == 1 and left[column])
-        if distinct < 0.7 * size and repeats and (more := count([*known, body[:, column]], size)) > distinct:
+        if distinct < 0.7 * size and repeats and (more := count_groups([*known, body[:, column]], size)) > distinct:
             guessed[column], distinct = True, more
             known.append(body[:, column])
     return guessed if distinct > 0.9 * size and (numeric & ~guessed).any() else found

@@ -16,6 +16,6 @@ MAX_STEPS = 500_000
 MAX_VALUE = 1e15  # beyond it, a figure is some program's mark for a missing one
 
 
-def within(count: int, limit: int, what: str) -> None:
+def check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise DataError(f"It has more than {limit:,} {what}, which is the limit. Split it, or leave some out.")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.reading import words
-from footfall.reading.limits import MAX_SERIES, within
+from footfall.reading.limits import MAX_SERIES, check_limit
 
 JOIN = " / "
 _TYPED = str.maketrans("‘’´“”‐‑–—", "'''\"\"----")  # a word processor changes these as one types
@@ -27,12 +27,12 @@ def cleaned(text: str) -> str:
 
 
 def identity(name: str) -> str:
-    """What two spellings of one name share."""
+    """A key that is the same for all spellings of a name, whatever their case, spacing, quotes and footnote marks."""
     return unicodedata.normalize("NFKC", cleaned(name).translate(_TYPED)).casefold().removesuffix(".")
 
 
-def unified(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """Items that point into some texts, made to point into their commonest spellings. Zero stays the empty name."""
+def merge_spellings(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Merge texts that spell one name: new indices for `which`, and each name's commonest spelling (0 is "")."""
     same, _ = pd.factorize(np.array(["", *map(identity, texts)], object))
     spellings = [""] * (same.max() + 1)
     for position in np.argsort(-np.bincount(which, minlength=len(texts)), kind="stable")[::-1]:
@@ -69,8 +69,8 @@ class Level:
         return bool(self.ids.any() and (self.ids == self.ids[0]).all())
 
 
-def groups(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
-    """A number for each combination, counting from zero in order of appearance."""
+def group_ids(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
+    """A number for each combination of the arrays' values, counting from zero in order of appearance."""
     combined = np.zeros(size, np.int64)
     for array in arrays:
         combined *= int(array.max()) + 1
@@ -79,8 +79,8 @@ def groups(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
     return combined
 
 
-def count(arrays: Sequence[np.ndarray], size: int) -> int:
-    return int(groups(arrays, size).max()) + 1
+def count_groups(arrays: Sequence[np.ndarray], size: int) -> int:
+    return int(group_ids(arrays, size).max()) + 1
 
 
 def repeated(keys: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ def repeated(keys: np.ndarray) -> np.ndarray:
     return np.asarray(pd.Index(keys, copy=False).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
-def telling(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
+def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
     """The fewest levels that tell series apart. Earlier ones are preferred, and names to codes."""
     size = len(time)
     kept = [level for level in levels if level.distinct > 1]
@@ -103,9 +103,9 @@ def telling(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
         return passing, level.rank, not level.firm, bool(code or not words.says(level.labels, r"\pL").any())
 
     for level in sorted(kept, key=dispensable)[::-1]:
-        others = groups([other.ids for other in kept if other is not level], size)
-        clashes = count([others, level.ids, time], size) - count([others, time], size)
-        adds = count([others, level.ids], size) > others.max() + 1
+        others = group_ids([other.ids for other in kept if other is not level], size)
+        clashes = count_groups([others, level.ids, time], size) - count_groups([others, time], size)
+        adds = count_groups([others, level.ids], size) > others.max() + 1
         needed = clashes > 0 if level.firm else clashes > max(1, size / 10)
         if not needed and not (adds and level.naming):
             kept = [other for other in kept if other is not level]
@@ -119,8 +119,8 @@ def telling(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
 
 def joined(levels: Sequence[Level], size: int) -> Level:
     """Several levels as one."""
-    combined = groups([level.ids for level in levels], size)
-    within(int(combined.max()) + 1, MAX_SERIES, "series")
+    combined = group_ids([level.ids for level in levels], size)
+    check_limit(int(combined.max()) + 1, MAX_SERIES, "series")
     example = np.empty(combined.max() + 1, int)
     example[combined] = np.arange(size)
     names = [JOIN.join(filter(None, {level.labels[level.ids[item]]: 0 for level in levels})) for item in example]

@@ -12,10 +12,10 @@ from footfall.errors import DataError, SettingsError
 from footfall.history import UNNAMED, matching
 from footfall.history.past import Past
 from footfall.reading import words
-from footfall.reading.delivery import Account, listed, quoted
+from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.limits import MAX_COMPARED_FIGURES, MAX_COMPARED_SERIES, MAX_VALUE
-from footfall.reading.names import JOIN, unified
-from footfall.reading.spacing import once, spaced
+from footfall.reading.names import JOIN, merge_spellings
+from footfall.reading.spacing import one_row_per_time, regular_times
 from footfall.reading.timestamped import TIME
 from footfall.settings.comparing import Comparing
 
@@ -24,15 +24,15 @@ SEARCHED = 40  # in a table with more columns, each is a site, and no total is l
 
 
 def split_series(
-    data: pd.DataFrame | pd.Series, settings: Comparing, account: Account, every_column: bool = False
+    data: pd.DataFrame | pd.Series, settings: Comparing, log: ReadLog, every_column: bool = False
 ) -> dict[str, Past]:
-    """Each series, up to the last time that any of them has a figure for."""
+    """A `Past` for each series, up to the last time that any has a figure for. Roles that are not given are guessed."""
     table, times = _timed(data, settings.month_column)
     keys = _named(settings.keys, table, "keys") or _guess_keys(table, times)
     table, labels = table.drop(columns=keys), table[keys]
     known, observed = (_named(getattr(settings, kind), table, kind) for kind in ("known", "observed"))
     targets = _named(settings.columns, table, "columns")
-    targets = targets or _guess_targets(table.drop(columns=[*known, *observed]), account, every_column)
+    targets = targets or _guess_targets(table.drop(columns=[*known, *observed]), log, every_column)
     observed = [name for name in observed if name not in targets]
     known = [name for name in known if name not in targets and name not in observed]
     for target in targets[:SEARCHED] if known else ():
@@ -55,7 +55,7 @@ def split_series(
     ahead = pd.concat([table[[]], *(_encoded(table[name], times) for name in known)], axis=1)
     figures = pd.concat([table[[]], *(_numbers(table[name], times) for name in targets + observed)], axis=1)
     wanted = np.concatenate([sites[site] for site in dict.fromkeys(names[name][0] for name in chosen)])
-    moved, steps = spaced(times[wanted], account)
+    moved, steps = regular_times(times[wanted], log)
     if len(chosen) * len(steps) * (1 + len(observed) + ahead.shape[1]) > MAX_COMPARED_FIGURES:
         raise DataError(
             f"There are more than {MAX_COMPARED_FIGURES:,} figures, which is the limit. Choose some with --series."
@@ -69,9 +69,9 @@ def split_series(
     for name in chosen:
         site, target = names[name]
         rows = pd.concat([figures[[target, *observed]].take(sites[site]), ahead.take(sites[site])], axis=1)
-        rows = once(rows.set_axis(pd.DatetimeIndex(moved[sites[site]])), name, account).reindex(steps)
+        rows = one_row_per_time(rows.set_axis(pd.DatetimeIndex(moved[sites[site]])), name, log).reindex(steps)
         if (first := rows[target][:end].first_valid_index()) is None:
-            account.leave(quoted(name), "it has no figures")
+            log.leave_out(quoted(name), "no_figures")
             continue
         last = max(end, rows[ahead.columns].last_valid_index() or end)
         found[name] = Past.of(rows[target][first:end], rows[ahead.columns][:last], rows[observed])
@@ -140,7 +140,7 @@ def _sites(labels: pd.DataFrame) -> dict[str, np.ndarray]:
         JOIN.join(f"{part:.15g}" if isinstance(part, float) else str(part) for part in key if pd.notna(part))
         for key in labels[~which.duplicated()].itertuples(index=False)
     ]
-    ids, spellings = unified(which.to_numpy(), written)
+    ids, spellings = merge_spellings(which.to_numpy(), written)
     return {spellings[at]: rows for at, rows in which.groupby(ids).indices.items()}
 
 
@@ -165,7 +165,7 @@ def _guess_keys(table: pd.DataFrame, times: pd.Series) -> list[str]:
     return keys
 
 
-def _guess_targets(table: pd.DataFrame, account: Account, every_column: bool) -> list[str]:
+def _guess_targets(table: pd.DataFrame, log: ReadLog, every_column: bool) -> list[str]:
     """The column that says so, or the one that others add up to, or else every column of figures."""
     names = [name for name in table if _is_numeric(table[name])]
     if every_column or len(names) < 2:
@@ -177,11 +177,11 @@ def _guess_targets(table: pd.DataFrame, account: Account, every_column: bool) ->
     searched = [] if chosen or len(names) > SEARCHED else names
     if totals := [name for name in searched if len(_parts_of(table[names], name)) > 1]:
         chosen = [table[totals].sum().idxmax()]
-        account.notes.append(f"{quoted(chosen[0])} is forecast, as other columns add up to it.")
+        log.note("target_total", name=quoted(chosen[0]))
     if others := list(table.columns.drop(chosen or names)):
-        account.leave(listed(map(quoted, others), shown=20), "not named with --columns, --known or --observed")
+        log.leave_out(listed(map(quoted, others), shown=20), "not_named")
     if not chosen and len(names) > 1:
-        account.notes.append("Each column of figures is a series. Choose among them with --columns.")
+        log.note("target_each")
     return chosen or names
 
 

@@ -7,13 +7,13 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.reading import dates, words
-from footfall.reading.axis import Axis
-from footfall.reading.delivery import Account
+from footfall.reading.axis import MonthAxis
+from footfall.reading.delivery import ReadLog
 from footfall.reading.grid import Grid, Kind, last_written
 from footfall.settings.reading import Reading
 
 
-def merged_months(grid: Grid, axis: Axis) -> Axis:
+def merged_months(grid: Grid, axis: MonthAxis) -> MonthAxis:
     """A month written once for several labelled rows, as a merged cell leaves it, holds for them all."""
     source = last_written((grid.codes[:, axis.column] > 0) | (axis.month > 0))
     open_rows = np.flatnonzero((source >= 0) & (axis.month[source] > 0) & (axis.month == 0))
@@ -26,7 +26,7 @@ def merged_months(grid: Grid, axis: Axis) -> Axis:
     return replace(axis, year=axis.year[index], month=axis.month[index], day=axis.day[index])
 
 
-def main_heading(grid: Grid, axis: Axis) -> tuple[int | None, np.ndarray]:
+def main_heading(grid: Grid, axis: MonthAxis) -> tuple[int | None, np.ndarray]:
     """The most varied row above the months, and for each column its cell in that row or else the nearest one above."""
     above = np.arange(axis.first)
     above = above[~(_counts(grid, above) & _summaries(grid, axis, above))]
@@ -43,7 +43,7 @@ def main_heading(grid: Grid, axis: Axis) -> tuple[int | None, np.ndarray]:
     return int(above[best]), np.where(codes[best] > 0, codes[best], nearest)
 
 
-def heading_rows(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray, settings: Reading) -> np.ndarray:
+def heading_rows(grid: Grid, axis: MonthAxis, header: int | None, figures: np.ndarray, settings: Reading) -> np.ndarray:
     """Rows of headings. Turned, they are the file's columns of names, which may stand on either side of the months."""
     rows = np.flatnonzero(axis.month == 0)
     rows = rows[grid.codes[rows][:, figures].any(axis=1)]
@@ -59,7 +59,7 @@ def heading_rows(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray
     return np.asarray(rows[usable | grid.cells.among(corners, settings.keys)])
 
 
-def refuse_overflow(grid: Grid, axis: Axis, header: int | None, figures: np.ndarray) -> None:
+def refuse_overflow(grid: Grid, axis: MonthAxis, header: int | None, figures: np.ndarray) -> None:
     """An unquoted 1,234 among commas reads as 1 and 234, which makes its line too long."""
     top = axis.column if grid.turned else header
     if grid.fields is None or top is None:
@@ -78,7 +78,7 @@ def refuse_overflow(grid: Grid, axis: Axis, header: int | None, figures: np.ndar
         )
 
 
-def leave_strays(grid: Grid, axis: Axis, headers: np.ndarray, figures: np.ndarray, account: Account) -> None:
+def leave_out_undated(grid: Grid, axis: MonthAxis, headers: np.ndarray, figures: np.ndarray, log: ReadLog) -> None:
     """Rows with figures but no month are totals and the like, unless a month seems to be mistyped."""
     dated = np.flatnonzero(axis.month)
     rows = np.setdiff1d(np.flatnonzero(axis.month == 0), headers)
@@ -98,12 +98,12 @@ def leave_strays(grid: Grid, axis: Axis, headers: np.ndarray, figures: np.ndarra
             f"{grid.show(strays[suspect][0], axis.column)} is not a month, but stands among them and has figures. "
             "Correct it, or remove its figures."
         )
-    for kept, why in [(strays, "no single month: a total, a rate or the like"), (notes, "titles or notes")]:
+    for kept, why in [(strays, "no_month"), (notes, "titles")]:
         kept = kept[grid.codes[kept].any(axis=1)]
         if kept.size:
             codes = grid.codes[kept]
             first = codes[np.arange(len(kept)), (codes > 0).argmax(axis=1)]
-            account.leave(grid.lines(kept, np.where(codes[:, axis.column] > 0, codes[:, axis.column], first)), why)
+            log.leave_out(grid.lines(kept, np.where(codes[:, axis.column] > 0, codes[:, axis.column], first)), why)
 
 
 def _counts(grid: Grid, rows: np.ndarray) -> np.ndarray:
@@ -112,7 +112,7 @@ def _counts(grid: Grid, rows: np.ndarray) -> np.ndarray:
     return np.asarray(((grid.cells.kind[codes] == Kind.NUMBER) & (grid.cells.year[codes] == 0)).any(axis=1))
 
 
-def _summaries(grid: Grid, axis: Axis, rows: np.ndarray) -> np.ndarray:
+def _summaries(grid: Grid, axis: MonthAxis, rows: np.ndarray) -> np.ndarray:
     labels = grid.codes[rows, axis.column]
     cells = grid.cells
     return np.asarray((cells.year[labels] > 0) | cells.say(labels, f"{words.SUMMARY}|{words.DERIVED}"))

@@ -7,52 +7,52 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.reading import dates, words
-from footfall.reading.axis import Axis
+from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import (
     ONLY_COMPARED,
-    Account,
+    Block,
     NoMonthsError,
     NoTableError,
     NotMonthlyError,
-    Part,
+    ReadLog,
     listed,
     quoted,
 )
-from footfall.reading.figures import read_table
+from footfall.reading.extraction import extract_figures
 from footfall.reading.grid import Grid
-from footfall.reading.limits import MAX_ROWS, MAX_SERIES, within
-from footfall.reading.names import JOIN, unified
-from footfall.reading.tables import one_month, tables
+from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
+from footfall.reading.names import JOIN, merge_spellings
+from footfall.reading.splitting import single_month_tables, split_tables
 from footfall.reading.times import numbered_periods
 from footfall.settings.reading import Reading
 
-Cutter = Callable[[Grid, Reading], list[tuple[Grid, Axis]]]
+Splitter = Callable[[Grid, Reading], list[tuple[Grid, MonthAxis]]]
 
 
-def read_sheets(sheets: Sequence[Grid], settings: Reading, account: Account) -> pd.DataFrame:
+def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.DataFrame:
     """Series, month, value and place of all the sheets that belong together."""
-    parts: list[Part] = []
+    parts: list[Block] = []
     spare: list[tuple[Grid, NoTableError]] = []
     for sheet in sheets:
         try:
-            parts.append(_read_sheet(sheet, tables, settings, account))
+            parts.append(_read_sheet(sheet, split_tables, settings, log))
         except NoTableError as error:
             spare.append((sheet, error))
         except DataError as error:
             if len(sheets) == 1 or settings.sheet:
                 raise
             raise DataError(f"{error} If sheet {sheet.sheet} is not wanted, choose another with --sheet.") from None
-        within(sum(len(part.figures) for part in parts), MAX_ROWS, "figures")
+        check_limit(sum(len(part.figures) for part in parts), MAX_ROWS, "figures")
     titled = not parts
     for sheet, reason in spare:
         try:
             if not titled or not isinstance(reason, NoMonthsError):
                 raise reason
-            parts.append(_read_sheet(sheet, one_month, settings, account))
+            parts.append(_read_sheet(sheet, single_month_tables, settings, log))
         except NoTableError:
             if sheet.sheet in settings.sheet:
                 raise DataError(f"Sheet {sheet.sheet}: {reason}") from None
-            account.leave(f"sheet {sheet.sheet}", str(reason).partition(". ")[0])
+            log.leave_out(log.text("sheet", name=sheet.sheet), "refused", why=str(reason).partition(". ")[0])
     if not parts:
         raise _refusal(spare)
     if len(parts) > 1:
@@ -62,10 +62,10 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, account: Account) -> 
                 f"Several sheets hold different monthly figures: {names}. Choose with --sheet (the setting sheet), "
                 "or read them all with --sheet '*'."
             )
-        account.notes.append(f"Sheets read together: {names}.")
+        log.note("sheets", names=names)
     elif parts[0].titles[0]:
-        account.notes.append(f"The sheet read is {quoted(parts[0].titles[0])}.")
-    return _join(parts, settings, account)
+        log.note("one_sheet", name=quoted(parts[0].titles[0]))
+    return _join(parts, settings, log)
 
 
 def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
@@ -79,24 +79,24 @@ def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
     return spare[0][1] if spare else DataError("It has no visible sheet. Name one with --sheet.")
 
 
-def _read_sheet(sheet: Grid, cut: Cutter, settings: Reading, account: Account) -> Part:
-    parts, reasons, own = [], [], Account()
-    found = cut(sheet, settings)
+def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -> Block:
+    parts, reasons, own = [], [], ReadLog(log.language)
+    found = split(sheet, settings)
     for grid, axis in found:
         try:
-            table = Account()
-            parts.append(read_table(grid, axis, settings, table, alone=len(found) == 1))
+            table = ReadLog(log.language)
+            parts.append(extract_figures(grid, axis, settings, table, alone=len(found) == 1))
             own.add(table)
         except NoTableError as error:
             reasons.append(error)
-            own.leave(f"the table at {grid.show(axis.first, axis.column)}", str(error))
+            own.leave_out(own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=error)
     if not parts:
         raise reasons[0]
-    account.add(own)
-    return Part(_join(parts, settings, account), (sheet.sheet or "",))
+    log.add(own)
+    return Block(_join(parts, settings, log), (sheet.sheet or "",))
 
 
-def _stacked(parts: Sequence[Part], prefixes: Sequence[str] | None = None) -> pd.DataFrame:
+def _stacked(parts: Sequence[Block], prefixes: Sequence[str] | None = None) -> pd.DataFrame:
     """The parts one after another, with each name in one spelling throughout."""
     names: list[str] = []
     codes = []
@@ -104,43 +104,43 @@ def _stacked(parts: Sequence[Part], prefixes: Sequence[str] | None = None) -> pd
         series = part.figures.series.cat
         codes.append(series.codes.to_numpy(np.int64) + len(names))
         names += [JOIN.join(filter(None, (prefix, name))) for name in series.categories.tolist()]
-    ids, spellings = unified(np.concatenate(codes), names)
-    within(len(pd.unique(ids)), MAX_SERIES, "series")
+    ids, spellings = merge_spellings(np.concatenate(codes), names)
+    check_limit(len(pd.unique(ids)), MAX_SERIES, "series")
     figures = pd.concat([part.figures.drop(columns="series") for part in parts], ignore_index=True)
     origin = np.repeat(np.arange(len(parts), dtype=np.int16), list(map(len, codes)))
     return figures.assign(series=pd.Categorical.from_codes(ids, spellings), part=origin)
 
 
-def _clash(figures: pd.DataFrame) -> float:
+def _conflict_share(figures: pd.DataFrame) -> float:
     """Of the months of a series that several parts give, the share that they give differently."""
     figures = figures.drop_duplicates(["series", "month", "part"])
     shared = figures.duplicated(["series", "month"]).sum()
     return float(1 - figures.duplicated(["series", "month", "value"]).sum() / shared) if shared else 0
 
 
-def _continue_one_another(parts: Sequence[Part]) -> bool:
+def _continue_one_another(parts: Sequence[Block]) -> bool:
     """Whether sheets are stretches of the same series, as a sheet for each year is."""
     figures = _stacked(parts)
     present = figures.drop_duplicates(["series", "part"])
     elsewhere = present.duplicated("series", keep=False).groupby(present.part).mean()
-    return bool((elsewhere >= 0.5).all()) and not _clash(figures)
+    return bool((elsewhere >= 0.5).all()) and not _conflict_share(figures)
 
 
-def _join(parts: Sequence[Part], settings: Reading, account: Account) -> pd.DataFrame:
+def _join(parts: Sequence[Block], settings: Reading, log: ReadLog) -> pd.DataFrame:
     """Where parts give the same series and months differently, their titles are the rest of the series' names."""
     if len(parts) == 1:
         return parts[0].figures
     figures = _stacked(parts)
-    if _clash(figures) > 0.5:
+    if _conflict_share(figures) > 0.5:
         titles = [[dates.years_in(title)[1] or title for title in part.titles] for part in parts]
         common = set(titles[0]).intersection(*titles)
         labels = [next((title for title in own if title not in common), "") for own in titles]
         derived = words.says(labels, f"{words.DERIVED}|{words.OPENS_DERIVED}") & (not settings.columns)
         if derived.any() and not derived.all():
             rates = dict.fromkeys(quoted(label) for label, out in zip(labels, derived, strict=True) if out)
-            account.leave(listed(rates), "rates, shares or running totals")
-            return _join([part for part, out in zip(parts, derived, strict=True) if not out], settings, account)
+            log.leave_out(listed(rates), "rate_tables")
+            return _join([part for part, out in zip(parts, derived, strict=True) if not out], settings, log)
         if all(labels):
-            account.notes.append(f"Names begin with their table's: {listed(map(quoted, dict.fromkeys(labels)))}.")
+            log.note("prefixed", names=listed(map(quoted, dict.fromkeys(labels))))
             figures = _stacked(parts, labels)
     return figures.drop(columns="part")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading.delivery import Account, quoted
+from footfall.reading.delivery import ReadLog, quoted
 from footfall.reading.limits import MAX_STEPS
 
 STRAY = 0.1  # the share of times that may be stamped a little early or late
@@ -12,7 +12,7 @@ HOUR = pd.Timedelta(hours=1)
 CLOCK_CHANGES = [2, 3, 4, 9, 10, 11]  # the months in which some country's clocks go back
 
 
-def spaced(times: pd.Series, account: Account) -> tuple[pd.Series, pd.DatetimeIndex]:
+def regular_times(times: pd.Series, log: ReadLog) -> tuple[pd.Series, pd.DatetimeIndex]:
     """Each time moved to its step, and every step from the first to the last."""
     distinct = times.drop_duplicates().sort_values(ignore_index=True)
     if len(distinct) < 3:
@@ -41,11 +41,11 @@ def spaced(times: pd.Series, account: Account) -> tuple[pd.Series, pd.DatetimeIn
             f"{times[stray].iloc[0]} is out of step. Add the rows up by hour, day or month first."
         )
     if stray.any():
-        account.notes.append(f"Times that were a little out of step were moved to the nearest: {stray.sum():,}.")
+        log.note("moved", times=f"{stray.sum():,}")
     return moved, steps
 
 
-def once(rows: pd.DataFrame, name: str, account: Account) -> pd.DataFrame:
+def one_row_per_time(rows: pd.DataFrame, name: str, log: ReadLog) -> pd.DataFrame:
     """One row a time. The hour that comes twice when the clocks go back is the mean of the two."""
     if rows.index.is_unique:
         return rows
@@ -63,5 +63,5 @@ def once(rows: pd.DataFrame, name: str, account: Account) -> pd.DataFrame:
             "write it as 14:30."
         )
     if len(twice):
-        account.notes.append("An hour that came twice, as the clocks went back, was given the mean of its figures.")
+        log.note("hour_twice")
     return merged.mean()

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from footfall.errors import DataError
-from footfall.reading.delivery import Account
+from footfall.reading.delivery import ReadLog
 from footfall.reading.grid import Cells, Grid
-from footfall.reading.limits import MAX_CELLS, MAX_ROWS, within
+from footfall.reading.limits import MAX_CELLS, MAX_ROWS, check_limit
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # a tie goes to the earlier
 SAMPLE = 200_000
@@ -23,9 +23,9 @@ _NUMBER = re.compile(r"[^\w;|\t,]*(?:\d(?:[\d .'’/:\xa0\u202f-]|,(?=\d))*[^\d;
 END = "\x1c"  # a last line of our own, which an unclosed quotation mark would swallow
 
 
-def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
+def text_grid(data: bytes, encoding: str | None, log: ReadLog) -> Grid:
     lines = max(data.count(b"\n"), data.count(b"\r"))
-    within(lines, MAX_ROWS, "rows")
+    check_limit(lines, MAX_ROWS, "rows")
     encoding = encoding or _encoding(data)
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
@@ -36,7 +36,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
         ):
             raise DataError("It is not a table. Save it as CSV, xlsx, xls, ods or Parquet.")
         delimiter = _delimiter(sample)
-        within(data.count(delimiter.encode()) + lines, MAX_CELLS, "cells")
+        check_limit(data.count(delimiter.encode()) + lines, MAX_CELLS, "cells")
         spaced = f'{delimiter} "' in sample  # otherwise the spaces stay, as they may indent a hierarchy
         stream.seek(0)
         first = stream.readline().removeprefix("\ufeff")
@@ -54,7 +54,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
     fields = np.concatenate([sizes for sizes, _ in parts])
     if fields[-1] != 1 or parts[-1][1][-1].as_py() != END:
         raise DataError(f"A quotation mark in row {len(fields)} is never closed. Close or remove it.")
-    within((len(fields) - 1) * int(fields.max()), MAX_CELLS, "cells")
+    check_limit((len(fields) - 1) * int(fields.max()), MAX_CELLS, "cells")
 
     blank = pa.array([""], pa.large_string()).dictionary_encode()
     texts = pa.chunked_array([blank, *(part for _, part in parts)]).combine_chunks()
@@ -63,7 +63,7 @@ def text_grid(data: bytes, encoding: str | None, account: Account) -> Grid:
     codes[np.arange(codes.shape[1]) < fields[:, None]] = texts.indices[1:]
     distinct = texts.dictionary
     del texts
-    account.notes.append(f"Text in {encoding}, with {DELIMITERS[delimiter]} between fields.")
+    log.note("text", encoding=encoding, delimiter=log.text(DELIMITERS[delimiter]))
     return Grid.of(Cells(distinct), codes[:-1], delimiter=delimiter, fields=fields)
 
 

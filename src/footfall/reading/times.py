@@ -8,7 +8,7 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.reading import dates, words
-from footfall.reading.grid import Grid, Kind, carried
+from footfall.reading.grid import Grid, Kind, forward_filled
 
 HEADING_ROWS = 30  # at the top, in which a heading is looked for
 TIME_COLUMNS = 5  # that are tried as the column of times
@@ -39,7 +39,7 @@ def calendar_dates(grid: Grid, heading: str | None) -> RowDates | None:
     used = [int(columns.argmax()) for columns in found if columns.any()]
     if len(set(used)) < 3:
         return None
-    days = _days(*np.nan_to_num(grid.cells.rough[grid.codes[:, used]], posinf=0, neginf=0).clip(0, 9999).T)
+    days = _days(*np.nan_to_num(grid.cells.approximate[grid.codes[:, used]], posinf=0, neginf=0).clip(0, 9999).T)
     return RowDates(grid, pd.DataFrame(dict.fromkeys(dates.ORDERS, days)), used)
 
 
@@ -47,9 +47,9 @@ def _in_column(grid: Grid, column: int) -> RowDates:
     """A date written once, beside the first of its day's times, stands for them all."""
     blank = np.flatnonzero(grid.kinds[:, column] == Kind.BLANK)
     timed, filled = blank[grid.cells.say(grid.codes[blank], r"^\d\d?:\d\d").any(axis=1)], grid.codes.copy()
-    filled[timed, column] = carried(filled[:, column])[timed]
+    filled[timed, column] = forward_filled(filled[:, column])[timed]
     which, codes = pd.factorize(filled[:, column])
-    parts, numbers = grid.cells.date_readings(codes), grid.cells.rough[codes]
+    parts, numbers = grid.cells.date_readings(codes), grid.cells.approximate[codes]
     serials = np.where((dates.SERIALS[0] <= numbers) & (numbers <= dates.SERIALS[1]), numbers, 0)
     clock = pd.to_timedelta((serials % 1 * 86_400).round().astype(int), "s")
     days = pd.DataFrame({order: _days(*parts[:, at].T) + clock for at, order in enumerate(dates.ORDERS)})
@@ -73,7 +73,7 @@ def numbered_periods(sheet: Grid) -> RowDates | None:
                 year = labels.str.extract(r"((?:19|20)\d\d)")[0].astype(float)
                 if year.count() < 2 and years[:, :column].any():
                     used.append(int(np.count_nonzero(years[:, :column], axis=0).argmax()))
-                    year = pd.Series(carried(years[:, used[1]]))
+                    year = pd.Series(forward_filled(years[:, used[1]]))
                 bare = labels.str.replace(rf"(?i)(?:19|20)\d\d|[年第_]|(?:{word})(?![a-z])", " ", regex=True)
                 number = bare.str.extract(r"^\W*(\d\d?)(?:\.0)?\W*$")[0].astype(float)
                 if (days := _period_starts(year, number, unit)).nunique() > 1:
@@ -121,7 +121,7 @@ def time_of_day(grid: Grid, column: int, headings: list[str]) -> tuple[pd.Series
     seconds, used = np.zeros(len(grid.codes)), list[int]()
     for pattern, size in ((words.HOUR, 3600), (words.MINUTE, 60)):
         for other in np.flatnonzero(words.says(headings, pattern))[:1].tolist():
-            numbers = grid.cells.rough[grid.codes[:, other]]
+            numbers = grid.cells.approximate[grid.codes[:, other]]
             if np.isin(numbers, range(25 if size == 3600 else 60)).all():
                 seconds, used = seconds + size * numbers, [*used, other]
     return pd.Series(pd.to_timedelta(seconds, "s")), used

@@ -7,18 +7,17 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.reading import times, words
-from footfall.reading.days import DAYS_IN_A_MONTHLY_TABLE
-from footfall.reading.delivery import Account, listed
+from footfall.reading.days import MAX_DAYS_IF_MONTHLY
+from footfall.reading.delivery import ReadLog, listed
 from footfall.reading.grid import Grid, Kind
 from footfall.settings.reading import Reading
 
 TIME = "time"
-ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def read_timestamped(sheets: Sequence[Grid], settings: Reading, account: Account, coarse: bool) -> pd.DataFrame | None:
+def read_timestamped(sheets: Sequence[Grid], settings: Reading, log: ReadLog, coarse: bool) -> pd.DataFrame | None:
     """The columns beside one named `time`. None if times are a month or more apart, unless `coarse` allows that."""
-    found = {grid.sheet: _table(grid, settings, account, coarse) for grid in sheets if grid.codes.size}
+    found = {grid.sheet: _table(grid, settings, log, coarse) for grid in sheets if grid.codes.size}
     tables = {sheet: table for sheet, table in found.items() if table is not None}
     if len({tuple(table) for table in tables.values()}) > 1 or (len(tables) > 1 and not settings.sheet):
         raise DataError(
@@ -28,7 +27,7 @@ def read_timestamped(sheets: Sequence[Grid], settings: Reading, account: Account
     return pd.concat(tables.values(), ignore_index=True) if tables else None
 
 
-def _table(grid: Grid, settings: Reading, account: Account, coarse: bool) -> pd.DataFrame | None:
+def _table(grid: Grid, settings: Reading, log: ReadLog, coarse: bool) -> pd.DataFrame | None:
     periods = times.numbered_periods(grid) if coarse else None
     if not (found := periods or times.calendar_dates(grid, settings.month_column)):
         return None
@@ -52,9 +51,9 @@ def _table(grid: Grid, settings: Reading, account: Account, coarse: bool) -> pd.
         )
     undated = figures & (np.arange(len(rows)) > first)
     undated[rows] = days[orders[0]].isna()
-    _leave_undated(grid, undated, first, used[0], account)
+    _leave_undated(grid, undated, first, used[0], log)
     if not all(days[order].equals(days[orders[0]]) for order in days):
-        account.notes.append(f"Dates were read {ORDER_NAMES[orders[0]]}.")
+        log.note(orders[0])
     others = np.setdiff1d(np.arange(len(headings)), used + timed)
     columns = _columns(body.part(columns=others), settings.decimal)
     return pd.DataFrame(
@@ -64,7 +63,7 @@ def _table(grid: Grid, settings: Reading, account: Account, coarse: bool) -> pd.
 
 def _is_monthly(moments: pd.Series) -> bool:
     distinct = moments.dropna().drop_duplicates()
-    return 0 < len(distinct) <= DAYS_IN_A_MONTHLY_TABLE * distinct.dt.to_period("M").nunique()
+    return 0 < len(distinct) <= MAX_DAYS_IF_MONTHLY * distinct.dt.to_period("M").nunique()
 
 
 def _headings(grid: Grid, first: int, column: int) -> list[str]:
@@ -78,7 +77,7 @@ def _headings(grid: Grid, first: int, column: int) -> list[str]:
     return list(headings)[1:]
 
 
-def _leave_undated(grid: Grid, undated: np.ndarray, first: int, column: int, account: Account) -> None:
+def _leave_undated(grid: Grid, undated: np.ndarray, first: int, column: int, log: ReadLog) -> None:
     """Totals and repeated headings have no date. Any other row of figures without one is a slip."""
     rows = np.flatnonzero(undated)
     summary = grid.cells.say(grid.codes[rows], words.SUMMARY).any(axis=1)
@@ -86,7 +85,7 @@ def _leave_undated(grid: Grid, undated: np.ndarray, first: int, column: int, acc
     for row in rows[~summary & ~heading][:1]:
         raise DataError(f"{grid.show(row, column)} is not a date like the others. Correct it, or remove its row.")
     if summary.any():
-        account.leave(grid.lines(rows[summary], grid.codes[rows[summary], column]), "totals or averages")
+        log.leave_out(grid.lines(rows[summary], grid.codes[rows[summary], column]), "summaries")
 
 
 def _columns(body: Grid, decimal: str | None) -> list[np.ndarray]:

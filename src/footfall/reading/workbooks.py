@@ -15,24 +15,24 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from footfall.errors import DataError
 from footfall.history import matching
-from footfall.reading.delivery import Account, listed, quoted
+from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.grid import Cells, Grid
-from footfall.reading.limits import MAX_CELLS, MAX_ROWS, MAX_SHEET_CELLS, MAX_TABLES, MAX_UNPACKED, within
+from footfall.reading.limits import MAX_CELLS, MAX_ROWS, MAX_SHEET_CELLS, MAX_TABLES, MAX_UNPACKED, check_limit
 
 ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
-def sheet_grids(data: bytes, wanted: tuple[str, ...], account: Account) -> Iterator[Grid]:
+def sheet_grids(data: bytes, wanted: tuple[str, ...], log: ReadLog) -> Iterator[Grid]:
     """The sheets asked for, or else the visible ones."""
     try:
         if data.startswith(ZIP):
             _check_size(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         size = 0
-        for name in _chosen(workbook, wanted, account):
+        for name in _chosen(workbook, wanted, log):
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             size += sheet.height * sheet.width
-            within(size, MAX_SHEET_CELLS, "cells")
+            check_limit(size, MAX_SHEET_CELLS, "cells")
             cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
             yield _grid(cells, name, sheet.start or (0, 0))
     except PasswordError:
@@ -41,9 +41,9 @@ def sheet_grids(data: bytes, wanted: tuple[str, ...], account: Account) -> Itera
         raise DataError("It is damaged, or is an archive and not a workbook. Unpack it, or save it again.") from None
 
 
-def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], account: Account) -> list[str]:
+def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], log: ReadLog) -> list[str]:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    within(len(sheets), MAX_TABLES, "sheets")
+    check_limit(len(sheets), MAX_TABLES, "sheets")
     names = [sheet.name for sheet in sheets]
     plain = [name.strip().casefold() for name in names]
     for pattern in wanted:
@@ -58,17 +58,17 @@ def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], account: Accoun
         if name in picked and (sheet.visible == SheetVisibleEnum.Visible or sheet.name in wanted):
             chosen.append(sheet.name)
         elif name in picked:
-            account.leave(f"sheet {sheet.name}", "it is hidden; name it with --sheet to read it")
+            log.leave_out(log.text("sheet", name=sheet.name), "hidden")
     return chosen
 
 
 def _check_size(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        within(sum(member.file_size for member in archive.infolist()), MAX_UNPACKED, "bytes when unpacked")
+        check_limit(sum(member.file_size for member in archive.infolist()), MAX_UNPACKED, "bytes when unpacked")
         for member in archive.infolist():
             content = archive.read(member)  # which fails if the size was misstated
             if "worksheets/" in member.filename:
-                within(_extent(content), MAX_SHEET_CELLS, "cells up to the furthest entry of a sheet")
+                check_limit(_extent(content), MAX_SHEET_CELLS, "cells up to the furthest entry of a sheet")
 
 
 def _extent(sheet: bytes) -> int:
@@ -94,10 +94,10 @@ def parquet_grid(data: bytes) -> Grid:
     try:
         file = pq.ParquetFile(io.BytesIO(data))
         about = file.metadata
-        within(about.num_rows, MAX_ROWS, "rows")
-        within(about.num_rows * about.num_columns, MAX_CELLS, "cells")
+        check_limit(about.num_rows, MAX_ROWS, "rows")
+        check_limit(about.num_rows * about.num_columns, MAX_CELLS, "cells")
         groups = map(about.row_group, range(about.num_row_groups))
-        within(sum(group.total_byte_size for group in groups), 4 * MAX_UNPACKED, "bytes when unpacked")
+        check_limit(sum(group.total_byte_size for group in groups), 4 * MAX_UNPACKED, "bytes when unpacked")
         if not about.num_rows:
             raise DataError("It has no rows. Export it again.")
         names = file.schema_arrow.names
@@ -130,6 +130,5 @@ def _distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     numeric = pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
     if pa.types.is_timestamp(values.type) and values.type.tz:
         values = pc.local_timestamp(values)
-    return np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1)), values.cast(
-        pa.float64() if numeric else pa.large_string()
-    )
+    which = np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1))
+    return which, values.cast(pa.float64() if numeric else pa.large_string())

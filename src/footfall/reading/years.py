@@ -9,17 +9,17 @@ from footfall.reading import dates, words
 from footfall.reading.axis import ORDINAL
 from footfall.reading.grid import Kind, last_written
 from footfall.reading.layout import Layout
-from footfall.reading.names import Level, unified
+from footfall.reading.names import Level, merge_spellings
 from footfall.settings.reading import Reading
 
 
 @dataclass(frozen=True)
 class Years:
-    """A figure's year is that of its row plus that of its column. One of the two is at most a shift of one."""
+    """A figure's year is the sum of its row's entry and its column's. One is the year, the other a shift of 0 or ±1."""
 
     rows: np.ndarray
     columns: np.ndarray  # negative for a column that should have a year and has none
-    source: str = ""
+    note: str = ""  # the catalogue's entry that says where they were found
 
 
 def find_years(
@@ -39,13 +39,13 @@ def find_years(
             years, split, rest = found[best]
             shift = _shift(layout, np.zeros(len(rows), int), split, headings[best].labels, settings)
             headings = [*headings[:best], rest, *headings[best + 1 :]]
-            return Years(shift, np.where(years > 0, years, -1), "the headings"), headings
+            return Years(shift, np.where(years > 0, years, -1), "years_above"), headings
     if own.all():
         return Years(own, none), headings
 
     written, split = _beside(layout)
     if written.any():
-        return Years(_carried(layout, written, split, settings), none, "the labels beside them"), headings
+        return Years(_carried(layout, written, split, settings), none, "years_beside"), headings
     for title in titles:
         mentioned = dates.years_in(title)[0]
         if len(mentioned) > 1:
@@ -53,9 +53,7 @@ def find_years(
         if mentioned and not words.says([title], words.ISSUED)[0]:
             year, split = mentioned.pop()
             shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings)
-            return Years(year + shift, none, "the title or the sheet's name"), [
-                _without(level, year) for level in headings
-            ]
+            return Years(year + shift, none, "years_in_title"), [_without(level, year) for level in headings]
     raise DataError(
         f"The month {grid.show(rows[0], axis.column)} has no year. "
         "Write the year with it, beside or above it, or alone in the title or the sheet's name."
@@ -81,12 +79,12 @@ def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:
         counted = numbers * ~words.says(rests, f"{words.DERIVED}|{words.PERHAPS_DERIVED}")
         once = np.bincount(counted[np.unique(level.ids)], minlength=counted.max() + 1)[counted] == 1
         rests = np.where(once & (counted > 0), "", rests).tolist()
-    ids, labels = unified(level.ids, rests)
+    ids, labels = merge_spellings(level.ids, rests)
     return years, split, replace(level, ids=ids, labels=labels)
 
 
 def _without(level: Level, year: int) -> Level:
-    """So that "Visitors 2019" and next year's "Visitors 2020" are one series."""
+    """Headings without the table's year, so that "Visitors 2019" and next year's "Visitors 2020" are one series."""
     years, _, rest = _in_level(level)
     return rest if (years == year).all() else level
 

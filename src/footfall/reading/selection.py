@@ -8,33 +8,34 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.history import matching
 from footfall.reading import words
-from footfall.reading.delivery import Account, NoTableError, listed, quoted
+from footfall.reading.delivery import NoTableError, ReadLog, listed, quoted
 from footfall.reading.grid import Grid, Kind
-from footfall.reading.layout import CLOSELY, Layout
-from footfall.reading.names import Level, count, groups, identity, telling
+from footfall.reading.layout import MAX_EXAMINED, Layout
+from footfall.reading.names import Level, count_groups, distinguishing, group_ids, identity
 from footfall.settings.reading import Reading
 
-EVERYTHING = ("*",)
-RATE = 200  # few percentages are larger
+ALL_COLUMNS = ("*",)
+MAX_RATE = 200  # few percentages are larger
 
 
 @dataclass(frozen=True)
-class Side:
-    """The rows of figures or the columns: where they are in the grid, their share of the month, and their labels."""
+class Lines:
+    """A table's rows of figures, or its columns. A figure's month is the `time` of its row plus that of its column."""
 
     positions: np.ndarray
     time: np.ndarray
     day: np.ndarray
     levels: list[Level]
 
-    def __getitem__(self, kept: np.ndarray) -> "Side":
-        return Side(self.positions[kept], self.time[kept], self.day[kept], [level[kept] for level in self.levels])
+    def __getitem__(self, kept: np.ndarray) -> "Lines":
+        return Lines(self.positions[kept], self.time[kept], self.day[kept], [level[kept] for level in self.levels])
 
 
-def chosen(layout: Layout, rows: Side, columns: Side, settings: Reading, account: Account) -> tuple[Side, Side]:
+def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Reading, log: ReadLog) -> tuple[Lines, Lines]:
+    """The rows and the columns whose figures are to be read."""
     grid = layout.grid
-    columns = _headed(layout, _leave(layout, columns, columns.time < 0, account, "it has no single year"), account)
-    if settings.columns == EVERYTHING:
+    columns = _with_headings(layout, _leave_out(layout, columns, columns.time < 0, log, "no_year"), log)
+    if settings.columns == ALL_COLUMNS:
         return rows, columns
     if settings.columns:
         across, down = (_matches(side, settings.columns) for side in (columns, rows))
@@ -45,68 +46,67 @@ def chosen(layout: Layout, rows: Side, columns: Side, settings: Reading, account
                 raise NoTableError(
                     f"No figures are headed {quoted(pattern)}. Give --columns (the setting columns) some of {offered}."
                 )
-        columns = _leave(layout, columns, ~across & across.any(), account, "not asked for with --columns")
+        columns = _leave_out(layout, columns, ~across & across.any(), log, "not_asked")
         return rows if across.any() else rows[down], columns
 
     own_format = grid.cells.say(layout.titles[layout.labels], words.KEY).any()
-    pattern = words.VALUE + "|^value$" * bool(own_format)
+    pattern = f"{words.VALUE}|^value$" if own_format else words.VALUE
     value = grid.cells.say(layout.titles[columns.positions], pattern) & (not grid.turned)
-    columns = _leave(layout, columns, ~value & value.any(), account, "beside a column of values; see --columns")
-    columns = _leave(layout, columns, _fixed(grid, rows, columns), account, "it describes a series and never changes")
+    columns = _leave_out(layout, columns, ~value & value.any(), log, "beside_values")
+    columns = _leave_out(layout, columns, _constant_columns(grid, rows, columns), log, "constant")
     block = grid.codes[rows.positions][:, columns.positions]
-    why = "rates, shares or running totals; name them with --columns to read them"
     (across, _), (down, labels) = _derived(grid, columns, block.T), _derived(grid, rows, block)
     if across.all() or down.all():
-        raise NoTableError(f"It holds only {why}.")
+        raise NoTableError("It holds only rates, shares or running totals; name them with --columns to read them.")
     if down.any():
-        account.leave("the figures labelled " + listed(map(quoted, labels)), why)
-    return rows[~down] if down.any() else rows, _leave(layout, columns, across, account, why)
+        log.leave_out(log.text("labelled", names=listed(map(quoted, labels))), "rates")
+    return rows[~down] if down.any() else rows, _leave_out(layout, columns, across, log, "rates")
 
 
-def _leave(layout: Layout, columns: Side, out: np.ndarray, account: Account, why: str) -> Side:
+def _leave_out(layout: Layout, columns: Lines, out: np.ndarray, log: ReadLog, why: str) -> Lines:
     if out.any():
         gone = columns.positions[out]
-        account.leave(layout.grid.lines(gone, layout.titles[gone], rows=False), why)
+        log.leave_out(layout.grid.lines(gone, layout.titles[gone], rows=False), why)
     return columns[~out] if out.any() else columns
 
 
-def _headed(layout: Layout, columns: Side, account: Account) -> Side:
+def _with_headings(layout: Layout, columns: Lines, log: ReadLog) -> Lines:
     grid = layout.grid
     bare = ~grid.codes[layout.headers][:, columns.positions].any(axis=0)
     if len(bare) > 1 and bare.all():
         where = grid.lines(columns.positions, columns.positions * 0, rows=False)
         raise DataError(f"Nothing names the figures in {where}. Give each a heading.")
-    return _leave(layout, columns, bare & (len(bare) > 1), account, "it has no heading")
+    return _leave_out(layout, columns, bare & (len(bare) > 1), log, "no_heading")
 
 
 def _pattern(text: str) -> str:
     """A final star is a wildcard here, and no footnote."""
-    return identity(text.rstrip("*")) + "*" * text.endswith("*")
+    return identity(text.rstrip("*")) + ("*" if text.endswith("*") else "")
 
 
-def _matches(side: Side, patterns: tuple[str, ...]) -> np.ndarray:
+def _matches(side: Lines, patterns: tuple[str, ...]) -> np.ndarray:
     found = np.zeros(len(side.positions), bool)
     for level in side.levels:
         labels = [identity(label) for label in level.labels]
-        picked = set(matching(map(_pattern, patterns), labels)) - {""}
-        found |= np.array([label in picked for label in labels])[level.ids]
+        per_cell = set(matching(map(_pattern, patterns), labels)) - {""}
+        found |= np.array([label in per_cell for label in labels])[level.ids]
     return found
 
 
-def _derived(grid: Grid, side: Side, block: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def _derived(grid: Grid, side: Lines, block: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Items that are computed from other figures, as their labels or their per cent signs show; and those labels."""
     cells, labels = grid.cells, []
     percent = cells.percent[block]
     found = percent.any(axis=1) & (2 * percent.sum(axis=1) > (cells.kind[block] == Kind.NUMBER).sum(axis=1))
-    needed = telling(side.levels, side.time) if len(side.levels) > 1 else []
+    needed = distinguishing(side.levels, side.time) if len(side.levels) > 1 else []
     for level in side.levels:
         if not (level.full or any(level is other for other in needed)):
             continue  # a footnote, whose words would otherwise be carried to everything after it
         sure = words.says(level.labels, f"{words.DERIVED}|{words.OPENS_DERIVED}")
         perhaps = words.says(level.labels, words.PERHAPS_DERIVED)
         if perhaps.any():
-            values = cells.rough[block]
-            tests = (values < 0) | (values > np.floor(values)), values > RATE
+            values = cells.approximate[block]
+            tests = (values < 0) | (values > np.floor(values)), values > MAX_RATE
             uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
             sure |= perhaps & (uncountable | (~large & large.any()))  # in a lockdown every count is small
         if not level.naming:  # it may be a title, which speaks of the whole table
@@ -122,7 +122,7 @@ def refuse_rates(figures: pd.DataFrame) -> None:
     broken = values > np.floor(values)
     if not broken.any():
         return
-    size, broken, large = (np.bincount(series.codes, each) for each in (None, broken, np.abs(values) > RATE))
+    size, broken, large = (np.bincount(series.codes, each) for each in (None, broken, np.abs(values) > MAX_RATE))
     rates, whole = (2 * broken > size) & (broken >= 3) & (2 * large < size), broken == 0
     if rates.any() and (rates | whole).all() and (whole & (2 * large > size) & (size >= 3)).any():
         raise DataError(
@@ -132,13 +132,15 @@ def refuse_rates(figures: pd.DataFrame) -> None:
         )
 
 
-def _fixed(grid: Grid, rows: Side, columns: Side) -> np.ndarray:
+def _constant_columns(grid: Grid, rows: Lines, columns: Lines) -> np.ndarray:
     """Columns such as a capacity or a postcode, which have one number for each series, beside others that vary."""
     fixed, size = np.zeros(len(columns.positions), bool), len(rows.positions)
-    if grid.turned or not 1 < len(fixed) <= CLOSELY or columns.time.any():
+    if grid.turned or not 1 < len(fixed) <= MAX_EXAMINED or columns.time.any():
         return fixed
-    series = groups([level.ids for level in telling(rows.levels, rows.time)], size)
+    series = group_ids([level.ids for level in distinguishing(rows.levels, rows.time)], size)
     if 3 <= 3 * series.max() <= size - 3:
         for index, codes in enumerate(grid.codes[rows.positions][:, columns.positions].T):
-            fixed[index] = (grid.cells.rough[codes] > 0).all() and count([series, codes], size) == series.max() + 1
+            fixed[index] = (grid.cells.approximate[codes] > 0).all() and count_groups(
+                [series, codes], size
+            ) == series.max() + 1
     return fixed & ~fixed.all()

@@ -8,32 +8,32 @@ from itertools import pairwise
 import numpy as np
 
 from footfall.reading import dates, words
-from footfall.reading.axis import Axis, find_axes
+from footfall.reading.axis import MonthAxis, find_axes
 from footfall.reading.delivery import NoMonthsError, NoTableError
+from footfall.reading.embedded_months import months_from_headings, months_from_sections
 from footfall.reading.grid import Grid, Kind, span
-from footfall.reading.hidden import out_of_headings, out_of_sections
-from footfall.reading.limits import MAX_TABLES, within
+from footfall.reading.limits import MAX_TABLES, check_limit
 from footfall.settings.reading import Reading
 
 
-def tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, Axis]]:
+def split_tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, MonthAxis]]:
     try:
-        grid, axes = find_axes(out_of_sections(sheet), settings)
+        grid, axes = find_axes(months_from_sections(sheet), settings)
     except NoMonthsError:
-        if (parted := out_of_headings(sheet)) is None:
+        if (parted := months_from_headings(sheet)) is None:
             raise
         grid, axes = find_axes(parted, settings)
-    within(len(axes), MAX_TABLES, "tables in a sheet")
+    check_limit(len(axes), MAX_TABLES, "tables in a sheet")
     cuts = [0, *(_cut(grid, left, right) for left, right in pairwise(axes)), len(grid.columns)]
-    found: list[tuple[Grid, Axis]] = []
+    found: list[tuple[Grid, MonthAxis]] = []
     for axis, (start, stop) in zip(axes, pairwise(cuts), strict=True):
         part = grid.part(columns=slice(start, stop))
         found += _stacked(part, _below_headings(part, axis.part(slice(None), start)))
     return found
 
 
-def _cut(grid: Grid, left: Axis, right: Axis) -> int:
-    """After the last figures of the left table: titles and years between the two belong to the right one."""
+def _cut(grid: Grid, left: MonthAxis, right: MonthAxis) -> int:
+    """The column at which the right table begins. Titles and years between the two belong to it."""
     codes = grid.codes[left.month > 0]
     figures = (grid.cells.kind[codes[:, left.column + 1 : right.column]] == Kind.NUMBER).any(axis=0)
     if left.column and grid.cells.year[codes[:, left.column - 1]].any():  # each table has its years before its months
@@ -41,8 +41,8 @@ def _cut(grid: Grid, left: Axis, right: Axis) -> int:
     return left.column + 2 + int(np.flatnonzero(figures)[-1])
 
 
-def _below_headings(grid: Grid, axis: Axis) -> Axis:
-    """A month that stands alone above the headings is a title."""
+def _below_headings(grid: Grid, axis: MonthAxis) -> MonthAxis:
+    """The axis without any month that stands alone above the headings, which is a title."""
     others = np.delete(grid.kinds, axis.column, axis=1)
     first = ((axis.month > 0) & others.any(axis=1)).argmax()
     headings = np.flatnonzero(others[:first].any(axis=1))
@@ -51,7 +51,7 @@ def _below_headings(grid: Grid, axis: Axis) -> Axis:
     return replace(axis, year=axis.year * below, month=axis.month * below, day=axis.day * below)
 
 
-def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
+def _stacked(grid: Grid, axis: MonthAxis) -> Iterator[tuple[Grid, MonthAxis]]:
     """A new row of headings among the months starts a new table."""
     dated = np.flatnonzero(axis.month)
     figures = (grid.kinds[span(dated)] == Kind.NUMBER).any(axis=0)
@@ -70,19 +70,19 @@ def _stacked(grid: Grid, axis: Axis) -> Iterator[tuple[Grid, Axis]]:
     titled = (corners > 0) & (axis.month[between - 1] == 0) & (2 * headings >= figures.sum())
     summary = grid.cells.say(corners, words.SUMMARY) | (grid.cells.year[corners] > 0) & years.any(axis=1)
     starts = between[(headings > 0) & (same_corner | (full | titled) & ~summary)]
-    within(len(starts), MAX_TABLES * 100, "rows of headings")
+    check_limit(len(starts), MAX_TABLES * 100, "rows of headings")
     # The same headings again, straight after a month, are the top of a new page and not of a new table.
     cuts = {
         int(dated[np.searchsorted(dated, start) - 1]) + 1
         for start in starts
         if not (axis.month[start - 1] and (above == grid.codes[start]).all(axis=1).any())
     }
-    within(len(cuts), MAX_TABLES, "tables in a sheet")
+    check_limit(len(cuts), MAX_TABLES, "tables in a sheet")
     for start, stop in pairwise([0, *sorted(cuts), len(grid.rows)]):
         yield grid.part(slice(start, stop)), axis.part(slice(start, stop))
 
 
-def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
+def single_month_tables(sheet: Grid, _: Reading) -> list[tuple[Grid, MonthAxis]]:
     """A list of series with no line of months, whose month is the sheet's name or is in its title."""
     rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
     rows &= np.cumsum(((sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0)).any(axis=1)) > 0
@@ -99,7 +99,7 @@ def one_month(sheet: Grid, _: Reading) -> list[tuple[Grid, Axis]]:
             years, months = _retitled(sheet, rows, month)
             codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
-            return list(_stacked(grid, Axis(0, years, months, rows * 0)))
+            return list(_stacked(grid, MonthAxis(0, years, months, rows * 0)))
     raise NoTableError
 
 
@@ -108,7 +108,7 @@ def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:
     found = np.tile(first[:2], (len(rows), 1))
     titles = np.flatnonzero((np.count_nonzero(sheet.codes, axis=1) == 1) & (rows.cumsum() > 0))
     titles = titles[sheet.cells.say(sheet.codes[titles].max(axis=1), r"(?:19|20)\d\d")]
-    within(len(titles), MAX_TABLES, "tables in a sheet")
+    check_limit(len(titles), MAX_TABLES, "tables in a sheet")
     for row in titles:
         if len(months := _months_in(sheet.cells[sheet.codes[row].max()])) == 1 and not (month := months.pop()).day:
             found[row:] = month[:2]

@@ -8,26 +8,26 @@ import numpy as np
 import pyarrow as pa
 
 from footfall.reading import dates, words
-from footfall.reading.grid import Cells, Grid, Kind, carried
+from footfall.reading.grid import Cells, Grid, Kind, forward_filled
 
 _BREAK = re.compile(r"[\s_(),:]+|(?<=[^\x00-\x7f])(?=\d{4})|(?<=[月월])|(?<=\w)-(?=\d{4})")
 
 
-def out_of_sections(sheet: Grid) -> Grid:
+def months_from_sections(sheet: Grid) -> Grid:
     """Where every month stands alone above its rows, a new first column repeats it beside them."""
     months = sheet.cells.month[sheet.codes]
     heads = months.any(axis=1)
     if heads.sum() < 2 or np.count_nonzero(sheet.part(heads).codes) > heads.sum():
         return sheet
     numbers, years = (sheet.kinds == Kind.NUMBER).sum(axis=1), np.count_nonzero(sheet.cells.year[sheet.codes], axis=1)
-    line = carried(sheet.codes.max(axis=1) * heads) * ((numbers > years) | (numbers == 1))
+    line = forward_filled(sheet.codes.max(axis=1) * heads) * ((numbers > years) | (numbers == 1))
     if len(np.unique(line[line > 0])) < 2:
         return sheet
     codes = np.column_stack([line, sheet.codes * ~months])
     return replace(sheet, codes=codes, columns=np.append(sheet.columns[0], sheet.columns))
 
 
-def out_of_headings(sheet: Grid) -> Grid | None:
+def months_from_headings(sheet: Grid) -> Grid | None:
     """Headings such as "Guest nights 2020M01", as a row of measures above a row of months."""
     cells = sheet.cells
     figures = np.flatnonzero(np.isin(sheet.kinds[:, 1:], (Kind.NUMBER, Kind.MISSING)).any(axis=1))
