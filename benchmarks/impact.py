@@ -13,9 +13,9 @@ import pandas as pd
 
 import footfall
 from footfall.events.detection import disruptions
-from footfall.events.figures import run_of, shifted
 from footfall.history import tidy
-from footfall.history.panel import grid
+from footfall.history.months import month_range, shifted
+from footfall.history.table import grid
 
 Panels = dict[str, pd.DataFrame]
 YEARS = ("2017-01", "2019-01")  # kept for scoring: choices are made on the earlier years and on Australia
@@ -125,7 +125,7 @@ def detection(panels: Panels, australia: pd.DataFrame) -> pd.DataFrame:
         figures = grid(panel)
         found, before = disruptions(figures), figures.shift(12, axis=1)
         fell = ((figures <= 0.7 * before) & (before > 0)).reindex(
-            columns=run_of(pd.Timestamp("2020-01"), 12), fill_value=False
+            columns=month_range(pd.Timestamp("2020-01"), 12), fill_value=False
         )
         truth = fell.idxmax(axis=1)[fell.any(axis=1)]
         dated = found.series[(found.start - truth.reindex(found.series).to_numpy()).abs() <= pd.Timedelta(days=31)]

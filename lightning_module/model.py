@@ -12,7 +12,8 @@ from scipy.special import ndtr, ndtri
 
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES, at
-from footfall.history.panel import RECENT, after_last
+from footfall.history.months import after_last
+from footfall.history.panel import RECENT
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
 from footfall.lightning_module.network import Network, pooled

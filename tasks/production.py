@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def retrain(edition: Edition) -> Model:
     if edition.settings.retrain:
         log.info("Training on %s series, as of %s.", f"{edition.history.series.nunique():,}", edition.as_of)
-    return forecasting.retrain(edition.history, edition.settings, edition.drivers)
+    return forecasting.retrain(edition.panel, edition.drivers)
 
 
 @step("Retrain", "Retrain as of {month}")
@@ -33,14 +33,14 @@ def next_model(models: Iterator[Model], month: str) -> Model:
 
 @step("Forecast", "Forecast as of {edition.as_of}")
 def forecast(edition: Edition, model: Model) -> Outlook:
-    return forecasting.predict(edition.history, model, edition.settings, drivers=edition.drivers)
+    return forecasting.predict(edition.panel, model, drivers=edition.drivers)
 
 
 @step("Estimate the impact", "Estimate the impact as of {edition.as_of}")
 def assess(edition: Edition, outlook: Outlook, store: Store, earlier: Sequence[Run | None]) -> Assessment:
     if edition.kind == "live":
         log.info("Estimating the impact of events.")
-    return events.assess(edition.history, edition.settings, outlook, kept(store, earlier))
+    return events.assess(edition.panel, edition.settings, outlook, kept(store, earlier))
 
 
 @step("Write the report", "Write the report as of {edition.as_of}")

@@ -129,7 +129,9 @@ def test_importing_events_does_not_load_torch():
 
 def test_a_gap_just_before_the_event_does_not_mix_up_the_kept_variants(q_city, times):
     table = footfall.impact(times(q_city, np.nan, "2019-09", "2019-12"), "2020-01", retrain=False).sensitivity
-    assert list(table.actual[table.kind == "start"]) == [2378, 2378, 2378 - 32]
+    three, one, later = table.actual[table.kind == "start"]
+    assert three > one > 2378
+    assert later == 2378 - 32
 
 
 @given(st.integers(0, 999))
@@ -154,7 +156,7 @@ def test_of_very_many_series_the_largest_are_tried_in_other_ways_with_their_whol
     history = times(visits(list("ABCD")), 0.5, "2020-01")
     chosen = {"retrain": False, "groups": {"All": ["*"], "Large": ["C", "D"]}}
     full = footfall.impact(history, "2020-01", **chosen)
-    monkeypatch.setattr("footfall.events.case.TRIED", 2)
+    monkeypatch.setattr("footfall.events.study.TRIED", 2)
     few = footfall.impact(history, "2020-01", **chosen)
     assert_frame_equal(few.summary, full.summary)
     for table in ("sensitivity", "placebo"):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footfall.events.detection import disruptions, waves
-from footfall.history.panel import grid
+from footfall.events.detection import disruptions, waves, worth_costing
+from footfall.history.table import grid
 
 
 def spans(history):
@@ -65,5 +65,5 @@ def test_series_that_fall_together_share_an_event_and_only_the_largest_and_the_l
     starts = {"a": "2020-02", "b": "2020-03", "c": "2020-04", "d": "2003-04", "e": "2009-01", "f": "2011-03"}
     starts["g"] = "2023-05"
     found = pd.DataFrame({"series": list(starts), "start": pd.to_datetime(list(starts.values()))})
-    chosen = waves(found.assign(loss=[50, 90, 40, 30, 2, 20, 1]), pd.Timestamp("2023-08"))
+    chosen = worth_costing(waves(found.assign(loss=[50, 90, 40, 30, 2, 20, 1])), pd.Timestamp("2023-08"))
     assert ["".join(wave.series) for wave in chosen] == ["abc", "d", "f", "g"]

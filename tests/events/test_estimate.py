@@ -158,18 +158,22 @@ def test_the_unit_does_not_matter(q_city, unit):
     assert scaled.percent.item() == pytest.approx(plain.percent.item(), rel=1e-4)
 
 
-@pytest.mark.parametrize("reason", ["missing", "closure"])
-def test_a_missing_or_closed_month_is_left_out_of_both_sides_and_listed(visits, times, reason):
-    history = times(visits("AB"), np.nan if reason == "missing" else 0, "2020-07", "2020-07", ["A"])
-    closures = [{"start": "2020-07", "series": ["A"]}] * (reason == "closure")
+def test_a_missing_month_is_estimated_and_listed(visits, times):
+    history = times(visits("AB"), 0.5, "2020-01")
+    result, whole = impact(times(history, np.nan, "2020-07", "2020-07", ["A"]), "2020-01"), impact(history, "2020-01")
+    assert (only(result.summary).months, len(result.left_out)) == (12, 0)
+    assert only(result.summary).effect == pytest.approx(only(whole.summary).effect, rel=0.01)
+    assert result.estimated.to_numpy().tolist() == [["A", pd.Timestamp("2020-07")]]
+
+
+def test_a_closed_month_is_left_out_of_both_sides_and_listed(visits, times):
+    history, closures = times(visits("AB"), 0, "2020-07", "2020-07", ["A"]), [{"start": "2020-07", "series": ["A"]}]
     result = impact(history, "2020-01", closures=closures, groups={"AB": ["A", "B"]})
-    row, whole = (
-        only(result.summary),
-        impact(visits("AB"), "2020-01").monthly.query("series == 'A' and month.dt.month != 7"),
-    )
+    row, whole = only(result.summary), impact(visits("AB"), "2020-01", groups={"AB": ["A", "B"]}).monthly
+    whole = whole.query("series == 'A' and month.dt.month != 7")
     assert (row.months, row.months_left_out, row.verdict) == (11, 1, "unclear")
     assert (row.actual, row.expected) == pytest.approx((whole.actual.sum(), whole.expected.sum()))
-    assert result.left_out.to_numpy().tolist() == [["A", pd.Timestamp("2020-07"), reason]]
+    assert result.left_out.to_numpy().tolist() == [["A", pd.Timestamp("2020-07"), "closure"]]
     assert only(result.summary, "AB").effect == pytest.approx(row.effect + only(result.summary, "B").effect)
 
 

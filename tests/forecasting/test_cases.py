@@ -20,7 +20,7 @@ def sound(table):
 
 def test_a_seasonal_series_is_forecast_near_its_true_values(made, usual):
     table = footfall.forecast(made())
-    assert table.columns.tolist() == ["series", "month", "forecast", "lo80", "hi80", "lo95", "hi95"]
+    assert table.columns.tolist() == ["series", "month", "forecast", "lo80", "hi80", "lo95", "hi95", "median"]
     assert table.month.tolist() == pd.date_range("2020-01", "2020-12", freq="MS").tolist()
     assert table.forecast.to_numpy() == pytest.approx(usual, rel=0.07)
     assert (table.hi80 / table.lo80).between(1.04, 1.3).all()
@@ -99,7 +99,7 @@ def test_an_ended_series_is_listed_and_a_lagging_one_shares_the_months(made, pan
     outlook = footfall.outlook(pd.concat([panel, made("gone", end="2016-12"), made("late", end="2019-10")]))
     assert outlook.left_out == ["gone"]
     assert outlook.months[0] == pd.Timestamp("2020-01")
-    assert outlook.median.loc["late"].to_numpy() == pytest.approx(usual, rel=0.08)
+    assert outlook.expected.loc["late"].to_numpy() == pytest.approx(usual, rel=0.08)
 
 
 def test_a_missing_month_is_not_a_zero_and_shifts_nothing(made, usual):

@@ -20,6 +20,7 @@ from footfall.lightning_module.pretraining import Recipe, pretrain
 from footfall.lightning_module.simulate import simulate
 from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner, device
+from footfall.history.panel import Panel
 from footfall.settings.forecasting import Forecasting
 
 
@@ -39,9 +40,11 @@ def test_retraining_changes_the_forecast_and_leaves_no_trace(made, tmp_path, mon
 
 
 def test_stored_weights_give_the_same_forecast(panel):
-    model, settings = retrain(panel, Forecasting()), Forecasting()
-    again = predict(panel, restore(model.weights()), settings)
-    assert_frame_equal(again.table(), predict(panel, model, settings).table(), check_exact=True)
+    panel = Panel.of(panel, Forecasting())
+    model = retrain(panel)
+    assert_frame_equal(
+        predict(panel, restore(model.weights())).table(), predict(panel, model).table(), check_exact=True
+    )
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
@@ -71,7 +74,7 @@ def test_weights_trained_on_a_gpu_forecast_alike_on_the_processor(made):
     there, here = (retrain(panel, Forecasting(accelerator=where)) for where in ("gpu", "cpu"))
     assert there.device == "gpu"
     moved = predict(panel, restore(there.weights()), settings).median
-    assert moved.to_numpy() == pytest.approx(predict(panel, here, settings).median.to_numpy(), rel=0.02)
+    assert moved.to_numpy() == pytest.approx(predict(panel, here, settings).expected.to_numpy(), rel=0.02)
 
 
 def test_shards_predicted_apart_and_on_any_number_of_threads_equal_the_whole(monkeypatch):

@@ -56,7 +56,7 @@ def test_an_outturn_estimates_the_months_that_a_series_has_yet_to_report(made, p
 
 def test_nested_and_crossed_groups_add_up_to_the_last_digits(panel):
     seen = outlook(panel.assign(value=panel.value * 1e7), groups=GROUPS)
-    median = seen.median
+    median = seen.expected
     assert median.loc["All"].values == pytest.approx(median.iloc[:6].sum().values, rel=1e-14)
     assert median.loc["Odd"].values == pytest.approx(median.loc[GROUPS["Odd"]].sum().values, rel=1e-14)
     assert seen.paths(["All"])[0] == pytest.approx(seen.paths(["Small", "Large"]).sum(0), rel=1e-12)
@@ -74,7 +74,7 @@ def test_series_that_err_together_give_their_total_a_wider_interval(made):
 
 def test_the_total_of_many_skewed_parts_is_not_biased_low(made):
     history = pd.concat([made(f"S{n}", noise=0.8, seed=n) for n in range(80)])
-    total = outlook(history, groups={"All": ["*"]}).median.loc["All"].sum()
+    total = outlook(history, groups={"All": ["*"]}).expected.loc["All"].sum()
     assert total == pytest.approx(80 * 12_000 * np.exp(0.8**2 / 2), rel=0.07)  # the medians sum to 27 % less
 
 
@@ -83,8 +83,8 @@ def test_a_lagging_member_does_not_pull_the_others_back(made, level):
     grown = made("grown", level=10_000)
     grown.loc[66:, "value"] *= 2
     history = pd.concat([grown, made("B", seed=1), made("late", end="2019-04", level=level, seed=2)])
-    grouped, apart = (outlook(history, groups=groups).median.loc["grown"] for groups in ({"All": ["*"]}, {}))
-    assert grouped.values == pytest.approx(apart.values, rel=0.07)
+    grouped, apart = (outlook(history, groups=groups).expected.loc["grown"] for groups in ({"All": ["*"]}, {}))
+    assert (grouped > 0.93 * apart).all()
 
 
 def test_an_outlooks_tables_follow_its_settings_and_check_their_arguments(made):
@@ -131,7 +131,7 @@ def test_a_planned_closure_is_zero_and_demand_returns_after_it(made, panel, usua
     table = seen.table().query("series == 'A'")
     assert table.hi95[:3].tolist() == [0, 0, 0]
     assert table.forecast[3:].values == pytest.approx(usual[3:], rel=0.1)
-    assert seen.median.loc["All"].iloc[0] == pytest.approx(2.1 * usual[0], rel=0.08)
+    assert seen.expected.loc["All"].iloc[0] == pytest.approx(2.1 * usual[0], rel=0.08)
 
 
 @pytest.fixture
@@ -158,10 +158,10 @@ def test_a_driver_answers_what_if(made, flights, usual, given):
     history = made()
     history["value"] *= (flights.flights[:72] / 50) ** 0.5
     history = history.drop(index=3)
-    planned = outlook(history, drivers=given(flights)).median.values[0]
+    planned = outlook(history, drivers=given(flights)).expected.values[0]
     assert planned == pytest.approx(usual * (flights.flights[72:].values / 50) ** 0.5, rel=0.07)
     flights.loc[72:, "flights"] *= 4
-    assert outlook(history, drivers=given(flights)).median.values[0] == pytest.approx(2 * planned, rel=0.1)
+    assert outlook(history, drivers=given(flights)).expected.values[0] == pytest.approx(2 * planned, rel=0.1)
 
 
 def test_an_unrelated_driver_changes_nothing(made, flights):
@@ -183,7 +183,13 @@ def test_a_driver_that_stops_short_names_the_month(made, flights):
 def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores():
     rng, drawn = np.random.default_rng(0), []
     shape = 300, 14
-    spread = Distribution(rng.random((*shape, 9)).cumsum(2), rng.random(shape), rng.normal(size=(300, 60)), seed=0)
+    spread = Distribution.of(
+        rng.random((*shape, 9)).cumsum(2),
+        rng.random(shape),
+        rng.normal(size=(300, 60)),
+        seed=0,
+        past=np.ones((300, 24)),
+    )
     for threads in (1, 2):
         with threadpool_limits(threads):
             drawn.append(spread.paths(np.arange(300), np.arange(14)))
@@ -198,6 +204,6 @@ def test_quantiles_of_sorted_paths_are_numpys(chances):
 
 def test_with_no_levels_groups_and_totals_have_a_forecast_and_no_interval(panel):
     seen = footfall.outlook(panel, levels=[], groups={"All": ["*"]}, retrain=False)
-    assert list(seen.table()) == ["series", "month", "forecast"]
+    assert list(seen.table()) == ["series", "month", "forecast", "median"]
     assert seen.totals().forecast.tolist() == seen.totals(levels=[80]).forecast.tolist()
     assert seen.paths(months=0).shape == (7, 1000, 0)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from footfall import check
 from footfall.expectations.norms import Norms
-from footfall.history import as_of
+from footfall.history.panel import as_of
 from footfall.intake.merging import merge
 from footfall.settings.gate import Gate
 

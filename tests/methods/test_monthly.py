@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall import forecasting
 from footfall.distribution.prediction import Prediction
 from footfall.events import assess
 from footfall.methods import make, progress
@@ -41,7 +40,7 @@ def test_late_series_groups_and_parts_work_as_with_the_default_model(q_city):
     history = pd.concat([q_city[:48], q_city[:46].assign(series="Late")])
     outlook = footfall.outlook(history, model="seasonal-naive", groups={"Both": ["*"]})
     late, whole = q_city.value[[*range(36, 46), 34, 35]].to_numpy(), q_city.value[36:48].to_numpy()
-    np.testing.assert_allclose(outlook.median, [late, whole, late + whole])
+    np.testing.assert_allclose(outlook.expected, [late, whole, late + whole])
     year = outlook.total("2019-01", "2019-12").set_index("series").forecast
     assert year["Late"] == pytest.approx(late.sum())
     np.testing.assert_allclose(outlook.parts().iloc[:, 2:].sum(axis=1), outlook.table().forecast)
@@ -50,8 +49,8 @@ def test_late_series_groups_and_parts_work_as_with_the_default_model(q_city):
 def test_a_series_that_the_method_fails_on_is_reported_and_stops_nothing(q_city, caplog):
     history = pd.concat([q_city[:48], q_city[43:48].assign(series="New")])
     outlook = footfall.outlook(history, model="arima")
-    assert outlook.median.loc["New"].tolist()[7:] == q_city.value[43:48].tolist()
-    assert outlook.median.loc["Visitors"].tolist() == footfall.forecast(q_city[:48], model="arima").forecast.tolist()
+    assert outlook.expected.loc["New"].tolist()[7:] == q_city.value[43:48].tolist()
+    assert outlook.expected.loc["Visitors"].tolist() == footfall.forecast(q_city[:48], model="arima").forecast.tolist()
     assert outlook.replaced == ["New"]
     assert "needs 14 figures" in caplog.text
 
@@ -122,7 +121,7 @@ def test_the_monthly_run_imports_no_method_unless_one_is_chosen(q_city, tmp_path
 def test_the_report_names_the_method_and_the_series_that_it_failed_on(q_city):
     history = pd.concat([q_city, q_city[55:].assign(series="New")])
     settings = Settings.of(model="arima", detect=False)
-    outlook = forecasting.predict(history, forecasting.retrain(history, settings), settings)
+    outlook = footfall.outlook(history, model=settings.model)
     page = report(Contents(settings, history, outlook, assess(history, settings, outlook)))
     assert "The method “arima” was chosen" in page and "LSTM" not in page
     assert "for their forecast: New." in page

@@ -8,7 +8,9 @@ import pytest
 
 from footfall.events import assess
 from footfall.forecasting import predict, retrain
+from footfall.history.panel import Panel
 from footfall.report import Contents
+from footfall.history.panel import Panel
 from footfall.report.page import report
 from footfall.settings import Settings
 
@@ -36,8 +38,9 @@ def run():
 
     def contents(history, more=None, **settings):
         settings = Settings.of(retrain=False, **settings)
-        outlook = predict(history, retrain(history, settings), settings)
-        return Contents(settings, history, outlook, assess(history, settings, outlook), **(more or {}))
+        panel = Panel.of(history, settings)
+        outlook = predict(panel, retrain(panel))
+        return Contents(settings, history, outlook, assess(panel, settings, outlook), **(more or {}))
 
     return contents
 

@@ -51,7 +51,7 @@ def test_the_data_files_hold_the_forecast_unrounded(odd, made):
 
 def test_totals_and_impacts_add_up_from_their_months(odd, made):
     totals, impact = (pd.read_csv(io.BytesIO(made[name])).set_index("series") for name in ("totals.csv", "impact.csv"))
-    assert totals.forecast["故宫"].iloc[0] == pytest.approx(odd.outlook.median.loc["故宫"].sum())
+    assert totals.forecast["故宫"].iloc[0] == pytest.approx(odd.outlook.expected.loc["故宫"].sum())
     assert impact.actual["故宫"] == pytest.approx(odd.history.query("series == '故宫'").value.tail(12).sum())
 
 
@@ -74,7 +74,7 @@ def test_the_workbook_has_real_numbers_dates_and_a_chart(odd, made):
     book = sheets(made)
     rows = [row for row in book["Forecast"].values if row[0] == "故宫"]
     assert [row[1] for row in rows] == [datetime(2021, month, 1) for month in range(1, 13)]
-    assert [row[2] for row in rows] == pytest.approx(list(odd.outlook.median.loc["故宫"]))
+    assert [row[2] for row in rows] == pytest.approx(list(odd.outlook.expected.loc["故宫"]))
     assert {"Summary", "Totals", "Impact", "Impact by month", "Impact to date", "Recovery", "Parts"} <= set(
         book.sheetnames
     )

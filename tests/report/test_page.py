@@ -45,7 +45,7 @@ def test_q_citys_loss_is_given_with_its_interval_in_the_users_unit(run, read, q_
 def test_a_run_with_no_event_gets_a_whole_forecast_report(quiet, read):
     text = read(quiet)
     amount, low, high = figures(r"About (\S+) visits are expected in 2021.*? range is (\S+) to (\S+)\.", text)
-    assert low < amount < high and amount == pytest.approx(quiet.outlook.median.sum().sum(), rel=0.03)
+    assert low < amount < high and amount == pytest.approx(quiet.outlook.expected.sum().sum(), rel=0.03)
     assert "No disruption was found" in text and "no earlier forecast to compare" in text
     assert all(title in text for title in ("Forecast by month", "Why the forecast", "Track record", "Method"))
     assert not re.search("loss|lost", text, re.I)
@@ -170,7 +170,7 @@ def test_series_with_no_total_are_never_added_up(run, read, panel):
     contents = run(panel(["a", "b", "c"], shocks=HALVED), events=FLOOD)
     text = first_screen(read(contents))
     (amount,) = figures(r"About (\S+) visits are expected for c in 2021", text)
-    assert amount == pytest.approx(contents.outlook.median.loc["c"].sum(), rel=0.05)
+    assert amount == pytest.approx(contents.outlook.expected.loc["c"].sum(), rel=0.05)
     assert "largest of 3 series" in text and "clear loss in 3 of the 3 series" in text
 
 
@@ -276,7 +276,7 @@ def test_the_same_contents_give_the_same_bytes(quiet):
 
 
 def test_a_group_too_large_to_try_in_earlier_years_says_so(run, read, panel, monkeypatch):
-    monkeypatch.setattr("footfall.events.case.TRIED", 2)
+    monkeypatch.setattr("footfall.events.study.TRIED", 2)
     history = panel(list("ABC"), shocks=[("2020-01", "2020-12", 0.5)])
     text = read(run(history, events=FLOOD, groups={"Sites": ["*"]}))
     assert "but not for Sites" in text and "Over all series tried, in 6 such trials" in text

@@ -1,13 +1,17 @@
 """A forecast as a distribution: each month's quantiles, tied together into sample paths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.sparse import csc_array, csr_array
 from scipy.special import ndtri
 from threadpoolctl import ThreadpoolController
 
 from footfall.distribution.compiling import compiled
+from footfall.history.months import YEAR
 from footfall.history.panel import RECENT
 
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
@@ -15,6 +19,8 @@ STEP, MIDDLE = 0.65, 4
 SCORES = STEP * np.arange(-MIDDLE, MIDDLE + 1)
 FADING = 0.35  # the lasting parts of the errors at h and k months ahead correlate as (h / k) ** FADING
 SAMPLES = 1000
+SEASONING = 6, 24  # months of figures over which the point figure moves from the median to the mean
+BATCH = 64  # series whose paths are in memory at once
 _libraries = cache(ThreadpoolController)
 
 
@@ -55,11 +61,24 @@ def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return _values(np.ascontiguousarray(quantiles).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
 
 
+def _mean(quantiles: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Series x months: the mean over normal scores whose standard deviation is `reach`, by Gauss-Hermite quadrature."""
+    scores, weights = hermegauss(15)
+    months = (at(quantiles[:, month], scores * reach[:, month, None]) for month in range(reach.shape[1]))
+    return np.stack([(values * weights).sum(1) / weights.sum() for values in months], 1)
+
+
 def quantile(ordered: np.ndarray, chance: float | list[float]) -> np.ndarray:
     """Of samples sorted along the last axis. Sorting them first is several times as fast as np.quantile."""
     place = np.multiply(chance, ordered.shape[-1] - 1)
     low, high = ordered[..., np.floor(place).astype(int)], ordered[..., np.ceil(place).astype(int)]
     return np.asarray(low + place % 1 * (high - low))
+
+
+def add_into(sums: np.ndarray, weights: csc_array, paths: np.ndarray) -> None:
+    """Add some series' paths to those of the sums that hold them. `weights` is sums by those series."""
+    held = np.unique(weights.indices)
+    sums[held] += (weights[held] @ paths.reshape(len(paths), -1)).reshape(len(held), *paths.shape[1:])
 
 
 def tails(levels: tuple[float, ...]) -> dict[str, float]:
@@ -75,6 +94,33 @@ class Distribution:
     persistence: np.ndarray  # the share of each month's error that lasts into other months
     errors: np.ndarray  # series x past months, in standard deviations: series that erred together will again
     seed: int
+    centre: np.ndarray  # the point figure, which adds up over months and over series
+
+    @classmethod
+    def of(
+        cls, quantiles: np.ndarray, persistence: np.ndarray, errors: np.ndarray, seed: int, past: np.ndarray
+    ) -> Self:
+        """The point figure is each month's mean over the error that passes, with the error that lasts at its median.
+
+        These add up to the middle of a total's distribution. Medians would not: for a noisy series they sum to a
+        seventh less than it. The width of a young or long-shut series is ignorance and not noise, so there the point
+        figure stays near the median. `past` has the figures that the forecast was made from.
+        """
+        seasoned = np.interp((~np.isnan(past)).sum(1), SEASONING, (0, 1)) * ~(past[:, -YEAR:] == 0).all(1)
+        return cls(quantiles, persistence, errors, seed, _mean(quantiles, np.sqrt(1 - persistence) * seasoned[:, None]))
+
+    def mean(self) -> np.ndarray:
+        return _mean(self.quantiles, np.ones_like(self.persistence))
+
+    def scaled(self, factors: np.ndarray) -> Self:
+        """With each series and month multiplied by its factor."""
+        return replace(self, quantiles=self.quantiles * factors[..., None], centre=self.centre * factors)
+
+    def given(self, known: np.ndarray) -> Self:
+        """With no uncertainty where a figure is known. NaN is unknown."""
+        unknown = np.isnan(known)
+        quantiles = np.where(unknown[..., None], self.quantiles, known[..., None])
+        return replace(self, quantiles=quantiles, centre=np.where(unknown, self.centre, known))
 
     def bounds(self, probabilities: list[float]) -> np.ndarray:
         return at(self.quantiles, ndtri(probabilities))
@@ -108,6 +154,14 @@ class Distribution:
         out, ones = np.zeros((len(rows), 1 if summed else len(months), SAMPLES)), np.ones(scores.shape[:2])
         _draw(self.quantiles[cells], scores, scale * ones, shift * ones, out)
         return out
+
+    def sums(self, matrix: csr_array, months: np.ndarray, summed: bool = False) -> np.ndarray:
+        """The paths of weighted sums of the series. `matrix` has a row of weights for each sum."""
+        needed, weights = np.unique(matrix.indices), matrix.tocsc()
+        paths = np.zeros((matrix.shape[0], 1 if summed else len(months), SAMPLES))
+        for rows in (needed[start : start + BATCH] for start in range(0, len(needed), BATCH)):
+            add_into(paths, weights[:, rows], self.paths(rows, months, summed))
+        return paths
 
     @cached_property
     def _dice(self) -> np.ndarray:

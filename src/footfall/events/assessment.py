@@ -1,28 +1,32 @@
 """Which events to cost, and in what order."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from footfall import forecasting
 from footfall.errors import DataError, SettingsError
+from footfall.events.cache import CounterfactualCache
 from footfall.events.capacity import overload
-from footfall.events.case import LEAST_HISTORY, SHORTEST, Case
-from footfall.events.detection import disruptions, waves
+from footfall.events.controls import without_own_falls
+from footfall.events.detection import disruptions, waves, worth_costing
 from footfall.events.estimate import estimate
-from footfall.events.figures import between
-from footfall.events.memory import Memory
+from footfall.events.overtaking import Onset, uncosted
 from footfall.events.results import Assessment, Impact
+from footfall.events.study import LEAST_HISTORY, SHORTEST, EventStudy, countable
 from footfall.forecasting import Outlook
-from footfall.forecasting.groups import members
-from footfall.history import as_of, matching, require, tidy, within
-from footfall.history.panel import grid
+from footfall.history import names_in, require, tidy
+from footfall.history.months import months_between
+from footfall.history.panel import Panel
 from footfall.settings.events import UNNAMED, Events
 from footfall.settings.forecasting import Event
+
+EXPLAINED = 0.9  # of a total's loss: if the parts seen to fall lost less, its other parts are taken to have fallen too
 
 
 def impact(
@@ -35,10 +39,19 @@ def impact(
     controls: str | Sequence[str] = (),
     **settings: Any,
 ) -> Impact:
-    """What an event cost, or brought. `start` and `end` are months, as YYYY-MM or dates.
+    """What an event cost, or brought.
 
-    With no `end` it lasts at least 12 months and closes at recovery, or after 60. `series` are those that it hit, by
-    default all; `controls` are some that it did not.
+    Args:
+        history: A table of series, month and value, as `footfall.read` gives it.
+        start: The event's first month, as YYYY-MM or a date.
+        end: Its last. Without one it lasts at least 12 months, and closes at recovery or after 60.
+        name: What to call it.
+        series: The series or totals that it hit, by default all.
+        controls: Series that it did not hit, to narrow the interval.
+        **settings: Any setting of the forecast or of events, such as `closures` or `spend`.
+
+    Returns:
+        An Impact. Its `summary` has a row a series, with actual, expected, effect and their intervals.
     """
     series, controls = ([names] if isinstance(names, str) else list(names) for names in (series, controls))
     event = Event.of(name=name, start=start, end=end, series=series, controls=controls)
@@ -46,35 +59,51 @@ def impact(
 
 
 def measure(history: pd.DataFrame, event: Event, settings: Events) -> Impact:
-    """One event's impact. Later events in the settings keep their own share."""
-    history, figures = _prepared(history, settings)
-    later = [other for other in settings.events if other.start > event.start]
-    require_names(settings.model_copy(update={"events": (event, *later)}), list(figures.index))
-    asked, *others = _declared([event, *later], history, figures, settings)
+    """One event's impact. Of the settings' events, earlier ones are hidden and later ones keep their share."""
+    others = [other for other in settings.events if other.start != event.start]
+    settings, history = settings.model_copy(update={"events": (event, *others)}), tidy(history)
+    require_names(settings, names_in(history).tolist())
+    panel = Panel.of(history, settings)
+    asked, *later = _declared([event, *(other for other in others if other.start > event.start)], panel)
     if not asked.measurable:
         raise DataError(f"An event from {event.start} cannot be measured. {_available(asked)}")
-    cases = [asked, *(case for case in others if case.measurable)]
-    return _estimated(cases, Memory(), cache(lambda: _outlook(history, settings)))[event.name, event.start]
+    studies = [asked, *(study for study in later if study.measurable)]
+    return _estimated(studies, _disruptions(panel), CounterfactualCache(), None)[0]
 
 
 def assess(
-    history: pd.DataFrame, settings: Events, outlook: Outlook | None = None, kept: Mapping[str, bytes] | None = None
+    history: pd.DataFrame | Panel[Events],
+    settings: Events,
+    outlook: Outlook | None = None,
+    kept: Mapping[str, bytes] | None = None,
 ) -> Assessment:
-    """Every declared event that has begun or, with none declared, the disruptions that the history shows."""
-    history, figures = _prepared(history, settings)
-    begun = [event for event in settings.events if pd.Timestamp(event.start) <= figures.columns[-1]]
-    found, cases = pd.DataFrame(), _declared(sorted(begun, key=lambda event: event.start), history, figures, settings)
-    if settings.detect and not settings.events:
-        found, cases = _detected(history, figures, settings)
-    memory, measurable = Memory(kept or {}), [case for case in cases if case.measurable]
-    made = _estimated(measurable, memory, cache(lambda: outlook or _outlook(history, settings)))
-    impacts = tuple(made[case.event.name, case.event.start] for case in measurable)
+    """Cost every declared event that has begun or, with none declared, the disruptions that the history shows.
+
+    Args:
+        history: A table of series, month and value, or the Panel that was made of one under these settings.
+        settings: The events, and how to forecast.
+        outlook: The forecast of this history, from which coming recoveries and months over capacity are read.
+        kept: The `kept` files of an earlier assessment, which spare this one its retrainings.
+
+    Returns:
+        An Assessment, with an Impact for each event.
+    """
+    panel = history if isinstance(history, Panel) else Panel.of(history, settings)
+    begun = [event for event in settings.events if pd.Timestamp(event.start) <= panel.months[-1]]
+    detecting = settings.detect and not settings.events
+    found, listed = _disruptions(panel) if begun or detecting else pd.DataFrame(), pd.DataFrame()
+    if detecting:
+        listed, studies = _detected(found, panel)
+    else:
+        studies = _declared(sorted(begun, key=lambda event: event.start), panel)
+    files = CounterfactualCache(kept or {})
+    impacts = _estimated([study for study in studies if study.measurable], found, files, outlook)
     for each in impacts:  # worked out now, so that they are among the files to keep
         _ = outlook and each.recovery  # and this before the report takes up room
         _ = each.sensitivity, each.placebo
     capacity = overload(outlook, settings) if outlook else pd.DataFrame()
-    skipped = tuple(case.event for case in cases if not case.measurable and not case.detected)
-    return Assessment(impacts, found, capacity, skipped, memory.used)
+    skipped = tuple(study.event for study in studies if not study.measurable and not study.detected)
+    return Assessment(tuple(impacts), listed, capacity, skipped, files.used)
 
 
 def require_names(settings: Events, names: Sequence[str]) -> None:
@@ -89,25 +118,18 @@ def require_names(settings: Events, names: Sequence[str]) -> None:
             require(given, names, setting)
 
 
-def _prepared(history: pd.DataFrame, settings: Events) -> tuple[pd.DataFrame, pd.DataFrame]:
-    history = tidy(history)
-    figures = grid(history).loc[:, : as_of(history, settings.closures)]
-    return history, figures.mask(within(settings.closures, list(figures.index), figures.columns))
+def _disruptions(panel: Panel[Events]) -> pd.DataFrame:
+    """Those of the series and totals that are published."""
+    figures = pd.concat([pd.DataFrame(panel.counted, panel.leaves, panel.months), panel.totals])
+    return disruptions(figures[figures.index.isin(panel.hierarchy.published)])
 
 
-def _outlook(history: pd.DataFrame, settings: Events) -> Outlook:
-    return forecasting.predict(history, forecasting.retrain(history, settings), settings)
-
-
-def _declared(events: Sequence[Event], history: pd.DataFrame, figures: pd.DataFrame, settings: Events) -> list[Case]:
-    names = list(figures.index)
-    groups = members(settings.groups, names)
+def _declared(events: Sequence[Event], panel: Panel[Events]) -> list[EventStudy]:
+    studies, figures = [], countable(panel) if events else pd.DataFrame()
 
     def picked(patterns: Sequence[str]) -> pd.Index:
-        chosen = [part for name in matching(patterns, [*names, *groups]) for part in groups.get(name, [name])]
-        return figures.index[figures.index.isin(chosen)]
+        return pd.Index(panel.hierarchy.leaves_of(patterns), dtype=str, name="series")
 
-    cases = []
     for event in events:
         controls, hit = picked(event.controls), picked(event.series) if event.series else figures.index
         if len(both := hit.intersection(controls)) and (event.series or len(both) == len(hit)):
@@ -115,47 +137,72 @@ def _declared(events: Sequence[Event], history: pd.DataFrame, figures: pd.DataFr
                 f"{event.name} has {both[0]!r} both among its series and as a control. "
                 "A control is a series that the event did not touch: take it out of one of the two."
             )
-        least = between(pd.Timestamp(event.start), pd.Timestamp(event.end)) if event.end else SHORTEST - 1
+        least = months_between(pd.Timestamp(event.start), pd.Timestamp(event.end)) if event.end else SHORTEST - 1
         windows = pd.DataFrame({"first": 0, "least": least}, index=hit[~hit.isin(controls)])
-        cases.append(Case(event, False, settings, history, figures, windows, figures.loc[controls]))
-    for one, other in combinations(cases, 2):
+        counted = pd.DataFrame(panel.counted, panel.leaves, panel.months) if len(controls) else figures[:0]
+        studies.append(EventStudy(event, False, panel, figures, windows, without_own_falls(counted, controls)))
+    for one, other in combinations(studies, 2):
         if one.start == other.start and len(both := one.windows.index.intersection(other.windows.index)):
             raise SettingsError(
                 f"{one.event.name} and {other.event.name} both hit {both[0]!r} from {one.event.start}, so their "
                 "effects cannot be told apart. Make them one event, or give each its own series."
             )
-    return cases
+    return studies
 
 
-def _detected(history: pd.DataFrame, figures: pd.DataFrame, settings: Events) -> tuple[pd.DataFrame, list[Case]]:
-    found = disruptions(figures.mask(within(settings.ignore, list(figures.index), figures.columns)))
-    cases, names = [], pd.Series(None, index=found.index, dtype=str)
-    for wave in waves(found, figures.columns[-1]):
-        start = wave.start.min()
-        event = Event(name=f"{wave.start[wave.loss.idxmax()]:%Y-%m}", start=f"{start:%Y-%m}", series=tuple(wave.series))
-        offsets = {"first": wave.start, "least": wave.end}
-        windows = pd.DataFrame(
-            {key: figures.columns.get_indexer(months) for key, months in offsets.items()}, wave.series
+def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, list[EventStudy]]:
+    """The disruptions, each with the event that costs it; and those events."""
+    studies, names, figures = [], pd.Series(None, index=found.index, dtype=str), countable(panel)
+    # A total's fall is costed through its parts, and must not count twice toward the size of a wave.
+    weighed = found.assign(loss=found.loss * np.where(found.series.isin(panel.leaves), 1, 1e-3))
+    for wave in worth_costing(waves(weighed), panel.months[-1]):
+        falls = _of_leaves(found.loc[wave.index].set_index("series"), panel)
+        if falls.empty:
+            continue
+        start, name = falls.start.min(), f"{wave.start[wave.loss.idxmax()]:%Y-%m}"
+        event = Event(name=name, start=f"{start:%Y-%m}", series=tuple(falls.index))
+        offsets = {"first": panel.months.get_indexer(falls.start), "least": panel.months.get_indexer(falls.end)}
+        studies.append(
+            EventStudy(event, True, panel, figures, pd.DataFrame(offsets, falls.index) - panel.months.get_loc(start))
         )
-        cases.append(Case(event, True, settings, history, figures, windows - figures.columns.get_loc(start)))
-        names[wave.index] = event.name
-    return found.drop(columns="loss").assign(event=names), cases
+        names[wave.index] = name
+    return found.drop(columns="loss").assign(event=names), studies
 
 
-def _estimated(cases: list[Case], memory: Memory, outlook: Callable[[], Outlook]) -> dict[tuple[str, str], Impact]:
-    """The latest event first: each takes its share, and the earlier ones account for the rest."""
-    made, charged = {}, pd.DataFrame()
-    for case in sorted(cases, key=lambda case: case.start, reverse=True):
+def _of_leaves(wave: pd.DataFrame, panel: Panel[Events]) -> pd.DataFrame:
+    """A wave's leaves, in order. Remainders, and parts too noisy to show a fall, take the months of their total."""
+    hierarchy, falls = panel.hierarchy, [wave[wave.index.isin(panel.leaves)]]
+    for total in wave.index.intersection(list(hierarchy.members)):
+        parts = pd.Index(hierarchy.members[total])
+        if falls[0].loss.reindex(parts).sum() >= EXPLAINED * wave.loss[total]:
+            parts = parts.intersection(list(hierarchy.remainders))
+        falls.append(wave.loc[[total] * len(parts)].set_axis(parts))
+    joined = pd.concat(falls)
+    return joined[~joined.index.duplicated()].reindex(panel.leaves).dropna(subset="start")
+
+
+def _estimated(
+    studies: list[EventStudy], found: pd.DataFrame, files: CounterfactualCache, outlook: Outlook | None
+) -> list[Impact]:
+    """In the studies' order. The latest event is measured first, and the earlier ones account for the rest."""
+    if not studies:
+        return []
+    panel, charged, made = studies[0].panel, pd.DataFrame(), {}
+    later = list(uncosted(found, studies[0].figures))
+    forecast = cache(lambda: outlook or forecasting.predict(panel, forecasting.retrain(panel)))
+    for place, study in sorted(enumerate(studies), key=lambda pair: pair[1].start, reverse=True):
         # A control that a later event hit would carry that event's effect in a second time.
-        controls = case.controls.mask(charged.reindex_like(case.controls).notna())
-        result = estimate(replace(case, charged=charged, controls=controls), memory, outlook)
-        made[case.event.name, case.event.start] = result
-        charged = charged.add(result.tables.effects(), fill_value=0)
-    return made
+        controls = study.controls.mask(charged.reindex_like(study.controls).notna())
+        made[place] = estimate(replace(study, charged=charged, controls=controls), later, files, forecast)
+        if len(made) < len(studies):
+            actual, expected = made[place].tables.grids()
+            charged = charged.add(actual - expected, fill_value=0)
+            later.append(Onset.of(study.start, actual, expected, costed=True))
+    return [made[place] for place in range(len(studies))]
 
 
-def _available(case: Case) -> str:
-    months = case.figures.loc[case.hit].dropna(axis=1, how="all").columns
+def _available(study: EventStudy) -> str:
+    months = study.figures.loc[study.hit].dropna(axis=1, how="all").columns
     if len(months) <= LEAST_HISTORY:
         span = f", from {months[0]:%Y-%m} to {months[-1]:%Y-%m}" if len(months) else ""
         return f"It needs {LEAST_HISTORY} months before it, and there are only {len(months)} in all{span}. Add more."

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from footfall.events.figures import amounts, block
-from footfall.events.tables import BATCH
+from footfall.distribution.quantiles import BATCH
+from footfall.events.grids import amounts, block
 from footfall.forecasting import Outlook
 from footfall.settings.events import Events
 
 
 def overload(outlook: Outlook, settings: Events) -> pd.DataFrame:
-    """series, month, capacity, forecast, chance. One capacity for all is for each series, and not for their groups."""
+    """series, month, capacity, forecast, chance. One capacity for all is for each series, and not for their totals."""
     by_name = isinstance(settings.capacity, Mapping)
     room = amounts(
-        settings.capacity, [name for name in outlook.names if by_name or name not in outlook.groups]
+        settings.capacity, [name for name in outlook.names if by_name or name not in outlook.hierarchy.members]
     ).dropna()
     if room.empty:
         return pd.DataFrame()
@@ -27,7 +27,7 @@ def overload(outlook: Outlook, settings: Events) -> pd.DataFrame:
             "series": room.index.repeat(len(months)),
             "month": np.tile(months, len(room)),
             "capacity": room.to_numpy().repeat(len(months)),
-            "forecast": block(outlook.median, room.index, months).ravel(),
+            "forecast": block(outlook.expected, room.index, months).ravel(),
             "chance": np.concatenate(chances)[:, : len(months)].ravel(),
         }
     )

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from footfall.distribution.quantiles import quantile
-from footfall.events.figures import Floats, share
+from footfall.events.grids import share
+from footfall.history.months import Floats
 
 VERDICTS = ["loss", "gain", "too long", "unclear"]
 TAIL = 0.025

@@ -9,11 +9,12 @@ steadier in the past than it is.
 import numpy as np
 import pandas as pd
 
-from footfall.events.figures import Floats
+from footfall.history.months import YEAR, Floats, lagged
 
 YEARS = 10  # of history that the fit looks at
 LEAST = 12  # changes on the year before that a series must have for the fit
 STRAY = 3  # times a control's mean absolute change
+OWN_FALL = 0.7  # of how the other series stand: a control below it has troubles of its own
 CLIP = 0.5  # on a change in logs, so that one collapse does not decide the fit
 
 
@@ -36,6 +37,17 @@ def index_of(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     by_chance = 4 / np.maximum(known.sum(axis=1), 1)
     exponent = np.minimum(_ratio(moved, power), 1.5) * np.maximum(1 - _ratio(by_chance, explained), 0)
     return pd.DataFrame(np.exp(exponent[:, None] * (weights @ _steadied(levels, theirs))), past.index, controls.columns)
+
+
+def without_own_falls(figures: pd.DataFrame, controls: pd.Index) -> pd.DataFrame:
+    """The controls' rows, blank where one fell far below its last two years and the other series did not."""
+    values = figures.to_numpy()
+    best = np.fmax(lagged(values, YEAR), lagged(values, 2 * YEAR))
+    levels = pd.DataFrame(values / np.where(best > 0, best, np.nan), figures.index, figures.columns)
+    own = levels.loc[controls]
+    # Among few series the median is no second opinion, so the better half speaks.
+    others = levels.quantile(0.5, interpolation="higher").clip(upper=1)
+    return figures.loc[controls].mask(own < OWN_FALL * others)
 
 
 def _logs(values: Floats, before: int) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from footfall.events.figures import Floats, shifted
+from footfall.history.months import YEAR, Floats, lagged, shifted
 
 FALL = 0.3  # a month has fallen when it is this far below the year before
 LEAST_LOSS = 0.75  # in average months: a run of fallen months that loses less is no disruption
@@ -15,14 +15,14 @@ MOST = 3  # detected events to cost, as each takes retrainings
 BATCH = 5000  # series at a time
 
 
-def disruptions(figures: pd.DataFrame) -> pd.DataFrame:
+def disruptions(figures: pd.DataFrame, least_loss: float = LEAST_LOSS) -> pd.DataFrame:
     """series, start, end, percent and loss (both against the year before), from a table of series by month."""
-    parts = [_disruptions(figures.iloc[row : row + BATCH]) for row in range(0, len(figures), BATCH)]
+    parts = [_disruptions(figures.iloc[row : row + BATCH], least_loss) for row in range(0, max(len(figures), 1), BATCH)]
     return pd.concat(parts, ignore_index=True)
 
 
-def waves(found: pd.DataFrame, latest: pd.Timestamp) -> list[pd.DataFrame]:
-    """The disruptions worth costing, in sets that began together: the largest, and the largest of the past year."""
+def waves(found: pd.DataFrame) -> list[pd.DataFrame]:
+    """The disruptions in sets that began together, the largest first."""
     sets: list[pd.DataFrame] = []
     while len(found):
         starts = found.groupby("start").loss.sum()
@@ -31,12 +31,16 @@ def waves(found: pd.DataFrame, latest: pd.Timestamp) -> list[pd.DataFrame]:
         together = found.start.between(shifted(peak, -SAME_EVENT), shifted(peak, SAME_EVENT))
         sets.append(found[together].drop_duplicates("series"))
         found = found[~together]
-    sets.sort(key=lambda wave: -wave.loss.sum())
-    recent = [wave for wave in sets[MOST:] if wave.start.max() > shifted(latest, -12)]
+    return sorted(sets, key=lambda wave: -wave.loss.sum())
+
+
+def worth_costing(sets: list[pd.DataFrame], latest: pd.Timestamp) -> list[pd.DataFrame]:
+    """The largest waves, and the largest other one of the past year."""
+    recent = [wave for wave in sets[MOST:] if wave.start.max() > shifted(latest, -YEAR)]
     return sets[:MOST] + recent[:1]
 
 
-def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
+def _disruptions(figures: pd.DataFrame, least_loss: float) -> pd.DataFrame:
     values = figures.to_numpy()
     before = _years_back(values, 1)
     usual = _usual(values)
@@ -68,7 +72,7 @@ def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     runs = grouped[["actual", "before", "earlier", "size", "surprise"]].sum()
     runs = runs.join(grouped.agg(row=("row", "first"), start=("month", "min"), end=("month", "max"), n=("row", "size")))
     runs = runs[
-        (runs["size"] >= LEAST_LOSS)
+        (runs["size"] >= least_loss)
         & (runs.surprise >= LEAST_SURPRISE * np.sqrt(runs.n))
         & (runs.actual < 0.85 * runs.earlier)  # otherwise last year was the odd one
     ]
@@ -89,7 +93,7 @@ def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
 
 
 def _years_back(values: Floats, years: int) -> Floats:
-    return np.pad(values, ((0, 0), (12 * years, 0)), constant_values=np.nan)[:, : values.shape[1]]
+    return lagged(values, YEAR * years) if years else values
 
 
 def _usual(values: Floats) -> Floats:

@@ -1,95 +1,119 @@
 """One event's impact."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import cache as once
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from footfall.events import robustness
-from footfall.events.case import LONGEST, Case, Sides
+from footfall.events.cache import CounterfactualCache
 from footfall.events.comparison import NEAR_ZERO
 from footfall.events.counterfactual import Counterfactual
-from footfall.events.figures import Places, alike, run_of, share, shifted
-from footfall.events.memory import Memory
+from footfall.events.grids import alike, share
 from footfall.events.money import priced
+from footfall.events.overtaking import Onset, overtaken_at
 from footfall.events.recovery import HOLDS, marks, progress, recovered
 from footfall.events.results import Impact
+from footfall.events.study import LONGEST, Contrast, EventStudy
 from footfall.events.tables import Tables
 from footfall.forecasting import Outlook
-from footfall.history import within
+from footfall.history.months import Flags, Indices, month_range, shifted
+from footfall.history.status import Status
 
 SHORT = 24  # months of history below which an estimate is marked
 
 
-def estimate(asked: Case, memory: Memory, outlook: Callable[[], Outlook]) -> Impact:
+def estimate(
+    asked: EventStudy, later: Sequence[Onset], cache: CounterfactualCache, outlook: Callable[[], Outlook]
+) -> Impact:
     # Always the whole 60 months, so that the paths do not change as the event goes on.
-    reach = run_of(asked.start, LONGEST)
+    reach = month_range(asked.start, LONGEST)
     past = asked.before(asked.start)
-    model = memory.model(past.history, past.settings)
+    model = cache.model(past)
     counterfactual = asked.counterfactual(past, model, reach)
-    case = asked.among(asked.hit, counterfactual)
-    tried = replace(case, history=past.history).largest()
+    study = asked.among(asked.hit, counterfactual)
+    tried = study.largest()
     del past  # it may be half of a very large history
-    first, closes = case.windows["first"].to_numpy(), _closes(case, counterfactual)
-    last = np.minimum(closes, case.elapsed - 1)
-    sides = case.sides(counterfactual.expected(case.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last)
-    tables = Tables(case, sides, counterfactual)
-    summary = priced(tables.total().join(_details(case, sides, closes), on="series"), tables)
+    overtaken = overtaken_at(study, counterfactual.expected(study.hit), later)
+    first, closes = (
+        study.windows["first"].to_numpy(),
+        np.minimum(_closes(study, counterfactual, overtaken), overtaken - 1),
+    )
+    last = np.minimum(closes, study.elapsed - 1)
+    contrast = study.contrast(
+        counterfactual.expected(study.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last
+    )
+    tables = Tables(study, contrast, counterfactual)
+    summary = priced(tables.total().join(_details(study, contrast, closes, overtaken), on="series"), tables)
+    makers: dict[str, Callable[[], pd.DataFrame]] = {
+        "summary": lambda: summary,
+        "left_out": partial(_left_out, asked, study, contrast),
+        "estimated": partial(_estimated, study, contrast),
+        "recovery": partial(progress, study, counterfactual, overtaken, summary.series, outlook),
+        "sensitivity": partial(robustness.sensitivity, tried, cache, model, counterfactual, pd.Series(last, study.hit)),
+        "placebo": partial(robustness.placebo, tried, cache),
+    }
+    made = {name: once(make) for name, make in makers.items()}
     return Impact(
-        case.event,
-        case.detected,
-        summary,
-        _left_out(asked, case, sides),
-        tuple(case.controls.index),
-        tables,
-        partial(progress, case, counterfactual, summary.series, outlook),
-        partial(robustness.sensitivity, tried, memory, model, counterfactual, pd.Series(last, case.hit)),
-        partial(robustness.placebo, tried, memory),
+        study.event, study.detected, tuple(study.controls.index), tables, study.panel.hierarchy.published, made
     )
 
 
-def _closes(case: Case, counterfactual: Counterfactual) -> Places:
+def _closes(study: EventStudy, counterfactual: Counterfactual, overtaken: Indices) -> Indices:
     """The last month of each series' window, counted from the event's start."""
-    first, least = case.windows.to_numpy().T
-    if case.event.end:
+    first, least = study.windows.to_numpy().T
+    if study.event.end:
         return np.asarray(least)
-    watched = run_of(case.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
-    actual, before = case.own(case.everyone(watched)) - case.later(watched), case.own(case.pre_event(len(watched)))
-    expected, band = marks(counterfactual.expected(case.hit), counterfactual.band(case.hit), before)
+    watched = month_range(study.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
+    actual, before = study.actual(watched) - study.later(watched), study.own(study.pre_event(len(watched)))
+    actual[np.arange(len(watched)) >= overtaken[:, None]] = np.nan
+    expected, band = marks(counterfactual.expected(study.hit), counterfactual.band(study.hit), before)
     back, _ = recovered(actual, expected, band, before, first, least)
     return np.where(back < 0, LONGEST, np.maximum(least, back - 1))
 
 
-def _details(case: Case, sides: Sides, closes: Places) -> pd.DataFrame:
-    hit, count = len(case.hit), len(sides.months)
-    ongoing, capped = case.with_any(np.c_[closes.clip(max=LONGEST - 1) >= case.elapsed, closes >= LONGEST]).T
-    now, then = (case.with_totals(side) for side in alike(case.everyone(sides.months), case.pre_event(count)))
-    comparable = sides.counted & ~np.isnan(then)
+def _details(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: Indices) -> pd.DataFrame:
+    hit, count = len(study.hit), len(contrast.months)
+    states = {"ongoing": closes.clip(max=LONGEST - 1) >= study.elapsed, "capped": closes >= LONGEST}
+    states["overtaken"] = (closes == overtaken - 1) & ((closes < study.windows.least) | (not study.event.end))
+    flags = study.with_any(np.column_stack(list(states.values()))).T
+    now, then = (study.with_totals(side) for side in alike(study.everyone(contrast.months), study.pre_event(count)))
+    comparable = contrast.counted & ~np.isnan(then)
     now, then = (np.where(comparable.any(axis=1), side.sum(axis=1, where=comparable), np.nan) for side in (now, then))
-    least = NEAR_ZERO * case.usual[:, 0] * comparable.sum(axis=1)
-    known = case.figures.loc[case.hit, : shifted(case.start, -1)].count(axis=1).to_numpy()
+    least = NEAR_ZERO * study.usual[:, 0] * comparable.sum(axis=1)
+    known = study.figures.loc[study.hit, : shifted(study.start, -1)].count(axis=1).to_numpy()
     return pd.DataFrame(
         {
-            "months_left_out": case.with_any((sides.window & ~sides.counted)[:hit]).sum(axis=1),
-            "status": np.select([ongoing, capped], ["ongoing", "capped"], "ended" if case.event.end else "recovered"),
+            "months_left_out": study.with_any((contrast.window & ~contrast.counted)[:hit]).sum(axis=1),
+            "status": np.select(list(flags), list(states), "ended" if study.event.end else "recovered"),
             "pre_event": then,
             "against_pre_event": now - then,
             "against_pre_event_percent": share(now - then, then, least),
-            "later_events": case.with_sums(case.later(sides.months) * sides.counted[:hit]).sum(axis=1),
-            "short": case.with_any(known[:, None] < SHORT)[:, 0],
+            "later_events": study.with_sums(study.later(contrast.months) * contrast.counted[:hit]).sum(axis=1),
+            "short": study.with_any(known[:, None] < SHORT)[:, 0],
         },
-        index=case.names,
+        index=study.names,
     )
 
 
-def _left_out(asked: Case, case: Case, sides: Sides) -> pd.DataFrame:
-    hit, names = len(case.hit), pd.Index(case.hit)
-    reported = sides.counted[:hit].sum(axis=1) > 0
-    row, column = np.nonzero((sides.window & ~sides.counted)[:hit] & reported[:, None])
-    closed = within(case.settings.closures, case.hit, sides.months)[row, column]
-    months = {"series": names[row], "month": sides.months[column], "reason": np.where(closed, "closure", "missing")}
+def _cells(study: EventStudy, flags: Flags, contrast: Contrast) -> Flags:
+    """Of a grid of the whole panel, the series that were hit in the event's months."""
+    return np.asarray(study.own(flags)[:, study.panel.months.get_indexer(contrast.months)])
+
+
+def _estimated(study: EventStudy, contrast: Contrast) -> pd.DataFrame:
+    row, column = np.nonzero(_cells(study, study.panel.awaited, contrast) & contrast.counted[: len(study.hit)])
+    return pd.DataFrame({"series": pd.Index(study.hit)[row], "month": contrast.months[column]})
+
+
+def _left_out(asked: EventStudy, study: EventStudy, contrast: Contrast) -> pd.DataFrame:
+    hit, names = len(study.hit), pd.Index(study.hit)
+    reported = contrast.counted[:hit].sum(axis=1) > 0
+    row, column = np.nonzero((contrast.window & ~contrast.counted)[:hit] & reported[:, None])
+    closed = _cells(study, study.panel.status == Status.CLOSED, contrast)[row, column]
+    months = {"series": names[row], "month": contrast.months[column], "reason": np.where(closed, "closure", "missing")}
     whole = {"no history": asked.windows.index.difference(names), "no figures": names[~reported]}
     parts = [pd.DataFrame({"series": series, "reason": reason}) for reason, series in whole.items()]
     return pd.concat([pd.DataFrame(months), *parts], ignore_index=True)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from footfall.events.case import LONGEST, Case
 from footfall.events.comparison import NEAR_ZERO
 from footfall.events.counterfactual import Counterfactual
-from footfall.events.figures import Flags, Floats, Places, alike, between, block, run_of, share
+from footfall.events.grids import alike, block, share
+from footfall.events.study import LONGEST, EventStudy
 from footfall.forecasting import Outlook
+from footfall.history.months import Flags, Floats, Indices, month_range, months_between
 
 CLOSE = 0.05  # within this share of expected counts as back
 HOLDS = 6  # months for which a recovery must hold
@@ -18,8 +19,8 @@ LATEST = 3  # months that make up "now"
 
 
 def recovered(
-    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Places, least: Places
-) -> tuple[Places, Flags]:
+    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Indices, least: Indices
+) -> tuple[Indices, Flags]:
     """For each series, the column from which it is back (or -1), and whether it was ever away.
 
     A series is back when it is close to expected. Years on, expected is itself vague, so a series inside `band` is
@@ -35,8 +36,8 @@ def recovered(
 
 
 def _recovered(
-    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Places, least: Places
-) -> tuple[Places, Flags]:
+    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Indices, least: Indices
+) -> tuple[Indices, Flags]:
     count, length = actual.shape
     month, row = np.arange(length), np.arange(count)[:, None]
     opening = (month >= first[:, None]) & (month <= least[:, None])
@@ -51,7 +52,7 @@ def _recovered(
     total = np.pad(np.cumsum(np.nan_to_num(margin), axis=1), ((0, 0), (1, 0)))
     last_known = np.where(known, month, -1).max(axis=1, keepdims=True)
 
-    def back_until(stop: Places) -> Flags:
+    def back_until(stop: Indices) -> Flags:
         return total[row, np.minimum(stop, length)] >= total[:, :-1]
 
     begun = np.cumsum(known & (month >= first[:, None]), axis=1) > 1
@@ -68,39 +69,48 @@ def marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Fl
 
 
 def progress(
-    case: Case, counterfactual: Counterfactual, names: pd.Series, outlook: Callable[[], Outlook]
+    study: EventStudy,
+    counterfactual: Counterfactual,
+    overtaken: Indices,
+    names: pd.Series,
+    outlook: Callable[[], Outlook],
 ) -> pd.DataFrame:
     """The recovery table."""
-    known = between(case.start, case.figures.columns[-1]) + 1
-    ahead = outlook().median
-    months = run_of(case.start, max(known + ahead.shape[1], LONGEST))
-    figures = case.everyone(months)
-    figures[:, known:] = block(ahead, case.figures.index, months[known:])
-    actual, latest = case.own(figures) - case.later(months), slice(max(known - LATEST, 0), known)
+    known = months_between(study.start, study.figures.columns[-1]) + 1
+    ahead = outlook().in_full().expected
+    months = month_range(study.start, max(known + ahead.shape[1], LONGEST))
+    figures = study.everyone(months)
+    figures[:, known:] = block(ahead, study.figures.index, months[known:])
+    actual, latest = study.own(figures) - study.later(months), slice(max(known - LATEST, 0), known)
+    # Nothing after a series is overtaken says how it stands against this event, and nor does it for its totals.
+    lost = np.arange(len(months)) >= overtaken[:, None]
+    lost = study.with_sums(lost * study.usual[: len(study.hit)]) > 0.5 * study.with_sums(study.usual[: len(study.hit)])
 
     def totalled(own: Floats) -> Floats:
-        return case.with_totals(figures, np.where(np.isnan(actual), np.nan, own))
+        return study.with_totals(figures, np.where(np.isnan(actual), np.nan, own))
 
     def level(top: Floats, bottom: Floats) -> Floats:
         top, bottom = (np.nansum(side, axis=1) for side in alike(top, bottom))
-        return share(top, bottom, NEAR_ZERO * case.usual[:, 0])
+        return share(top, bottom, NEAR_ZERO * study.usual[:, 0])
 
-    before = case.pre_event(len(months))
-    of_pre_event = level(*(case.with_totals(side) for side in alike(figures[:, latest], before[:, latest])))
-    expected, band = marks(counterfactual.expected(case.hit), counterfactual.band(case.hit), case.own(before))
-    # For a group the ends are summed, which is generous, but here the band is only a tolerance.
+    before = study.pre_event(len(months))
+    of_pre_event = level(*(study.with_totals(side) for side in alike(figures[:, latest], before[:, latest])))
+    expected, band = marks(counterfactual.expected(study.hit), counterfactual.band(study.hit), study.own(before))
+    # For a total the ends are summed, which is generous, but here the band is only a tolerance.
     band = np.stack([totalled(band[..., end]) for end in (0, 1)], axis=-1)
-    expected, before = totalled(expected), case.with_totals(np.where(np.isnan(figures), np.nan, before))
-    now = case.with_totals(figures, actual)
-    members = case.with_sums(np.ones((len(case.hit), 1)))
-    first, least = (case.with_sums(case.windows.to_numpy()) // members).astype(int).T
+    expected, before = totalled(expected), study.with_totals(np.where(np.isnan(figures), np.nan, before))
+    now = np.where(lost, np.nan, study.with_totals(figures, actual))
+    members = study.with_sums(np.ones((len(study.hit), 1)))
+    first, least = (study.with_sums(study.windows.to_numpy()) // members).astype(int).T
     back, away = recovered(now[:, :known], expected[:, :known], band[:, :known], before[:, :known], first, least)
     foreseen, _ = recovered(now, expected, band, before, first, least)
     month = np.where(back >= 0, back, foreseen)
-    states = {"unaffected": ~away, "recovered": back >= 0, "forecast": foreseen >= known, "unconfirmed": foreseen >= 0}
+    month = np.where(lost[:, -1] & (back < 0), lost.argmax(1), month)
+    states = {"unaffected": ~away, "recovered": back >= 0, "overtaken": lost[:, -1]}
+    states |= {"forecast": foreseen >= known, "unconfirmed": foreseen >= 0}
     table = pd.DataFrame(
         {
-            "series": case.names,
+            "series": study.names,
             "of_pre_event": of_pre_event,
             "of_expected": level(now[:, latest], expected[:, latest]) if known <= LONGEST else np.nan,
             "state": np.select(list(states.values()), list(states), "not in sight"),

@@ -1,7 +1,7 @@
 """What an estimate holds.
 
-Months are first-of-month timestamps. Series come in the history's order, then the declared groups. A group's
-effect is the sum of its members'; a member that is untouched, or has recovered, counts as itself on both sides.
+Months are first-of-month timestamps. Series come in the history's order, then the declared groups. A total's
+effect is the sum of its parts'; a part that is untouched, or has recovered, counts as itself on both contrast.
 Percentages run from -100 up, and a loss is negative.
 
 Every *comparison* (a row of `summary`, `monthly`, `cumulative` or `yearly`) has these columns:
@@ -16,9 +16,10 @@ Every *comparison* (a row of `summary`, `monthly`, `cumulative` or `yearly`) has
                                 "unclear", or "too long" when the window is too long to say anything
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import pandas as pd
 
@@ -35,38 +36,54 @@ class Impact:
 
     detected: bool
 
-    summary: pd.DataFrame
-    """A comparison for each series over its window, and:
-
-        series, start, end      the window's first month and the last that was counted; they can differ between series
-        months                  how many months were counted
-        months_left_out         how many were not; `left_out` lists them
-        status                  "ongoing", "ended" (as declared), "recovered" or "capped" (at 60 months)
-        pre_event               the same calendar months in the year before the event, where those are known
-        against_pre_event       the plain shortfall against those months, with against_pre_event_percent
-        later_events            the effect charged to later events in these months; `expected` includes it
-        money                   effect x unit_size x spend, with money_lo95 and money_hi95; NaN without a spend
-        short                   whether under 24 months came before the event
-    """
-
-    left_out: pd.DataFrame
-    """series, month, reason: "missing" or "closure" for a month; "no history" (before the event) or "no figures"
-    (during it) for a whole series, whose month is then NaT."""
-
     controls: tuple[str, ...]
     """The control series that were used."""
 
     tables: Tables = field(repr=False)
     """`tables.periods(names)` gives monthly, cumulative and yearly for a few of very many series."""
 
-    # Each of these costs retrainings, so it is worked out when first asked for.
-    _recovery: Callable[[], pd.DataFrame] = field(repr=False)
-    _sensitivity: Callable[[], pd.DataFrame] = field(repr=False)
-    _placebo: Callable[[], pd.DataFrame] = field(repr=False)
+    _names: list[str] = field(repr=False)  # that its tables may have rows for, in order
+    _makers: Mapping[str, Callable[[], pd.DataFrame]] = field(repr=False)  # some cost retrainings, so they wait
+
+    def in_full(self) -> Self:
+        """With the rows that only the report shows: remainders, and the sums of all series and by key column."""
+        return replace(self, _names=list(dict.fromkeys([*self._names, *self.tables.study.panel.hierarchy.names])))
+
+    def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        places = pd.Series(pd.Index(self._names).get_indexer(table.series))
+        return table.iloc[places[places >= 0].sort_values(kind="stable").index].reset_index(drop=True)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A comparison for each series over its window, and:
+
+        series, start, end      the window's first month and the last that was counted; they can differ between series
+        months                  how many months were counted
+        months_left_out         how many were not; `left_out` lists them
+        status                  "ongoing", "ended" (as declared), "recovered", "overtaken" (by a larger event) or
+                                "capped" (at 60 months)
+        pre_event               the same calendar months in the year before the event, where those are known
+        against_pre_event       the plain shortfall against those months, with against_pre_event_percent
+        later_events            the effect charged to later events in these months; `expected` includes it
+        money                   effect x unit_size x spend, with money_lo95 and money_hi95; NaN without a spend
+        short                   whether under 24 months came before the event
+        """
+        return self._shown(self._makers["summary"]())
+
+    @cached_property
+    def left_out(self) -> pd.DataFrame:
+        """series, month, reason: "closure" for a month, or "missing" if it is one of over a year without figures;
+        "no history" (before the event) or "no figures" (during it) for a whole series, whose month is then NaT."""
+        return self._shown(self._makers["left_out"]())
+
+    @cached_property
+    def estimated(self) -> pd.DataFrame:
+        """series, month: the figures that were not reported, and are counted at an estimate."""
+        return self._shown(self._makers["estimated"]())
 
     @cached_property
     def _periods(self) -> Periods:
-        return self.tables.periods(self.summary.series)
+        return Periods(*map(self._shown, self.tables.periods(self.summary.series)))
 
     @property
     def monthly(self) -> pd.DataFrame:
@@ -91,10 +108,10 @@ class Impact:
         of_pre_event        the latest three months, as a percentage of the same months before the event (100: level)
         of_expected         the same against the counterfactual; NaN once that is over 60 months old
         state               "recovered", "unconfirmed" (back, but not yet for six months), "forecast" (to recover),
-                            "not in sight" or "unaffected"
-        month               since when it is back, or when it is forecast to be; otherwise NaT
+                            "overtaken", "not in sight" or "unaffected"
+        month               since when it is back, when it is forecast to be, or when it was overtaken; otherwise NaT
         """
-        return self._recovery()
+        return self._shown(self._makers["recovery"]())
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
@@ -106,7 +123,7 @@ class Impact:
 
         A variant that cannot be had (too little history, no retraining, no controls) has no rows.
         """
-        return self._sensitivity()
+        return self._shown(self._makers["sensitivity"]())
 
     @cached_property
     def placebo(self) -> pd.DataFrame:
@@ -114,7 +131,7 @@ class Impact:
 
         series, start, end, actual, expected, lo95, hi95, percent, false_alarm. Empty if the history is too short.
         """
-        return self._placebo()
+        return self._shown(self._makers["placebo"]())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The comparisons of one estimate: in all, and by month, cumulative and by year."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from footfall.distribution.quantiles import SAMPLES
-from footfall.events.case import Case, Sides
+from footfall.distribution.quantiles import BATCH, SAMPLES, add_into
 from footfall.events.comparison import VERDICTS, compare
 from footfall.events.counterfactual import Counterfactual
-from footfall.events.figures import Flags, Floats, Places
+from footfall.events.study import Contrast, EventStudy
+from footfall.history.months import Flags, Floats, Indices
 
-BATCH = 32  # series whose paths are in memory at once
+KEPT = 64  # of the largest totals, whose monthly paths are drawn along with those of any other
 
 Columns = dict[str, NDArray[Any]]
 
@@ -30,25 +30,29 @@ class Periods(NamedTuple):
 class Tables:
     """Periods cost a hundred times what a total does, so they are worked out for the series asked for."""
 
-    case: Case
-    sides: Sides
+    study: EventStudy
+    contrast: Contrast
     counterfactual: Counterfactual
+    _monthly: dict[int, Floats] = field(default_factory=dict, repr=False)  # totals' paths, by their place
 
     def total(self) -> pd.DataFrame:
-        sides, rows = self.sides, np.arange(len(self._names))
-        counted = sides.counted.sum(axis=1, keepdims=True)
-        actual, expected = (side.sum(axis=1, keepdims=True) for side in (sides.actual, sides.expected))
-        usual, ahead = self.case.usual * counted, sides.counted.shape[1] - sides.counted[:, ::-1].argmax(1)[:, None]
-        parts = (
-            compare(actual[batch], expected[batch], paths, usual[batch], ahead[batch], self.case.settings.levels)
-            for batch, paths in self._paths(rows, summed=True)
+        contrast, rows = self.contrast, np.arange(len(self._names))
+        counted = contrast.counted.sum(axis=1, keepdims=True)
+        actual, expected = (side.sum(axis=1, keepdims=True) for side in (contrast.actual, contrast.expected))
+        usual, ahead = (
+            self.study.usual * counted,
+            contrast.counted.shape[1] - contrast.counted[:, ::-1].argmax(1)[:, None],
         )
-        span = self._span(sides.window[:, None]) | {"end": self._span(sides.counted[:, None])["end"]}
+        parts = (
+            compare(actual[batch], expected[batch], paths, usual[batch], ahead[batch], self.study.settings.levels)
+            for batch, paths in self._whole_windows()
+        )
+        span = self._span(contrast.window[:, None]) | {"end": self._span(contrast.counted[:, None])["end"]}
         return self._table(rows, _joined(parts), 0, counted > 0, **span, months=counted)
 
     def periods(self, names: Sequence[str]) -> Periods:
-        sides, months, rows = self.sides, self.sides.months, np.flatnonzero(self._names.isin(names))
-        year = (months.year - (months.month < self.case.settings.year_starts)).to_numpy()
+        contrast, months, rows = self.contrast, self.contrast.months, np.flatnonzero(self._names.isin(names))
+        year = (months.year - (months.month < self.study.settings.year_starts)).to_numpy()
         years, new_year = np.unique(year, return_index=True)
 
         def along(values: NDArray[Any], join: np.ufunc = np.add) -> Floats:
@@ -56,14 +60,14 @@ class Tables:
             runs = join.accumulate(values, 1), join.reduceat(values, new_year, 1)
             return np.concatenate([values, *runs], 1, dtype=float)
 
-        def compared(batch: Places, paths: Floats) -> Columns:
-            usual = self.case.usual[batch] * sides.counted[batch]
-            actual, expected = along(sides.actual[batch]), along(sides.expected[batch])
-            return compare(actual, expected, along(paths), along(usual), ahead, self.case.settings.levels)
+        def compared(batch: Indices, paths: Floats) -> Columns:
+            usual = self.study.usual[batch] * contrast.counted[batch]
+            actual, expected = along(contrast.actual[batch]), along(contrast.expected[batch])
+            return compare(actual, expected, along(paths), along(usual), ahead, self.study.settings.levels)
 
         ahead = along(np.arange(1, len(months) + 1)[None], np.maximum)
-        columns = _joined(compared(*batch) for batch in self._paths(rows, summed=False))
-        counted, count = sides.counted[rows], len(months)
+        columns = _joined(compared(*batch) for batch in self._by_month(rows))
+        counted, count = contrast.counted[rows], len(months)
         in_year = counted[:, None, :] & (years[:, None] == year)
         yearly = {"year": years, **self._span(in_year), "months": in_year.sum(axis=2)}
         return Periods(
@@ -72,46 +76,64 @@ class Tables:
             self._table(rows, columns, 2 * count, in_year.any(axis=2), **yearly),
         )
 
-    def effects(self) -> pd.DataFrame:
-        """Series by month; NaN in a month that is not counted."""
-        effects = np.where(self.sides.counted, self.sides.actual - self.sides.expected, np.nan)
-        return pd.DataFrame(effects, self._names, self.sides.months)
+    def grids(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Actual and expected, of the series that were hit by month; NaN in a month that is not counted."""
+        contrast, hit = self.contrast, self.study.hit
+        actual, expected = (
+            np.where(contrast.counted, side, np.nan)[: len(hit)] for side in (contrast.actual, contrast.expected)
+        )
+        return pd.DataFrame(actual, hit, contrast.months), pd.DataFrame(expected, hit, contrast.months)
 
-    def drawn(self, rows: Places, summed: bool) -> Iterator[tuple[Places, Floats]]:
+    def drawn(self, rows: Indices, summed: bool) -> Iterator[tuple[Indices, Floats]]:
         """The paths of those of the series that were hit, a batch at a time."""
-        later = self.case.later(self.sides.months, self._names[rows])
+        later = self.study.later(self.contrast.months, self._names[rows])
         for places in _batches(np.arange(len(rows))):
             batch = rows[places]
-            yield batch, self.counterfactual.paths(self._names[batch], self.sides.counted[batch], later[places], summed)
+            yield (
+                batch,
+                self.counterfactual.paths(self._names[batch], self.contrast.counted[batch], later[places], summed),
+            )
 
     @cached_property
     def _names(self) -> pd.Index:
-        return pd.Index(self.case.names)
+        return pd.Index(self.study.names)
 
-    @cached_property
-    def _groups(self) -> Floats:
-        """Their paths. Members outside their windows have none, and count as themselves."""
-        hit, members = len(self.case.hit), self.case.membership.tocsc()
-        paths = (self.sides.actual[hit:] - members @ self.sides.actual[:hit])[:, :, None].repeat(SAMPLES, 2)
-        for batch, drawn in self.drawn(np.flatnonzero(members.sum(axis=0)), summed=False):
-            groups = np.unique(members[:, batch].indices)
-            paths[groups] += (members[:, batch][groups] @ drawn.reshape(len(batch), -1)).reshape(-1, *paths.shape[1:])
-        return np.asarray(np.maximum(paths, 0))
+    def _untouched(self, totals: Indices) -> Floats:
+        """What those totals hold, month by month, beside the members that are inside their windows."""
+        hit, actual = len(self.study.hit), self.contrast.actual
+        return np.asarray(actual[hit + totals] - self.study.membership[totals] @ actual[:hit])
 
-    def _paths(self, rows: Places, summed: bool) -> Iterator[tuple[Places, Floats]]:
-        hit = len(self.case.hit)
-        yield from self.drawn(rows[rows < hit], summed)
+    def _whole_windows(self) -> Iterator[tuple[Indices, Floats]]:
+        """Every name's paths, summed over its window. Each series is drawn once, for itself and for its totals."""
+        hit, totals, members = len(self.study.hit), np.arange(len(self.study.totals)), self.study.membership.tocsc()
+        sums = self._untouched(totals).sum(1)[:, None, None].repeat(SAMPLES, 2)
+        for batch, paths in self.drawn(np.arange(hit), summed=True):
+            add_into(sums, members[:, batch], paths)
+            yield batch, paths
+        yield hit + totals, sums.clip(0)
+
+    def _by_month(self, rows: Indices) -> Iterator[tuple[Indices, Floats]]:
+        hit, membership = len(self.study.hit), self.study.membership
+        yield from self.drawn(rows[rows < hit], summed=False)
+        if wanted := set(rows[rows >= hit] - hit) - self._monthly.keys():
+            largest = np.argsort(-membership.sum(axis=1), kind="stable")[: 0 if self._monthly else KEPT]
+            totals = np.array(sorted({*wanted, *largest}))
+            sums, members = self._untouched(totals)[:, :, None].repeat(SAMPLES, 2), membership[totals].tocsc()
+            for batch, paths in self.drawn(np.flatnonzero(members.sum(axis=0)), summed=False):
+                add_into(sums, members[:, batch], paths)
+            self._monthly.update(zip(totals, sums.clip(0), strict=True))
         for batch in _batches(rows[rows >= hit]):
-            paths = self._groups[batch - hit]
-            yield batch, paths.sum(axis=1, keepdims=True) if summed else paths
+            yield batch, np.array([self._monthly[row - hit] for row in batch])
         if not len(rows):  # an empty table still has its columns
-            yield rows, np.empty((0, len(self.sides.months), SAMPLES))
+            yield rows, np.empty((0, len(self.contrast.months), SAMPLES))
 
     def _span(self, flags: Flags) -> Columns:
-        dates = self.sides.months.to_numpy()
+        dates = self.contrast.months.to_numpy()
         return {"start": dates[flags.argmax(axis=-1)], "end": dates[::-1][flags[..., ::-1].argmax(axis=-1)]}
 
-    def _table(self, rows: Places, columns: Columns, offset: int, cells: Flags, **labels: NDArray[Any]) -> pd.DataFrame:
+    def _table(
+        self, rows: Indices, columns: Columns, offset: int, cells: Flags, **labels: NDArray[Any]
+    ) -> pd.DataFrame:
         row, column = np.nonzero(cells)
         made = {name: values[row, offset + column] for name, values in columns.items()}
         named = {name: np.broadcast_to(values, cells.shape)[row, column] for name, values in labels.items()}
@@ -119,7 +141,7 @@ class Tables:
         return pd.DataFrame({"series": self._names[rows[row]], **named, **made, "verdict": verdict})
 
 
-def _batches(rows: Places) -> Iterator[Places]:
+def _batches(rows: Indices) -> Iterator[Indices]:
     return (rows[first : first + BATCH] for first in range(0, len(rows), BATCH))
 
 

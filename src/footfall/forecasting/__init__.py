@@ -7,20 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from footfall.distribution.prediction import Model
-from footfall.distribution.quantiles import MIDDLE, Distribution
+from footfall.distribution.prediction import Model, Prediction
+from footfall.distribution.quantiles import Distribution
+from footfall.distribution.reconciliation import reconciled
 from footfall.errors import DataError
+from footfall.forecasting.context import Context
 from footfall.forecasting.drivers import effects
-from footfall.forecasting.groups import like_for_like, members, reconcile, summing
 from footfall.forecasting.outlooks import Outlook
 from footfall.history import names_in, require, tidy, within
-from footfall.history.panel import RECENT, Panel, spread
+from footfall.history.months import YEAR, month_range
+from footfall.history.panel import RECENT, Panel
+from footfall.history.status import Status
 from footfall.lightning_module import WEIGHTS
 from footfall.settings.forecasting import DEFAULT, Forecasting
 
 __all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
 
-SHORT = 24  # months
+SHORT = 2 * YEAR  # months of figures, below which a forecast is marked as rough
 
 
 def forecast(
@@ -30,15 +33,37 @@ def forecast(
     drivers: pd.DataFrame | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Retrain on a history and forecast it: series, month, forecast, and lo and hi for each level."""
+    """Retrain on a history and forecast it.
+
+    Args:
+        history: A table of series, month and value, as `footfall.read` gives it.
+        horizon: Months to forecast.
+        levels: Intervals to give, in per cent.
+        drivers: A table of month and a column for each driver, the months to come included.
+        **settings: Any other setting of the forecast, such as `groups`, `closures` or `model`.
+
+    Returns:
+        A row for each series and month: series, month, forecast, lo and hi for each level, and median. `forecast`
+        adds up, over months and from parts to their totals.
+    """
     return outlook(history, drivers, horizon=horizon, levels=levels, **settings).table()
 
 
 def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settings: Any) -> Outlook:
-    """The same forecast as an Outlook, which also gives sample paths and totals."""
+    """Retrain on a history, and give its forecast with sample paths and totals.
+
+    Args:
+        history: A table of series, month and value, as `footfall.read` gives it.
+        drivers: A table of month and a column for each driver, the months to come included.
+        **settings: Any setting of the forecast, such as `horizon`, `groups` or `closures`.
+
+    Returns:
+        An Outlook, whose `table()` is what `forecast` returns.
+    """
     chosen, history = Forecasting.of(**settings), tidy(history)
     require_names(chosen, names_in(history).tolist())
-    return predict(history, retrain(history, chosen, drivers), chosen, chosen.horizon, drivers)
+    panel = Panel.of(history, chosen)
+    return predict(panel, retrain(panel, drivers), chosen.horizon, drivers)
 
 
 def require_names(settings: Forecasting, names: Sequence[str]) -> None:
@@ -50,8 +75,9 @@ def require_names(settings: Forecasting, names: Sequence[str]) -> None:
     require(
         [part for parts in settings.groups.values() for part in parts if part not in settings.groups], names, "groups"
     )
-    for setting, spans in (("ignore", settings.ignore), ("closures", settings.closures)):
-        require([name for span in spans for name in span.series], names, setting)
+    for setting in ("ignore", "closures", "confirmed"):
+        spans = getattr(settings, setting)
+        require([name for span in spans for name in span.series], [*names, *settings.groups], setting)
 
 
 def fingerprint() -> str:
@@ -70,69 +96,62 @@ def restore(weights: bytes, settings: Forecasting | None = None) -> Model:
     return Own.load(weights)
 
 
-def retrain(history: pd.DataFrame, settings: Forecasting, drivers: pd.DataFrame | None = None) -> Model:
+def retrain(panel: Panel[Forecasting], drivers: pd.DataFrame | None = None) -> Model:
     """Always from the shipped weights, so that a run depends on its own data alone."""
-    panel = Panel.of(history, settings)
-    values = panel.values / effects(panel, drivers, 0)
+    context, settings = Context.of(panel), panel.settings
+    values = context.values / effects(context, drivers, 0)
     if settings.model != DEFAULT:
         from footfall.methods.monthly import retrained
 
-        return retrained(values, panel.first, settings)
+        return retrained(values, context.first, settings)
     from footfall.lightning_module.model import Model as Own
 
     model = Own.shipped()
-    return model.retrained(values, panel.first, settings.seed, settings.accelerator) if settings.retrain else model
+    return model.retrained(values, context.first, settings.seed, settings.accelerator) if settings.retrain else model
 
 
 def predict(
-    history: pd.DataFrame,
-    model: Model,
-    settings: Forecasting,
-    horizon: int | None = None,
-    drivers: pd.DataFrame | None = None,
+    panel: Panel[Forecasting], model: Model, horizon: int | None = None, drivers: pd.DataFrame | None = None
 ) -> Outlook:
-    """The months after the history's as-of month: a year at least, unless a horizon is given."""
-    horizon = horizon or max(settings.horizon, 12)
-    panel = Panel.of(history, settings)
-    if not panel.names:
+    """The months after the panel's last: a year at least, unless a horizon is given."""
+    context, horizon = Context.of(panel), horizon or max(panel.settings.horizon, YEAR)
+    if not context.names:
         raise DataError("Every month is ignored or closed, so there is nothing to forecast from. Shorten those spans.")
-    everyone = names_in(panel.history).tolist()
-    groups = members(settings.groups, panel.names)
-    window = pd.date_range(panel.months[-RECENT], periods=RECENT + horizon, freq="MS", unit="us")
+    window = month_range(panel.months[-RECENT], RECENT + horizon)
+    driven = effects(context, drivers, horizon)
+    past, driven = driven[:, :-horizon], driven[:, -len(window) :].copy()
 
-    driven = effects(panel, drivers, horizon)
-    values, driven = panel.values / driven[:, :-horizon], driven[:, -len(window) :].copy()
-    made = model.predict(values, panel.first, horizon)
-    quantiles, centre = made.quantiles, made.quantiles[..., MIDDLE].copy()
-    if groups:
-        matrix = summing(groups, panel.names)
-        sums = like_for_like(values, matrix)
-        usable = ~np.isnan(sums[:, -1])  # a stale sum would pull its parts back to where they were
-        if usable.any():
-            direct = model.predict(sums[usable], panel.first, horizon).quantiles[:, RECENT:]
-            centre[:, RECENT:] = reconcile(quantiles[:, RECENT:], matrix[np.flatnonzero(usable)], direct)
+    def predicted(values: np.ndarray) -> tuple[Distribution, Prediction]:
+        made = model.predict(values, context.first, horizon)
+        distribution = Distribution.of(made.quantiles, made.persistence, made.errors, panel.settings.seed, values)
+        return distribution, made._replace(quantiles=values[:0])  # so that each step can let go of the one before
 
-    is_open = ~within(settings.closures, panel.names, window)
+    distribution, made = predicted(context.values / past)
+    in_season, (summing, sums) = context.in_season(window), context.sums(past)
+    distribution = distribution.scaled(in_season)
+    if len(sums):
+        distribution = reconciled(distribution, summing, predicted(sums)[0])
+    closures = panel.hierarchy.resolved(panel.settings).closures
+    undriven, is_open = distribution.centre[:, RECENT:], ~within(closures, context.names, window)
+    known = np.pad(panel.known[context.rows, -RECENT:], ((0, 0), (0, horizon)), constant_values=np.nan)
+    distribution = distribution.scaled(driven * is_open).given(known)
 
     def causes() -> dict[str, np.ndarray]:
-        parts = made.causes(centre[:, RECENT:]) | {"drivers": (centre * (driven - 1))[:, RECENT:]}
-        return {cause: part * is_open[:, RECENT:] for cause, part in parts.items()}
+        parts = made.causes(undriven) | {"drivers": undriven * (driven - 1)[:, RECENT:]}
+        return {cause: part * (is_open & in_season)[:, RECENT:] for cause, part in parts.items()}
 
-    actual = spread(panel.history, panel.names, window)
-    known = ~np.isnan(actual)
-    quantiles *= (driven * is_open)[..., None]
-    quantiles[known] = actual[known, None]
-    counts = (~np.isnan(values)).sum(1)
+    names, listed = np.array(context.names, object), set(panel.hierarchy.published)
+    young = (panel.status[context.rows] != Status.NOT_YET_OPEN).sum(1) < SHORT
+    short = young | ((~np.isnan(context.values)).sum(1) < YEAR)
+    hierarchy = panel.hierarchy.among(context.names)
     return Outlook(
-        history=panel.history,
-        settings=settings,
-        series=panel.names,
-        groups=groups,
-        short=[name for name, count in zip(panel.names, counts, strict=True) if count < SHORT],
-        left_out=sorted(set(everyone) - set(panel.names)),
-        replaced=[panel.names[row] for row in np.flatnonzero(made.replaced)],
+        panel=panel,
+        hierarchy=hierarchy,
+        names=hierarchy.published,
+        short=[name for name in names[short] if name in listed],
+        left_out=sorted(listed - {*hierarchy.names, *panel.settings.groups}),
+        replaced=[name for name in names[made.replaced] if name in listed],
         window=window,
-        centre=np.where(known, actual, centre * driven * is_open),
-        distribution=Distribution(quantiles, made.persistence, made.errors, settings.seed),
+        distribution=distribution,
         causes=causes,
     )

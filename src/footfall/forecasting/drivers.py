@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
+from footfall.forecasting.context import Context
 from footfall.history import COLUMNS, NIXTLA, shaped
-from footfall.history.panel import Panel, spread
+from footfall.history.table import spread
 
 log = logging.getLogger(__name__)
 
@@ -73,14 +74,14 @@ def _strengths(logs: np.ndarray, drivers: np.ndarray) -> np.ndarray:
     return strengths
 
 
-def effects(panel: Panel, drivers: pd.DataFrame | None, horizon: int) -> np.ndarray:
+def effects(context: Context, drivers: pd.DataFrame | None, horizon: int) -> np.ndarray:
     """Series x months, past and to come: the factor by which the drivers move each from its last year's average."""
-    past = len(panel.months)
-    logs = np.zeros((len(panel.names), past + horizon))
+    past = len(context.months)
+    logs = np.zeros((len(context.names), past + horizon))
     if drivers is None:
         return np.exp(logs)
-    table, owners = _owned(drivers, panel.names)
-    months = pd.date_range(panel.months[0], periods=past + horizon, freq="MS", unit="us")
+    table, owners = _owned(drivers, context.names)
+    months = pd.date_range(context.months[0], periods=past + horizon, freq="MS", unit="us")
     given = spread(table, owners.index, months)
     for name, missing in zip(owners.index, np.isnan(given[:, past:]), strict=True):
         if missing.any():
@@ -95,7 +96,7 @@ def effects(panel: Panel, drivers: pd.DataFrame | None, horizon: int) -> np.ndar
     filled = pd.DataFrame(given[:, :past].T).interpolate().bfill().fillna(0).to_numpy().T
     moves = np.c_[filled, given[:, past:]] - filled[:, -12:].mean(1, keepdims=True)
     places = owners.groupby(owners).indices
-    for row, (name, values) in enumerate(zip(panel.names, panel.values, strict=True)):
+    for row, (name, values) in enumerate(zip(context.names, context.values, strict=True)):
         if own := [*places.get("", []), *places.get(name, [])]:
             logs[row] = _strengths(np.log(np.where(values > 0, values, np.nan)), given[own, :past]) @ moves[own]
     return np.asarray(np.exp(logs.clip(-7, 7)))

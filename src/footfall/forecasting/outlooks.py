@@ -1,34 +1,37 @@
 """The outlook: one forecast, and the tables that are views of it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from footfall.distribution.quantiles import SAMPLES, Distribution, quantile, tails
 from footfall.errors import SettingsError
-from footfall.forecasting.groups import summing
-from footfall.history.panel import RECENT, spread
+from footfall.history.hierarchy import Hierarchy
+from footfall.history.months import YEAR, shifted
+from footfall.history.panel import RECENT, Panel
 from footfall.settings.forecasting import Forecasting, Span
 
 SHARD = 4_000_000  # sampled values in memory at once
+HOLDING = 0.25  # an interval with no more than this beyond each end is stretched to hold the forecast
 
 
 @dataclass(frozen=True)
 class Outlook:
-    history: pd.DataFrame  # up to the as-of month
-    settings: Forecasting
-    series: list[str]
-    groups: dict[str, list[str]]
+    """A forecast of every series, as a distribution. Each table is a view of it, and all of them add up."""
+
+    panel: Panel[Forecasting]
+    hierarchy: Hierarchy  # of the series that are forecast
+    names: list[str]  # the rows of its tables
     short: list[str]  # forecast from under two years of figures
     left_out: list[str]  # ended, or with no month to learn from
     replaced: list[str]  # the chosen method failed on them, so the seasonal naive forecast stands in
     window: pd.DatetimeIndex  # the recent past, then the months to come
-    centre: np.ndarray  # series x window: the figure where it is known, else the forecast
-    distribution: Distribution
-    causes: Callable[[], dict[str, np.ndarray]]  # series x months, summing to the forecast
+    distribution: Distribution  # of the hierarchy's leaves, over the window
+    causes: Callable[[], dict[str, np.ndarray]]  # leaves x months, summing to the forecast
 
     @property
     def as_of(self) -> pd.Timestamp:
@@ -38,39 +41,46 @@ class Outlook:
     def months(self) -> pd.DatetimeIndex:
         return self.window[RECENT:]
 
-    @property
-    def names(self) -> list[str]:
-        return [*self.series, *self.groups]
-
     @cached_property
-    def median(self) -> pd.DataFrame:
-        return pd.DataFrame(self._with_groups(self.centre[:, RECENT:]), self.names, self.months)
+    def expected(self) -> pd.DataFrame:
+        """The forecast as a grid of names by months."""
+        return pd.DataFrame(self._by_name(self.distribution.centre[:, RECENT:]), self.names, self.months)
+
+    def in_full(self) -> Self:
+        """With the rows that only the report shows: remainders, and the sums of all series and by key column."""
+        return replace(self, names=list(dict.fromkeys([*self.names, *self.hierarchy.names])))
 
     def table(self, levels: Sequence[float] | None = None) -> pd.DataFrame:
-        """A row for each series and month: forecast, lo80, hi80 and so on."""
-        ends = self._tails(levels)
-        bounds = [self.distribution.bounds(list(ends.values()))[:, RECENT:]]
-        bounds += self._bounds(list(self.groups), np.arange(RECENT, len(self.window)), ends)
-        return self._long(_intervals(self.median.to_numpy(), np.concatenate(bounds), ends))
+        """A row for each series and month: forecast, lo and hi for each of the `levels` (in per cent), and median."""
+        ends = self._tails(levels) | {"median": 0.5}
+        bounds = self.quantiles(list(ends.values()))
+        return self._long(_intervals(self.expected.to_numpy(), bounds, ends))
+
+    def quantiles(self, chances: list[float]) -> np.ndarray:
+        """An array of names x months x `chances`: the figure that each month stays below with that probability."""
+        return self._quantiles(np.arange(RECENT, len(self.window)), chances, summed=False)
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
-        return self._long({cause: self._with_groups(values) for cause, values in self.causes().items()})
+        return self._long({cause: self._by_name(values) for cause, values in self.causes().items()})
 
     def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
-        """Names x samples x months. Sum them over months or series for a total's true interval."""
+        """An array of `names` (by default all) x samples x the first `months`. Sum it for a total's true interval."""
         names = self.names if names is None else [names] if isinstance(names, str) else names
-        return self._paths(names, np.arange(RECENT, len(self.window))[:months]).swapaxes(1, 2)
+        if unknown := [name for name in names if name not in self.hierarchy.rows]:
+            raise SettingsError(f"There is no forecast for {unknown[0]!r}. Choose from the outlook's names.")
+        coming = np.arange(RECENT, len(self.window))[:months]
+        return self.distribution.sums(self.hierarchy.matrix(names), coming).swapaxes(1, 2)
 
     def shards(self) -> Iterator[tuple[list[str], np.ndarray]]:
-        """Every name's paths, a few at a time."""
+        """Every name's paths, a few names at a time."""
         for names in self._in_shards(self.names):
             yield names, self.paths(names)
 
     def total(
         self, first: pd.Timestamp | str, last: pd.Timestamp | str, levels: Sequence[float] | None = None
     ) -> pd.DataFrame:
-        """The total from one month to another. `actual` is the part of `forecast` that has been reported."""
+        """A row a series: its total from the month `first` to `last`. `actual` is the part that has been reported."""
         span = Span.of(start=first, end=last)
         first, last = pd.Timestamp(span.start), pd.Timestamp(span.end)
         if not self.window[0] <= first <= last <= self.window[-1]:
@@ -79,64 +89,65 @@ class Outlook:
                 f"Choose months from {self.window[0]:%Y-%m} to {self.window[-1]:%Y-%m}, or a longer horizon."
             )
         months, ends = np.flatnonzero((self.window >= first) & (self.window <= last)), self._tails(levels)
-        bounds = np.concatenate(self._bounds(self.names, months, ends, summed=True))[:, 0]
-        actual = np.nansum(spread(self.history, self.series, self.window[months]), 1)
-        columns = _intervals(self._with_groups(self.centre[:, months].sum(1)), bounds, ends)
-        return pd.DataFrame({"series": self.names, "actual": self._with_groups(actual), **columns})
+        bounds = self._quantiles(months, list(ends.values()), summed=True)[:, 0]
+        panel, past = self.panel, self.panel.months.isin(self.window[months])
+        counted = np.nansum(panel.known[:, past], 1)
+        # A stated total is taken as stated, where rounding puts it a little off its parts.
+        actual = pd.Series(panel.hierarchy.with_sums(counted), panel.hierarchy.names)
+        actual = actual.add(panel.discrepancies.loc[:, past].sum(axis=1), fill_value=0)[self.names].to_numpy()
+        beyond = actual - self._by_name(counted[panel.leaves.get_indexer(self.hierarchy.leaves)])
+        forecast = self._by_name(self.distribution.centre[:, months].sum(1)) + beyond
+        columns = _intervals(forecast, bounds + beyond[:, None], ends)
+        return pd.DataFrame({"series": self.names, "actual": actual, **columns})
 
     def totals(self, levels: Sequence[float] | None = None, year_starts: int | None = None) -> pd.DataFrame:
-        """The next 12 months, and the outturn of the year that the next month falls in."""
-        starts = self.settings if year_starts is None else Forecasting.of(year_starts=year_starts)
-        gone = (self.months[0].month - starts.year_starts) % 12
+        """Each series' next 12 months, and the outturn of the year, which begins in the month `year_starts`."""
+        starts = self.panel.settings if year_starts is None else Forecasting.of(year_starts=year_starts)
+        gone = (self.months[0].month - starts.year_starts) % YEAR
         tables: list[pd.DataFrame] = []
         for period, first in (("next 12 months", self.months[0]), ("current year", self.window[RECENT - gone])):
-            last = first + pd.DateOffset(months=11)
+            last = shifted(first, YEAR - 1)
             table = tables[0] if tables and not gone else self.total(first, last, levels)
             tables.append(table.assign(period=period, first=first, last=last))
         table = pd.concat(tables, ignore_index=True)
         return table[["series", "period", "first", "last", *table.columns[1:-3]]]
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.series)}
-
     def _tails(self, levels: Sequence[float] | None) -> dict[str, float]:
-        return tails((self.settings if levels is None else Forecasting.of(levels=levels)).levels)
+        return tails((self.panel.settings if levels is None else Forecasting.of(levels=levels)).levels)
 
     def _in_shards(self, names: list[str]) -> Iterator[list[str]]:
         size = SHARD // (SAMPLES * len(self.window))
         return (names[start : start + size] for start in range(0, len(names), size))
 
-    def _bounds(
-        self, names: list[str], months: np.ndarray, ends: dict[str, float], summed: bool = False
-    ) -> list[np.ndarray]:
-        ordered = (np.sort(self._paths(shard, months, summed)) for shard in self._in_shards(names))
-        return [quantile(paths, list(ends.values())) for paths in ordered]
+    def _quantiles(self, months: np.ndarray, chances: list[float], summed: bool) -> np.ndarray:
+        """Names x months x chances. A leaf's month has its own quantiles, and any sum takes them from its paths."""
+        rows, leaves = self._rows, len(self.hierarchy.leaves)
+        found = np.empty((len(rows), 1 if summed else len(months), len(chances)))
+        drawn = (rows >= leaves) | summed
+        if not summed:
+            found[~drawn] = self.distribution.bounds(chances)[np.ix_(rows[~drawn], months)]
+        places, size = np.flatnonzero(drawn), SHARD // (SAMPLES * found.shape[1])
+        for shard in (places[start : start + size] for start in range(0, len(places), size)):
+            matrix = self.hierarchy.matrix([self.names[place] for place in shard])
+            found[shard] = quantile(np.sort(self.distribution.sums(matrix, months, summed)), chances)
+        return found
 
-    def _paths(self, names: Sequence[str], months: np.ndarray, summed: bool = False) -> np.ndarray:
-        if unknown := [name for name in names if name not in self._rows and name not in self.groups]:
-            raise SettingsError(f"There is no forecast for {unknown[0]!r}. Choose from the outlook's names.")
-        wanted = {str(place): self.groups.get(name, [name]) for place, name in enumerate(names)}
-        needed = sorted({part for parts in wanted.values() for part in parts})
-        matrix, start = summing(wanted, needed).tocsc(), 0
-        paths = np.zeros((len(names), 1 if summed else len(months), SAMPLES))
-        for shard in self._in_shards(needed):
-            drawn = self.distribution.paths(np.array([self._rows[name] for name in shard]), months, summed)
-            paths += (matrix[:, start : start + len(shard)] @ drawn.reshape(len(shard), -1)).reshape(paths.shape)
-            start += len(shard)
-        return paths
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.array([self.hierarchy.rows[name] for name in self.names])
 
-    def _with_groups(self, values: np.ndarray) -> np.ndarray:
-        return np.concatenate([values, summing(self.groups, self.series) @ values])
+    def _by_name(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(self.hierarchy.with_sums(values)[self._rows])
 
     def _long(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([self.names, self.months], names=["series", "month"])
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
 
 
-def _intervals(centre: np.ndarray, bounds: np.ndarray, ends: dict[str, float]) -> dict[str, np.ndarray]:
-    """A sum of medians is not the median of the sum, so a narrow interval is stretched to hold it."""
-    return {"forecast": centre} | {
-        name: (np.minimum if probability < 0.5 else np.maximum)(bounds[..., place], centre)
-        for place, (name, probability) in enumerate(ends.items())
-    }
+def _intervals(forecast: np.ndarray, bounds: np.ndarray, ends: dict[str, float]) -> dict[str, np.ndarray]:
+    """A very skewed forecast can lie outside its own interval, which a reader would take for a mistake."""
+    columns = {"forecast": forecast}
+    for place, (name, chance) in enumerate(ends.items()):
+        stretch, bound = np.minimum if chance < 0.5 else np.maximum, bounds[..., place]
+        columns[name] = stretch(bound, forecast) if min(chance, 1 - chance) <= HOLDING else bound
+    return columns

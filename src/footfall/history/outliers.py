@@ -40,7 +40,8 @@ def directions(figures: Floats, counted: Flags) -> np.ndarray:
     limit = FAR + WIDENING * np.nansum(surprise, 1, keepdims=True) / count.clip(1)
 
     def outside(readings: list[np.ndarray], by: np.ndarray) -> np.ndarray:
-        return np.subtract(size > np.fmax.reduce(readings) + by, size < np.fmin.reduce(readings) - by, dtype=np.int8)
+        above, below = size > np.fmax.reduce(readings) + by, size < np.fmin.reduce(readings) - by
+        return np.asarray(above, np.int8) - np.asarray(below, np.int8)
 
     past = [carried, year_ago, lagged(size, 2 * YEAR)]
     lone = outside([*past, lagged(size - usual, -1), lagged(size, -YEAR)], limit)

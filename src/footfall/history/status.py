@@ -33,6 +33,14 @@ class Status(IntEnum):
 
 def statuses(figures: Floats, names: Sequence[str], months: pd.DatetimeIndex, settings: Declared) -> NDArray[np.int8]:
     """The Status of each figure. `figures` is series by consecutive months, with NaN for a blank."""
+    status = absences(figures, names, months, settings)
+    doubted = lone_outliers(figures, status == Status.COUNTED)
+    status[doubted & ~within(settings.believed, names, months)] = Status.IN_DOUBT
+    return status
+
+
+def absences(figures: Floats, names: Sequence[str], months: pd.DatetimeIndex, settings: Declared) -> NDArray[np.int8]:
+    """The statuses, before any figure is doubted."""
     status = np.where(np.isnan(figures), np.int8(Status.NOT_REPORTED), np.int8(Status.COUNTED))
     visited, closed = figures > 0, within(settings.closures, names, months)
     opened = np.logical_or.accumulate(visited, 1)
@@ -45,7 +53,6 @@ def statuses(figures: Floats, names: Sequence[str], months: pd.DatetimeIndex, se
     believed = within(settings.believed, names, months)
     counted = status == Status.COUNTED
     status[counted & _unfilled(figures, counted, believed)] = Status.NOT_REPORTED
-    status[lone_outliers(figures, status == Status.COUNTED) & ~believed] = Status.IN_DOUBT
     return status
 
 
@@ -71,12 +78,12 @@ def _out_of_season(figures: Floats, opened: Flags, closed: Flags) -> Flags:
     stray = np.maximum(near / known.clip(1e-3), near.sum(1, keepdims=True) / known.sum(1, keepdims=True).clip(1e-3))
     seasonal &= years(opened.sum(1, keepdims=True) * stray**count > CHANCE) == 0
 
-    skipped = run_totals(_every_year(np.isnan(figures).all(0))) >= SHORTEST_SEASON
+    skipped = run_totals(_every_year(np.asarray(np.isnan(figures).all(0)))) >= SHORTEST_SEASON
     found[rows] = opened & (seasonal | skipped)
     return found
 
 
-def _every_year(flags: Flags) -> Flags:
+def _every_year(flags: np.ndarray) -> Flags:
     """Whether a month's flag is set in every year."""
     by_month = np.stack([flags[..., month::YEAR].all(-1) for month in range(YEAR)], -1)
     return by_month[..., np.arange(flags.shape[-1]) % YEAR]
@@ -86,7 +93,7 @@ def _unfilled(figures: Floats, counted: Flags, believed: Flags) -> Flags:
     """The months that a template's zeros stand in: all series have them, and the months around are normal."""
     total = figures.sum(0, where=counted)
     zeros = (total == 0) & (counted.sum(0) > 1)
-    unfilled = np.zeros_like(zeros)
+    unfilled = np.zeros(len(zeros), bool)
 
     def normal(month: int, beside: int) -> bool:
         other = month - YEAR if month >= YEAR else max(beside, 0)
@@ -94,8 +101,8 @@ def _unfilled(figures: Floats, counted: Flags, believed: Flags) -> Flags:
         return bool(total[month] > 0 and figures[both, month].sum() >= NORMAL * figures[both, other].sum())
 
     lengths = run_totals(zeros)
-    for first in np.flatnonzero(zeros & ~lagged(zeros, fill=True) & (lengths < YEAR)):
-        after = first + lengths[first]
+    for first in np.flatnonzero(zeros & ~lagged(zeros, fill=True) & (lengths < YEAR)).tolist():
+        after = first + int(lengths[first])
         resumed = after == len(zeros) or normal(after, first - 1)
         unfilled[first:after] = normal(first - 1, first - 2) and resumed and not believed[:, first:after].any()
     return unfilled

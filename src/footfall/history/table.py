@@ -13,6 +13,7 @@ from footfall.settings.forecasting import Span
 COLUMNS = ["series", "month", "value"]
 NIXTLA = {"unique_id": "series", "ds": "month", "y": "value"}
 UNNAMED = "Visitors"
+BLOCK = 1_000_000  # rows of a history that are looked up at once
 DORMANT = 12  # months of silence after which a series has ended
 
 
@@ -84,8 +85,26 @@ def names_in(history: pd.DataFrame) -> pd.Index:
     return pd.Index(history.series.unique().astype(str), name="series")
 
 
-def as_of(history: pd.DataFrame, closures: Sequence[Span] = ()) -> pd.Timestamp:
-    """The latest month that at least half of the then active series have reported. A closed one is not waited for."""
+def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
+    """Series x months of values, NaN where there is none."""
+    index = pd.Index(names)
+    values = np.full((len(names) + 1, len(months) + 1), np.nan)  # what is not wanted lands on the last row or column
+    for start in range(0, len(history), BLOCK):
+        rows = history[start : start + BLOCK]
+        codes, present = pd.factorize(rows.series)
+        values[index.get_indexer(present.astype(str))[codes], months.get_indexer(rows.month)] = rows.value
+    return values[:-1, :-1]
+
+
+def grid(history: pd.DataFrame) -> pd.DataFrame:
+    """A row a series and a column for every month, reported or not."""
+    names = names_in(history)
+    months = pd.date_range(history.month.min(), history.month.max(), freq="MS")
+    return pd.DataFrame(spread(history, names, months), names, months)
+
+
+def latest_attended(history: pd.DataFrame, closures: Sequence[Span] = ()) -> pd.Timestamp:
+    """The latest month in which at least half of the then active series have a row. A closed one is not waited for."""
     lives = history.groupby("series").month.agg(["min", "max"])
     reported = history.month.value_counts().sort_index()
     months, place = reported.index, np.arange(len(reported))
@@ -103,7 +122,7 @@ def as_of(history: pd.DataFrame, closures: Sequence[Span] = ()) -> pd.Timestamp:
 
 
 def cut(history: pd.DataFrame, month: pd.Timestamp | str) -> pd.DataFrame:
-    """The history up to and including a month. Backfills, backtests and counterfactuals all look back through this."""
+    """The history up to and including a month. A backfill looks back through this."""
     return history[history.month <= pd.Timestamp(month)].reset_index(drop=True)
 
 

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from footfall import forecasting
 from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.errors import DataError
-from footfall.history import as_of, tidy
+from footfall.history import tidy
+from footfall.history.panel import Panel
 from footfall.history.past import Past
 from footfall.methods.method import Method, State
 from footfall.settings.forecasting import Forecasting
@@ -25,17 +27,18 @@ class Default(Method):
 
     def learn_together(self, pasts: Mapping[str, Past]) -> State:
         history, drivers = _tables(pasts)
-        model = forecasting.retrain(history, self._settings, drivers)
+        model = forecasting.retrain(Panel.of(history, self._settings), drivers)
         return {"weights": np.frombuffer(model.weights(), np.uint8), "losses": np.array(model.losses)}
 
     def quantiles(self, state: State, pasts: Mapping[str, Past], origin: pd.Timestamp, horizon: int) -> np.ndarray:
         """Series x the months after the origin x SCORES. NaN for a series that has ended or not begun."""
         history, drivers = _tables(pasts)
-        late = (origin.to_period("M") - as_of(history).to_period("M")).n
+        panel = Panel.of(history, self._settings)
+        late = (origin.to_period("M") - panel.months[-1].to_period("M")).n
         model = forecasting.restore(state["weights"].tobytes(), self._settings)
-        outlook = forecasting.predict(history, model, self._settings, late + horizon, drivers)
+        outlook = forecasting.predict(panel, model, late + horizon, drivers)
         quantiles = np.full((len(pasts), horizon, len(SCORES)), np.nan)
-        quantiles[[int(row) for row in outlook.series]] = outlook.distribution.quantiles[:, -horizon:]
+        quantiles[[int(row) for row in outlook.names]] = outlook.quantiles(ndtr(SCORES).tolist())[:, -horizon:]
         return quantiles
 
     @property

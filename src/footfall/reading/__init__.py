@@ -21,18 +21,18 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
+from footfall.history.totals import totals_in
 from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
 from footfall.reading.names import JOIN, repeated
 from footfall.reading.sheets import read_sheets
 from footfall.reading.text import text_grid
-from footfall.reading.totals import stated_totals
 from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
 from footfall.store import fetch, is_remote
 
-__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "grids", "load", "parse", "read", "read_drivers", "stated_totals"]
+__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "grids", "load", "parse", "read", "read_drivers"]
 
 GZIP = b"\x1f\x8b"
 Source = str | PathLike[str] | BinaryIO
@@ -118,7 +118,7 @@ def parse(data: bytes, name: str, settings: Reading, language: str = "en") -> De
         shared=pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(log.shared)]),
     )[[*COLUMNS, "place", "place_row", "shared"]].reset_index(drop=True)
     table = _without_repeats(table, codes * np.int64(100_000) + months, log)
-    totals = tuple(stated_totals(table))
+    totals = tuple(totals_in(table))
     table = _without_empty_totals(table, totals, log)
     notes, left_out = tuple(dict.fromkeys(log.notes)), tuple(dict.fromkeys(log.left_out))
     return Delivery(name, table, notes, left_out, totals)

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from footfall.history.totals import TOTAL_SIGNS, TOTAL_WORDS
+
 # RE2 takes milliseconds to compile its own class of letters, and a workbook asks thousands of small questions.
 _LETTERS = r"A-Za-z\x{c0}-\x{1fff}\x{3041}-\x{d7ff}\x{f900}-\x{fdff}"
 
@@ -59,11 +61,7 @@ ISSUED = _anywhere(
     "© 更新 发布 公表 出典 来源",
 )
 
-TOTAL = _anywhere(
-    r"(?:sub)?tota(?:l|le|les|ls|al|lt|ux|is) all sum summe overall (?:ins)?gesamt\pL* zusammen ensemble "
-    r"yhteensä ogółem razem celkem összesen toplam jumlah всего итого",
-    r"[合总總小共総][计計数數] 計$ ^计$ 합계 총계 소계 전체 ^계$",
-)
+TOTAL = _anywhere(TOTAL_WORDS, TOTAL_SIGNS)
 SUMMARY = "|".join(
     [
         TOTAL,

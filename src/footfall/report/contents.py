@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from footfall.forecasting.groups import group_sums, members
-from footfall.history import as_of, names_in
-from footfall.history.panel import spread
-from footfall.reading.totals import stated_totals
+from footfall.history.hierarchy import EVERYTHING, Hierarchy
+from footfall.history.months import YEAR, month_range, shifted
+from footfall.history.panel import Panel
 from footfall.report.wording import Words
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from footfall.forecasting import Outlook
     from footfall.intake.verdict import Verdict
     from footfall.settings import Settings
+    from footfall.settings.forecasting import Declared
     from footfall.track import TrackRecord
 
 BARE = {"total", "grand total", "all", "合计", "总计", "総数"}  # "visits for TOTAL" says no more than "visits"
@@ -56,12 +56,29 @@ class Contents:
         return Words(self.settings)
 
     @cached_property
-    def as_of(self) -> pd.Timestamp:
-        return self.outlook.as_of if self.outlook else as_of(self.history, self.settings.closures)
+    def panel(self) -> Panel[Declared]:
+        if self.outlook:
+            return self.outlook.panel
+        return self.impacts[0].tables.study.panel if self.impacts else Panel.of(self.history, self.settings)
 
     @property
+    def hierarchy(self) -> Hierarchy:
+        return self.panel.hierarchy
+
+    @property
+    def as_of(self) -> pd.Timestamp:
+        return self.panel.months[-1]
+
+    @cached_property
+    def full(self) -> Outlook:
+        """The outlook, with the remainders and implied sums that are no rows of the data files."""
+        assert self.outlook
+        return self.outlook.in_full()
+
+    @cached_property
     def impacts(self) -> Sequence[Impact]:
-        return self.assessment.impacts if self.assessment else ()
+        """With those rows too."""
+        return [impact.in_full() for impact in self.assessment.impacts] if self.assessment else ()
 
     @property
     def listed(self) -> int:
@@ -75,44 +92,33 @@ class Contents:
 
     @cached_property
     def forecast(self) -> pd.DataFrame:
-        assert self.outlook
-        return self.outlook.table(self.levels)
+        return self.full.table(self.levels)
 
     @cached_property
     def periods(self) -> pd.DataFrame:
         """Each series' next 12 months and current year."""
-        assert self.outlook
-        return self.outlook.totals(self.levels, self.settings.year_starts)
-
-    @cached_property
-    def groups(self) -> dict[str, list[str]]:
-        return self.outlook.groups if self.outlook else self.members
-
-    @cached_property
-    def members(self) -> dict[str, list[str]]:
-        """The groups with those members too that have ended, and are no longer forecast."""
-        return members(self.settings.groups, self._series)
+        return self.full.totals(self.levels, self.settings.year_starts)
 
     @cached_property
     def recent(self) -> pd.DataFrame:
-        """The last three years: a row a series, a column a month."""
-        months = pd.date_range(end=self.as_of, periods=36, freq="MS")
-        tables = [pd.DataFrame(spread(rows, names_in(rows), months), names_in(rows), months) for rows in self._figures]
-        return pd.concat(tables).sort_index().dropna(how="all")
-
-    @cached_property
-    def stated(self) -> list[str]:
-        """The totals that came with the figures, the grandest first."""
-        return stated_totals(self.history) if len(self._series) > 1 else []
+        """The last three years: a row a name, a column a month."""
+        months = month_range(shifted(self.as_of, 1 - 3 * YEAR), 3 * YEAR)
+        return self.panel.actuals(self.hierarchy.names, len(months)).reindex(columns=months)
 
     @cached_property
     def totals(self) -> list[str]:
-        """The grandest stated total, then the other totals and the declared groups, the largest first."""
-        return list(dict.fromkeys([*self.stated[:1], *self._by_size([*self.stated, *self.groups])]))
+        """Every total, the largest first."""
+        return self._by_size([*self.hierarchy.members, *sorted(self.hierarchy.apart)])
 
-    def apart(self, names: pd.Index) -> str:
-        """Owns up to a stated total among a table's rows."""
-        return self.words("page.apart") * bool(names.isin(self.stated).any())
+    @cached_property
+    def doubts(self) -> pd.DataFrame:
+        return self.panel.doubts()
+
+    def label(self, name: str) -> str:
+        """What the reader's language calls a name that is not the file's own."""
+        if name in self.hierarchy.remainders:
+            return self.words("language.remainder", name=self.hierarchy.remainders[name])
+        return self.words("language.everything") if name == EVERYTHING and name in self.hierarchy.implied else name
 
     def ranked(self, names: Iterable[str]) -> list[str]:
         """Totals first, then the largest."""
@@ -122,20 +128,22 @@ class Contents:
 
     def subject(self, names: Iterable[str]) -> Subject:
         first, *others = self.ranked(names)
-        if len(self._series) == 1 and not self.groups:
+        if len(self.hierarchy.names) == 1:
             return Subject(first, True, "", "")
-        of = "" if first.casefold() in BARE else self.words("language.of", name=first)
-        heading = self.words("language.heading", name=first)
-        return Subject(first, not others or first in self.totals, of, heading)
+        of = "" if first.casefold() in BARE else self.words("language.of", name=self.label(first))
+        if first == EVERYTHING:
+            of = self.words("language.of_everything")
+        return Subject(
+            first, not others or first in self.totals, of, self.words("language.heading", name=self.label(first))
+        )
 
     @cached_property
     def lead(self) -> Subject:
         """The subject of the forecast."""
-        return self.subject(self.outlook.names if self.outlook else self._series)
+        return self.subject(self.full.names if self.outlook else self.hierarchy.names)
 
     def actual(self, name: str) -> pd.Series:
-        series, sums = self._figures
-        return rows_of(sums if name in self.settings.groups else series, name).set_index("month").value
+        return self.panel.actuals([name]).iloc[0].dropna()
 
     def of_events(self, table: str, holders: Sequence[object] | None = None) -> pd.DataFrame:
         """One of the impacts' tables, for all events together. `holders` have it in the impacts' place."""
@@ -145,20 +153,11 @@ class Contents:
         return joined[["event", *joined.columns.drop("event")]]
 
     @cached_property
-    def _series(self) -> list[str]:
-        return list(names_in(self.history).tolist())
-
-    @cached_property
-    def _figures(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The series', and the groups'."""
-        history = self.outlook.history if self.outlook else self.history
-        return history, group_sums(
-            history, members(self.settings.groups, names_in(history).tolist()), self.settings.closures
-        )
-
-    @cached_property
     def _sizes(self) -> dict[str, float]:
-        return dict(self.recent.mean(axis=1).to_dict())
+        """A series that has ended comes last, and a total is never smaller than its parts."""
+        latest = self.panel.estimated[:, -3 * YEAR :].sum(1)
+        sizes = pd.Series(self.hierarchy.with_sums(latest), self.hierarchy.names)
+        return dict(sizes.where(self.recent.iloc[:, -YEAR:].notna().any(axis=1), 0).to_dict())
 
     def _by_size(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=lambda name: -self._sizes.get(name, -1))

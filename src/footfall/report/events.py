@@ -7,9 +7,9 @@ from math import isclose
 import pandas as pd
 
 from footfall.events import Impact
-from footfall.events.case import LONGEST
-from footfall.events.figures import shifted
+from footfall.events.study import LONGEST
 from footfall.events.tables import Periods
+from footfall.history.months import shifted
 from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
@@ -17,6 +17,7 @@ from footfall.report.wording import BLANK, Words, doubt_of
 from footfall.settings.events import UNNAMED
 
 CLEAR = ("loss", "gain")
+FELT = 10  # per cent of the leading total, that a detected event must move to open the report
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,21 @@ class Account:
 
     @cached_property
     def subject(self) -> Subject:
-        """Never a group of which the event hit one member: the others would only water that member down."""
-        names = self.impact.summary.series.tolist()
-        hit = set(names)
-        diluted = {name for name, parts in self.contents.groups.items() if len(hit.intersection(parts)) < 2}
-        return self.contents.subject(name for name in names if name not in diluted)
+        """The smallest total that holds all that the event hit. Never a total of which it hit one part alone."""
+        summary, study = self.impact.summary, self.impact.tables.study
+        hit = pd.Index(study.hit).isin(summary.series) & ~pd.Index(study.hit).isin(
+            list(self.contents.hierarchy.remainders)
+        )
+        held = pd.Series(study.membership @ hit, study.totals)
+        names = self.contents.ranked(summary.series[~summary.series.isin(held.index[held < 2])])
+        whole = [name for name in names if held.get(name, 0) == hit.sum()]
+        smallest = min(whole, key=lambda name: len(self.contents.hierarchy.members[name]), default=None)
+        return self.contents.subject([smallest] if smallest else names)
 
     @property
     def members(self) -> list[str]:
         """The series that the subject stands for."""
-        return self.contents.members.get(self.subject.name, [self.subject.name])
+        return self.contents.hierarchy.members.get(self.subject.name, [self.subject.name])
 
     @cached_property
     def row(self) -> pd.Series:
@@ -54,7 +60,9 @@ class Account:
     @cached_property
     def parts(self) -> pd.DataFrame:
         """The summary without the totals."""
-        return self.impact.summary[~self.impact.summary.series.isin(self.contents.totals)]
+        return self.impact.summary[
+            ~self.impact.summary.series.isin([*self.contents.totals, *self.contents.hierarchy.remainders])
+        ]
 
     @property
     def name(self) -> str:
@@ -78,10 +86,12 @@ class Account:
 
     @property
     def minor(self) -> bool:
-        """Nobody asked about it, and it clearly moved neither the leading total nor a third of the series."""
-        lead, moved = self.contents.lead, self.impact.summary.series[self.impact.summary.verdict != "unclear"]
-        wide = 3 * len(moved) >= len(self.contents.recent) or (lead.whole and (moved == lead.name).any())
-        return self.impact.detected and not wide
+        """Nobody asked about it, and it clearly moved neither a tenth of the lead nor a third of the series."""
+        lead, hierarchy = self.contents.lead, self.contents.hierarchy
+        total = rows_of(self.impact.summary, lead.name)
+        felt = lead.whole and ((total.verdict != "unclear") & (total.percent.abs() >= FELT)).any()
+        series = self.contents.recent.reindex(hierarchy.leaves).dropna(how="all")
+        return self.impact.detected and not (felt or 3 * (self.parts.verdict != "unclear").sum() >= len(series))
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return rows_of(table, self.subject.name)
@@ -216,10 +226,10 @@ class Account:
         totals = [name for name in self.contents.totals if name in summary.index]
         rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
         unit, columns = self._comparisons(rows)
-        columns = {words("column.series"): list(rows.index)} | columns
+        columns = {words("column.series"): list(map(self.contents.label, rows.index))} | columns
         if rows.end.nunique() > 1:
             columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
-        notes = [words(f"event.order_{self.side}"), self.contents.apart(rows.index), words.cut(len(rows), len(summary))]
+        notes = [words(f"event.order_{self.side}"), words.cut(len(rows), len(summary))]
         if recovery and self.side == "loss":
             states = self.impact.recovery.set_index("series").reindex(rows.index).where(rows.effect <= 0)
             columns[words("recovery.label")] = list(map(self._recovered, states.state, states.month))
@@ -252,7 +262,9 @@ class Account:
     def _uncounted(self) -> str:
         left = self.impact.left_out.dropna(subset="month")
         reasons = left.reason[left.series.isin(self.members)].unique()
-        return self.words.sentences(*(self.words(f"event.uncounted_{reason}") for reason in sorted(reasons)))
+        said = [f"event.uncounted_{reason}" for reason in sorted(reasons)]
+        said += ["event.estimated"] * bool(self.impact.estimated.series.isin(self.members).any())
+        return self.words.sentences(*map(self.words, said))
 
     def _unsaid(self) -> str:
         count = (self.parts.verdict == "too long").sum()

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from footfall.history import matching
 from footfall.report.blocks import Block, Heading, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.events import CLEAR, Account
@@ -68,14 +67,19 @@ def _expected(account: Account) -> str:
 
 def cautions(account: Account) -> str:
     words, row, impact = account.words, account.row, account.impact
-    months = account.own(impact.left_out).dropna(subset="month")
-    gapped = impact.left_out.dropna(subset="month").drop(months.index)
-    unmeasured = impact.left_out[impact.left_out.month.isna()]
+    left_out = impact.left_out[
+        impact.left_out.series.isin(account.contents.recent.dropna(how="all").index) | impact.left_out.month.notna()
+    ]
+    left_out = left_out[~left_out.series.isin(list(account.contents.hierarchy.remainders))]
+    months = account.own(left_out).dropna(subset="month")
+    gapped = left_out.dropna(subset="month").drop(months.index)
+    estimated = account.impact.estimated.series.loc[lambda names: names.isin(account.members)].unique().tolist()
+    unmeasured = left_out[left_out.month.isna()]
     return words.sentences(
         words("event.no_year_before") * (account.shortfall() is None),
         _short(account) if row.short else "",
         words("caution.later") * bool(row.later_events),
-        words("caution.parts", name=account.subject.name) * _blind_to_its_parts(account),
+        words("caution.estimated", names=words.names(estimated)) if estimated else "",
         words("caution.controls", names=words.names(impact.controls)) * bool(impact.controls),
         *(
             words(f"caution.{reason}", names=words.names([words.month(month) for month in rows.month.unique()]))
@@ -99,20 +103,6 @@ def _short(account: Account) -> str:
     if rows.short.all():
         return words("caution.short")
     return words("caution.short_for", names=words.names(rows.series[rows.short].tolist()))
-
-
-def _blind_to_its_parts(account: Account) -> bool:
-    """A stated total does not know its parts, so their own closures and later events stay in its effect."""
-    contents, name = account.contents, account.subject.name
-    first, last = (f"{month:%Y-%m}" for month in (account.row.start, account.row.end))
-    events = [*contents.settings.events, *(each.event for each in contents.impacts)]
-    spans = [
-        *(span for span in contents.settings.closures if (span.end or span.start) >= first),
-        *(event for event in events if event.start > account.impact.event.start),
-    ]
-    return name in contents.stated and any(
-        span.start <= last and span.series and not matching(span.series, [name]) for span in spans
-    )
 
 
 def _sensitivity(account: Account) -> list[Block]:

@@ -24,7 +24,8 @@ def files(contents: Contents) -> dict[str, bytes]:
         made["forecast.csv"] = as_csv(table)
         made["forecast.parquet"] = table.to_parquet(index=False)
         made["totals.csv"] = as_csv(_as_asked(contents.periods, contents))
-    made["impact.csv"] = as_csv(contents.of_events("summary") if contents.impacts else pd.DataFrame(columns=IMPACT))
+    impacts = contents.assessment.impacts if contents.assessment else ()
+    made["impact.csv"] = as_csv(contents.of_events("summary", impacts) if impacts else pd.DataFrame(columns=IMPACT))
     return made
 
 
@@ -36,6 +37,7 @@ def forecast_table(contents: Contents) -> pd.DataFrame:
 
 
 def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
+    table = table[table.series.isin(contents.hierarchy.published)]
     return table.drop(columns=[] if 95 in contents.settings.levels else ["lo95", "hi95"])
 
 

@@ -33,8 +33,7 @@ def expected(contents: Contents) -> Point:
         figure = words("language.range", **figures)
         sentences = [_outturn(contents, row)]
     else:
-        assert contents.outlook
-        now, before = contents.outlook.median.iloc[:, :12], contents.recent.iloc[:, -12:]
+        now, before = contents.full.expected.iloc[:, :12], contents.recent.iloc[:, -12:]
         figure = figures["amount"]
         sentences = [
             _outturn(contents, row, _against(contents, row)),
@@ -51,7 +50,7 @@ def revised(contents: Contents) -> Point | None:
         return None
     both = contents.forecast.merge(previous[["series", "month", "forecast"]], on=["series", "month"])
     # A group's members may have changed, so it is compared through those that both forecasts hold.
-    kept = sorted({*contents.groups.get(lead.name, [lead.name])}.intersection(previous.series.unique()))
+    kept = sorted({*_compared(contents)}.intersection(previous.series.unique()))
     both = both[both.series.isin(kept)].assign(series=lead.name) if lead.whole else both
     sums = both.groupby("series")[["forecast_x", "forecast_y"]].sum().query("forecast_y > 0")
     if sums.empty:
@@ -68,12 +67,18 @@ def revised(contents: Contents) -> Point | None:
     if lead.whole and then > 0 and pd.notna(actual.get(lead.name)):
         against = words.against(actual.reindex(kept).sum(), then)
         sentence = words.sentences(sentence, words("change.came", month=words.month(contents.as_of), against=against))
-    if lead.name in contents.groups:
+    if lead.name in contents.settings.groups:
         whole = [rows_of(table, lead.name) for table in (contents.forecast, previous)]
         stated = [rows.forecast[rows.month.isin(both.month)].sum() for rows in whole]
         sentence = words.sentences(sentence, words("change.regrouped") * (not np.allclose(stated, sums.iloc[0])))
     figure = words.percent(100 * (ratio - 1), signed=True) if abs(ratio - 1) >= 0.005 else words("change.none")
     return Point(words("change.label"), words.against(ratio, 1) if ratio >= 2 else figure, sentence)
+
+
+def _compared(contents: Contents) -> list[str]:
+    """The series through which the lead is compared with an earlier forecast: itself, if the file states it."""
+    name = contents.lead.name
+    return [name] if name in contents.hierarchy.stated else contents.full.hierarchy.members.get(name, [name])
 
 
 def latest(contents: Contents, months: int, remark: str = "") -> Point | None:
@@ -147,20 +152,25 @@ def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
     words, coming = contents.words, next_year(contents)
     rows = coming.loc[contents.ranked(coming.index)[:most]]
     scale, doubts = words.scale(rows.forecast), doubt_of(rows.forecast, rows.lo95, rows.hi95)
-    short = set(contents.outlook.short)
+    short = contents.recent.reindex(contents.outlook.short)
+    marks = {
+        name: "forecast.new" if new else "forecast.short"
+        for name, new in short.iloc[:, :-12].isna().all(axis=1).items()
+    }
     columns = {
-        words("column.series"): [words("forecast.short", name=name) if name in short else name for name in rows.index],
+        words("column.series"): [
+            words(marks[name], name=name) if name in marks else contents.label(name) for name in rows.index
+        ],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
         words("column.next_twelve"): scale.estimates(rows.forecast, doubts),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, doubts),
         words("column.change"): [words.percent(change, signed=True) for change in rows.change],
     }
-    past, median = contents.recent.iloc[:, -24:].reindex(rows.index[:sparks]), contents.outlook.median
+    past, ahead = contents.recent.iloc[:, -24:].reindex(rows.index[:sparks]), contents.full.expected
     drawn = [
-        spark([Layer("forecast", "", median.loc[name]), Layer("actual", "", actual)])
-        for name, actual in past.iterrows()
+        spark([Layer("forecast", "", ahead.loc[name]), Layer("actual", "", actual)]) for name, actual in past.iterrows()
     ]
-    note = words.sentences(words("forecast.order"), contents.apart(rows.index), words.cut(len(rows), len(coming)))
+    note = words.sentences(words("forecast.order"), words.cut(len(rows), len(coming)))
     return Table.of(words("forecast.by_series"), scale.unit, columns, note=note, sparks=drawn, searchable=True)
 
 
@@ -176,13 +186,16 @@ def section(contents: Contents) -> Section:
         by_month(contents),
         *_capacity(contents),
     ]
-    if len(contents.outlook.names) > 1:
+    if len(contents.full.names) > 1:
         blocks += [_breadth(contents), _gallery(contents), by_series(contents, contents.listed, SPARKS)]
     return Section(words("forecast.title"), blocks)
 
 
 def _previous(contents: Contents) -> pd.Series:
     earlier = contents.forecast.iloc[:0] if contents.previous is None else contents.previous
+    if contents.lead.name in contents.hierarchy.implied:  # no row of the data files, but the sum of some
+        parts = earlier[earlier.series.isin(contents.hierarchy.members[contents.lead.name])]
+        return parts.groupby("month").forecast.sum()
     return rows_of(earlier, contents.lead.name).set_index("month").forecast
 
 
@@ -221,7 +234,12 @@ def _current_year(contents: Contents) -> str:
 
 
 def _breadth(contents: Contents) -> str:
-    words, coming = contents.words, next_year(contents).drop(contents.totals, errors="ignore").dropna(subset="before")
+    words, coming = (
+        contents.words,
+        next_year(contents)
+        .drop([*contents.totals, *contents.hierarchy.remainders], errors="ignore")
+        .dropna(subset="before"),
+    )
     rise, fall = (coming.lo95 > coming.before).sum(), (coming.hi95 < coming.before).sum()
     return words("forecast.breadth", count=len(coming), rise=words.some(rise), fall=words.some(fall)) * (
         len(coming) > 2
@@ -229,12 +247,14 @@ def _breadth(contents: Contents) -> str:
 
 
 def _gallery(contents: Contents) -> Gallery:
-    assert contents.outlook
-    words, names = contents.words, contents.ranked(contents.outlook.names)[1 : GALLERY + 1]
+    words, names = contents.words, contents.ranked(contents.full.names)[1 : GALLERY + 1]
     coming = contents.forecast[contents.forecast.series.isin(names)]
     past = contents.recent.reindex(names)
-    charts = [chart(words, name, fan(contents, past.loc[name], rows_of(coming, name)), small=True) for name in names]
-    title = "forecast.largest" if len(contents.outlook.names) > GALLERY + 1 else "forecast.others"
+    charts = [
+        chart(words, contents.label(name), fan(contents, past.loc[name], rows_of(coming, name)), small=True)
+        for name in names
+    ]
+    title = "forecast.largest" if len(contents.full.names) > GALLERY + 1 else "forecast.others"
     return Gallery(words(title), words("forecast.own_scale"), charts)
 
 

@@ -4,65 +4,52 @@ import numpy as np
 import pandas as pd
 
 from footfall.history import within
-from footfall.history.panel import after_last
+from footfall.history.months import YEAR, after_last
+from footfall.history.status import Status
 from footfall.report.contents import Contents
 
 IDLE = 3  # months without visitors that ask for an explanation, and for which a series is new
+NOTICEABLE = 0.002  # of two years of a total: parts that come to less cannot move its change by half a point
 SLIGHT = 0.01  # a series under this share of the whole is not worth a notice
-
-
-def parts(contents: Contents) -> pd.Index:
-    """The series that the lead adds up: a group's members, or the others if a stated total is their sum."""
-    recent, name = contents.recent, contents.lead.name
-    if name in contents.groups:
-        return recent.index.intersection(contents.members[name])
-    others, latest = recent.index.difference(contents.totals), recent.iloc[:, -1]
-    adds_up = name in contents.stated and np.isclose(latest[others].sum(), latest.get(name, np.nan), rtol=0.005)
-    return others if adds_up else others[:0]
 
 
 def like_for_like(contents: Contents, key: str, now: pd.DataFrame, before: pd.DataFrame) -> str:
     """The lead's change without the parts that were not open throughout. Both tables are series by month."""
-    words, both = contents.words, pd.concat([before, now], axis=1).reindex(parts(contents))
+    words, panel, both = contents.words, contents.panel, pd.concat([before, now], axis=1)
+    both = both.reindex(contents.hierarchy.members.get(contents.lead.name, []))
     both = both[both.sum(axis=1) > 0]
-    unlike = both.isna().any(axis=1) | within(contents.settings.closures, both.index.tolist(), both.columns).any(axis=1)
+    late = np.where(panel.awaited[:, -3 * YEAR :], panel.estimated[:, -3 * YEAR :], np.nan)  # as in the total
+    both = both.combine_first(pd.DataFrame(late, panel.leaves, panel.months[-3 * YEAR :]).reindex_like(both))
+    closures = contents.hierarchy.resolved(contents.settings).closures
+    unlike = both.isna().any(axis=1) | within(closures, both.index.tolist(), both.columns).any(axis=1)
     value, base = (both.loc[~unlike, side.columns].to_numpy().sum() for side in (now, before))
-    if not (unlike.any() and base > 0):
+    if not (base > 0 and both[unlike].sum().sum() > NOTICEABLE * (value + base)):
         return ""
-    return words(key, names=words.names(both.index[unlike].tolist()), against=words.against(value, base))
+    return words(
+        key, names=words.names(list(map(contents.label, both.index[unlike]))), against=words.against(value, base)
+    )
 
 
 def notices(contents: Contents) -> list[str]:
     """What only the analyst can explain, and the lead's figures are wrong without."""
     if not contents.outlook:
         return []
-    words, recent = contents.words, contents.recent.reindex(contents.outlook.series)
-    recent = recent[~recent.index.isin(contents.stated)]
+    words, recent = contents.words, contents.recent.reindex(contents.outlook.hierarchy.leaves)
+    recent = recent.drop(list(contents.hierarchy.remainders), errors="ignore")
     peaks, names = recent.max(axis=1), recent.index.tolist()
-    undeclared = ~within(contents.settings.closures, names, recent.columns[-1:])[:, 0]
-    # Last year's months tell a closure from a site that shuts every winter.
-    seasonal = (recent.iloc[:, -12 - IDLE : -12] == 0).any(axis=1) & (recent.iloc[:, -12:] > 0).any(axis=1)
-    idle = undeclared & ~seasonal & (after_last(recent.to_numpy() > 0).sum(axis=1) >= IDLE)
+    status = contents.panel.status[contents.panel.leaves.get_indexer(names), -YEAR:]
+    quiet = after_last(recent.to_numpy() > 0)[:, -YEAR:] & (status != Status.OUT_OF_SEASON)
+    idle = (status[:, -1] != Status.CLOSED) & quiet[:, -1] & (quiet.sum(axis=1) >= IDLE)
     latest = recent.iloc[:, -1]
-    new = recent.iloc[:, :-IDLE].isna().all(axis=1) & (contents.lead.name in contents.groups)
+    new = recent.iloc[:, :-IDLE].isna().all(axis=1) & (contents.lead.name in contents.settings.groups)
     found = {
         "silent": idle & latest.isna(),
         "shut": idle & (latest == 0) & ((latest > 0).mean() >= 0.5),  # where most are shut, that is the event
-        "ungrouped": new & ~recent.index.isin([part for group in contents.groups.values() for part in group]),
+        "ungrouped": new
+        & ~recent.index.isin([part for group in contents.hierarchy.members.values() for part in group]),
     }
-    return [_unforeseen(contents)] + [
+    return [
         words(f"page.{key}", names=words.names(recent.index[named].tolist()), name=contents.lead.name)
         for key, flags in found.items()
         if (named := flags & (peaks > SLIGHT * peaks.sum())).any()
     ]
-
-
-def _unforeseen(contents: Contents) -> str:
-    """A stated total is forecast from its own past, so it misses a part's closure that begins or ends ahead."""
-    name, closures = contents.lead.name, contents.settings.closures
-    if name not in contents.stated or not closures:
-        return ""
-    names, months = parts(contents), pd.date_range(contents.as_of, periods=13, freq="MS")
-    closed = within(closures, names.tolist(), months) & ~within(closures, [name], months)
-    changing = names[closed.any(axis=1) & ~closed.all(axis=1)].tolist()
-    return contents.words("page.unforeseen", name=name, names=contents.words.names(changing)) * bool(changing)

@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from footfall.intake.verdict import Finding, Verdict
+from footfall.report import doubts
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.events import accounts
@@ -56,7 +57,7 @@ def findings(
 def costed_months(contents: Contents) -> set[str]:
     """A collapse in one of these need not be declared. A minor disruption at one site does not account for it."""
     impacts = (account.impact for account in accounts(contents) if not account.minor)
-    return {f"{month:%Y-%m}" for impact in impacts for month in impact.tables.sides.months}
+    return {f"{month:%Y-%m}" for impact in impacts for month in impact.tables.contrast.months}
 
 
 def deliveries(contents: Contents) -> list[Block]:
@@ -73,7 +74,9 @@ def deliveries(contents: Contents) -> list[Block]:
 def data(contents: Contents) -> Section:
     words, history, outlook = contents.words, contents.history, contents.outlook
     first, last = map(words.month, (history.month.min(), history.month.max()))
-    lists = {"totals": contents.totals} | ({"short": outlook.short, "left_out": outlook.left_out} if outlook else {})
+    lists = {"totals": [name for name in contents.totals if name not in contents.hierarchy.implied]} | (
+        {"short": outlook.short, "left_out": outlook.left_out} if outlook else {}
+    )
     lists["replaced"] = outlook.replaced if outlook else []
     scope = [
         words("data.scope", count=history.series.nunique(), first=first, last=last),
@@ -81,7 +84,10 @@ def data(contents: Contents) -> Section:
         words("data.closures") * bool(contents.settings.closures),
         words("data.ignored") * bool(contents.settings.ignore),
     ]
-    return Section(words("data.title"), [words.sentences(*scope), *deliveries(contents), *_revisions(contents)])
+    return Section(
+        words("data.title"),
+        [words.sentences(*scope), *doubts.table(contents), *deliveries(contents), *_revisions(contents)],
+    )
 
 
 def method(contents: Contents) -> Section:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from footfall.report import forecast, membership, reasons
+from footfall.report import doubts, forecast, membership, reasons
 from footfall.report.blocks import Point
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
@@ -30,7 +30,7 @@ def notices(contents: Contents) -> list[str]:
             for name, verdict in contents.verdicts
             if verdict.accepted
         ),
-        words("page.ragged", month=words.month(contents.as_of)) * (contents.history.month.max() > contents.as_of),
+        *doubts.notices(contents),
         *membership.notices(contents),
         reasons.strayed(contents),
         reasons.lately(contents) if contents.track and contents.track.worse else "",

@@ -15,9 +15,8 @@ FAILING = 60  # per cent held by 95 % ranges. Of one series' six months, three m
 
 
 def parts(contents: Contents) -> Section:
-    assert contents.outlook
     words, lead = contents.words, contents.lead
-    months = rows_of(contents.outlook.parts(), lead.name).set_index("month")[PARTS].iloc[:12]
+    months = rows_of(contents.full.parts(), lead.name).set_index("month")[PARTS].iloc[:12]
     forecast = months.sum(axis=1)
     months = months.loc[:, (months.abs().max() > 1e-6 * forecast.max()) | (months.columns == "level")]
     # Each part stands on those before it that have its sign.

@@ -55,7 +55,7 @@ def _forecast(contents: Contents) -> list[Block | Point]:
         revised or "",
         forecast.by_month(contents),
     ]
-    return blocks + ([forecast.by_series(contents, BRIEF)] if len(contents.outlook.names) > 1 else [])
+    return blocks + ([forecast.by_series(contents, BRIEF)] if len(contents.full.names) > 1 else [])
 
 
 def _events(contents: Contents) -> list[Block | Point]:

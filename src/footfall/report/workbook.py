@@ -36,7 +36,7 @@ CODED = {"verdict": "verdict", "variant": "variant", "state": "state", "period":
 
 def workbook(contents: Contents) -> bytes:
     words, out = contents.words, io.BytesIO()
-    everything = contents.ranked(contents.history.series.unique().tolist() + list(contents.groups))
+    everything = contents.ranked(contents.hierarchy.names)
     with Workbook(out, {"in_memory": True}) as book:
         # A fixed date: the same figures give the same bytes.
         book.set_properties({"title": overview.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
@@ -44,7 +44,10 @@ def workbook(contents: Contents) -> bytes:
         subject, drawn = _drawn(contents)
         sheets = {"chart": drawn}
         for key, table in _tables(contents, everything[:MOST]).items():
-            sheets[key] = table[table.series.isin(everything[:MOST])] if "series" in table else table
+            if "series" in table:
+                table = table[table.series.isin(everything[:MOST])]
+                table = table.assign(series=table.series.map(contents.label))
+            sheets[key] = table
         for key, table in sheets.items():
             if len(table):
                 _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(ROWS))
@@ -69,7 +72,7 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
             table = contents.of_events(name, periods if name in Periods._fields else None)
             tables[name] = table.reindex(columns=["event", "series", *columns])
     if contents.outlook:
-        tables["parts"] = contents.outlook.parts()
+        tables["parts"] = contents.full.parts()
     if contents.assessment and len(capacity := contents.assessment.capacity):
         tables["capacity"] = capacity.assign(chance=100 * capacity.chance)
     if contents.track:

@@ -76,7 +76,7 @@ class Hindsight:
     def models(self, months: Sequence[str]) -> Generator[Model]:
         """Each month's model, in order. Training is half of the work, so two other processes get on with it."""
         workers = 2 if len(months) >= WORTH_WORKERS and self.settings.retrain else 1
-        jobs = (delayed(retrain)(one.history, one.settings, one.drivers) for one in map(self.edition, months))
+        jobs = (delayed(retrain)(one.panel, one.drivers) for one in map(self.edition, months))
         # Idle workers leave by themselves, as they must if this process is killed.
         pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, idle_worker_timeout=10)
         yield from pool(jobs)

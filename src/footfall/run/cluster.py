@@ -110,8 +110,8 @@ def drafts(past: Hindsight, months: Sequence[str], cluster: Cluster) -> Generato
 
 def foresee(scratch: Scratch, settings: Settings, month: str) -> None:
     edition = _past(scratch, settings).edition(month)
-    model = forecasting.retrain(edition.history, settings, edition.drivers)
-    outlook = forecasting.predict(edition.history, model, settings, drivers=edition.drivers)
+    model = forecasting.retrain(edition.panel, edition.drivers)
+    outlook = forecasting.predict(edition.panel, model, drivers=edition.drivers)
     table = report.forecast_table(report.Contents(settings, edition.history, outlook))
     _put_model(scratch, f"model {month}", model)
     scratch.put(f"forecast {month}", {"table": table.to_parquet(index=False)})
@@ -124,8 +124,8 @@ def reconstruct(scratch: Scratch, settings: Settings, month: str) -> None:
     past, model = _past(scratch, settings), _model(scratch, f"model {month}", settings)
     edition, earlier = past.edition(month), Earlier.of(past.store)
     unpublished = {(one, edition.kind): partial(table, one) for one in json.loads(scratch.get("past")["months"])}
-    outlook = forecasting.predict(edition.history, model, settings, drivers=edition.drivers)
-    assessment = events.assess(edition.history, settings, outlook, kept(past.store, [past.current]))
+    outlook = forecasting.predict(edition.panel, model, drivers=edition.drivers)
+    assessment = events.assess(edition.panel, settings, outlook, kept(past.store, [past.current]))
     made = draft(edition, model, outlook, assessment, replace(earlier, tables={**earlier.tables, **unpublished}))
     rest = {"facts": made.facts, "artifacts": made.artifacts, "worse": made.worse}
     scratch.put(f"run {month}", made.files | {"draft": as_json(rest)})

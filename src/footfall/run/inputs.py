@@ -15,10 +15,10 @@ from footfall.distribution.prediction import Model
 from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
+from footfall.forecasting.context import Context
 from footfall.forecasting.drivers import effects
-from footfall.forecasting.groups import members, with_groups
-from footfall.history import as_of, names_in
-from footfall.history.panel import Panel
+from footfall.history import names_in
+from footfall.history.panel import Panel, as_of
 from footfall.run.outcome import WORSE
 from footfall.run.previous import KEPT, Earlier
 from footfall.run.state import Figures, fingerprint
@@ -56,7 +56,11 @@ class Edition:
 
     @cached_property
     def as_of(self) -> str:
-        return f"{as_of(self.history, self.settings.closures):%Y-%m}"
+        return f"{as_of(self.history, self.settings):%Y-%m}"
+
+    @cached_property
+    def panel(self) -> Panel[Settings]:
+        return Panel.of(self.history, self.settings)
 
     @cached_property
     def inputs(self) -> dict[str, str | None]:
@@ -83,9 +87,9 @@ class Edition:
         events.require_names(self.settings, [*{*names_in(self.history), *also}])
         if self.drivers is None:
             return
-        panel = Panel.of(self.history, self.settings)
+        context = Context.of(self.panel)
         try:  # with no series, the drivers are checked and nothing is fitted
-            effects(replace(panel, names=[], values=panel.values[:0]), self.drivers, max(self.settings.horizon, 12))
+            effects(replace(context, names=[], values=context.values[:0]), self.drivers, max(self.settings.horizon, 12))
         except DataError as error:  # the delivery is not at fault, and must not seem refused
             raise SettingsError(f"setting 'drivers' ({self.settings.drivers}): {error}") from None
 
@@ -127,8 +131,7 @@ def draft(edition: Edition, model: Model, outlook: Outlook, assessment: Assessme
     figures, settings = edition.figures, edition.settings
     stored = figures.files()  # first, while there is most room
     published, previous = earlier.before(edition.as_of, edition.kind, settings)
-    groups = members(settings.groups, names_in(outlook.history).tolist())
-    track = track_record(published, with_groups(outlook.history, groups, settings.closures))
+    track = track_record(published, outlook.panel)
     del published
     contents = report.Contents(
         settings,

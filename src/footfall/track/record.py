@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.metrics import coverage, median_wape
-from footfall.history.panel import grid
+from footfall.history.panel import Panel
+from footfall.history.table import grid
+from footfall.settings.forecasting import Declared
 
 JUDGED_MONTHS = 6  # the history's latest months, on which "clearly worse" is judged
 MIN_MONTHS = 3  # of those, before it is judged at all
@@ -42,29 +44,29 @@ class TrackRecord:
         return self.recent is not None and self.recent.worse
 
 
-def track_record(published: pd.DataFrame, history: pd.DataFrame) -> TrackRecord:
+def track_record(published: pd.DataFrame, history: pd.DataFrame | Panel[Declared]) -> TrackRecord:
     """Score past forecasts, and the seasonal naive on the same months. Live and reconstructed ones are never mixed.
 
     Args:
         published: The forecasts, with the columns as_of, kind, series, month, forecast, and lo80, hi80 and the like.
-        history: Series, month and value, up to the as-of month.
+        history: Series, month and value, up to the as-of month; or a Panel, which also has the groups.
 
     Returns:
         The forecasts that can be checked, their scores by how far ahead they looked, and the latest months' errors.
     """
     if published.empty:
         return TrackRecord(pd.DataFrame(), pd.DataFrame(), None)
-    checked = _with_outcomes(published, history)
+    known = history.actuals(history.hierarchy.published) if isinstance(history, Panel) else grid(history)
+    checked = _with_outcomes(published, known)
     reach = np.searchsorted(HORIZON_BANDS, checked.ahead)
     scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
     # What was really published speaks first; a backfill speaks only until there is enough of that.
-    lately = checked[checked.month > history.month.max() - pd.DateOffset(months=JUDGED_MONTHS)]
+    lately = checked[checked.month > known.columns[-1] - pd.DateOffset(months=JUDGED_MONTHS)]
     recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
     return TrackRecord(checked, pd.DataFrame(scores), recent)
 
 
-def _with_outcomes(published: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    known = grid(history)
+def _with_outcomes(published: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     values, series = np.pad(known.to_numpy(), (0, 1), constant_values=np.nan), known.index.get_indexer(published.series)
     made, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
     ahead = (month - made).astype(int)

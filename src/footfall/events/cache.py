@@ -10,20 +10,21 @@ import pandas as pd
 
 from footfall import forecasting
 from footfall.distribution.prediction import Model
+from footfall.history.panel import Panel
 from footfall.settings.forecasting import Forecasting
 
 
 @dataclass(frozen=True)
-class Memory:
+class CounterfactualCache:
     earlier: Mapping[str, bytes] = field(default_factory=dict)
     used: dict[str, bytes] = field(default_factory=dict)
 
-    def model(self, past: pd.DataFrame, settings: Forecasting) -> Model:
-        """The network retrained on `past`."""
-        if not settings.retrain:
-            return forecasting.retrain(past, settings)
-        name = f"{_digest(past, settings)}.safetensors"
-        return forecasting.restore(self._file(name, lambda: forecasting.retrain(past, settings).weights()), settings)
+    def model(self, past: Panel[Forecasting]) -> Model:
+        """The model retrained on `past`."""
+        if not past.settings.retrain:
+            return forecasting.retrain(past)
+        name = f"{_digest(past)}.safetensors"
+        return forecasting.restore(self._file(name, lambda: forecasting.retrain(past).weights()), past.settings)
 
     def table(self, make: Callable[[], pd.DataFrame], *depends_on: object) -> pd.DataFrame:
         name = f"{_digest(*depends_on)}.parquet"
@@ -38,7 +39,12 @@ class Memory:
 def _digest(*parts: object) -> str:
     digest = hashlib.sha256(f"{version('footfall')} {forecasting.fingerprint()}".encode())
     for part in parts:
-        if isinstance(part, pd.DataFrame):
+        if isinstance(part, Panel):
+            digest.update(
+                repr((part.settings, part.months[-1], part.hierarchy.leaves, part.hierarchy.members)).encode()
+            )
+            digest.update(part.figures.tobytes() + part.status.tobytes() + part.stated.to_numpy().tobytes())
+        elif isinstance(part, pd.DataFrame):
             digest.update(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes())
         else:
             digest.update(repr(part).encode())

@@ -4,13 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from footfall.history import matching
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Places = NDArray[np.intp]
+from footfall.history.months import YEAR, Floats
 
 
 def block(table: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
@@ -18,22 +14,9 @@ def block(table: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -
     return np.array(table.reindex(index=names, columns=months), dtype=float)
 
 
-def shifted(month: pd.Timestamp, by: int) -> pd.Timestamp:
-    return month + pd.DateOffset(months=by)
-
-
-def run_of(first: pd.Timestamp, count: int) -> pd.DatetimeIndex:
-    return pd.date_range(first, periods=count, freq="MS")
-
-
-def between(first: pd.Timestamp, last: pd.Timestamp) -> int:
-    """How many months `last` lies after `first`."""
-    return int(12 * (last.year - first.year) + last.month - first.month)
-
-
 def same_months(year: Floats, count: int) -> Floats:
     """The twelve months before an event, repeated over the months from its start."""
-    return year[:, np.arange(count) % 12]
+    return year[:, np.arange(count) % YEAR]
 
 
 def alike(one: Floats, other: Floats) -> tuple[Floats, Floats]:

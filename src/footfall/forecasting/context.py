@@ -1,0 +1,67 @@
+"""The part of a panel that a model is shown: the latest years of the series that are still going."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from footfall.history import DORMANT
+from footfall.history.imputation import imputed
+from footfall.history.months import YEAR, Flags, Floats, Indices, after_last
+from footfall.history.panel import Panel
+from footfall.history.status import Status
+from footfall.settings.forecasting import Declared
+
+LENGTH = 14 * YEAR  # months that a model reads
+SLIGHT = 0.1  # of a total: with more of it estimated or newly opened, its own past is no guide to it
+
+
+@dataclass(frozen=True)
+class Context:
+    panel: Panel[Declared]
+    rows: Indices  # of the panel's leaves
+    names: list[str]
+    months: pd.DatetimeIndex
+    values: Floats  # NaN unless the figure is counted
+
+    @classmethod
+    def of(cls, panel: Panel[Declared]) -> Self:
+        values, status = panel.counted[:, -LENGTH:], panel.status[:, -LENGTH:]
+        silence = (after_last(~np.isnan(panel.figures[:, -LENGTH:])) & (status != Status.CLOSED)).sum(1)
+        rows = np.flatnonzero((silence <= DORMANT) & ~np.isnan(values).all(1))
+        return cls(panel, rows, panel.leaves[rows].tolist(), panel.months[-LENGTH:], values[rows])
+
+    @property
+    def first(self) -> int:
+        """The first month, counted from January 1970."""
+        return int(self.months[0].to_period("M").ordinal)
+
+    def in_season(self, window: pd.DatetimeIndex) -> Flags:
+        """Series by the months of a window that begins with the last year, whose closed season the others repeat."""
+        return np.asarray(self.panel.status[self.rows, -YEAR:] != Status.OUT_OF_SEASON)[
+            :, np.arange(len(window)) % YEAR
+        ]
+
+    def sums(self, driven: Floats) -> tuple[csr_array, Floats]:
+        """The summing matrix and the values of the totals to forecast directly, with the drivers' effects taken out.
+
+        They are demand as if every part were open and counted, since closures are applied after reconciling.
+        """
+        hierarchy = self.panel.hierarchy.among(self.names)
+        distinct = {tuple(own): name for name, own in hierarchy.members.items() if name not in hierarchy.implied}
+        summing = hierarchy.matrix([name for own, name in distinct.items() if len(own) > 1])
+        if not summing.shape[0]:
+            return summing, self.values[:0]
+        cells = np.s_[self.rows, -LENGTH:]
+        status, pinned = self.panel.status[cells], self.panel.awaited[cells]
+        values = np.where(pinned, self.panel.known[cells], self.values) / driven
+        values[(status == Status.NOT_YET_OPEN) | (status == Status.OUT_OF_SEASON)] = 0
+        sums = summing @ imputed(values, np.isnan(values))
+        sums[(summing @ np.nan_to_num(values) < (1 - SLIGHT) * sums) | (summing @ (status == Status.COUNTED) == 0)] = (
+            np.nan
+        )
+        new = summing @ np.where(status[:, -YEAR - 1] == Status.NOT_YET_OPEN, np.nan_to_num(values[:, -1]), 0)
+        usable = np.flatnonzero(new <= SLIGHT * sums[:, -1])
+        return summing[usable], sums[usable]

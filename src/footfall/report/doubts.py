@@ -1,0 +1,83 @@
+"""Figures that the report does not take at their word: in doubt, not reported, or too late to use."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.history.months import YEAR, shifted
+from footfall.history.status import Status
+from footfall.report.blocks import Table
+from footfall.report.contents import Contents
+from footfall.report.wording import rounded
+
+NAMED, LISTED = 3, 200  # figures in doubt on the first screen, and in the table
+SLIGHT = 0.01  # of the leading total: an estimate for less is not worth a notice
+
+
+def notices(contents: Contents) -> list[str]:
+    return [_in_doubt(contents), _unfilled(contents) or _ragged(contents), _awaited(contents)]
+
+
+def table(contents: Contents) -> list[Table]:
+    words, doubts = contents.words, contents.doubts
+    rows = doubts.sort_values("month", ascending=False, kind="stable").head(LISTED)
+    columns = {
+        words("column.series"): list(map(contents.label, rows.series)),
+        words("column.month"): [words.month(month, "short") for month in rows.month],
+        words("doubt.value"): list(map(words.number, rows.value)),
+        words("doubt.usual"): [words.number(rounded(value, doubt=1)) for value in rows.expected],
+    }
+    note = words.sentences(words("doubt.note"), words.cut(len(rows), len(doubts)))
+    return [Table.of(words("doubt.title"), words.delivered(), columns, note=note, words=2)] if len(rows) else []
+
+
+def _in_doubt(contents: Contents) -> str:
+    """The last year's, the latest and then the largest first. A first report also names older ones that matter."""
+    words, doubts = contents.words, contents.doubts
+    doubts = doubts.assign(latest=doubts.month == contents.as_of, miss=(doubts.value - doubts.expected).abs())
+    named = doubts.month > shifted(contents.as_of, -YEAR)
+    if contents.previous is None:
+        usual = contents.recent.loc[contents.lead.name].mean()
+        named |= (doubts.month > shifted(contents.as_of, -5 * YEAR)) & (doubts.miss > usual / 4)
+    doubts = doubts[named].sort_values(["latest", "miss"], ascending=False, kind="stable")
+    if doubts.empty:
+        return ""
+    figures = [
+        words(
+            "doubt.figure",
+            value=words.number(row.value),
+            of=words("language.of", name=contents.label(row.series)) if contents.lead.heading else "",
+            month=words.month(row.month),
+            expected=words.number(rounded(row.expected, doubt=1)),
+        )
+        for row in doubts.head(NAMED).itertuples()
+    ]
+    figures += [words("language.more", count=len(doubts) - NAMED)] * (len(doubts) > NAMED)
+    listed = words("language.semicolon").join(figures)
+    return words.sentences(words("doubt.notice", figures=listed), words("doubt.remedy", count=len(doubts)))
+
+
+def _unfilled(contents: Contents) -> str:
+    """Months of zeros in every series, in the last year or after the as-of month."""
+    panel, later = contents.panel, contents.history[contents.history.month > contents.as_of]
+    inside = ((panel.status[:, -YEAR:] == Status.NOT_REPORTED) & (panel.figures[:, -YEAR:] == 0)).any(0)
+    months = panel.months[-YEAR:][inside]
+    if len(later) and not later.value.any():
+        months = months.union(pd.DatetimeIndex(later.month.unique()))
+    return contents.words("page.unfilled", when=contents.words.during(months[0], months[-1])) if len(months) else ""
+
+
+def _ragged(contents: Contents) -> str:
+    late = contents.history.month.max() > contents.as_of
+    return contents.words("page.ragged", month=contents.words.month(contents.as_of)) if late else ""
+
+
+def _awaited(contents: Contents) -> str:
+    """Parts of the leading total whose latest figure is estimated."""
+    panel, words = contents.panel, contents.words
+    held = panel.leaves.isin(contents.hierarchy.members.get(contents.lead.name, []))
+    sizes = pd.Series(panel.estimated[:, -1], panel.leaves)[held]
+    late = sizes[np.isnan(panel.known[held, -1])].drop(list(contents.hierarchy.remainders), errors="ignore")
+    if late.sum() <= SLIGHT * sizes.sum():
+        return ""
+    names = late.sort_values(ascending=False).index.tolist()
+    return words("page.awaited", month=words.month(contents.as_of), names=words.names(names))
