@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 import footfall
 from footfall.distribution.prediction import Prediction
 from footfall.forecasting import predict, restore, retrain
+from footfall.history.panel import Panel
 from footfall.lightning_module import WEIGHTS, pretraining
 from footfall.lightning_module.calendar import LEAP, calendar
 from footfall.lightning_module.inputs import describe, normalise
@@ -20,7 +21,6 @@ from footfall.lightning_module.pretraining import Recipe, pretrain
 from footfall.lightning_module.simulate import simulate
 from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner, device
-from footfall.history.panel import Panel
 from footfall.settings.forecasting import Forecasting
 
 

@@ -10,7 +10,6 @@ from footfall.events import assess
 from footfall.forecasting import predict, retrain
 from footfall.history.panel import Panel
 from footfall.report import Contents
-from footfall.history.panel import Panel
 from footfall.report.page import report
 from footfall.settings import Settings
 
