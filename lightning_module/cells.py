@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class Dense(nn.Sequential):
-    """The whole window into one layer of sigmoid units."""
+    """The hidden layer of a multilayer perceptron: the whole window into sigmoid units."""
 
     def __init__(self, window: int, inputs: int, units: int) -> None:
         super().__init__(nn.Flatten(), nn.Linear(window * inputs, units), nn.Sigmoid())
@@ -13,14 +13,16 @@ class Dense(nn.Sequential):
 
 
 class Lstm(nn.Module):
-    def __init__(self, inputs: int, units: int, layers: int = 1, dropout: float = 0, both_ways: bool = False) -> None:
+    def __init__(
+        self, inputs: int, units: int, layers: int = 1, dropout: float = 0, bidirectional: bool = False
+    ) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(inputs, units, layers, batch_first=True, dropout=dropout, bidirectional=both_ways)
-        self.dropout, self.ways, self.width = nn.Dropout(dropout), 1 + both_ways, units * (1 + both_ways)
+        self.lstm = nn.LSTM(inputs, units, layers, batch_first=True, dropout=dropout, bidirectional=bidirectional)
+        self.dropout, self.directions, self.width = nn.Dropout(dropout), 1 + bidirectional, units * (1 + bidirectional)
 
     def forward(self, windows: Tensor) -> Tensor:
         _, (last, _) = self.lstm(windows)
-        read: Tensor = self.dropout(last[-self.ways :].transpose(0, 1).flatten(1))
+        read: Tensor = self.dropout(last[-self.directions :].transpose(0, 1).flatten(1))
         return read
 
 
@@ -33,18 +35,18 @@ class OneStepLstm(nn.Module):
         nn.init.zeros_(self.gates.bias)
 
     def forward(self, windows: Tensor) -> Tensor:
-        admit, candidate, emit = self.gates(windows.flatten(1)).chunk(3, 1)
-        return torch.sigmoid(emit) * torch.tanh(torch.sigmoid(admit) * torch.tanh(candidate))
+        input_gate, candidate, output_gate = self.gates(windows.flatten(1)).chunk(3, 1)
+        return torch.sigmoid(output_gate) * torch.tanh(torch.sigmoid(input_gate) * torch.tanh(candidate))
 
 
 class Janet(nn.Module):
-    """An LSTM with a forget gate only."""
+    """An LSTM with a forget gate only: van der Westhuizen and Lasenby (2018), with their beta of 1."""
 
     def __init__(self, window: int, inputs: int, units: int) -> None:
         super().__init__()
         self.incoming, self.recurrent = nn.Linear(inputs, 2 * units), nn.Linear(units, 2 * units, bias=False)
         self.width = units
-        with torch.no_grad():  # memories start at every length up to the window's
+        with torch.no_grad():  # chrono initialisation (Tallec and Ollivier, 2018): memories of every length
             self.incoming.bias[:units].uniform_(1, window - 1).log_()
 
     def forward(self, windows: Tensor) -> Tensor:
@@ -56,7 +58,7 @@ class Janet(nn.Module):
 
 
 class IndRnn(nn.Module):
-    """Each unit feeds back to itself alone."""
+    """An independently recurrent network (Li et al., 2018): each unit feeds back to itself alone."""
 
     def __init__(self, window: int, inputs: int, units: int) -> None:
         super().__init__()

@@ -1,8 +1,7 @@
-"""The one Lightning module of the studies' networks: a window in, the next values out."""
+"""The Lightning module of every named network: a window in, the next values out."""
 
 from collections.abc import Iterator, Mapping
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -10,24 +9,22 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 
 from footfall.lightning_module import cells
+from footfall.lightning_module.recipe import Recipe
 from footfall.lightning_module.training import fit, one_thread
 
-if TYPE_CHECKING:
-    from footfall.methods.neural import Neural
 
-
-def _reader(recipe: "Neural", window: int, inputs: int) -> nn.Module:
+def _encoder(recipe: Recipe, window: int, inputs: int) -> nn.Module:
     if recipe.cell in ("lstm", "bilstm"):
-        return cells.Lstm(inputs, recipe.units, recipe.layers, recipe.dropout, both_ways=recipe.cell == "bilstm")
+        return cells.Lstm(inputs, recipe.units, recipe.layers, recipe.dropout, bidirectional=recipe.cell == "bilstm")
     kinds = {"dense": cells.Dense, "one-step": cells.OneStepLstm, "janet": cells.Janet, "indrnn": cells.IndRnn}
     reader: nn.Module = kinds[recipe.cell](window, inputs, recipe.units)
     return reader
 
 
 class Windowed(LightningModule):
-    def __init__(self, recipe: "Neural", window: int, inputs: int, outputs: int) -> None:
+    def __init__(self, recipe: Recipe, window: int, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.recipe, self.reader = recipe, _reader(recipe, window, inputs)
+        self.recipe, self.reader = recipe, _encoder(recipe, window, inputs)
         self.head = nn.Linear(self.reader.width, outputs)  # type: ignore[arg-type]
         self.losses: list[float] = []
         for weights in self.parameters():
@@ -60,25 +57,27 @@ def _batches(windows: np.ndarray, targets: np.ndarray, size: int, seed: int) -> 
             yield torch.from_numpy(windows[rows]), torch.from_numpy(targets[rows])
 
 
-def train(recipe: "Neural", windows: np.ndarray, targets: np.ndarray) -> tuple[dict[str, np.ndarray], list[float]]:
-    """The weights, and the loss at each step. A target that is NaN teaches nothing."""
+def train(
+    recipe: Recipe, windows: np.ndarray, targets: np.ndarray, seed: int
+) -> tuple[dict[str, np.ndarray], list[float]]:
+    """The weights, and the loss at each step. A target that is NaN is left out of the loss."""
     fewest, most = recipe.updates
     afforded = most * (recipe.window / windows.shape[1]) ** 0.5  # a window stretched to the horizon costs more
     steps = int(max(fewest, min(recipe.epochs * ceil(len(windows) / recipe.batch), afforded)))
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(recipe.seed)
+        torch.manual_seed(seed)
         module = Windowed(recipe, windows.shape[1], windows.shape[2], targets.shape[1])
-        fit(module, _batches(windows, targets, recipe.batch, recipe.seed), steps, "cpu")  # too small for a GPU
+        fit(module, _batches(windows, targets, recipe.batch, seed), steps, "cpu")  # too small for a GPU
     return {name: weights.numpy() for name, weights in module.state_dict().items()}, module.losses
 
 
-def restored(recipe: "Neural", weights: Mapping[str, np.ndarray], window: int, inputs: int) -> Windowed:
+def restored(recipe: Recipe, weights: Mapping[str, np.ndarray], window: int, inputs: int) -> Windowed:
     with torch.random.fork_rng(devices=[]):
         module = Windowed(recipe, window, inputs, len(weights["head.bias"]))
     module.load_state_dict({name: torch.tensor(weights[name]) for name in module.state_dict()})
     return module.eval()
 
 
-def answer(module: Windowed, window: np.ndarray) -> np.ndarray:
+def predict_window(module: Windowed, window: np.ndarray) -> np.ndarray:
     with one_thread(), torch.no_grad():
         return np.asarray(module(torch.tensor(window[None], dtype=torch.float32))[0].numpy(), float)

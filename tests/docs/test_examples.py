@@ -21,6 +21,7 @@ NOT_RUN = {
     ("README.md", "make"): "it installs from the network and runs these tests; `footfall demo` is in tests/workflow",
     ("cluster.md", "dask"): "it needs port 8786 and a minute; tests/workflow/test_cluster.py starts such a cluster",
 }
+NO_EXAMPLES = {"CHANGELOG.md", "cluster.md", "measurements.md", "model.md", "report.md", "speed.md"}
 PROGRAMS = {"footfall", "mkdir", "cp", "export"}
 PICTURES = {"mermaid", "text"}
 MUSEUMS = {
@@ -34,6 +35,10 @@ MUSEUMS = {
 
 def strangers(block):
     return {words[0] for words in block.commands} - PROGRAMS
+
+
+def examples(page):
+    return [block for block in page.blocks if block.language not in PICTURES and not strangers(block)]
 
 
 @pytest.fixture(scope="module")
@@ -91,9 +96,9 @@ def use(settings, shell):
 
 @pytest.mark.slow
 def test_every_example_runs(page, request):
-    blocks = [block for block in page.blocks if block.language not in PICTURES and not strangers(block)]
-    if not blocks:
-        return
+    if not (blocks := examples(page)) and page.path.name in NO_EXAMPLES:
+        pytest.skip("it is listed as having no example")
+    assert blocks, "The page has no example that can be run. Add one, or list the page in NO_EXAMPLES."
     shell, names = request.getfixturevalue("shell"), {"__name__": "manual"}
     if any("footfall.load(" in block.text or "--accept" in block.text for block in blocks):
         publish(shell)
@@ -110,6 +115,10 @@ def test_every_example_runs(page, request):
                 json.loads(block.text)
             case _:
                 pytest.fail(f"A block must be marked python, sh, toml, json, or one of {PICTURES}.")
+
+
+def test_a_page_has_an_example_to_run_unless_it_is_listed(pages):
+    assert {path.name for path, page in pages.items() if not examples(page)} <= NO_EXAMPLES
 
 
 def test_the_blocks_that_are_not_run_are_those_listed(pages):

@@ -90,7 +90,7 @@ def test_too_many_series_are_refused_before_any_is_fitted(q_city, model, most):
 
 
 def test_a_long_fit_says_how_far_it_has_come(q_city, caplog, monkeypatch):
-    monkeypatch.setattr(progress, "QUIET", 0)
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0)
     caplog.set_level("INFO", "footfall")
     retrained(np.array([q_city.value + more for more in range(3)]), 552, Forecasting(model="naive"))
     assert caplog.messages == ["naive: 1 of 3 series done", "naive: 2 of 3 series done"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from footfall.comparing.plan import Plan
 from footfall.methods import Method, Past, walk
-from footfall.methods.progress import counted
+from footfall.methods.progress import with_progress
 
 MAX_FORECAST = 1e17  # far above any figure that is read
 MIN_CYCLES = 3  # days or weeks, to tell when a site is shut
@@ -32,7 +32,7 @@ def run_trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan,
     made = np.full((3, len(pasts), len(plan.origins) + 1, plan.horizon), np.nan)
     seconds, losses, failures = np.zeros(len(pasts)), {}, {}
     walks = walk(method, pasts, plan.origins.append(end), plan.horizon, end)
-    for row, (name, one) in enumerate(counted(walks, len(pasts), label)):
+    for row, (name, one) in enumerate(with_progress(walks, len(pasts), label)):
         if one.failure or (np.abs(one.forecasts) > MAX_FORECAST).any():
             failures[name] = one.failure or "Its forecasts grew beyond all reason. Use another method for this series."
         else:

@@ -10,9 +10,9 @@ import numpy as np
 from footfall.errors import SettingsError
 from footfall.history.past import Past
 from footfall.methods.method import Method, State, require_enough
-from footfall.methods.scaling import ranges, scaled, unscaled
+from footfall.methods.scaling import fit_scaler, scaled, unscaled
 
-LEARNED, READ = 2000, 500  # of the latest steps
+FIT_STEPS, FILTER_STEPS = 2000, 500  # the latest steps that are used, which bounds the time on a long series
 
 
 @dataclass
@@ -24,17 +24,17 @@ class Arima(Method):
             raise SettingsError("ARIMA needs statsmodels, which is not installed. Run: pip install statsmodels")
 
     def learn(self, past: Past, horizon: int) -> State:
-        table = _table(past, 0, LEARNED)
+        table = _table(past, 0, FIT_STEPS)
         fewest = 2 * (sum(self.order) + table.shape[1])
         require_enough((~np.isnan(table[:, 0])).sum() >= fewest, fewest)
-        state = ranges(table)
+        state = fit_scaler(table)
         with warnings.catch_warnings(record=True):  # statsmodels turns its warnings back on when it is imported
             model = self._model(state, table)
             return state | {"parameters": model.fit(cov_type="none", return_params=True)}
 
     def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:
         # The filter carries on through missing values, so the steps to come are simply left missing.
-        filtered = self._model(state, _table(past, horizon, READ)).filter(state["parameters"], return_ssm=True)
+        filtered = self._model(state, _table(past, horizon, FILTER_STEPS)).filter(state["parameters"], return_ssm=True)
         return unscaled(state, filtered.forecasts[0, -horizon:])
 
     def _model(self, state: State, table: np.ndarray) -> Any:

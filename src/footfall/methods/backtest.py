@@ -12,7 +12,7 @@ from footfall.distribution.quantiles import MIDDLE, at
 from footfall.errors import FootfallError, SettingsError
 from footfall.history.past import Past
 from footfall.methods.default import Default, refusal
-from footfall.methods.intervals import LATEST, around, misses, widths
+from footfall.methods.intervals import MAX_ORIGINS, bounds_around, half_widths, residuals
 from footfall.methods.method import Method
 
 
@@ -44,12 +44,14 @@ class Walk:
         first_negative = np.r_[self.past.values.to_numpy() < 0, True].argmax()
         bounds = np.full((*self.forecasts.shape, len(probabilities)), np.nan)
         for row in range(1, len(seen)):
-            earlier, signed = slice(max(row - LATEST, 0), row), seen[row] > first_negative
-            errors = misses(
+            earlier, signed = slice(max(row - MAX_ORIGINS, 0), row), seen[row] > first_negative
+            errors = residuals(
                 self.forecasts[earlier], np.where(due[earlier] < seen[row], actuals[earlier], np.nan), signed
             )
             stride = (seen[row] - seen[0]) / row or 1
-            bounds[row] = around(self.forecasts[row], widths(errors, probabilities, due.shape[1], stride), signed)
+            bounds[row] = bounds_around(
+                self.forecasts[row], half_widths(errors, probabilities, due.shape[1], stride), signed
+            )
         return bounds
 
     @property

@@ -16,11 +16,11 @@ from footfall.errors import DataError, SettingsError
 from footfall.history.panel import RECENT
 from footfall.history.past import Past
 from footfall.methods.backtest import reason, walk
-from footfall.methods.intervals import FEWEST, around, misses, widths
+from footfall.methods.intervals import MIN_RESIDUALS, bounds_around, half_widths, residuals
 from footfall.methods.method import Method, State
 from footfall.methods.presets import make
-from footfall.methods.progress import counted
-from footfall.methods.saving import arrays, rebuilt
+from footfall.methods.progress import with_progress
+from footfall.methods.saving import _rebuilt, arrays
 from footfall.settings.forecasting import Forecasting
 
 log = logging.getLogger(__name__)
@@ -43,13 +43,13 @@ class Fit:
     @classmethod
     def of(cls, method: Method, past: Past) -> "Fit":
         fitted, known = method.fit(past, YEAR), np.flatnonzero(past.values.notna())
-        if len(known) < 3 * FEWEST:
+        if len(known) < 3 * MIN_RESIDUALS:
             return cls(fitted, np.empty((0, YEAR)))
-        for held in (min(len(known) // 3, HELD), FEWEST):  # a long window may leave little to hold out
+        for held in (min(len(known) // 3, HELD), MIN_RESIDUALS):  # a long window may leave little to hold out
             ((_, walked),) = walk(method, {"": past}, past.values.index[known[-held] - 1 : -1], YEAR)
             if not walked.failure:
-                return cls(fitted, misses(walked.forecasts, walked.actuals, signed=False))
-        raise DataError(f"In its backtest, with {FEWEST} figures held out: {walked.failure}")
+                return cls(fitted, residuals(walked.forecasts, walked.actuals, signed=False))
+        raise DataError(f"In its backtest, with {MIN_RESIDUALS} figures held out: {walked.failure}")
 
     def predict(self, past: Past, late: int, horizon: int, asked: str) -> Prediction:
         """One series, whose last figure is `late` months old, and for which the method `asked` was chosen."""
@@ -57,7 +57,9 @@ class Fit:
         centre = np.r_[np.zeros(RECENT), patched, forecast[: late + horizon]][-RECENT - horizon :]
         ahead = (np.arange(-RECENT, horizon) + late).clip(0)
         if len(self.errors):
-            quantiles = around(centre, widths(self.errors, ndtr(SCORES), late + horizon)[ahead], signed=False)
+            quantiles = bounds_around(
+                centre, half_widths(self.errors, ndtr(SCORES), late + horizon)[ahead], signed=False
+            )
         else:
             quantiles = centre[:, None] * np.exp(UNTESTED * SCORES)
         quantiles[:, MIDDLE] = centre
@@ -110,7 +112,7 @@ class Chosen:
         return np.array_split(np.arange(len(values)), -(-len(values) // SHARD))
 
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        parts = (self._predict(row, first, horizon) for row in counted(values, len(values), self.method.name))
+        parts = (self._predict(row, first, horizon) for row in with_progress(values, len(values), self.method.name))
         return Prediction.joined(parts, list(np.arange(len(values))[:, None]))
 
     def fit(self, row: np.ndarray, first: int) -> Fit:
@@ -152,7 +154,7 @@ def retrained(values: np.ndarray, first: int, settings: Forecasting) -> Chosen:
             f"The model {settings.model!r} is fitted to each series alone, so it takes at most {most:,}, and there "
             f"are {len(values):,}. Remove the setting `model` to use the default, which takes them all at once."
         )
-    for row in counted(values, len(values), settings.model):
+    for row in with_progress(values, len(values), settings.model):
         model.fits[_key(row, first)] = model.fit(row, first)
     return model
 
@@ -162,5 +164,5 @@ def restore(weights: bytes, settings: Forecasting) -> Chosen:
     for path, array in sorted(safetensors.numpy.load(weights).items()):
         key, _, name = path.partition("/")
         parts[key][name] = array
-    fits = {key: Fit(errors=part.pop("errors"), method=rebuilt(part)) for key, part in parts.items()}
+    fits = {key: Fit(errors=part.pop("errors"), method=_rebuilt(part)) for key, part in parts.items()}
     return Chosen(make(settings.model, settings.seed), fits)

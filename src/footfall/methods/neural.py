@@ -1,39 +1,24 @@
-"""The studies' networks as one recipe: scale, cut into windows, train, and feed forecasts back to go further."""
+"""Neural networks on sliding windows: scale, cut into windows, train, and feed forecasts back to go further."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from footfall.history.past import Past, filled
+from footfall.lightning_module.recipe import Recipe
 from footfall.methods.method import Method, State, require_enough
-from footfall.methods.scaling import ranges, scaled, unscaled
+from footfall.methods.scaling import fit_scaler, scaled, unscaled
 
 if TYPE_CHECKING:
     from footfall.lightning_module.windowed import Windowed
 
-MOST = 50_000  # of the latest windows, to learn from
-LONGEST = 200  # steps that a direct network gives at once
+MAX_WINDOWS = 50_000  # the latest, to learn from: enough for the bounded number of updates
+MAX_OUTPUTS = 200  # steps that a direct network gives at once
 
 
 @dataclass
-class Neural(Method):
-    cell: Literal["dense", "one-step", "lstm", "bilstm", "janet", "indrnn"]
-    window: int
-    units: int
-    layers: int = 1
-    dropout: float = 0
-    relu: bool = False  # on the output
-    direct: bool = False  # the whole horizon at once; otherwise one step, fed back
-    differenced: bool = False
-    drivers: bool = True
-    logarithmic: bool = False  # the mean squared error is that of logarithms
-    rate: float = 0.001
-    momentum: float = 0  # of plain gradient descent; without it, Adam
-    epochs: int = 10
-    batch: int = 32
-    updates: tuple[int, int] = (500, 3000)  # fewest and most: ten epochs teach a short series nothing
-    goal: float = -1  # a training loss at which to stop
+class Neural(Recipe, Method):
     _built: tuple[State, "Windowed"] | None = field(default=None, init=False, repr=False, compare=False)
 
     random = True
@@ -41,23 +26,23 @@ class Neural(Method):
     def learn(self, past: Past, horizon: int) -> State:
         from footfall.lightning_module.windowed import train
 
-        outputs = min(horizon, LONGEST) if self.direct else 1
+        outputs = min(horizon, MAX_OUTPUTS) if self.direct else 1
         window, values = max(self.window, outputs), past.values.to_numpy()
         table = self._table(past, 0)
-        state = ranges(table)
+        state = fit_scaler(table)
         known = ~np.isnan(np.diff(values, prepend=np.nan) if self.differenced else values)
         begun = np.isnan(table[:, 0]).sum()
         starts = np.arange(begun, len(table) - window - outputs + 1)
-        rows = starts[:, None][-MOST:] + np.arange(window + outputs)
+        rows = starts[:, None][-MAX_WINDOWS:] + np.arange(window + outputs)
         rows = rows[known[rows[:, window:]].any(1)]
         require_enough(len(rows) > 0, window + outputs + self.differenced)
         table = scaled(state, table).astype(np.float32)
-        lessons = np.where(known, table[:, 0], np.nan)  # a filled gap may be read, but is never a lesson
-        weights, losses = train(self, self._windows(past, table, rows, window), lessons[rows[:, window:]])
+        targets = np.where(known, table[:, 0], np.nan)  # a filled gap may be read, but is never a target
+        weights, losses = train(self, self._windows(past, table, rows, window), targets[rows[:, window:]], self.seed)
         return state | weights | {"losses": np.array(losses, np.float32)}
 
     def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:
-        from footfall.lightning_module.windowed import answer, restored
+        from footfall.lightning_module.windowed import predict_window, restored
 
         outputs = len(state["head.bias"])
         window = max(self.window, outputs)
@@ -68,7 +53,7 @@ class Neural(Method):
         table = np.pad(table, ((0, -horizon % outputs), (0, 0)), "edge")
         for start in range(0, horizon, outputs):
             rows = start + np.arange(window + outputs)
-            table[rows[window:], 0] = answer(self._built[1], self._windows(past, table, rows, window))
+            table[rows[window:], 0] = predict_window(self._built[1], self._windows(past, table, rows, window))
         values = unscaled(state, table[window : window + horizon, 0])
         return np.asarray(filled(past.values.to_numpy())[-1] + values.cumsum() if self.differenced else values)
 
@@ -83,6 +68,6 @@ class Neural(Method):
         return np.hstack([np.pad(table, ((0, horizon), (0, 0)), "edge"), past.ahead(horizon)])
 
     def _windows(self, past: Past, table: np.ndarray, rows: np.ndarray, window: int) -> np.ndarray:
-        """Known drivers are read further on, up to the last step to be forecast."""
+        """The network's inputs. Known drivers come from a later window, which ends at the last step to be forecast."""
         first_known = 1 + past.observed.shape[1]
         return np.concatenate([table[rows[..., :window], :first_known], table[rows[..., -window:], first_known:]], -1)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from footfall.history.past import DAY, Past
 from footfall.methods.method import Method, State
-from footfall.methods.scaling import ranges, scaled, unscaled
+from footfall.methods.scaling import fit_scaler, scaled, unscaled
 
-LESSONS = 300_000  # rows that the network is shown, over all epochs
-FAMILIES = (12, 19)  # the first number of the weekdays, and of the times of day
+TRAINING_ROWS = 300_000  # rows that the network is shown, over all epochs
+CALENDAR_OFFSETS = (12, 19)  # the first number of the weekdays, and of the times of day
 
 
 def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
@@ -23,7 +23,7 @@ def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
     if step < DAY:
         minutes = times.hour.to_numpy() * 60 + times.minute.to_numpy()
         kinds.append(minutes // 15 * 2 + (kinds[1] > 4))
-    return np.asarray(np.stack(kinds, 1) + np.array([0, *FAMILIES])[: len(kinds)])
+    return np.asarray(np.stack(kinds, 1) + np.array([0, *CALENDAR_OFFSETS])[: len(kinds)])
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Regression(Method):
         known = past.values.notna().to_numpy()
         times = past.values.index[known]
         numbers = np.c_[past.values.to_numpy(), _years(past.values.index), past.ahead(0)][known]
-        state = ranges(numbers)
+        state = fit_scaler(numbers)
         if times[-1] - times[0] < 365 * DAY:  # within one year, a trend cannot be told from the season
             state["span"] = np.where(np.arange(numbers.shape[1]) == 1, np.inf, state["span"])
         state["kinds"], counts = np.unique(calendar(times, past.step), return_counts=True)
@@ -50,7 +50,7 @@ class Regression(Method):
         if self.kind != "relu":
             line = (Ridge() if self.kind == "ridge" else LinearRegression()).fit(inputs, targets)
             return state | {"weights 0": line.coef_[:, None], "bias 0": np.array([line.intercept_])}
-        epochs = int(np.clip(LESSONS / len(targets), 5, 500))
+        epochs = int(np.clip(TRAINING_ROWS / len(targets), 5, 500))
         network = MLPRegressor(
             hidden_layer_sizes=self.units, max_iter=epochs, n_iter_no_change=epochs, random_state=self.seed
         )
@@ -81,8 +81,8 @@ def _years(times: pd.DatetimeIndex) -> np.ndarray:
 
 
 def _inputs(state: State, times: pd.DatetimeIndex, step: pd.Timedelta, numbers: np.ndarray) -> np.ndarray:
-    """A month or a day that was never met counts as the average one."""
-    kinds, family = calendar(times, step), np.digitize(state["kinds"], FAMILIES)
+    """Calendar dummies and scaled numbers. A month or a day that training never met counts as the average one."""
+    kinds, family = calendar(times, step), np.digitize(state["kinds"], CALENDAR_OFFSETS)
     met = np.isin(kinds, state["kinds"])
     marks = np.where(met[:, family], kinds[:, family] == state["kinds"], state["shares"])
     return np.hstack([marks, scaled(state, numbers)[:, 1:]])

@@ -30,7 +30,7 @@ def arrays(method: Method) -> State:
     return state | {LABEL: np.frombuffer(json.dumps(label).encode(), np.uint8)}
 
 
-def rebuilt(state: State, own: Method | None = None) -> Method:
+def _rebuilt(state: State, own: Method | None = None) -> Method:
     label = json.loads(state.pop(LABEL).tobytes())
     if label["format"] > FORMAT:
         raise DataError("The method was saved by a later footfall. Upgrade, or fit it again.")
@@ -43,6 +43,12 @@ def rebuilt(state: State, own: Method | None = None) -> Method:
 
 
 def save(method: Method, path: str | Path) -> None:
+    """Save a fitted method.
+
+    Args:
+        method: What `fit` returned. Its state must hold arrays of numbers only.
+        path: The safetensors file to write.
+    """
     try:
         Path(path).write_bytes(safetensors.numpy.save(arrays(method)))
     except OSError as error:
@@ -50,9 +56,17 @@ def save(method: Method, path: str | Path) -> None:
 
 
 def load(path: str | Path, own: Method | None = None) -> Method:
-    """For a method of your own, give an unfitted one as `own`."""
+    """Load a fitted method.
+
+    Args:
+        path: A file that `save` wrote.
+        own: For a method of your own, an unfitted instance of it.
+
+    Returns:
+        The method, ready to `forecast`.
+    """
     try:
-        return rebuilt(safetensors.numpy.load(Path(path).read_bytes()), own)
+        return _rebuilt(safetensors.numpy.load(Path(path).read_bytes()), own)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (SafetensorError, KeyError, json.JSONDecodeError):

@@ -6,8 +6,8 @@ import pandas as pd
 from footfall.methods.method import State
 
 
-def ranges(table: np.ndarray) -> State:
-    """Of each column. One that never varied has an endless span: it taught nothing, so it may move nothing."""
+def fit_scaler(table: np.ndarray) -> State:
+    """Each column's minimum, span and mean. A constant column gets an infinite span, which scales it to zero."""
     columns = pd.DataFrame(table)
     low, span = columns.min().fillna(0), columns.max() - columns.min()
     return {
@@ -18,10 +18,10 @@ def ranges(table: np.ndarray) -> State:
 
 
 def scaled(state: State, table: np.ndarray) -> np.ndarray:
-    """What is still missing is taken to be the average."""
+    """The table from 0 to 1, with a missing value taken as its column's mean."""
     return np.asarray((np.where(np.isnan(table), state["mean"], table) - state["low"]) / state["span"])
 
 
 def unscaled(state: State, values: np.ndarray) -> np.ndarray:
-    """Undo it, for the first column."""
+    """Scaled values of the first column, back in its own unit."""
     return np.asarray(state["low"][0] + values * np.nan_to_num(state["span"][0], posinf=0))

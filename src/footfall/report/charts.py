@@ -13,7 +13,7 @@ import pandas as pd
 
 from footfall.report.wording import Words
 
-SIDE = 1000
+SIDE = 1000  # of that square, in SVG units
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ def chart(
 ) -> Chart:
     """Layers are drawn in order. The axis always includes zero. Layers on whole numbers, not months, need `ticks`."""
     months, low, high = _extent(layers)
-    step = _round_step((high - low) / (2.5 if small else 5))
+    step = _nice_step((high - low) / (2.5 if small else 5))
     # A line may run a little past the last gridline, rather than leave most of a step empty.
-    rungs = step * np.arange(math.floor(low / step + 0.4), math.ceil(high / step - 0.4) + 1)
-    low, high = min(low, rungs[0]), max(high, rungs[-1])
+    gridlines = step * np.arange(math.floor(low / step + 0.4), math.ceil(high / step - 0.4) + 1)
+    low, high = min(low, gridlines[0]), max(high, gridlines[-1])
     y = [
         Tick(round(100 * (high - value) / (high - low), 2), words.tick(value, max(high, -low)), minor=bool(value))
-        for value in rungs
+        for value in gridlines
     ]
     # The legend starts with what is drawn on top.
     legend = {layer.label: _style(layer) for layer in reversed(layers) if layer.label and layer.values.notna().any()}
@@ -71,7 +71,7 @@ def chart(
         words("language.axis") if unit is None else unit,
         _marks(layers, months, low, high),
         [(style, label) for label, style in legend.items()],
-        _calendar(words, months) if ticks is None else _labelled(ticks, months),
+        _month_ticks(words, months) if ticks is None else _step_ticks(ticks, months),
         y,
         note,
     )
@@ -86,24 +86,24 @@ def _style(layer: Layer) -> str:
     return f"{'line' if layer.other is None else 'area'} {layer.style}"
 
 
-def _numbers(months: pd.Index) -> np.ndarray:
+def _positions(months: pd.Index) -> np.ndarray:
     return np.asarray(months).astype("datetime64[M]").astype(int)  # a whole number stays itself
 
 
 def _extent(layers: Sequence[Layer]) -> tuple[range, float, float]:
-    months = np.concatenate([_numbers(layer.values.index) for layer in layers])
+    months = np.concatenate([_positions(layer.values.index) for layer in layers])
     drawn = [side.to_numpy(float) for layer in layers for side in (layer.values, layer.other) if side is not None]
     values = np.concatenate([[0], *drawn])
     low, high = np.nanmin(values), np.nanmax(values)
     return range(months.min(), months.max() + 1), low, high if high > low else 1
 
 
-def _round_step(least: float) -> float:
+def _nice_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= least * 0.999)
 
 
-def _calendar(words: Words, months: range) -> list[Tick]:
+def _month_ticks(words: Words, months: range) -> list[Tick]:
     every = next((step for step in (1, 3, 12, 24, 60) if len(months) <= (10 if step == 3 else 13) * step), 120)
     ticks = []
     for place, number in enumerate(months):
@@ -115,7 +115,7 @@ def _calendar(words: Words, months: range) -> list[Tick]:
     return ticks
 
 
-def _labelled(ticks: Mapping[int, str], steps: range) -> list[Tick]:
+def _step_ticks(ticks: Mapping[int, str], steps: range) -> list[Tick]:
     return [
         Tick(round(100 * (step - steps.start + 0.5) / len(steps), 2), label, minor=len(ticks) > 3 and bool(place % 2))
         for place, (step, label) in enumerate(ticks.items())
@@ -126,7 +126,7 @@ def _marks(layers: Sequence[Layer], months: range, low: float, high: float) -> l
     width = SIDE / len(months)
     marks = []
     for layer in layers:
-        numbers = _numbers(layer.values.index)
+        numbers = _positions(layer.values.index)
         sides = [layer.values, layer.values if layer.other is None else layer.other]
         top, bottom = (SIDE * (high - side.to_numpy(float)) / (high - low) for side in sides)
         known = np.isfinite(top + bottom)
@@ -142,4 +142,5 @@ def _path(run: np.ndarray, layer: Layer, width: float) -> str:
     if len(run) == 1:
         run = run + np.array([[-0.3 * width, 0, 0], [0.3 * width, 0, 0]])
     outline = run[:, :2] if layer.other is None else np.vstack([run[:, :2], run[::-1, ::2]])
-    return "M" + " ".join(map(str, np.rint(outline).astype(int).ravel().tolist())) + "Z" * (layer.other is not None)
+    points = " ".join(map(str, np.rint(outline).astype(int).ravel().tolist()))
+    return f"M{points}" if layer.other is None else f"M{points}Z"

@@ -62,7 +62,7 @@ def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for account in accounts(contents):
         if account.minor:  # nobody asked about it, so the page has the rest
-            blocks += [account.point()] * (account.row.verdict in CLEAR)
+            blocks += [account.point()] if account.row.verdict in CLEAR else []
             continue
         plain = account.shortfall()
         blocks += [
@@ -82,7 +82,7 @@ def _remarks(contents: Contents) -> list[Block]:
         if shown:
             blocks.append(Heading(words("data.findings", name=name)))
             blocks += [notes.line(words, finding, costed) for finding in reversed(shown.values())]
-            blocks.append(words("data.unlisted", count=more) * bool(more))
+            blocks.append(words("data.unlisted", count=more) if more else "")
     return blocks
 
 

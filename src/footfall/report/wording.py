@@ -19,9 +19,9 @@ from footfall.languages import catalogue
 from footfall.settings.presentation import Presentation
 
 DIGITS = 3  # no estimate is written with more
-NAMED = 8  # names listed in a sentence before "and so many more"
+MAX_NAMES = 8  # names listed in a sentence before "and so many more"
 BLANK = "–"
-SLIGHT = 0.01  # an interval's end under this share of its other end has no digit that means anything
+NEGLIGIBLE = 0.01  # an interval's end under this share of its other end has no digit that means anything
 
 
 def _magnitude(value: float) -> int:
@@ -38,23 +38,24 @@ def rounded(value: float, doubt: float = 0) -> float:
 
 
 def doubt_of(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
+    """An interval's width over its estimate."""
     with np.errstate(all="ignore"):
         return np.subtract(high, low) / np.abs(value)
 
 
-def _slight(end: float, other: float) -> bool:
-    return 0 < abs(end) < SLIGHT * abs(other)
+def _negligible(end: float, other: float) -> bool:
+    return 0 < abs(end) < NEGLIGIBLE * abs(other)
 
 
 @lru_cache(maxsize=2**16)  # rounded figures repeat, and Babel is slow
-def _written(value: float, decimals: int, locale: Locale) -> str:
+def _formatted(value: float, decimals: int, locale: Locale) -> str:
     whole = locale.decimal_formats[None].pattern.partition(".")[0]
-    text = format_decimal(abs(value), whole + "." * bool(decimals) + "0" * decimals, locale)
-    return "−" * (value < 0) + text
+    text = format_decimal(abs(value), f"{whole}.{'0' * decimals}" if decimals else whole, locale)
+    return f"−{text}" if value < 0 else text
 
 
 class Words:
-    """Call it with a catalogue key and that entry's fields. A `count` chooses the plural."""
+    """Writes in one language and unit. Call it with a catalogue key and its fields; `count` chooses the plural."""
 
     def __init__(self, settings: Presentation) -> None:
         self.language = settings.language
@@ -77,24 +78,24 @@ class Words:
         return self("language.space").join(filter(None, parts))
 
     def names(self, names: Sequence[str]) -> str:
-        more = [self("language.more", count=len(names) - NAMED)] if len(names) > NAMED else []
-        return format_list([*names[:NAMED], *more], locale=self._locale)
+        more = [self("language.more", count=len(names) - MAX_NAMES)] if len(names) > MAX_NAMES else []
+        return format_list([*names[:MAX_NAMES], *more], locale=self._locale)
 
     def some(self, count: int) -> str:
         return self("language.some", count=count)
 
     def place(self, place: str) -> str:
-        """A place in the user's file."""
+        """A place in the user's file, such as "cell B7", in the report's language."""
         for pattern, replacement in self._entries["language.places"]:
             place = re.sub(pattern, replacement, place)
         return place
 
     def cut(self, shown: int, of: int) -> str:
-        """Owns up to a table that is not whole."""
+        """The note under a table that shows only some of its rows; empty if it shows all."""
         return self("page.cut", shown=self.number(shown), all=self.number(of)) if shown < of else ""
 
     def delivered(self) -> str:
-        """The unit of the user's own figures."""
+        """The name of the unit that the user's own figures are in."""
         return self("language.delivered", size=self.number(self.size)) if self.size != 1 else self.scale([]).unit
 
     def month(self, month: date, style: str = "month") -> str:
@@ -116,22 +117,22 @@ class Words:
         return self("dates.in" if whole else "dates.from", period=self.period(first, last))
 
     def number(self, value: float, decimals: int | None = None) -> str:
-        """As it is, or to so many decimals."""
+        """A number in the locale's format: with all its digits, or to so many decimals."""
         if not math.isfinite(value):
             return BLANK
         if decimals is None:
             decimals = len(np.format_float_positional(float(f"{value:.12g}")).partition(".")[2])
-        return _written(round(float(value), decimals), decimals, self._digits)
+        return _formatted(round(float(value), decimals), decimals, self._digits)
 
     def percent(self, value: float, signed: bool = False) -> str:
         if not math.isfinite(value):
             return BLANK
         decimals = int(99 < abs(value) < 99.95)  # nearly all is not all
         value = round(rounded(value), decimals)
-        return "+" * (signed and value > 0) + self("language.percent", figure=self.number(value, decimals))
+        return ("+" if signed and value > 0 else "") + self("language.percent", figure=self.number(value, decimals))
 
     def chance(self, share: float) -> str:
-        """To the nearest five per cent, and never certain."""
+        """A probability to the nearest five per cent, and never as certain."""
         return ">" + self.percent(95) if share > 0.95 else self.percent(5 * round(20 * share))
 
     def against(self, value: float, base: float) -> str:
@@ -149,15 +150,15 @@ class Words:
         return str(step["word"].format(figure=self.number(value / step["size"])))
 
     def amount(self, value: float) -> str:
-        """The same for one of the user's figures, which may stand for thousands."""
+        """As `large`, for a figure in the user's unit, which may stand for thousands."""
         return self.large(value * self.size)
 
     def estimate(self, value: float, low: float, high: float, size: float | None = None) -> dict[str, str]:
         """The fields `amount`, `low` and `high` of a sentence."""
         figures, doubt = {"amount": value, "low": low, "high": high}, doubt_of(value, low, high)
         written = {name: self.large(figure * (size or self.size), doubt) for name, figure in figures.items()}
-        slight = [name for name, other in (("low", high), ("high", low)) if _slight(figures[name], other)]
-        return written | dict.fromkeys(slight, self("language.little"))
+        negligible = [name for name, other in (("low", high), ("high", low)) if _negligible(figures[name], other)]
+        return written | dict.fromkeys(negligible, self("language.little"))
 
     def tick(self, value: float, largest: float) -> str:
         """A label on an axis that reaches `largest`."""
@@ -199,8 +200,8 @@ class Scale:
         self, lows: Iterable[float], highs: Iterable[float], doubts: ArrayLike, signed: bool = False
     ) -> list[str]:
         def written(ends: Iterable[float], others: Iterable[float]) -> list[str]:
-            cells = zip(self.estimates(ends, doubts, signed), map(_slight, ends, others), strict=True)
-            return ["≈0" if slight else cell for cell, slight in cells]
+            cells = zip(self.estimates(ends, doubts, signed), map(_negligible, ends, others), strict=True)
+            return ["≈0" if negligible else cell for cell, negligible in cells]
 
         ends = zip(written(lows, highs), written(highs, lows), strict=True)
         return [BLANK if low == BLANK else self.words("language.range", low=low, high=high) for low, high in ends]
@@ -214,4 +215,4 @@ class Scale:
         if value > 0 and not shown and not signed:
             return "<" + self.words.number(10.0**-decimals)
         whole = shown == round(shown, self.decimals)
-        return "+" * (signed and shown > 0) + self.words.number(shown, self.decimals if whole else decimals)
+        return ("+" if signed and shown > 0 else "") + self.words.number(shown, self.decimals if whole else decimals)

@@ -16,8 +16,8 @@ from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.events import accounts
 from footfall.report.wording import Words
 
-MOST = 500  # series; beyond that, the totals and the largest
-ROWS = 100_000  # in one sheet
+MAX_SERIES = 500  # series; beyond that, the totals and the largest
+MAX_ROWS = 100_000  # in one sheet
 A4, WIDTH = 9, 600  # the paper's code, and the pixels that fit across it
 INK, BLUE, PALE = "#16232E", "#1763A6", "#9DC0E0"
 COMPARISON = ["actual", "expected", "lo95", "hi95", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]
@@ -41,24 +41,23 @@ def workbook(contents: Contents) -> bytes:
         # A fixed date: the same figures give the same bytes.
         book.set_properties({"title": overview.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
         cover = book.add_worksheet(words("sheet.cover"))
-        subject, drawn = _drawn(contents)
+        subject, drawn = _chart_data(contents)
         sheets = {"chart": drawn}
-        for key, table in _tables(contents, everything[:MOST]).items():
+        for key, table in _tables(contents, everything[:MAX_SERIES]).items():
             if "series" in table:
-                table = table[table.series.isin(everything[:MOST])]
+                table = table[table.series.isin(everything[:MAX_SERIES])]
                 table = table.assign(series=table.series.map(contents.label))
             sheets[key] = table
         for key, table in sheets.items():
             if len(table):
-                _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(ROWS))
-        remarks = [
-            words("page.ranges") * bool(contents.outlook),
-            words("workbook.unit", unit_size=words.delivered()),
-            words("workbook.largest", most=words.number(MOST), all=words.number(len(everything)))
-            * (len(everything) > MOST),
-            words("workbook.cut", most=words.number(ROWS)) * any(len(table) > ROWS for table in sheets.values()),
-        ]
-        _cover(book, cover, contents, words.sentences(*remarks), _picture(book, words, subject, drawn))
+                _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(MAX_ROWS))
+        remarks = [words("page.ranges")] if contents.outlook else []
+        remarks.append(words("workbook.unit", unit_size=words.delivered()))
+        if len(everything) > MAX_SERIES:
+            remarks.append(words("workbook.largest", most=words.number(MAX_SERIES), all=words.number(len(everything))))
+        if any(len(table) > MAX_ROWS for table in sheets.values()):
+            remarks.append(words("workbook.cut", most=words.number(MAX_ROWS)))
+        _cover(book, cover, contents, words.sentences(*remarks), _cover_chart(book, words, subject, drawn))
     return out.getvalue()
 
 
@@ -82,8 +81,8 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _drawn(contents: Contents) -> tuple[Subject, pd.DataFrame]:
-    """What the summary speaks of, a row a month: the last ten years, or back to the year before its main event."""
+def _chart_data(contents: Contents) -> tuple[Subject, pd.DataFrame]:
+    """The charted series and its months: the last ten years, or back to the year before its main event."""
     events = accounts(contents)
     subject = events[0].subject if events and not contents.outlook else contents.lead
     columns, first = [contents.actual(subject.name).rename("actual")], contents.as_of - pd.DateOffset(months=119)
@@ -166,7 +165,7 @@ def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, p
     sheet.insert_chart(len(lines) + 1, 0, picture)
 
 
-def _picture(book: Workbook, words: Words, subject: Subject, drawn: pd.DataFrame) -> Chart:
+def _cover_chart(book: Workbook, words: Words, subject: Subject, drawn: pd.DataFrame) -> Chart:
     picture, source = book.add_chart({"type": "line"}), words("sheet.chart")
     colours = {"actual": INK, "expected": "#B4491F", "forecast": BLUE}
     for place, name in enumerate(drawn.dropna(axis=1, how="all").columns[1:], start=1):
