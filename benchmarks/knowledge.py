@@ -1,6 +1,6 @@
-"""What declared groups and drivers do for accuracy, on real data.
+"""What reconciling and drivers do for accuracy, on real data.
 
-python benchmarks/knowledge.py DATA    the folder holds australia_nights.csv and panels/japan_arrivals.csv
+python benchmarks/knowledge.py DATA    the folder holds australia_nights.csv and panels/
 """
 
 import sys
@@ -11,7 +11,8 @@ import pandas as pd
 from accuracy import LEVELS, held_out, read, score
 
 import footfall
-from footfall.forecasting.groups import members, with_groups
+from footfall.history.panel import Panel
+from footfall.settings.forecasting import Declared
 
 # A name spells state, zone and region, a letter each, and then the purpose of travel.
 TIERS = {
@@ -30,23 +31,41 @@ def scored(tables, cases, names):
     return score(lambda *_: next(remaining), chosen)
 
 
-def totals(data, years=range(2012, 2017)):
-    nights = read(data / "australia_nights.csv")
-    parts = nights.series.unique().tolist()
-    tiers = {tier: {f"all {pattern(name)}": [pattern(name)] for name in parts} for tier, pattern in TIERS.items()}
+def reconciling(history, years, tiers):
+    """Each tier forecast in the hierarchy, and directly: a total from its own past alone, the parts with no totals."""
     groups = {name: patterns for tier in tiers.values() for name, patterns in tier.items()}
-    cases = [held_out(with_groups(nights, members(groups, parts)), year)[0] for year in years]
+    panel = Panel.of(history, Declared(groups=groups))
+    parts, sums = (
+        history.series.unique().tolist(),
+        panel.totals.loc[list(groups)].rename_axis(index="series", columns="month"),
+    )
+    cases = [held_out(pd.concat([history, sums.stack().rename("value").reset_index()]), year)[0] for year in years]
     added, direct = [], []
     for past, _ in cases:
-        is_part = past.series.isin(parts)
-        added.append(footfall.forecast(past[is_part], levels=LEVELS, groups=groups))
-        direct.append(pd.concat(footfall.forecast(past[rows], levels=LEVELS) for rows in (is_part, ~is_part)))
-    rows = {
+        known = history[history.month <= past.month.max()]
+        added.append(footfall.forecast(known, levels=LEVELS, groups=groups))
+        apart = [known, *(past[past.series.isin(list(tier))] for tier in tiers.values())]
+        direct.append(pd.concat(footfall.forecast(rows, levels=LEVELS) for rows in apart))
+    return {
         (tier, way): scored(tables, cases, list(names))
-        for tier, names in (tiers | {"all totals": groups, "parts": parts}).items()
+        for tier, names in (tiers | {"parts": parts}).items()
         for way, tables in (("added up", added), ("direct", direct))
     }
-    return pd.DataFrame(rows).T[["MASE", "SQL", "cover80", "cover95"]]
+
+
+def totals(data):
+    nights, whole = read(data / "australia_nights.csv"), {"total": {"all": ["*"]}}
+    tiers = {
+        tier: {f"all {pattern(name)}": [pattern(name)] for name in nights.series.unique()}
+        for tier, pattern in TIERS.items()
+    }
+    studies = {
+        "Japan": (read(data / "panels" / "japan_arrivals.csv"), [*range(2010, 2020), 2023, 2024, 2025], whole),
+        "UK museums": (read(data / "panels" / "uk_museums.csv"), [*range(2010, 2020), 2022, 2023, 2024], whole),
+        "Australia": (nights, range(2012, 2017), tiers),
+    }
+    tables = {name: pd.DataFrame(reconciling(*study)).T for name, study in studies.items()}
+    return pd.concat(tables)[["MASE", "SQL", "cover80", "cover95"]]
 
 
 def drivers(data, years=range(2009, 2020)):

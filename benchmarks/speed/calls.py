@@ -22,7 +22,7 @@ def calls(file, compared):
     yield "impact's other tables"
     _ = impact.recovery, impact.sensitivity, impact.placebo
     yield "report"
-    report.files(report.Contents(Settings(), outlook.history, outlook, assessment))
+    report.files(report.Contents(Settings(), history, outlook, assessment))
     if compared:
         yield "compare"
         footfall.compare(history).page()

@@ -75,8 +75,14 @@ def test_a_total_has_its_interval_from_summed_paths_and_not_from_summed_bounds(v
     assert width["D"] < width["all"] < 0.97 * width[list("ABCD")].sum()
 
 
-def test_a_stated_total_is_a_series_of_its_own(visits):
-    assert list(impact(visits(["A", "B", "Total"]), "2020-01").summary.series) == ["A", "B", "Total"]
+def test_a_stated_total_loses_what_its_parts_lose_and_those_that_are_not_listed(visits, times):
+    parts = times(times(visits("ABC"), 0.5, "2020-01"), 2, "2020-07", series=["A"])
+    total = parts.groupby("month", as_index=False).value.sum().assign(series="Total")
+    summary = impact(pd.concat([parts[parts.series != "C"], total]), "2020-01").summary
+    lost = (parts.value - visits("ABC").value).groupby(parts.series).sum()
+    assert list(summary.series) == ["A", "B", "Total"]
+    assert list(summary.effect) == pytest.approx([lost.A, lost.B, lost.sum()], rel=0.1)
+    assert only(summary, "Total").actual == pytest.approx(total.value[-12:].sum())
 
 
 def test_a_group_is_whole_when_only_some_members_were_hit(visits, times):
@@ -185,7 +191,7 @@ def test_series_that_cannot_be_measured_are_listed_and_short_ones_marked(visits)
         "B": False,
         "young": True,
     }
-    assert result.left_out[["series", "reason"]].to_numpy().tolist() == [["new", "no history"], ["gone", "no figures"]]
+    assert result.left_out[["series", "reason"]].to_numpy().tolist() == [["gone", "no figures"], ["new", "no history"]]
 
 
 def test_a_gap_just_before_the_event_keeps_the_calendar(visits, times):

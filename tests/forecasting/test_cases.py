@@ -195,3 +195,39 @@ def test_one_stray_date_does_not_move_a_panels_forecast(panel, made, stray):
 def test_a_lone_series_with_a_date_far_in_the_future_is_refused(made):
     with pytest.raises(DataError, match="2091-12 has not begun"):
         footfall.forecast(pd.concat([made(), made(months=1, end="2091-12")]))
+
+
+def test_zeros_before_a_site_opens_are_no_part_of_its_past(made, panel):
+    opened = made("new", 2).assign(value=[450, 6010])
+    zeros = pd.concat([made("new", 40, end="2019-10").assign(value=0), opened])
+    with_zeros, without = (footfall.outlook(pd.concat([panel, site]), retrain=False) for site in (zeros, opened))
+    assert_frame_equal(with_zeros.table(), without.table())
+    assert with_zeros.short == ["new"]
+    assert 4 * 6010 < with_zeros.expected.loc["new"].sum() < 15 * 6010
+
+
+@pytest.mark.parametrize("company", [False, True])
+def test_a_season_that_has_ended_is_the_years_outturn(made, company):
+    gardens = pd.concat([made(name, 55, end="2019-10") for name in "AB"]).query("4 <= month.dt.month <= 10")
+    history = pd.concat([gardens, made("Hall")]) if company else gardens
+    outlook = footfall.outlook(history, retrain=False)
+    year = outlook.total("2019-01", "2019-12").set_index("series").loc["A"]
+    assert outlook.as_of == history.month.max()
+    assert [year.forecast, year.lo95, year.hi95] == pytest.approx([gardens.value[-7:].sum()] * 3)
+
+
+@pytest.mark.parametrize("factor", [0, 0.05])
+def test_a_lone_series_forecast_holds_in_a_lockdowns_first_month_and_falls_in_its_second(made, usual, factor):
+    history = made(end="2020-04")
+    history.loc[history.month >= "2020-03", "value"] *= factor
+    first, second = (footfall.forecast(history[:months], retrain=False).forecast[0] for months in (-1, None))
+    assert first == pytest.approx(usual[3], rel=0.1)
+    assert second < 0.5 * usual[4]
+
+
+def test_small_counts_add_up_to_their_expectation():
+    counts = np.random.default_rng(0).poisson(0.5, (96, 30))
+    wide = pd.DataFrame(counts, pd.date_range("2012-01", periods=96, freq="MS", name="month"))
+    table = footfall.forecast(wide.melt(var_name="series", ignore_index=False).reset_index())
+    assert table.forecast.mean() == pytest.approx(0.5, rel=0.25)
+    assert table["median"].mean() < 0.25

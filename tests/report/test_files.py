@@ -45,7 +45,7 @@ def test_the_data_files_hold_the_forecast_unrounded(odd, made):
     table = odd.outlook.table()
     pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(made["forecast.parquet"])), table)
     text = pd.read_csv(io.BytesIO(made["forecast.csv"]))
-    assert list(text) == ["series", "month", "forecast", "lo80", "hi80", "lo95", "hi95"]
+    assert list(text) == ["series", "month", "forecast", "lo80", "hi80", "lo95", "hi95", "median"]
     assert list(text.forecast) == pytest.approx(list(table.forecast), rel=1e-14) and text.month[0] == "2021-01-01"
 
 
@@ -58,7 +58,7 @@ def test_totals_and_impacts_add_up_from_their_months(odd, made):
 def test_the_files_have_the_horizon_and_levels_asked_for(run, panel):
     made = files(run(panel(), horizon=3, levels=[50]))
     lines = made["forecast.csv"].decode("ascii").splitlines()
-    assert lines[0] == "series,month,forecast,lo50,hi50" and len(lines) == 4
+    assert lines[0] == "series,month,forecast,lo50,hi50,median" and len(lines) == 4
     assert pd.read_csv(io.BytesIO(made["impact.csv"])).empty
 
 
@@ -101,8 +101,8 @@ def test_the_workbook_holds_no_formula_or_link(made):
 def test_of_very_many_series_the_workbook_keeps_totals_and_the_largest(run, panel, monkeypatch):
     monkeypatch.setattr(workbook, "MAX_SERIES", 3)
     book = sheets(files(run(panel(list("abcdef")), groups={"Small": ["a"]})))
-    assert {row[0] for row in book["Forecast"].values} == {"Series", "Small", "f", "e"}
-    assert "Of 7 series, this workbook holds the totals and the largest" in list(book["Summary"].values)[-1][0]
+    assert {row[0] for row in book["Forecast"].values} == {"Series", "All series", "Small", "f"}
+    assert "Of 8 series, this workbook holds the totals and the largest" in list(book["Summary"].values)[-1][0]
 
 
 def test_names_stay_text_in_the_artifacts(odd):

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from importlib.resources import files
 
 import pandas as pd
 import pytest
 
+import footfall
 from footfall.history import cut
 from footfall.intake.verdict import Finding, Verdict
 from footfall.report import overview, summary
@@ -65,9 +67,9 @@ def test_joining_a_group_is_no_change_in_the_forecast(run, read, sites):
     assert "only the members that both forecasts hold" in text
 
 
-def test_a_new_site_that_no_group_holds_is_pointed_out(run, sites):
-    (notice,) = overview.notices(run(since(sites, "c", "2020-12"), groups={"Ours": ["a", "b"]}))
-    assert "Ours leave out what is new: c." in notice
+def test_a_new_site_is_marked_and_counts_although_no_group_holds_it(run, read, sites):
+    text = read(run(since(sites, "c", "2020-11"), groups={"Ours": ["a", "b"]}))
+    assert "Next 12 months: All series" in text and "c (new)" in text
 
 
 @pytest.mark.parametrize(("value", "said"), [(None, "latest figure is missing"), (0, "no visits for c ")])
@@ -80,15 +82,34 @@ def test_a_closure_is_asked_about_until_it_is_declared(run, read, sites, value, 
     assert percent("without c, the forecast is {} the last 12 months", read(declared)) == pytest.approx(2, abs=3)
 
 
-def test_a_stated_total_owns_up_to_a_coming_closure_that_it_misses(run, sites):
-    (notice,) = overview.notices(run(totalled(sites), closures=[WORKS[0] | {"start": "2021-03"}]))
-    assert "does not know the closing or reopening dates of c." in notice
-    assert not overview.notices(run(totalled(sites), closures=[{"start": "2021-03"}]))
+def test_a_late_site_is_estimated_in_the_total_and_named(run, read, sites):
+    late, whole = (run(history, groups=ALL) for history in (until(sites, "c", "2020-10"), sites))
+    assert late.actual("Ours").iloc[-1] == pytest.approx(whole.actual("Ours").iloc[-1], rel=0.03)
+    assert overview.notices(late) == ["There is no figure for December 2020 from c, so the total uses an estimate."]
 
 
-def test_a_late_site_does_not_pass_an_older_year_off_as_the_last(run, read, sites):
-    text = read(run(until(sites, "c", "2020-10"), groups=ALL))
-    assert percent("for Ours in 2021, {} the 12 months to October 2020", text) == pytest.approx(3, abs=3)
+@pytest.mark.parametrize("month", ["2019-10", "2016-10"])
+def test_an_extra_digit_in_a_first_delivery_is_named_on_the_first_screen_and_drives_nothing(run, month):
+    city = cut(footfall.read(files("footfall.demo") / "q_city.csv"), "2019-12")
+    spoiled, right = run(city.assign(value=city.value.mask(city.month == month, 10 * city.value))), run(city)
+    (notice,) = overview.notices(spoiled)
+    assert f"In doubt: {10 * city.value[city.month == month].item():,.0f} in October {month[:4]}" in notice
+    assert spoiled.forecast.forecast.sum() == pytest.approx(right.forecast.forecast.sum(), rel=0.05)
+    assert not overview.notices(right)
+
+
+def test_a_total_that_its_parts_do_not_bear_out_is_in_doubt(run, sites):
+    history = totalled(sites).reset_index(drop=True)
+    history.loc[len(history) - 1, "value"] *= 10
+    contents = run(history)
+    assert "for Total in December 2020" in overview.notices(contents)[0]
+    assert contents.forecast.forecast.to_numpy() == pytest.approx(run(totalled(sites)).forecast.forecast.to_numpy())
+
+
+def test_zeros_for_months_that_are_not_filled_in_are_no_collapse(run, sites):
+    contents = run(sites.assign(value=sites.value.mask(sites.month > "2020-10", 0)))
+    assert contents.as_of == pd.Timestamp("2020-10") and not contents.impacts
+    assert "Every series is zero from November to December 2020" in overview.notices(contents)[0]
 
 
 def test_a_site_that_shuts_every_winter_is_not_asked_about(run, sites):
@@ -105,7 +126,7 @@ def test_a_cost_says_what_it_does_not_count_and_whose_history_is_short(run, pane
     history = since(panel(["a", "b", "c"], shocks=[("2020-01", "2020-12", 0.5)]), "b", "2019-09")
     contents = run(until(history, "a", "2020-10"), groups=ALL, events=FLOOD, closures=WORKS)
     cost, text = overview.points(contents)[-1].sentence, summary(contents)
-    assert "planned closure are not counted" in cost and "no figure are not counted" in cost
+    assert "planned closure are not counted" in cost and "had no figure, and are estimated" in cost
     assert "before the event for b, so that part" in text and "so the estimate is rough" not in text
     assert "only the months with a figure in both years" in text
 

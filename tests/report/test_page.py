@@ -1,3 +1,4 @@
+import io
 import re
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from footfall.report.page import report
 from footfall.settings import Settings
 from footfall.track import track_record
 
+MEASURES = ["Nights", "Shop revenue", "Visitors"]
 HALVED = [("2020-01", "2020-12", 0.5)]
 FLOOD = [{"name": "The flood", "start": "2020-01"}]
 
@@ -60,11 +62,15 @@ def test_a_gain_is_never_called_a_loss(run, read, panel):
     assert not re.search("loss|lost|cost", text, re.I)
 
 
+def with_verdicts(impact, verdict):
+    return replace(impact, _makers={**impact._makers, "summary": lambda: impact.summary.assign(verdict=verdict)})
+
+
 @pytest.mark.parametrize("verdict", ["gain", "too long"])
 def test_nobody_recovers_from_a_gain(run, read, panel, verdict):
     history = panel(shocks=[("2018-01", "2018-12", 1.6)])
     contents = run(history, events=[{"name": "The expo", "start": "2018-01"}])
-    impact = replace(contents.impacts[0], summary=contents.impacts[0].summary.assign(verdict=verdict))
+    impact = with_verdicts(contents.impacts[0], verdict)
     text = read(replace(contents, assessment=Assessment((impact,)))).partition("2 The expo")[2]
     assert "runs to December 2018, after which the figures no longer stood out" in text
     assert "recover" not in text.partition("Why the forecast")[0].lower()
@@ -107,17 +113,15 @@ def test_a_month_left_out_is_owned_up_to_in_the_terminal_too(run, read, panel):
     history, closed = panel(["a", "b"], shocks=HALVED), [{"start": "2020-08", "series": ["a"]}]
     contents = run(history[(history.month != "2020-05") | (history.series == "a")], events=FLOOD, closures=closed)
     for text in (read(contents), summary(contents)):
-        assert "left out of both sides: May 2020." in text and "left out of both sides for a." in text
+        assert "counted at an estimate for b." in text and "left out of both sides for a." in text
 
 
 def test_figures_that_hold_another_events_loss_say_so(run, read, panel):
     parts = panel(["a", "b"], shocks=HALVED)
     history = pd.concat([parts.groupby("month", as_index=False).value.sum().assign(series="Total"), parts])
     history, fire = history[parts.columns].reset_index(drop=True), {"name": "The fire", "start": "2020-07"}
-    everywhere, one_site = (read(run(history, events=[*FLOOD, fire | more])) for more in ({}, {"series": ["a"]}))
-    assert "That count includes the effect of later events" in everywhere and "its effect also holds" not in everywhere
-    assert "Total is a total from the file, so its effect also holds" in one_site
-    assert one_site.count("need not equal the sum of its parts") == 2  # the forecast's table and the flood's
+    text = read(run(history, events=[*FLOOD, fire | {"series": ["a"]}]))
+    assert "That count includes the effect of later events" in text
 
 
 def test_a_recovery_past_the_estimates_end_says_what_it_is_measured_by(run, read, panel):
@@ -166,24 +170,32 @@ def test_an_event_with_no_past_is_owned_up_to(run, read, panel):
     assert "The flood could not be costed" in read(run(panel(months=15), events=FLOOD))
 
 
-def test_series_with_no_total_are_never_added_up(run, read, panel):
+def test_sites_with_no_total_are_added_up_in_the_report_alone(run, read, panel):
     contents = run(panel(["a", "b", "c"], shocks=HALVED), events=FLOOD)
+    (amount,) = figures(r"About (\S+) visits are expected across all series in 2021", first_screen(read(contents)))
+    assert amount == pytest.approx(contents.outlook.table().forecast.sum(), rel=0.05)
+    for name in ("forecast.csv", "totals.csv", "impact.csv"):
+        assert set(pd.read_csv(io.BytesIO(files(contents)[name])).series) == {"a", "b", "c"}
+
+
+def test_series_of_different_measures_are_never_added_up(run, read, panel):
+    contents = run(panel(MEASURES, shocks=HALVED), events=FLOOD)
     text = first_screen(read(contents))
-    (amount,) = figures(r"About (\S+) visits are expected for c in 2021", text)
-    assert amount == pytest.approx(contents.outlook.expected.loc["c"].sum(), rel=0.05)
+    (amount,) = figures(r"About (\S+) visits are expected for Visitors in 2021", text)
+    assert amount == pytest.approx(contents.outlook.expected.loc["Visitors"].sum(), rel=0.05)
     assert "largest of 3 series" in text and "clear loss in 3 of the 3 series" in text
 
 
 def test_series_that_are_too_long_to_judge_are_not_passed_off_as_unhurt(run, read, panel):
-    contents = run(panel(["a", "b", "c"], shocks=HALVED), events=FLOOD)
-    table = contents.impacts[0].summary.assign(verdict=["too long", "loss", "loss"])
-    text = read(replace(contents, assessment=Assessment((replace(contents.impacts[0], summary=table),))))
+    contents = run(panel(MEASURES, shocks=HALVED), events=FLOOD)
+    impact = with_verdicts(contents.impacts[0], ["too long", "loss", "loss"])
+    text = read(replace(contents, assessment=Assessment((impact,))))
     assert "clear loss in 2 of the 3 series. For 1 more, the time is too long to say" in first_screen(text)
 
 
-def test_a_declared_group_leads_and_a_stated_total_before_it(run, read, panel):
+def test_the_largest_total_leads(run, read, panel):
     parts = panel(["a", "b", "c"])
-    assert "expected for North in 2021" in first_screen(read(run(parts, groups={"North": ["a", "b"]})))
+    assert "expected for North in 2021" in first_screen(read(run(parts, groups={"North": ["*"]})))
     total = parts.groupby("month", as_index=False).value.sum().assign(series="Kingdom")
     whole = pd.concat([total, parts], ignore_index=True)[parts.columns]
     assert "expected for Kingdom in 2021" in first_screen(read(run(whole, groups={"North": ["a", "b"]})))

@@ -18,6 +18,7 @@ from footfall.history.panel import RECENT
 # A total's variance, as a share of the sum of its leaves'. Its own would be overruled by leaves that err together and
 # seem not to. Set on eleven public panels, where anything from a quarter to a half did as well.
 TOTAL_VARIANCE = 1 / 3
+CELLS = 200_000  # leaves times months in one solve
 FURTHEST = 2  # the most by which a leaf's figures are multiplied or divided
 
 
@@ -26,9 +27,13 @@ def reconciled(leaves: Distribution, summing: sparse.csr_array, totals: Distribu
     deviation = _deviation(leaves)
     before, aims = (np.stack([side.mean(), side.centre], 2) for side in (leaves, totals))
     factors = np.ones_like(before)
-    for month in range(RECENT, before.shape[1]):
-        after = _projected(before[:, month], deviation[:, month], summing, aims[:, month])
-        np.divide(after, before[:, month], out=factors[:, month], where=before[:, month] > 0)
+    coming = np.arange(RECENT, before.shape[1])
+    for months in np.array_split(coming, min(before.size // CELLS + 1, len(coming))):  # as one block-diagonal system
+        own, aim = before[:, months].reshape(-1, 2), aims[:, months].reshape(-1, 2)
+        after = _projected(
+            own, deviation[:, months].ravel(), sparse.kron(summing, sparse.eye_array(len(months)), "csr"), aim
+        )
+        factors[:, months] = np.divide(after, own, out=np.ones_like(own), where=own > 0).reshape(-1, len(months), 2)
     factors = factors.clip(1 / FURTHEST, FURTHEST)
 
     # Projecting the past errors sets how far the leaves' paths move together, and so the width of each total.

@@ -160,6 +160,8 @@ def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, 
         if falls.empty:
             continue
         start, name = falls.start.min(), f"{wave.start[wave.loss.idxmax()]:%Y-%m}"
+        # A series that was already down has no month of its own in which it was hit.
+        falls.loc[falls.index.isin(found.series[(found.start < start) & (found.end >= start)]), "start"] = start
         event = Event(name=name, start=f"{start:%Y-%m}", series=tuple(falls.index))
         offsets = {"first": panel.months.get_indexer(falls.start), "least": panel.months.get_indexer(falls.end)}
         studies.append(

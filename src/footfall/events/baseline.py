@@ -8,13 +8,13 @@ import pandas as pd
 
 from footfall.events.detection import disruptions
 from footfall.history import within
-from footfall.history.months import YEAR, Flags, Floats, shifted
+from footfall.history.months import YEAR, Flags, Floats, lagged, shifted
+from footfall.history.outliers import LOW, directions
 from footfall.history.panel import Panel
 from footfall.history.status import Status
 from footfall.settings.forecasting import Forecasting
 
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
-LEAST_DIP = 0.4  # in average months, the loss of the smallest dip that is hidden
 FRESH = 3  # months: a fall no older than this at the event's start is a dip, or the event's own beginning
 BACK = 0.85  # of the year before a disruption: the level at which it has ended
 
@@ -28,7 +28,8 @@ def normal_past(panel: Panel[Forecasting], start: pd.Timestamp, names: Sequence[
     over = [event for event in events if pd.Timestamp(event.certain.end) < start]
     declared = within([event for event in over if event.end], past.hierarchy.leaves, past.months)
     under_way = within([event.certain for event in events if event not in over], past.hierarchy.leaves, past.months)
-    hidden = declared | (_ended_disruptions(past.counted, past.months) & ~under_way[:, -1:])
+    undeclared = _ended_disruptions(past.counted, past.months) | _fresh_dips(past.counted)
+    hidden = declared | (undeclared & ~under_way[:, -1:])
     counted = past.status == Status.COUNTED
     hidden &= counted & ((counted & ~hidden).sum(1, keepdims=True) >= YEAR)
     # Drivers and coming closures stay behind, as does all that does not change a forecast.
@@ -40,14 +41,22 @@ def normal_past(panel: Panel[Forecasting], start: pd.Timestamp, names: Sequence[
 
 def _ended_disruptions(values: Floats, months: pd.DatetimeIndex) -> Flags:
     """The months from each fall until the series was back. One that it never came back from is its new level."""
-    found = disruptions(pd.DataFrame(values, columns=months, copy=False), LEAST_DIP)
+    found = disruptions(pd.DataFrame(values, columns=months, copy=False))
     rows, column = found.series.to_numpy(int), np.arange(len(months))
     first, last = (months.get_indexer(found[end])[:, None] for end in ("start", "end"))
     own = values[rows]
     normal = np.take_along_axis(own, first - YEAR + (column - first) % YEAR, 1)
     back = (column > last) & (own >= BACK * normal) & (normal > 0)
-    fresh = (last == column[-1]) & (first > column[-1] - FRESH)
-    inside = (column >= first) & ~np.logical_or.accumulate(back, 1) & (back.any(1, keepdims=True) | fresh)
+    inside = (column >= first) & ~np.logical_or.accumulate(back, 1) & back.any(1, keepdims=True)
     hidden = np.zeros(values.shape, bool)
     np.logical_or.at(hidden, rows, inside)
     return hidden
+
+
+def _fresh_dips(values: Floats) -> Flags:
+    """The low months after a sudden fall that came just before the event."""
+    latest, dips = values[:, -5 * YEAR :], np.zeros(values.shape, bool)
+    _, sudden, _ = directions(latest, ~np.isnan(latest), far=LOW)
+    recovered = latest >= BACK * lagged(latest, YEAR)
+    dips[:, -FRESH:] = np.logical_or.accumulate(sudden[:, -FRESH:] < 0, 1) & ~recovered[:, -FRESH:]
+    return dips

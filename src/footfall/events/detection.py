@@ -15,9 +15,9 @@ MOST = 3  # detected events to cost, as each takes retrainings
 BATCH = 5000  # series at a time
 
 
-def disruptions(figures: pd.DataFrame, least_loss: float = LEAST_LOSS) -> pd.DataFrame:
+def disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     """series, start, end, percent and loss (both against the year before), from a table of series by month."""
-    parts = [_disruptions(figures.iloc[row : row + BATCH], least_loss) for row in range(0, max(len(figures), 1), BATCH)]
+    parts = [_disruptions(figures.iloc[row : row + BATCH]) for row in range(0, max(len(figures), 1), BATCH)]
     return pd.concat(parts, ignore_index=True)
 
 
@@ -40,7 +40,7 @@ def worth_costing(sets: list[pd.DataFrame], latest: pd.Timestamp) -> list[pd.Dat
     return sets[:MOST] + recent[:1]
 
 
-def _disruptions(figures: pd.DataFrame, least_loss: float) -> pd.DataFrame:
+def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     values = figures.to_numpy()
     before = _years_back(values, 1)
     usual = _usual(values)
@@ -72,7 +72,7 @@ def _disruptions(figures: pd.DataFrame, least_loss: float) -> pd.DataFrame:
     runs = grouped[["actual", "before", "earlier", "size", "surprise"]].sum()
     runs = runs.join(grouped.agg(row=("row", "first"), start=("month", "min"), end=("month", "max"), n=("row", "size")))
     runs = runs[
-        (runs["size"] >= least_loss)
+        (runs["size"] >= LEAST_LOSS)
         & (runs.surprise >= LEAST_SURPRISE * np.sqrt(runs.n))
         & (runs.actual < 0.85 * runs.earlier)  # otherwise last year was the odd one
     ]

@@ -59,11 +59,10 @@ def overtaken_at(study: EventStudy, expected: Floats, later: Iterable[Onset]) ->
         if onset.effects.iloc[:, :span].sum(axis=1).abs().sum() <= np.abs(np.nansum(effects[:, :span], 1)).sum():
             continue
         theirs, normal = (block(side, study.hit, onset.effects.columns) for side in (onset.effects, onset.expected))
-        begins = lag + (~np.isnan(theirs)).argmax(1)
         share, own = _share(theirs, normal), _share(effects[:, lag - span : lag], expected[:, lag - span : lag])
         # An undeclared fall may be this event's own relapse, unless it halves what was left.
         larger = share > (own if onset.costed else (1 + own) / 2)
-        at = np.where(larger & (begins > first), np.minimum(at, begins), at)
+        at = np.where(larger & (first < lag), np.minimum(at, lag), at)
     return at
 
 

@@ -7,6 +7,7 @@ from footfall.history.months import YEAR, shifted
 from footfall.history.status import Status
 from footfall.report.blocks import Table
 from footfall.report.contents import Contents
+from footfall.report.membership import IDLE
 from footfall.report.wording import rounded
 
 NAMED, LISTED = 3, 200  # figures in doubt on the first screen, and in the table
@@ -76,7 +77,9 @@ def _awaited(contents: Contents) -> str:
     panel, words = contents.panel, contents.words
     held = panel.leaves.isin(contents.hierarchy.members.get(contents.lead.name, []))
     sizes = pd.Series(panel.estimated[:, -1], panel.leaves)[held]
-    late = sizes[np.isnan(panel.known[held, -1])].drop(list(contents.hierarchy.remainders), errors="ignore")
+    # One that has been silent for longer has a notice of its own.
+    late = sizes[np.isnan(panel.known[held, -1]) & ~panel.awaited[held, -IDLE:].all(1)]
+    late = late.drop(list(contents.hierarchy.remainders), errors="ignore")
     if late.sum() <= SLIGHT * sizes.sum():
         return ""
     names = late.sort_values(ascending=False).index.tolist()

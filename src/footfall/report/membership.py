@@ -8,7 +8,7 @@ from footfall.history.months import YEAR, after_last
 from footfall.history.status import Status
 from footfall.report.contents import Contents
 
-IDLE = 3  # months without visitors that ask for an explanation, and for which a series is new
+IDLE = 3  # months without visitors that ask for an explanation
 NOTICEABLE = 0.002  # of two years of a total: parts that come to less cannot move its change by half a point
 SLIGHT = 0.01  # a series under this share of the whole is not worth a notice
 
@@ -41,15 +41,12 @@ def notices(contents: Contents) -> list[str]:
     quiet = after_last(recent.to_numpy() > 0)[:, -YEAR:] & (status != Status.OUT_OF_SEASON)
     idle = (status[:, -1] != Status.CLOSED) & quiet[:, -1] & (quiet.sum(axis=1) >= IDLE)
     latest = recent.iloc[:, -1]
-    new = recent.iloc[:, :-IDLE].isna().all(axis=1) & (contents.lead.name in contents.settings.groups)
     found = {
         "silent": idle & latest.isna(),
         "shut": idle & (latest == 0) & ((latest > 0).mean() >= 0.5),  # where most are shut, that is the event
-        "ungrouped": new
-        & ~recent.index.isin([part for group in contents.hierarchy.members.values() for part in group]),
     }
     return [
-        words(f"page.{key}", names=words.names(recent.index[named].tolist()), name=contents.lead.name)
+        words(f"page.{key}", names=words.names(recent.index[named].tolist()))
         for key, flags in found.items()
         if (named := flags & (peaks > SLIGHT * peaks.sum())).any()
     ]

@@ -23,6 +23,7 @@ def notices(contents: Contents) -> list[str]:
     """What a reader must know before quoting anything."""
     words, outlook = contents.words, contents.outlook
     skipped = contents.assessment.skipped if contents.assessment else ()
+    parts = set(contents.hierarchy.members.get(contents.lead.name, [contents.lead.name]))
     found = [
         words("page.reconstructed") * contents.reconstructed,
         *(
@@ -34,7 +35,7 @@ def notices(contents: Contents) -> list[str]:
         *membership.notices(contents),
         reasons.strayed(contents),
         reasons.lately(contents) if contents.track and contents.track.worse else "",
-        words("page.short") if outlook and contents.lead.name in outlook.short else "",
+        words("page.short") if outlook and parts.intersection(outlook.names) <= set(outlook.short) else "",
         *(words("event.unmeasured", event=event.name) for event in skipped),
     ]
     return list(filter(None, found))
