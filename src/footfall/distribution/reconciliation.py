@@ -30,9 +30,8 @@ def reconciled(leaves: Distribution, summing: sparse.csr_array, totals: Distribu
     coming = np.arange(RECENT, before.shape[1])
     for months in np.array_split(coming, min(before.size // CELLS + 1, len(coming))):  # as one block-diagonal system
         own, aim = before[:, months].reshape(-1, 2), aims[:, months].reshape(-1, 2)
-        after = _projected(
-            own, deviation[:, months].ravel(), sparse.kron(summing, sparse.eye_array(len(months)), "csr"), aim
-        )
+        blocks = sparse.kron(summing, sparse.eye_array(len(months)), "csr")
+        after = _projected(own, deviation[:, months].ravel(), blocks, aim)
         factors[:, months] = np.divide(after, own, out=np.ones_like(own), where=own > 0).reshape(-1, len(months), 2)
     factors = factors.clip(1 / FURTHEST, FURTHEST)
 

@@ -69,20 +69,27 @@ class Hierarchy:
         implied = _implied(leaves, members, ended, {*names, *settings.groups}) if summable else {}
         return cls(leaves, members | implied, stated, frozenset(implied), apart=apart)
 
-    def with_remainder(self, total: str) -> Self:
-        """With a last leaf for what a stated total has beyond its parts. Totals that hold it all hold that too."""
-        name, own = f"{total} (other)", set(self.members[total])
-        while name in self.leaves:
-            name += "'"
-        members = {
-            other: [*leaves, name] if other == total or self._holds(other, own) else leaves
-            for other, leaves in self.members.items()
-        }
-        return replace(self, leaves=[*self.leaves, name], members=members, remainders=self.remainders | {name: total})
+    def with_remainders(self, totals: Sequence[str]) -> Self:
+        """With last leaves for what those totals have beyond their parts. A total that holds one holds that too."""
+        names = [f"{total} (other)" for total in totals]
+        while not self.rows.keys().isdisjoint(names):
+            names = [f"{name}'" for name in names]
+        members, holders = {total: list(own) for total, own in self.members.items()}, self.holders(totals)
+        for total, name, others in zip(totals, names, holders, strict=True):
+            for holder in (total, *others):
+                members[holder].append(name)
+        remainders = self.remainders | dict(zip(names, totals, strict=True))
+        return replace(self, leaves=[*self.leaves, *names], members=members, remainders=remainders)
 
-    def _holds(self, total: str, leaves: set[str]) -> bool:
-        members = self.members[total]
-        return len(members) > len(leaves) and leaves.issubset(members)
+    def holders(self, totals: Sequence[str]) -> list[list[str]]:
+        """For each of those totals, the larger ones that hold all of its leaves."""
+        own, every = self.matrix(totals), list(self.members)
+        shared, size = (own @ self.summing.T).tocoo(), own.sum(axis=1)
+        whole = (shared.data == size[shared.row]) & (self.summing.sum(axis=1)[shared.col] > size[shared.row])
+        found: list[list[str]] = [[] for _ in totals]
+        for row, column in zip(shared.row[whole], shared.col[whole], strict=True):
+            found[row].append(every[column])
+        return found
 
     def among(self, leaves: Sequence[str]) -> Self:
         """With those leaves alone, and the totals that hold any of them."""

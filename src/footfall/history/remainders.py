@@ -19,21 +19,23 @@ def with_remainders(
     """The hierarchy and its leaves' figures, with a remainder for each total that goes on exceeding its parts."""
     if stated.empty:
         return hierarchy, leaves
-    figures, rests = leaves.to_numpy(), dict[str, pd.Series]()
+    figures = leaves.to_numpy()
     late = absences(figures, hierarchy.leaves, leaves.columns, hierarchy.resolved(settings)) == Status.NOT_REPORTED
     parts = np.where(late & (run_totals(late) <= DORMANT), np.nan, np.nan_to_num(figures))
-    gaps = stated - hierarchy.matrix(stated.index.tolist()) @ parts
-    exceeding = gaps.index[(gaps > MATERIAL * stated).sum(axis=1) >= LASTING]
-    for total in sorted(exceeding, key=lambda name: len(hierarchy.members[name])):  # the innermost first
-        inner = [rests[leaf].fillna(0) for leaf in hierarchy.members[total] if leaf in rests]
-        if (rest := _remainder(gaps.loc[total] - sum(inner), stated.loc[total])).any():
-            hierarchy = hierarchy.with_remainder(total)
-            rests[hierarchy.leaves[-1]] = rest
-    return hierarchy, pd.concat([leaves, pd.DataFrame(rests).T]) if rests else leaves
+    pending = stated.index
+    while len(pending):  # the innermost totals first, as the others hold their remainders
+        outer = pending.isin([holder for holders in hierarchy.holders(pending.tolist()) for holder in holders])
+        wholes, pending = stated.loc[pending[~outer]], pending[outer]
+        rests = _remainders(wholes - hierarchy.matrix(wholes.index.tolist()) @ parts, wholes)
+        if len(rests := rests[rests.any(axis=1)]):
+            hierarchy = hierarchy.with_remainders(rests.index.tolist())
+            leaves, parts = pd.concat([leaves, rests]).set_axis(hierarchy.leaves), np.r_[parts, rests.fillna(0)]
+    return hierarchy, leaves
 
 
-def _remainder(gap: pd.Series, whole: pd.Series) -> pd.Series:
-    """A total's excess over its parts, in the years in which that is more than rounding and slips."""
-    material, net, gross = (part.rolling(YEAR, 1).sum() for part in (gap > MATERIAL * whole, gap, gap.abs()))
-    lasting = ((material >= LASTING) & (net > 0.5 * gross)).to_numpy()
-    return gap.clip(0).where((lasting | lagged(lasting, 1 - LASTING, fill=False)) & (gap >= -MATERIAL * whole))
+def _remainders(gaps: pd.DataFrame, wholes: pd.DataFrame) -> pd.DataFrame:
+    """Totals by months: the excess over the parts, in the years in which that is more than rounding and slips."""
+    sums = (np.nancumsum(part.to_numpy(float), 1) for part in (gaps > MATERIAL * wholes, gaps, gaps.abs()))
+    material, net, gross = (total - lagged(total, YEAR, 0) for total in sums)
+    lasting = (material >= LASTING) & (net > 0.5 * gross)
+    return gaps.clip(0).where((lasting | lagged(lasting, 1 - LASTING, fill=False)) & (gaps >= -MATERIAL * wholes))

@@ -118,7 +118,7 @@ class _Search:
         eligible = present & ((shares > 1 + ROUNDING).mean(1) <= 1 - MOSTLY)
         rows, shares, ended = others[eligible], shares[eligible], others[~present]
         plain = ~np.isin(rows, list(self.named))
-        tried = plain, np.ones_like(plain), *(_fits(shares) if fitted else ())
+        tried = [plain, *([] if plain.all() else [np.ones_like(plain)]), *(_fits(shares) if fitted else [])]
         misses = [_miss(shares[chosen], proven=not named) for chosen in tried]
         if min(misses) <= ROUNDING:
             return self._with_ended(total, rows[tried[np.argmin(misses)]], ended)
@@ -156,7 +156,8 @@ def _words(label: str) -> set[str]:
 
 def _complete(shares: Floats) -> Floats:
     """Without the months in which a series is late or has a gap, unless that leaves too few."""
-    blank = np.isnan(shares)
+    if not (blank := np.isnan(shares)).any():
+        return shares
     ended = after_last(~blank) & (run_totals(blank) > YEAR)
     complete = (blank & np.logical_or.accumulate(~blank, 1) & ~ended).sum(0) == 0
     return np.nan_to_num(shares[:, complete | (complete.sum() < min(YEAR, len(complete) / 2))])
@@ -182,4 +183,4 @@ def _miss(shares: Floats, proven: bool) -> float:
     moving = np.sort(shares.std(1))[-2:].min() > 10 * np.median(misses) + 1e-4
     if proven and (len(misses) < EVIDENCE or not moving):
         return np.inf
-    return float(np.quantile(misses, MOSTLY, method="lower"))
+    return float(np.sort(misses)[int(MOSTLY * (len(misses) - 1))])

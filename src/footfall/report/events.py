@@ -34,15 +34,12 @@ class Account:
     @cached_property
     def subject(self) -> Subject:
         """The smallest total that holds all that the event hit. Never a total of which it hit one part alone."""
-        summary, study = self.impact.summary, self.impact.tables.study
-        hit = pd.Index(study.hit).isin(summary.series) & ~pd.Index(study.hit).isin(
-            list(self.contents.hierarchy.remainders)
-        )
+        study, hierarchy, names = self.impact.tables.study, self.contents.hierarchy, self.impact.summary.series
+        hit = pd.Index(study.hit).isin(names[~names.isin(list(hierarchy.remainders))])
         held = pd.Series(study.membership @ hit, study.totals)
-        names = self.contents.ranked(summary.series[~summary.series.isin(held.index[held < 2])])
-        whole = [name for name in names if held.get(name, 0) == hit.sum()]
-        smallest = min(whole, key=lambda name: len(self.contents.hierarchy.members[name]), default=None)
-        return self.contents.subject([smallest] if smallest else names)
+        if whole := self.contents.ranked(held.index[held == max(hit.sum(), 2)]):
+            return self.contents.subject([min(whole, key=lambda name: len(hierarchy.members[name]))])
+        return self.contents.subject(names[~names.isin(held.index[held < 2])].tolist())
 
     @property
     def members(self) -> list[str]:
