@@ -8,17 +8,15 @@ from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.registry import list_registered_expectation_implementations
 
 from footfall.errors import SettingsError
-from footfall.expectations.rule import plain
-from footfall.expectations.suite import Outcome, expect, validate
-from footfall.history import COLUMNS, matching, require, shaped
+from footfall.expectations.rule import jsonable, worded
+from footfall.expectations.suite import ExpectationResult, expect, validate
+from footfall.history import COLUMNS, matching, shaped
 from footfall.intake.aligning import Aligned
 from footfall.intake.verdict import Finding, Verdict
 from footfall.settings.gate import Gate, OwnExpectation
 
-REMEDY = "Correct the figures, or change this entry of `expectations` in footfall.toml."
 
-
-def build(own: OwnExpectation) -> Expectation:
+def build_expectation(own: OwnExpectation) -> Expectation:
     types = list_registered_expectation_implementations()
     if own.type not in types:
         close = get_close_matches(own.type, types, n=1)
@@ -30,19 +28,20 @@ def build(own: OwnExpectation) -> Expectation:
         raise _unusable(own, str(error)) from None
 
 
-def check_own(sides: Aligned, settings: Gate, place: Callable[[int], str]) -> list[Verdict]:
+def check_own(aligned: Aligned, settings: Gate, place: Callable[[int], str]) -> list[Verdict]:
     """A suite each, on the new and changed figures only: a figure once accepted does not stop every later delivery."""
     if not settings.expectations:
         return []
-    rows = sides.fresh().drop_duplicates(["series", "month"])
-    rows, names, verdicts = shaped(rows)[COLUMNS], sides.names.tolist(), []
+    rows = aligned.fresh().drop_duplicates(["series", "month"])
+    rows, names, verdicts = shaped(rows)[COLUMNS], aligned.names.tolist(), []
     for number, own in enumerate(settings.expectations, 1):
-        require(own.series, names, "expectations")
         table = rows[rows.series.isin(matching(own.series, names))] if own.series else rows
         if table.empty:
             continue
         # Great Expectations reads a bound such as "2020-05-01" as a date, which pandas will not compare with a time.
-        (outcome,), result = validate(f"own-{number}", table.assign(month=table.month.dt.date), [build(own)])
+        (outcome,), result = validate(
+            f"own-{number}", table.assign(month=table.month.dt.date), [build_expectation(own)]
+        )
         if outcome.exception:
             raise _unusable(own, outcome.exception)
         more = 0 if outcome.met else outcome.count - len(outcome.rows)
@@ -52,27 +51,21 @@ def check_own(sides: Aligned, settings: Gate, place: Callable[[int], str]) -> li
 
 
 def _findings(
-    own: OwnExpectation, outcome: Outcome, table: pd.DataFrame, place: Callable[[int], str]
+    own: OwnExpectation, outcome: ExpectationResult, table: pd.DataFrame, place: Callable[[int], str]
 ) -> tuple[Finding, ...]:
     arguments = ", ".join(f"{name}={value}" for name, value in (own.model_extra or {}).items())
-    expectation, remedy = f"{own.type}({arguments})", own.remedy or REMEDY
+    expectation = f"{own.type}({arguments})"
+
+    def finding(value: object, *where: str | None) -> Finding:
+        numbers = {"expectation": expectation, "value": value}
+        cause, remedy = worded("custom", numbers)
+        series, month, row = where or (None, None, None)
+        return Finding("custom", own.severity, cause, own.remedy or remedy, series, month, row, numbers)
+
     if not outcome.rows:
-        seen = str(outcome.observed)[:200]
-        cause = f"The delivery fails your expectation {expectation}: found {seen}."
-        return (Finding("custom", own.severity, cause, remedy, numbers={"expectation": expectation, "value": seen}),)
-    return tuple(
-        Finding(
-            "custom",
-            own.severity,
-            f"The figure {value:,.12g} fails your expectation {expectation}.",
-            remedy,
-            series,
-            plain(month),
-            place(position),
-            {"expectation": expectation, "value": plain(value)},
-        )
-        for position, series, month, value in table.loc[outcome.rows].itertuples()
-    )
+        return (finding(str(outcome.observed)[:200]),)
+    rows = table.loc[outcome.rows].itertuples()
+    return tuple(finding(jsonable(value), series, jsonable(month), place(at)) for at, series, month, value in rows)
 
 
 def _unusable(own: OwnExpectation, reason: str) -> SettingsError:

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from footfall.expectations.case import Case, Mask
-from footfall.expectations.norms import Grid, earlier, median, trailing_sum
+from footfall.expectations.case import Case
+from footfall.expectations.coverage import is_unnamed
+from footfall.expectations.norms import Grid, median, trailing_sum
 from footfall.expectations.rule import rule
+from footfall.history.months import Flags, lagged
 
 # Months back to a figure that gets sent again, and how many powers of ten less likely that slip is than the first.
 LAGS = {1: 0, 2: 1, 3: 1, 12: 0.5}
@@ -18,7 +20,7 @@ def _last_place(values: Grid) -> Grid:
     return np.asarray(step * 10.0 ** sum(digits % 10**places == 0 for places in range(1, 9)))
 
 
-def _correlation(one: Grid, other: Grid, where: Mask) -> Grid:
+def _correlation(one: Grid, other: Grid, where: Flags) -> Grid:
     """Across the chosen series, for each month."""
     count = where.sum(axis=0, dtype=np.float32)
     x, y = (np.where(where, grid - grid.sum(axis=0, where=where) / count, 0) for grid in (one, other))
@@ -28,10 +30,10 @@ def _correlation(one: Grid, other: Grid, where: Mask) -> Grid:
 def _copies(case: Case, lag: int) -> pd.DataFrame:
     """For each month, the odds against so many of its figures equalling those of an earlier month by chance."""
     norms = case.norms
-    equal, visited = case.value == earlier(case.value, lag), case.value > 0
+    equal, visited = case.value == lagged(case.value, lag), case.value > 0
     # A series that has been repeating itself (a constant, a quarter split in three, an estimate) proves nothing.
-    judged = case.fresh & visited & earlier(visited, lag, fill=False)
-    judged &= (trailing_sum(equal & visited, 12) < 2) & ~earlier(equal, 12, fill=False)
+    judged = case.fresh & visited & lagged(visited, lag, fill=False)
+    judged &= (trailing_sum(equal & visited, 12) < 2) & ~lagged(equal, 12, fill=False)
     copied = np.nonzero(judged & equal)
     value, noise = case.value[copied], np.nan_to_num(norms.noise[copied], nan=0.2)
     surprise = norms.size[copied] - norms.expected[copied]
@@ -43,39 +45,22 @@ def _copies(case: Case, lag: int) -> pd.DataFrame:
     return case.by_month(judged, measure=measure, count=count, of=of, earlier=case.months.shift(-lag, "MS"))
 
 
-@rule(
-    at_most=2.7,
-    cause="The figures are those of {earlier} again, to the last digit ({count} of {of}).",
-    remedy="Send this month's own figures.",
-    needs_history=True,
-    explains=True,
-)
+@rule(at_most=2.7, needs_history=True, explains=True)
 def repeated(case: Case) -> pd.DataFrame:
     return pd.concat([_copies(case, lag) for lag in LAGS]).sort_values("measure").drop_duplicates("month", keep="last")
 
 
-@rule(
-    at_most=0,
-    cause="The figure {value} is the same as the month before.",
-    remedy="It is taken as real. If it was carried over by mistake, send the month again.",
-    severity="warning",
-)
+@rule(at_most=0, severity="warning")
 def same(case: Case) -> pd.DataFrame:
     case = case.lately
-    equal = (case.value == earlier(case.value)) & (case.value > 0)
+    equal = (case.value == lagged(case.value)) & (case.value > 0)
     return case.figures(case.recent & equal & (trailing_sum(equal, 24) == 0), measure=case.value, value=case.value)
 
 
-@rule(
-    at_most=1,
-    cause="{count} of {of} figures are far from their own series' past, and fit other series instead.",
-    remedy="Check that names and figures line up: one column may have been sorted or shifted without the other.",
-    needs_history=True,
-    explains=True,
-)
+@rule(at_most=1, needs_history=True, explains=True)
 def shuffled(case: Case) -> pd.DataFrame:
     norms = case.norms
-    usable = ~np.isnan(norms.surprise) & ~np.isnan(norms.noise) & earlier(case.value != 0, fill=True)
+    usable = ~np.isnan(norms.surprise) & ~np.isnan(norms.noise) & lagged(case.value != 0, fill=True)
     judged = case.fresh & usable & ((case.fresh & usable).sum(axis=0) >= 2)
     # Handing the largest figure to the largest series, and so on down, undoes a shuffle. It does not undo a
     # collapse, which changes the set of figures itself.
@@ -95,14 +80,10 @@ def shuffled(case: Case) -> pd.DataFrame:
     return case.by_month(judged, measure=measure, count=count, of=of)
 
 
-@rule(
-    at_most=0.8,
-    cause='This name\'s past is that of "{old}": {count} months are equal.',
-    remedy='If it was renamed, add "{old}" = "{new}" under [rename] in footfall.toml. If not, correct the name.',
-)
+@rule(at_most=0.8)
 def renamed(case: Case) -> pd.DataFrame:
-    """Also finds two columns whose headings were exchanged."""
-    arrived = case.fresh & (case.value > 0) & case.held.any(axis=0)
+    """The share of a series' figures that were stored under another name: a rename, or two exchanged headings."""
+    arrived = case.fresh & (case.value > 0) & case.held.any(axis=0) & (not is_unnamed(case))
     gone = case.held & (case.stored > 0) & (case.changed | ~case.sent.any(axis=1, keepdims=True))
     arrived &= gone.any(axis=0)
     gone &= arrived.any(axis=0)

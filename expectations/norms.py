@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from footfall.history.months import lagged
+
 Grid = NDArray[np.floating]
 BLOCK = 100_000  # cells
 
@@ -24,27 +26,17 @@ def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int =
     return made[0] if count == 1 else made
 
 
-def earlier(grid: NDArray[Any], months: int = 1, fill: float = np.nan) -> NDArray[Any]:
-    """The grid as it stood some months before each month (or after, for a negative number)."""
-    moved = np.full_like(grid, fill)
-    if months > 0:
-        moved[:, months:] = grid[:, :-months]
-    else:
-        moved[:, :months] = grid[:, -months:]
-    return moved
-
-
 def trailing_sum(grid: NDArray[Any], months: int) -> Grid:
     """The sum over the months before each month."""
-    total = earlier(np.nancumsum(grid, axis=1, dtype=np.int32 if grid.dtype == bool else float), fill=0)
-    return np.asarray(total - earlier(total, months, fill=0))
+    total = lagged(np.nancumsum(grid, axis=1, dtype=np.int32 if grid.dtype == bool else float), fill=0)
+    return np.asarray(total - lagged(total, months, fill=0))
 
 
 def trailing_mean(grid: Grid, months: int) -> Grid:
     return trailing_sum(grid, months) / trailing_sum(~np.isnan(grid), months)
 
 
-def typical(miss: Grid, age: Grid, months: int) -> Grid:
+def mean_miss(miss: Grid, age: Grid, months: int) -> Grid:
     """The mean miss in the months before. The first year's misses are only its seasons, so they are a stopgap."""
     seasoned = trailing_mean(np.where(age > 12, miss, np.nan), months)
     return np.where(age > 13, seasoned, trailing_mean(miss, months))
@@ -82,8 +74,8 @@ class Norms:
         with np.errstate(invalid="ignore"):  # a mean of no months is meant to be NaN
             return cls(*by_series(_norms, value, count=len(fields(cls))))
 
-    def each(self, work: Callable[["Norms"], ArrayLike]) -> Grid:
-        """`by_series`, for work that needs the norms."""
+    def map(self, work: Callable[["Norms"], ArrayLike]) -> Grid:
+        """The grid that `work` makes of these norms, a few series at a time."""
         return by_series(lambda *grids: work(Norms(*grids)), *vars(self).values())
 
     def last(self, months: int) -> "Norms":
@@ -91,7 +83,7 @@ class Norms:
 
     @property
     def year_ago(self) -> Grid:
-        return earlier(self.size, 12)
+        return lagged(self.size, 12)
 
     @property
     def surprise(self) -> Grid:
@@ -100,21 +92,21 @@ class Norms:
 
 def _norms(value: Grid) -> list[Grid]:
     size = np.log(np.where(value > 0, value, np.nan))
-    age = earlier(np.cumsum(value > 0, axis=1, dtype=float), fill=0)
-    previous = earlier(pd.DataFrame(size).ffill(axis=1).to_numpy())
+    age = lagged(np.cumsum(value > 0, axis=1, dtype=float), fill=0)
+    previous = lagged(pd.DataFrame(size).ffill(axis=1).to_numpy())
     expected = previous + _usual_step(size)
     miss = np.abs(size - expected)
-    noise = np.maximum(np.fmax(typical(np.minimum(miss, 1), age, 24), typical(miss, age, 3) / 2), 0.03)
-    record = earlier(size, 12)
+    noise = np.maximum(np.fmax(mean_miss(np.minimum(miss, 1), age, 24), mean_miss(miss, age, 3) / 2), 0.03)
+    record = lagged(size, 12)
     for month in range(12):
         record[:, month::12] = np.fmax.accumulate(record[:, month::12], axis=1)
-    return [size, previous, expected, noise, record, earlier(np.fmax.accumulate(size, axis=1)), age]
+    return [size, previous, expected, noise, record, lagged(np.fmax.accumulate(size, axis=1)), age]
 
 
 def _usual_step(size: Grid) -> Grid:
-    """The median of three years outvotes a pandemic."""
-    step = size - earlier(size)
-    one, two, three = (earlier(step, 12 * years) for years in (1, 2, 3))
+    """The change into each month in earlier years: the median of three, which outvotes a pandemic."""
+    step = size - lagged(size)
+    one, two, three = (lagged(step, 12 * years) for years in (1, 2, 3))
     usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
     for fewer in (one, two, three, np.zeros(1)):
         usual = np.where(np.isnan(usual), fewer, usual)

@@ -1,4 +1,7 @@
-"""The rules drawn from the history, run as one suite with a column of measures for each."""
+"""The rules drawn from the history, run as one suite with a column of measures for each.
+
+Their limits were set on public panels, to pass their true months and stop damaged ones: benchmarks/gate.py.
+"""
 
 from collections.abc import Callable
 
@@ -7,20 +10,24 @@ import pandas as pd
 
 from footfall.expectations import coverage, dates, mixups, past, sizes, swings
 from footfall.expectations.case import Case
-from footfall.expectations.rule import Rule, plain, written
+from footfall.expectations.rule import Rule, jsonable, worded
 from footfall.expectations.suite import expect, validate
 from footfall.intake.verdict import Finding, Severity, Verdict
 
 WORST = 50_000  # measures of a rule that the suite is given, as its table has that many rows for every rule
-# Causes come before their symptoms: see Rule.explains.
+# Causes come before their symptoms: see `explains` in `rule`.
 RULES = (
     dates.future,
     dates.wrong_year,
     dates.backdated,
     past.rescaled,
     past.stale,
+    coverage.collision,
     past.rewrite,
+    coverage.unnamed,
     mixups.renamed,
+    past.wiped,
+    past.returned,
     coverage.replaced,
     sizes.unit,
     sizes.seam,
@@ -35,9 +42,12 @@ RULES = (
     coverage.new_series,
     dates.gap,
     dates.unfinished,
+    dates.unreported,
+    dates.stranded,
     past.reverted,
     past.revised,
     mixups.same,
+    swings.doubtful,
     swings.rebound,
     swings.collapse,
     swings.unusual,
@@ -95,8 +105,8 @@ def _severity(rule: Rule, case: Case) -> Severity:
 
 
 def _finding(rule: Rule, case: Case, row: dict[str, object], place: Callable[[int], str]) -> Finding:
-    numbers = {name: plain(value) for name, value in row.items() if name != "measure"}
+    numbers = {name: jsonable(value) for name, value in row.items() if name != "measure"}
     series, month, position = numbers.pop("series", None), numbers.pop("month", None), numbers.pop("position", -1)
-    cause, remedy = written(rule.cause, numbers), written(rule.remedy, numbers)
+    cause, remedy = worded(rule.name, numbers, rule.cause, rule.remedy)
     where = place(position) if position >= 0 else None
     return Finding(rule.name, _severity(rule, case), cause, remedy, series, month, where, numbers)

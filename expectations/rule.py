@@ -10,39 +10,54 @@ import pandas as pd
 
 from footfall.expectations.case import Case
 from footfall.intake.verdict import Severity
+from footfall.languages import catalogue
 
 Measure = Callable[[Case], pd.DataFrame]
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`measure` gives a row for each thing that it judged: a `measure` column, and where they apply `series`, `month`
-    and `position` (in the delivery). Its other columns are the numbers that `cause` and `remedy` are worded from."""
+    """A measure of a delivery and its limit, as `rule` makes them."""
 
     name: str
     measure: Measure
     limit: float
-    cause: str
-    remedy: str
+    cause: str | None
+    remedy: str | None
     severity: Severity
-    needs_history: bool  # in a first delivery it only warns: there is nothing trusted to hold the figures against
-    explains: bool  # it accounts for its whole month, so later rules stay quiet about that month
+    needs_history: bool
+    explains: bool
 
 
 def rule(
     *,
     at_most: float,
-    cause: str,
-    remedy: str,
+    cause: str | None = None,
+    remedy: str | None = None,
     severity: Severity = "error",
     needs_history: bool = False,
     explains: bool = False,
 ) -> Callable[[Measure], Rule]:
-    """Make a rule of a function, under the function's name."""
+    """Make a rule of a function, under the function's name.
+
+    The function takes a Case, and returns a row for each thing that it judged: a `measure` column, and where they
+    apply `series`, `month` and `position` (in the delivery). Its other columns are the finding's numbers.
+
+    Args:
+        at_most: The largest measure that passes.
+        cause: What is wrong, with those numbers in braces. Without it, the catalogues' entry under [cause].
+        remedy: What to do about it. Without it, the entry under [remedy].
+        severity: An "error" refuses the delivery, and a "warning" is only reported.
+        needs_history: Only warn in a first delivery, where there is nothing trusted to hold the figures against.
+        explains: A finding accounts for its whole month, so later rules stay quiet about that month.
+
+    Returns:
+        A decorator, whose Rule is to be listed in `RULES`.
+    """
     return lambda measure: Rule(measure.__name__, measure, at_most, cause, remedy, severity, needs_history, explains)
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """A cell as JSON can hold it."""
     if pd.isna(value):
         return None
@@ -54,7 +69,15 @@ def plain(value: Any) -> Any:
     return value
 
 
-def written(template: str, numbers: Mapping[str, Any]) -> str:
-    return template.format_map(
-        {name: f"{value:,.12g}" if isinstance(value, int | float) else value for name, value in numbers.items()}
-    )
+def worded(
+    name: str, numbers: Mapping[str, Any], cause: str | None = None, remedy: str | None = None
+) -> tuple[str, str]:
+    """A finding's cause and remedy in English: these templates, or else the catalogue's for the rule of this name."""
+    fields = {key: f"{value:,.12g}" if isinstance(value, int | float) else value for key, value in numbers.items()}
+
+    def filled(entry: Any) -> str:
+        form = entry["one" if numbers["count"] == 1 else "other"] if isinstance(entry, dict) else entry
+        return str(form.format_map(fields))
+
+    english = catalogue("en")
+    return filled(cause or english[f"cause.{name}"]), filled(remedy or english[f"remedy.{name}"])

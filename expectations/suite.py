@@ -19,7 +19,7 @@ LISTED = 20  # findings listed for each rule; the rest are counted
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExpectationResult:
     """How one expectation fared."""
 
     met: bool
@@ -36,7 +36,7 @@ def expect(kind: str, /, **arguments: Any) -> Expectation:
 
 def validate(
     name: str, table: pd.DataFrame, expectations: Sequence[Expectation]
-) -> tuple[list[Outcome], dict[str, Any]]:
+) -> tuple[list[ExpectationResult], dict[str, Any]]:
     """Run a suite on a table. Gives an outcome for each expectation, in order, and the result to keep with the run."""
     # A context of its own: threads that share one mix up their tables.
     config = DataContextConfig(
@@ -51,14 +51,14 @@ def validate(
         expectation.meta = {**(expectation.meta or {}), "number": number}
     suite = gx.ExpectationSuite(name, expectations)
     kept = batch.validate(suite, result_format={"result_format": "SUMMARY", "partial_unexpected_count": LISTED})
-    plain = kept.to_json_dict()  # type: ignore[no-untyped-call]
+    as_dict = kept.to_json_dict()  # type: ignore[no-untyped-call]
     # Strict JSON has no infinity, so it is kept as text.
-    result: dict[str, Any] = json.loads(json.dumps(plain), parse_constant=str)
+    result: dict[str, Any] = json.loads(json.dumps(as_dict), parse_constant=str)
     result["results"].sort(key=lambda one: one["expectation_config"]["meta"]["number"])
     return [_outcome(one) for one in result["results"]], result
 
 
-def _outcome(result: dict[str, Any]) -> Outcome:
+def _outcome(result: dict[str, Any]) -> ExpectationResult:
     # An exception is reported in place, or under the name of each metric that raised one.
     raised = result["exception_info"]
     messages = [
@@ -67,7 +67,7 @@ def _outcome(result: dict[str, Any]) -> Outcome:
         if isinstance(one, dict) and one.get("raised_exception")
     ]
     found = result["result"]
-    return Outcome(
+    return ExpectationResult(
         met=bool(result["success"]),
         rows=found.get("partial_unexpected_index_list") or [],
         count=found.get("unexpected_count") or 0,

@@ -26,7 +26,7 @@ TEMPORARY = {
 }
 
 
-def joined() -> bool:
+def has_own_server() -> bool:
     """Whether the user has named a server of their own."""
     return bool(os.environ.get("PREFECT_API_URL"))
 
@@ -39,23 +39,23 @@ def is_loopback(host: str) -> bool:
 
 
 @contextmanager
-def temporary() -> Iterator[None]:
+def temporary_server() -> Iterator[None]:
     """A private server for one command, unless the user has named one."""
-    if joined():
+    if has_own_server():
         yield
         return
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]  # they are meant for the user's own Prefect, and may name its database
     home = Path(mkdtemp(prefix="footfall-"))
     os.environ.update(TEMPORARY, PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{home / 'prefect.db'}")
-    with _started("temporary", "127.0.0.1", 0, home, f"footfall:{token_urlsafe()}"):
+    with _server_process("temporary", "127.0.0.1", 0, home, f"footfall:{token_urlsafe()}"):
         yield
 
 
 @contextmanager
-def lasting(settings: Operation) -> Iterator["subprocess.Popen[str] | None"]:
+def persistent_server(settings: Operation) -> Iterator["subprocess.Popen[str] | None"]:
     """A server with a UI and a database that is kept, unless the user has named one."""
-    if joined():
+    if has_own_server():
         yield None
         return
     password = settings.password.get_secret_value() if settings.password else None
@@ -73,12 +73,14 @@ def lasting(settings: Operation) -> Iterator["subprocess.Popen[str] | None"]:
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
         PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
     )
-    with _started("lasting", settings.host, settings.port, home, password) as process:
+    with _server_process("persistent", settings.host, settings.port, home, password) as process:
         yield process
 
 
 @contextmanager
-def _started(kind: str, host: str, port: int, home: Path, password: str | None) -> Iterator["subprocess.Popen[str]"]:
+def _server_process(
+    kind: str, host: str, port: int, home: Path, password: str | None
+) -> Iterator["subprocess.Popen[str]"]:
     """Returns as soon as the port is open: requests wait there until the server has loaded."""
     os.environ.update(PREFECT_HOME=str(home), PREFECT_PROFILES_PATH=str(home / "profiles.toml"))
     if password:

@@ -16,24 +16,26 @@ from prefect.utilities.timeout import timeout
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.intake.lateness import today
-from footfall.run.outcome import Outcome
+from footfall.run.outcome import RunOutcome
+from footfall.run.pipeline import Pipeline
 from footfall.settings import Settings
 from footfall.settings.sources import gather
 from footfall.store import Store
-from footfall.tasks.monitoring import name_run, notify, watch
+from footfall.tasks.monitoring import name_run, notify, watch_for_crashes
+from footfall.tasks.steps import PrefectSteps
 
 GRACE_SECONDS = 300
 STANDARD_ERROR = 2
 
 
-class _ExpiredError(TimeoutError):
-    """Not a time-out of some library's own."""
+class _RunTimeoutError(TimeoutError):
+    """The run's own time limit has passed, as against a time-out inside some library."""
 
 
 class AttentionError(FootfallError):
     """A run did its work, and a person must act. Prefect wants an exception in a failed state."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: RunOutcome) -> None:
         super().__init__(outcome)
         self.outcome = outcome
 
@@ -42,16 +44,20 @@ class AttentionError(FootfallError):
 
 
 @contextmanager
-def begun(
-    config: str | None, flags: Mapping[str, Any] | None, name: str | None = None
-) -> Iterator[tuple[Settings, Store]]:
-    """Settings are read afresh by each run, so an edit needs no restart."""
+def run_context(
+    config: str | None,
+    flags: Mapping[str, Any] | None,
+    name: str | None = None,
+    accept: str | None = None,
+    dry_run: str | None = None,
+) -> Iterator[Pipeline]:
+    """A flow run's pipeline, under its time limit. Each run reads the settings afresh, so an edit needs no restart."""
     settings = gather(config, flags)
     name_run(name or f"{today(datetime.now(UTC), settings):%Y-%m} run")
-    watched = watch(settings)
+    watched = watch_for_crashes(settings)
     try:
-        with _limited(settings):
-            yield settings, Store(settings.store, settings.single_writer)
+        with _time_limit(settings):
+            yield Pipeline(PrefectSteps(settings, Store(settings.store, settings.single_writer), dry_run), accept)
     except Exception as error:
         if not watched:
             notify(f"The run failed. {error if isinstance(error, FootfallError) else type(error).__name__}", settings)
@@ -59,13 +65,13 @@ def begun(
 
 
 @contextmanager
-def _limited(settings: Settings) -> Iterator[None]:
+def _time_limit(settings: Settings) -> Iterator[None]:
     """Fail a run at its time-out. One that cannot be interrupted, as on a dead share, is then killed where it hangs."""
     faulthandler.dump_traceback_later(settings.timeout_seconds + GRACE_SECONDS, exit=True, file=STANDARD_ERROR)
     try:
-        with timeout(settings.timeout_seconds, _ExpiredError):
+        with timeout(settings.timeout_seconds, _RunTimeoutError):
             yield
-    except _ExpiredError:
+    except _RunTimeoutError:
         raise FootfallError(
             f"The run was ended after {settings.timeout_hours:g} hours. Check that the store, the inbox and any "
             "cluster answer. If it only needed longer, raise `timeout_hours`."
@@ -74,14 +80,15 @@ def _limited(settings: Settings) -> Iterator[None]:
         faulthandler.cancel_dump_traceback_later()
 
 
-def ended(outcome: Outcome) -> State[Any]:
+def final_state(outcome: RunOutcome) -> State[Any]:
+    """A state named for the outcome: red if a person must act, and otherwise green."""
     name, message = outcome.status.capitalize(), outcome.headline
     if outcome.status in ("refused", "data late"):
         return Failed(name=name, message=message, data=AttentionError(outcome))
     return Completed(name=name, message=message, data=outcome)
 
 
-def reach() -> str:
+def await_server() -> str:
     """The server's address, once it answers."""
     url = httpx.URL(get_current_settings().api.url or "")
     address = str(url.copy_with(userinfo=b"")).removesuffix("/api")
@@ -100,12 +107,12 @@ def reach() -> str:
     return address
 
 
-def carry_out(flow: Flow[..., Any], parameters: Mapping[str, Any], settings: Settings) -> Outcome:
+def run_flow(flow: Flow[..., Any], parameters: Mapping[str, Any], settings: Settings) -> RunOutcome:
     """Run a flow in this process. One that fails raises its error here."""
-    reach()
+    await_server()
     try:
         with tags(settings.name):
-            outcome: Outcome = flow(**parameters)
+            outcome: RunOutcome = flow(**parameters)
     except AttentionError as error:
         return error.outcome
     finally:  # task records and logs are sent in the background, and this process or its server may be about to end

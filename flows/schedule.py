@@ -11,10 +11,10 @@ from footfall.errors import SettingsError
 from footfall.flows.backfill import backfill
 from footfall.flows.monthly import monthly
 from footfall.settings.operation import Operation
-from footfall.tasks.monitoring import watch
+from footfall.tasks.monitoring import watch_for_crashes
 
 
-def schedule(settings: Operation) -> CronSchedule:
+def cron_schedule(settings: Operation) -> CronSchedule:
     try:
         return CronSchedule(cron=settings.schedule, timezone=settings.timezone)
     except ValueError:
@@ -24,9 +24,9 @@ def schedule(settings: Operation) -> CronSchedule:
 
 
 def register(settings: Operation, parameters: dict[str, Any]) -> Runner:
-    """One run at a time, and schedules that go on while the runner is down, so that a missed tick runs late."""
+    """A runner of one run at a time. The schedule goes on while it is down, so that a missed tick runs late."""
     runner = Runner(name=settings.name, limit=1, pause_on_shutdown=False)
-    for flow, schedules in ((monthly, [schedule(settings)]), (backfill, [])):
+    for flow, schedules in ((monthly, [cron_schedule(settings)]), (backfill, [])):
         deployment = RunnerDeployment.from_flow(
             flow,
             name=f"{settings.name}-{flow.name}",
@@ -37,5 +37,5 @@ def register(settings: Operation, parameters: dict[str, Any]) -> Runner:
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         runner.add_deployment(deployment)
-    watch(settings)
+    watch_for_crashes(settings)
     return runner

@@ -1,4 +1,4 @@
-"""Prefect tasks: retries, logs and artifacts around one plain call each."""
+"""Prefect tasks: retries, logs and artifacts around the steps of footfall.run."""
 
 import os
 

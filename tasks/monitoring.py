@@ -2,13 +2,11 @@
 
 import html
 import logging
-from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 import httpx
 from prefect import get_client, runtime
-from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
 from prefect.client.schemas.objects import StateType
 from prefect.events.actions import ChangeFlowRunState, SendNotification
@@ -16,20 +14,12 @@ from prefect.events.schemas.automations import AutomationCore, EventTrigger
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.settings import get_current_settings
 
-from footfall.intake import lateness
 from footfall.settings.operation import Operation
-from footfall.store import Store
-from footfall.tasks.step import step
 
 log = logging.getLogger(__name__)
 
 MISSED_HEARTBEATS = 4
 LONGEST_MESSAGE = 3000
-
-
-def show(pages: Mapping[str, str], settings: Operation) -> None:
-    for key, page in pages.items():
-        create_markdown_artifact(page, key=f"{settings.name.lower()}-{key}")
 
 
 def name_run(name: str) -> None:
@@ -55,28 +45,15 @@ def notify(text: str, settings: Operation) -> bool:
     return False
 
 
-@step("See if figures are late")
-def chase(store: Store, settings: Operation) -> str | None:
-    """Say what is late, if anything. The webhook hears once of each late month."""
-    ledger = store.ledger()
-    if not ledger.as_of or not (month := lateness.overdue(ledger.as_of, datetime.now(UTC), settings)):
-        return None
-    due = lateness.due(ledger.as_of, settings)
-    text = f"The figures for {month} are late: they were due in {settings.inbox} by {due}."
-    if ledger.late != month and notify(text, settings):
-        store.amend(lambda ledger: ledger.but(late=month))
-    return text
-
-
-def is_recorded() -> bool:
-    """Whether the server is a lasting one. A temporary one keeps no record and watches nothing."""
+def is_server_persistent() -> bool:
+    """Whether the server is a lasting one. A temporary one keeps no record and runs no automation."""
     prefect = get_current_settings()
     return bool(prefect.api.url) and prefect.server.services.triggers.enabled
 
 
-def watch(settings: Operation) -> bool:
-    """Have the server do what a dead process cannot: end its run, and tell the webhook. Says whether it will."""
-    if not is_recorded():
+def watch_for_crashes(settings: Operation) -> bool:
+    """Have the server end a run whose process has died, and tell the webhook. Returns whether it will."""
+    if not is_server_persistent():
         return False
     prefect = get_current_settings()
     ours: dict[str, Any] = {
@@ -94,8 +71,8 @@ def watch(settings: Operation) -> bool:
     crashed = ChangeFlowRunState(state=StateType.CRASHED, message="Its process stopped. The next run finishes the job.")
     failure = EventTrigger(**ours, expect={"prefect.flow-run.Crashed", "prefect.flow-run.Failed"})
     try:
-        _automate(f"{settings.name}: end silent runs", silence, crashed)
-        _automate(f"{settings.name}: report crashes", failure, _alarm(settings))
+        _upsert_automation(f"{settings.name}: end silent runs", silence, crashed)
+        _upsert_automation(f"{settings.name}: report crashes", failure, _crash_notification(settings))
     except PrefectHTTPStatusError as error:
         log.warning(
             "The server refused an automation (%s), so a killed run will go unnoticed.", error.response.status_code
@@ -104,7 +81,7 @@ def watch(settings: Operation) -> bool:
     return True
 
 
-def _alarm(settings: Operation) -> SendNotification | None:
+def _crash_notification(settings: Operation) -> SendNotification | None:
     if settings.webhook is None:
         return None
     # The UI shows a block's address, but not its secrets.
@@ -116,7 +93,7 @@ def _alarm(settings: Operation) -> SendNotification | None:
     )
 
 
-def _automate(name: str, trigger: EventTrigger, action: ChangeFlowRunState | SendNotification | None) -> None:
+def _upsert_automation(name: str, trigger: EventTrigger, action: ChangeFlowRunState | SendNotification | None) -> None:
     with get_client(sync_client=True) as client:
         present = client.read_automations_by_name(name)
         if action is None:

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import socket
@@ -18,7 +19,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from footfall.flows import launch as server
+from footfall.flows import launch
 from footfall.settings import Settings
 
 KEY, SECRET = "footfall-test-key", "footfall-test-secret"
@@ -51,6 +52,30 @@ def daily():
     times = pd.date_range("2023-01-01", periods=300)
     draw = np.random.default_rng(1).poisson
     return pd.DataFrame({"Castle": draw(900 + 200 * times.day_of_week), "Mill": draw(20, 300)}, times, dtype=float)
+
+
+@pytest.fixture
+def plain_suites(monkeypatch):
+    """Hold the gate's measures to their limits in pandas, as Great Expectations takes most of a check's time.
+
+    tests/gate/test_rules.py shows that the verdicts are the same.
+    """
+    from footfall.expectations.suite import LISTED, ExpectationResult
+
+    def result(table, kind, column=None, min_value=-math.inf, max_value=math.inf, **_):
+        if "row_count" in kind or "column_max" in kind:
+            met = min_value <= (table[column].max() if column and len(table) else len(table)) <= max_value
+            return ExpectationResult(met, [], 0, None, None)
+        values = table[column]
+        rows = table.index[values.isna() if "null" in kind else (values < min_value) | (values > max_value)].tolist()
+        return ExpectationResult(not rows, rows[:LISTED], len(rows), None, None)
+
+    def validate(name, table, expectations):
+        return [result(table, kind, **arguments) for kind, arguments in expectations], {}
+
+    for module in ("shape", "plausibility"):
+        monkeypatch.setattr(f"footfall.expectations.{module}.expect", lambda kind, **arguments: (kind, arguments))
+        monkeypatch.setattr(f"footfall.expectations.{module}.validate", validate)
 
 
 @pytest.fixture(scope="module")
@@ -176,10 +201,10 @@ def shared_server(tmp_path_factory):
     before = dict(os.environ)
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]
-    with server.lasting(Settings(port=_free_port(), prefect_home=str(tmp_path_factory.mktemp("prefect")))):
-        from footfall.flows.lifecycle import reach
+    with launch.persistent_server(Settings(port=_free_port(), prefect_home=str(tmp_path_factory.mktemp("prefect")))):
+        from footfall.flows.lifecycle import await_server
 
-        reach()
+        await_server()
         variables = {name: value for name, value in os.environ.items() if name.startswith("PREFECT_")}
         os.environ.clear()
         os.environ.update(before)

@@ -18,7 +18,7 @@ from threading import Thread, Timer
 
 import footfall.flows.monthly
 from footfall import cli, report
-from footfall.flows.lifecycle import carry_out
+from footfall.flows.lifecycle import run_flow
 from footfall.settings.sources import gather
 
 
@@ -39,7 +39,7 @@ def run(paths, flags, kill_at=None, kill_after=None):
     sys.addaudithook(count)
     if kill_after is not None:
         Timer(kill_after, die).start()
-    outcome = carry_out(footfall.flows.monthly.monthly, {"files": paths, "flags": flags}, gather(None, flags))
+    outcome = run_flow(footfall.flows.monthly.monthly, {"files": paths, "flags": flags}, gather(None, flags))
     return {"status": outcome.status, "operations": operations, "seconds": time.monotonic() - start}
 
 

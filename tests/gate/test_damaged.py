@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from footfall import check
+
+pytestmark = pytest.mark.usefixtures("plain_suites")
 
 
 def moved(table, rows=True, **offset):
@@ -28,7 +28,7 @@ def test_persons_after_tens_of_thousands_are_refused_even_in_a_collapse(q_city, 
 
 def test_a_whole_history_in_another_unit_is_refused_with_its_factor(panel, past, scaled):
     finding = check(scaled(panel, 1000), past).errors[0]
-    assert (finding.rule, finding.numbers) == ("rescaled", {"count": 12 * 51, "factor": 1000})
+    assert (finding.rule, finding.numbers["count"], finding.numbers["factor"]) == ("rescaled", 12 * 51, 1000)
 
 
 def test_older_years_in_another_unit_are_refused(panel, scaled):
@@ -38,15 +38,47 @@ def test_older_years_in_another_unit_are_refused(panel, scaled):
     assert (finding.rule, finding.month, finding.numbers) == ("seam", "2017-12", {"factor": 0.001})
 
 
-@settings(max_examples=5)
-@given(count=st.sampled_from([1, 3, 40, 2000]), seed=st.integers(0, 1000), unit=st.sampled_from([1e-6, 1, 1e6]))
-def test_an_extra_digit_is_found_in_any_one_series_of_any_number(sites, scaled, count, seed, unit):
+@pytest.mark.parametrize(("count", "seed", "unit"), [(1, 0, 1), (3, 7, 1e-6), (40, 39, 1e6), (100, 215, 1)])
+def test_an_extra_digit_is_found_in_any_one_series(sites, scaled, count, seed, unit):
     panel = scaled(sites(count, seed=seed), unit)
     april, past = panel[panel.month == "2020-04"].sample(frac=1, random_state=seed), panel[panel.month < "2020-04"]
     row = seed % count
     assert check(april, past).passed
     (finding,) = check(scaled(april, 10, np.arange(count) == row), past).errors
     assert (finding.rule, finding.series, finding.row) == ("digit", april.series.iloc[row], f"row {row + 1}")
+
+
+def test_an_extra_digit_stops_a_large_delivery_only_if_it_moves_the_total(sites, scaled):
+    panel = sites(500)
+    april, past = panel[panel.month == "2020-04"], panel[panel.month < "2020-04"]
+    verdict = check(scaled(april, 10, april.series == "Site 400"), past)
+    assert [(one.rule, one.severity, one.series) for one in verdict.findings] == [("doubtful", "warning", "Site 400")]
+    (finding,) = check(scaled(april, 10_000, april.series == "Site 400"), past).errors
+    assert (finding.rule, finding.series) == ("digit", "Site 400")
+
+
+def test_a_refusal_for_an_extra_digit_quotes_figures_that_the_series_has_had():
+    values = [*range(40_000, 47_200, 200), 56_100, 57_300, 512_420]
+    table = pd.DataFrame({"month": pd.date_range("2016-01", periods=39, freq="MS"), "value": values})
+    (finding,) = check(table[-1:], table[:-1]).errors
+    assert finding.numbers == {"value": 512_420, "previous": 57_300, "record": 45_200}
+
+
+def test_a_few_sites_in_thousands_are_refused_by_name_and_factor(april, past, scaled):
+    (finding,) = check(scaled(april, 0.001, april.index.isin([1, 2, 4])).round({"value": 0}), past).errors
+    assert (finding.rule, finding.numbers["factor"]) == ("unit", 0.001)
+    assert "Site 01, Site 02, Site 04" in finding.cause and "0.001 times" in finding.cause
+
+
+@pytest.mark.parametrize(("factor", "rule"), [(0, "wiped"), (0.3, "wiped"), (0.001, "rescaled"), (10, "rescaled")])
+def test_one_series_past_cannot_be_replaced_among_many_good_ones(sites, scaled, factor, rule):
+    panel = sites(60)
+    finding = check(scaled(panel, factor, panel.series == "Site 07"), panel[panel.month < "2020-04"]).errors[0]
+    assert finding.rule == rule and "Site 07" in str(finding)
+
+
+def test_one_sites_file_under_last_years_date_is_refused(april, past, rules):
+    assert rules(check(moved(april[:1], years=-1), past).errors) == {"backdated"}
 
 
 @pytest.mark.parametrize("month", [15, 44, 55])

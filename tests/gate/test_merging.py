@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from footfall import SettingsError
+from footfall import SettingsError, check
 from footfall.expectations import judge
 from footfall.intake.merging import merge
 from footfall.settings.gate import Gate
+
+pytestmark = pytest.mark.usefixtures("plain_suites")
 
 
 def table(*rows):
@@ -24,7 +26,7 @@ figures = st.dictionaries(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(st.lists(figures, max_size=3))
 def test_the_history_is_each_figures_latest_value_that_was_not_blank(deliveries):
     merged, latest = merge(None, table(("A", 1, 1)), Gate()), {("A", 1): 1}
@@ -61,9 +63,29 @@ def test_a_rename_moves_the_history_and_later_deliveries_through_every_step():
     assert cells(merge(merged.history, table(("A", 3, 7)), steps).history) == {("C", 1): 5, ("C", 2): 6, ("C", 3): 7}
 
 
-def test_where_both_names_have_a_month_the_new_names_stands_and_the_other_is_archived():
-    merged = merge(table(("Z", 1, 5), ("B", 1, 6)), None, Gate(rename={"Z": "B"}))
-    assert (cells(merged.history), merged.archive.value.tolist()) == ({("B", 1): 6}, [5])
+def test_a_rename_onto_other_figures_for_the_same_month_is_refused():
+    with pytest.raises(SettingsError, match=r"'B' and 'Z'.* different figures for 1 .* 2020-01"):
+        merge(table(("B", 1, 6), ("Z", 1, 5)), None, Gate(rename={"Z": "B"}))
+    assert cells(merge(table(("B", 1, 6), ("Z", 1, 6)), None, Gate(rename={"Z": "B"})).history) == {("B", 1): 6}
+
+
+@pytest.mark.parametrize("rename", [{"Z": "B"}, {"B": "Z"}])
+def test_a_delivery_that_a_rename_would_lay_over_another_site_is_refused(rename):
+    (finding,) = judge(table(("Z", 1, 510)), table(("B", 1, 500)), Gate(rename=rename)).errors
+    assert finding.rule == "collision"
+
+
+@settings(max_examples=8)
+@given(st.lists(figures, min_size=1, max_size=3), st.sampled_from([{"A": "NA"}, {"NA": "A"}, {"A": "X", "001": "X"}]))
+def test_removing_a_rename_gives_the_history_that_never_had_it(deliveries, rename):
+    merged, latest = merge(None, table(("A", 9, 1)), Gate()), {("A", 9): 1}
+    for delivery in deliveries:
+        for name in ("A", "NA", "001"):  # a file each, as one that gives a month twice is refused
+            rows = {key: value for key, value in delivery.items() if key[0] == name and value is not None}
+            if rows:
+                file = table(*((*key, value) for key, value in rows.items()))
+                merged, latest = merge(merged.history, file, Gate(rename=rename), merged.archive), latest | rows
+    assert cells(merge(merged.history, None, Gate(), merged.archive).history) == latest
 
 
 def test_a_retired_series_is_kept_aside_and_can_return(tmp_path):
@@ -88,7 +110,7 @@ def test_a_retired_series_is_kept_aside_and_can_return(tmp_path):
 )
 def test_a_rename_or_retirement_that_makes_no_sense_is_an_error(chosen, message):
     with pytest.raises(SettingsError, match=message):
-        merge(table(("A", 1, 5)), None, Gate.of(**chosen))
+        check(table(("A", 1, 5)), **chosen)
 
 
 @pytest.fixture

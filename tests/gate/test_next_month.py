@@ -8,6 +8,8 @@ from footfall.reading import parse
 from footfall.settings.gate import Gate
 from footfall.settings.reading import Reading
 
+pytestmark = pytest.mark.usefixtures("plain_suites")
+
 
 def table(text):
     return parse(text.replace(" ¶ ", "\n").encode(), "visits.csv", Reading()).table
@@ -45,11 +47,10 @@ def test_a_key_with_one_value_this_month_still_finds_the_stored_names(rows, mean
     ("stored", "text", "new", "old"),
     [
         (ONE, "Month,Visits ¶ 2020-01,1020", "Visits", "Admissions"),
-        (ONE, "2019-12,1020", "Visitors", "Admissions"),
         (SITES, "Month,Castle,Priory,Mill ¶ 2020-01,9100,1020,120", "Priory", "Abbey"),
         (SITES, "Month,Castle,Abby,Mill ¶ 2020-01,910,12,3", "Abby", "Abbey"),
     ],
-    ids=["another heading", "a correction with no heading", "another name", "a misspelling in a collapse"],
+    ids=["another heading", "another name", "a misspelling in a collapse"],
 )
 def test_a_changed_name_is_stopped_and_the_remedy_joins_it(stored, text, new, old):
     (finding,) = judge(table(text), stored, Gate()).errors
@@ -62,7 +63,13 @@ def test_a_changed_name_is_stopped_and_the_remedy_joins_it(stored, text, new, ol
 
 def test_another_sites_file_does_not_join_a_stored_sites_series():
     delivery = table("Site,Type,Month,Visits ¶ Zoo,Adults,2020-01,9100 ¶ Zoo,Children,2020-01,3100")
-    assert not judge(delivery, KINDS, Gate(warn_only=["missing"])).passed
+    assert not judge(delivery, KINDS, Gate()).passed
+
+
+@pytest.mark.parametrize(("stored", "text"), [(ONE, "2019-12,1020"), (SITES, "Month,Visits ¶ 2020-01,1020")])
+def test_a_file_that_could_be_any_series_is_stopped_with_no_rename_suggested(stored, text):
+    (finding,) = judge(table(text), stored, Gate()).errors
+    assert finding.rule == "unnamed" and "rename" not in finding.remedy
 
 
 def test_one_site_may_close_as_an_unlike_one_opens():

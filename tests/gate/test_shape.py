@@ -1,11 +1,13 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import footfall
 from footfall import DataError, SettingsError, check
 from footfall.intake.verdict import Verdict
 
@@ -34,7 +36,7 @@ def test_a_fault_of_shape_names_its_row_and_cannot_be_accepted(april, past, colu
     verdict = check(april, past, accept="It is true")
     assert [(finding.rule, finding.row) for finding in verdict.findings] == [(rule, "row 3")]
     assert (verdict.passed, verdict.acceptable, verdict.accepted) == (False, False, None)
-    json.loads(verdict.to_json(), parse_constant=pytest.fail)
+    json.dumps(verdict.to_dict(), allow_nan=False)
 
 
 def test_a_row_twice_is_one_row_but_two_values_name_both_places():
@@ -65,7 +67,7 @@ def test_the_verdict_keeps_the_suites_results_and_survives_json(april, past, sca
         one["expectation_config"]["kwargs"]["column"] for one in verdict.results[1]["results"] if not one["success"]
     }
     assert "digit" in failed
-    assert Verdict.from_json(verdict.to_json()) == verdict
+    assert Verdict.from_dict(json.loads(json.dumps(verdict.to_dict()))) == verdict
 
 
 def test_checking_opens_no_connection_and_leaves_no_file(april, past, monkeypatch, tmp_path):
@@ -106,3 +108,18 @@ def test_a_table_too_wide_and_long_to_lay_out_is_refused_at_once():
     months = pd.date_range(end="2020-01", periods=2000, freq="MS")
     with pytest.raises(DataError, match="limit of 40,000,000"):
         check(pd.DataFrame({"series": range(22_000), "month": np.tile(months, 11), "value": 1}))
+
+
+@pytest.mark.parametrize("period", ["QS", "YS"])
+def test_a_frame_of_quarters_or_years_is_refused(q_city, period):
+    table = q_city.resample(period, on="month").value.sum().reset_index()
+    verdict = footfall.check(table, accept="They are right")
+    assert not verdict.passed and "quarters or years" in str(verdict)
+    for call in (footfall.forecast, partial(footfall.impact, start="2020-01")):
+        with pytest.raises(footfall.DataError, match="quarters or years"):
+            call(table)
+
+
+@pytest.mark.parametrize("months", [range(4, 11), (7, 8), (3, 4, 12)])
+def test_a_site_with_rows_for_its_season_only_is_monthly(q_city, months):
+    assert footfall.check(q_city[:48][lambda table: table.month.dt.month.isin(months)]).passed

@@ -4,9 +4,11 @@ import time
 import pandas as pd
 import pytest
 
-from footfall.intake import inbox as arrivals
-from footfall.run.state import Figures
+from footfall.intake import inbox
+from footfall.run.state import HistoryState
 from footfall.settings import Settings
+
+pytestmark = pytest.mark.usefixtures("plain_suites")
 
 HEAD = b"series,month,value\n"
 
@@ -18,19 +20,19 @@ def test_a_text_file_that_ends_a_line_but_may_go_on_is_left_for_an_hour(tmp_path
     (file := tmp_path / "visits.csv").write_bytes(data)
     for age, taken in [(600, []), (3700, [data])]:
         os.utime(file, (time.time() - age,) * 2)
-        assert [one.data for one in arrivals.waiting(str(tmp_path), (), Settings(**settings))] == taken
+        assert [one.data for one in inbox.read_inbox(str(tmp_path), (), Settings(**settings))] == taken
 
 
 @pytest.mark.parametrize("order", ["series", "month"])
 @pytest.mark.parametrize("share", [0.4, 0.99])
 def test_a_copy_cut_at_a_line_adds_only_true_figures_and_is_completed(tmp_path, panel, past, order, share):
-    settings, figures, seen = Settings(settle_seconds=0), Figures(history=past), set()
+    settings, state, seen = Settings(settle_seconds=0), HistoryState(history=past), set()
     lines = panel.sort_values(order, kind="stable").to_csv(index=False).encode().splitlines(keepends=True)
     for count in (int(share * len(lines)), len(lines)):
         (tmp_path / "visits.csv").write_bytes(b"".join(lines[:count]))
-        (arrival,) = arrivals.waiting(str(tmp_path), seen, settings)
-        seen.add(arrival.sha256)
-        if (verdict := figures.judge(arrival, settings)).passed:
-            figures = figures.joined(arrival, verdict, None, settings)
-        assert len(figures.history.merge(panel)) == len(figures.history)
-    pd.testing.assert_frame_equal(figures.history.astype({"series": str}), panel)
+        (file,) = inbox.read_inbox(str(tmp_path), seen, settings)
+        seen.add(file.sha256)
+        if (verdict := state.check(file, settings)).passed:
+            state = state.merged(file.table, state.receipt(file, settings), verdict, settings)
+        assert len(state.history.merge(panel)) == len(state.history)
+    pd.testing.assert_frame_equal(state.history.astype({"series": str}), panel)

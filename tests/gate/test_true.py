@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from footfall import check
 from footfall.expectations.norms import Norms
 from footfall.history.panel import as_of
 from footfall.intake.merging import merge
 from footfall.settings.gate import Gate
+
+pytestmark = pytest.mark.usefixtures("plain_suites")
 
 
 def stopped(table, since, frequency="M"):
@@ -32,21 +32,30 @@ def test_q_city_passes_whole_and_through_2020_by_month_and_by_quarter(q_city):
     assert stopped(q_city, "2020") == stopped(q_city, "2020", "Q") == []
 
 
-@pytest.mark.parametrize("count", [1, 12])
-@pytest.mark.parametrize("left", [0.01, 0])
-def test_a_collapse_and_the_reopening_pass_flagged(sites, scaled, rules, count, left):
+@pytest.mark.parametrize(
+    ("count", "left", "said"),
+    [(12, 0.01, "collapse"), (12, 0, "unreported"), (1, 0.01, "doubtful"), (1, 0, "doubtful")],
+)
+def test_a_collapse_and_the_reopening_pass_flagged(sites, scaled, rules, count, left, said):
     panel = sites(count, end="2020-06")
     panel = scaled(scaled(panel, left, panel.month.between("2020-04", "2020-05")), 0.5, panel.month == "2020-06")
     fall = check(panel[panel.month == "2020-04"], panel[panel.month < "2020-04"])
     rise = check(panel[panel.month == "2020-06"], panel[panel.month < "2020-06"])
-    assert fall.passed and rules(fall.warnings) == {"collapse"}
-    assert fall.warnings[0].numbers["percent"] == pytest.approx(100 - 100 * left, abs=0.3)
+    assert fall.passed and rules(fall.warnings) == {said}
+    assert said != "collapse" or fall.warnings[0].numbers["percent"] == pytest.approx(99, abs=0.3)
     assert rise.passed and "rebound" in rules(rise.warnings)
 
 
-@settings(max_examples=3)
-@given(seed=st.integers(0, 1000), count=st.sampled_from([1, 5, 60]))
-def test_any_uneven_pandemic_passes(sites, seed, count):
+def test_a_sheets_unfilled_months_are_not_reported_and_are_filled_in_later(sites, scaled):
+    panel = sites(end="2019-12")
+    sheet = scaled(panel, 0, panel.month >= "2019-11")
+    verdict = check(sheet[sheet.month >= "2019"], panel[panel.month < "2019-10"])
+    assert [(one.rule, one.month) for one in verdict.findings] == [("unreported", "2019-11"), ("unreported", "2019-12")]
+    assert check(panel[panel.month < "2019-12"], sheet).findings == ()
+
+
+@pytest.mark.parametrize(("count", "seed"), [(1, 0), (5, 1), (60, 2)])
+def test_an_uneven_pandemic_passes(sites, seed, count):
     panel, random = sites(count, end="2021-08", seed=seed), np.random.default_rng(seed)
     depth = np.interp(
         panel.month.astype("int64"),
@@ -60,7 +69,7 @@ def test_any_uneven_pandemic_passes(sites, seed, count):
 def test_a_missing_month_is_a_warning(panel, april):
     for verdict in check(panel[panel.month != "2020-03"]), check(april, panel[panel.month < "2020-03"]):
         assert verdict.passed
-        assert [(one.rule, one.month, one.numbers["months"]) for one in verdict.findings] == [("gap", "2020-04", 1)]
+        assert [(one.rule, one.month, one.numbers["count"]) for one in verdict.findings] == [("gap", "2020-04", 1)]
 
 
 def test_a_long_closure_without_reports_is_no_wrong_year(q_city, rules):
@@ -92,7 +101,7 @@ def test_a_correction_may_come_alone(past, scaled):
 
 def test_one_site_that_shuts_is_flagged_whether_it_sends_zero_or_nothing(april, past, scaled):
     assert [(one.rule, one.series) for one in check(scaled(april, 0, april.index == 3), past).findings] == [
-        ("unusual", "Site 03")
+        ("doubtful", "Site 03")
     ]
     assert [(one.rule, one.severity) for one in check(april.drop(3), past).findings] == [("absent", "warning")]
 
@@ -146,7 +155,7 @@ def test_flat_tiny_and_seasonal_series_pass(values):
 
 
 def test_a_month_to_date_and_a_templates_zeros_are_left_out(q_city, monkeypatch, rules):
-    monkeypatch.setattr("footfall.intake.aligning.open_month", lambda: pd.Timestamp("2019-10"))
+    monkeypatch.setattr("footfall.intake.aligning.open_month", lambda _=None: pd.Timestamp("2019-10"))
     template = q_city[:48].assign(value=[*q_city.value[:45], 80, 0, 0])
     assert rules(check(template).findings) == {"unfinished"}
     assert rules(check(template[45:], template[:45]).findings) == {"unfinished"}
@@ -162,3 +171,14 @@ def test_norms_do_not_depend_on_how_many_series_are_worked_at_a_time(sites, monk
     monkeypatch.setattr("footfall.expectations.norms.BLOCK", 300)
     np.testing.assert_equal(vars(Norms.of(value)), vars(whole))
     np.testing.assert_allclose(np.exp(whole.previous[:, 1:]), value[:, :-1], rtol=1e-5)
+
+
+def test_a_stated_total_that_falls_with_one_part_does_not_bear_it_out(panel, scaled):
+    def with_total(table):
+        return pd.concat([table, table.groupby("month", as_index=False).value.sum().assign(series="Total")])
+
+    slip = with_total(scaled(panel, 0.1, (panel.series == "Site 00") & (panel.month == "2020-04"))[: 2 * 52])
+    assert ("doubtful", "Site 00") in [(one.rule, one.series) for one in check(slip).findings]
+    assert {one.rule for one in check(with_total(scaled(panel, 0, panel.month == "2020-04"))).findings} == {
+        "unreported"
+    }

@@ -5,8 +5,14 @@ import sys
 import pandas as pd
 import pytest
 
+from footfall.run.backfill import backfill_span, reconstruct
+from footfall.run.draft import Draft
+from footfall.run.pipeline import Pipeline
+from footfall.run.steps import Steps
 from footfall.settings import Settings
+from footfall.settings.forecasting import Span
 from footfall.settings.sources import gather
+from footfall.store import Store
 
 
 @pytest.fixture(autouse=True)
@@ -25,17 +31,22 @@ def address(request, tmp_path, bucket_on):
     return str(tmp_path / "store") if request.param == "folder" else bucket_on(request.param)
 
 
+def split(given):
+    """Keywords that are settings become flags, on top of those that make a run quick."""
+    flags = {name: given.pop(name) for name in list(given) if name in Settings.model_fields}
+    return {"retrain": False, "detect": False, "settle_seconds": 0, "store": "store"} | flags
+
+
 @pytest.fixture
 def flows(prefect_api):
-    """Run a real flow in this process, on the shipped weights. Keywords that are settings are given as flags."""
+    """Run a real flow in this process, on the shipped weights."""
     from footfall.flows.backfill import backfill
-    from footfall.flows.lifecycle import carry_out
+    from footfall.flows.lifecycle import run_flow
     from footfall.flows.monthly import monthly
 
     def call(flow, **given):
-        flags = {name: given.pop(name) for name in list(given) if name in Settings.model_fields}
-        flags = {"retrain": False, "detect": False, "settle_seconds": 0, "store": "store"} | flags
-        return carry_out(flow, given | {"flags": flags}, gather(None, flags))
+        flags = split(given)
+        return run_flow(flow, given | {"flags": flags}, gather(None, flags))
 
     class Flows:
         def run(self, *files, **given):
@@ -45,6 +56,57 @@ def flows(prefect_api):
             return call(backfill, from_month=first, to_month=last, **given)
 
     return Flows()
+
+
+class Office:
+    """The same runs without Prefect."""
+
+    def __init__(self, steps):
+        self.steps = steps
+
+    def pipeline(self, accept=None, dry_run=None, **given):
+        settings = gather(None, split(given))
+        return Pipeline(self.steps(settings, Store(settings.store), dry_run), accept)
+
+    def run(self, *files, **given):
+        pipeline = self.pipeline(**given)
+        for batch in pipeline.receive(list(map(str, files))):
+            pipeline.publish(pipeline.admit(batch))
+        return pipeline.finish()
+
+    def backfill(self, first, last=None, **given):
+        pipeline = self.pipeline(**given)
+        list(reconstruct(pipeline, backfill_span(first, last)))
+        return pipeline.finish()
+
+    def withdraw(self, delivery=None, *, month=None, series=(), **given):
+        pipeline = self.pipeline(**given)
+        wrong = delivery or Span(start=month, series=series)
+        pipeline.publish(pipeline.steps.withdraw(wrong), even_if_unchanged=True)
+        return pipeline.finish()
+
+
+class HistoryOnly(Steps):
+    """Publishes the history and the verdicts, with no forecast and no report."""
+
+    def retrain(self, inputs):
+        return None
+
+    def produce(self, inputs, *_):
+        findings = "\n".join(str(verdict) for _, verdict in inputs.state.verdicts)
+        facts = {"settings": inputs.settings.model_dump(mode="json")}
+        return Draft(inputs, inputs.state.files() | {"summary.txt": findings.encode()}, facts, {}, worse=False)
+
+
+@pytest.fixture
+def office(plain_suites):
+    return Office(Steps)
+
+
+@pytest.fixture
+def intake(plain_suites):
+    """For the rules of admission, which need no forecast."""
+    return Office(HistoryOnly)
 
 
 @pytest.fixture

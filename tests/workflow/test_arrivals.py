@@ -3,7 +3,7 @@ import time
 from pathlib import Path
 
 from footfall.errors import DataError
-from footfall.intake import inbox as arrivals
+from footfall.intake import inbox
 from footfall.settings import Settings
 from footfall.store import connect, digest
 
@@ -15,22 +15,22 @@ def month(label, value=1):
 
 
 def names(found):
-    return [arrival.name for arrival in found]
+    return [file.name for file in found]
 
 
 def test_new_files_come_in_month_order_whatever_their_names(address):
-    inbox = connect(address)
+    folder = connect(address)
     for name, label in {"apr.csv": "2020-04", "feb.csv": "2020-02", "jan.csv": "2020-01", "mar.csv": "2020-03"}.items():
-        inbox.put(name, month(label))
-    found = arrivals.waiting(address, {digest(month("2020-01"))}, AT_ONCE)
-    assert [names(batch) for batch in arrivals.by_month(found)] == [["feb.csv"], ["mar.csv"], ["apr.csv"]]
+        folder.put(name, month(label))
+    found = inbox.read_inbox(address, {digest(month("2020-01"))}, AT_ONCE)
+    assert [names(batch) for batch in inbox.by_month(found)] == [["feb.csv"], ["mar.csv"], ["apr.csv"]]
 
 
 def test_of_two_files_for_one_month_the_newer_comes_last(tmp_path):
     for name, value, age in [("a-corrected.csv", 2, 10), ("z.csv", 1, 20)]:
         (tmp_path / name).write_bytes(month("2020-01", value))
         os.utime(tmp_path / name, (time.time() - age,) * 2)
-    (batch,) = arrivals.by_month(arrivals.waiting(str(tmp_path), (), AT_ONCE))
+    (batch,) = inbox.by_month(inbox.read_inbox(str(tmp_path), (), AT_ONCE))
     assert names(batch) == ["z.csv", "a-corrected.csv"]
 
 
@@ -39,7 +39,7 @@ def test_a_correction_of_a_published_month_follows_the_export_that_came_before_i
     for age, (name, label) in enumerate(files.items()):
         (tmp_path / name).write_bytes(month(label))
         os.utime(tmp_path / name, (age, age))
-    found = arrivals.waiting(str(tmp_path), (), AT_ONCE, as_of="2020-01")
+    found = inbox.read_inbox(str(tmp_path), (), AT_ONCE, as_of="2020-01")
     assert names(found) == ["feb.csv", "mar.csv", "fix.csv", "apr.csv"]
 
 
@@ -52,7 +52,7 @@ def test_a_text_file_that_stops_within_a_line_is_left_for_an_hour(tmp_path):
     for name, (data, age) in files.items():
         (tmp_path / name).write_bytes(data)
         os.utime(tmp_path / name, (time.time() - age,) * 2)
-    assert names(arrivals.waiting(str(tmp_path), (), Settings())) == ["unended.csv", "whole.txt"]
+    assert names(inbox.read_inbox(str(tmp_path), (), Settings())) == ["unended.csv", "whole.txt"]
 
 
 def test_lock_files_downloads_placeholders_copies_and_the_drivers_are_not_taken(tmp_path):
@@ -64,28 +64,28 @@ def test_lock_files_downloads_placeholders_copies_and_the_drivers_are_not_taken(
     for name in ("NEW.CSV", "copy of new.csv"):
         (tmp_path / name).write_bytes(month("2020-01"))
     settings = Settings(settle_seconds=0, drivers=str(tmp_path / "flights.csv"))
-    assert names(arrivals.waiting(str(tmp_path), (), settings)) == ["NEW.CSV"]
+    assert names(inbox.read_inbox(str(tmp_path), (), settings)) == ["NEW.CSV"]
 
 
 def test_a_file_that_grows_while_it_is_watched_is_left_for_the_next_run(tmp_path, monkeypatch):
     (tmp_path / "whole.csv").write_bytes(month("2020-01"))
     (tmp_path / "half.csv").write_bytes(month("2020-02", 12345)[:-3])
-    monkeypatch.setattr(arrivals.time, "sleep", lambda _: (tmp_path / "half.csv").write_bytes(month("2020-02", 12345)))
-    assert names(arrivals.waiting(str(tmp_path), (), Settings())) == ["whole.csv"]
+    monkeypatch.setattr(inbox.time, "sleep", lambda _: (tmp_path / "half.csv").write_bytes(month("2020-02", 12345)))
+    assert names(inbox.read_inbox(str(tmp_path), (), Settings())) == ["whole.csv"]
 
 
 def test_an_oversized_file_is_refused_unread_and_only_once(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(arrivals.MAX_BYTES + 1)
-    (found,) = arrivals.waiting(str(tmp_path), (), AT_ONCE)
+        file.truncate(inbox.MAX_BYTES + 1)
+    (found,) = inbox.read_inbox(str(tmp_path), (), AT_ONCE)
     assert isinstance(found.content, DataError)
     assert found.data is None
-    assert arrivals.waiting(str(tmp_path), {found.sha256}, AT_ONCE) == []
+    assert inbox.read_inbox(str(tmp_path), {found.sha256}, AT_ONCE) == []
 
 
 def test_a_name_with_terminal_codes_or_foreign_bytes_is_made_printable(tmp_path):
     (tmp_path / os.fsdecode(b"\x1b[2J\xb9\xca.csv")).write_bytes(month("2020-01"))
-    assert names(arrivals.waiting(str(tmp_path), (), AT_ONCE)) == ["?[2J??.csv"]
+    assert names(inbox.read_inbox(str(tmp_path), (), AT_ONCE)) == ["?[2J??.csv"]
 
 
 def test_a_file_that_cannot_be_opened_does_not_hold_up_the_others(tmp_path, monkeypatch, caplog):
@@ -99,5 +99,5 @@ def test_a_file_that_cannot_be_opened_does_not_hold_up_the_others(tmp_path, monk
         return opened(path, *arguments)
 
     monkeypatch.setattr(Path, "open", locking)
-    assert names(arrivals.waiting(str(tmp_path), (), AT_ONCE)) == ["free.csv"]
+    assert names(inbox.read_inbox(str(tmp_path), (), AT_ONCE)) == ["free.csv"]
     assert "locked.csv: Permission denied" in caplog.text

@@ -3,8 +3,8 @@ import pytest
 
 import footfall
 from footfall.errors import SettingsError
-from footfall.run import backfill as hindsight
-from footfall.run.backfill import Hindsight
+from footfall.run import backfill
+from footfall.run.backfill import Backfill
 from footfall.settings import Settings
 from footfall.store import Store, StoreError
 
@@ -15,7 +15,7 @@ def reconstructed(store="store"):
 
 @pytest.mark.slow
 def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, write, prefect_api, monkeypatch):
-    monkeypatch.setattr(hindsight, "WORTH_WORKERS", 2)
+    monkeypatch.setattr(backfill, "WORTH_WORKERS", 2)
     outcome = flows.backfill("2019-10", "2019-11", file=str(write("all.csv", last="2020-06")), retrain=True)
     (progress,) = prefect_api.post(
         "/artifacts/filter", json={"artifacts": {"type": {"any_": ["progress"]}}, "sort": "CREATED_DESC", "limit": 1}
@@ -33,24 +33,24 @@ def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, w
     assert len(store.read(first, "report.html")) < len(store.read(refreshed, "report.html"))
 
 
-def test_a_month_sees_the_figures_as_then_delivered_and_no_later_driver(flows, write, q_city):
+def test_a_month_sees_the_figures_as_then_delivered_and_no_later_driver(office, write, q_city):
     true = q_city.set_index("month").value["2019-06-01"]
-    flows.run(write("then.csv", last="2019-10"))
-    flows.run(write("now.csv", changes={"2019-06": true + 1}))
-    flows.backfill("2019-10", "2019-11", drivers=str(write("flights.csv", last="2020-12")))
+    office.run(write("then.csv", last="2019-10"))
+    office.run(write("now.csv", changes={"2019-06": true + 1}))
+    office.backfill("2019-10", "2019-11", drivers=str(write("flights.csv", last="2020-12")))
     store = Store("store")
     found = {
         month: (store.table(run, "history").set_index("month").value["2019-06-01"], store.manifest(run)["figures"])
         for month, run in reconstructed().items()
     }
     assert found == {"2019-10": (true, "as then delivered"), "2019-11": (true + 1, "today's, cut at that month")}
-    edition = Hindsight.of(store, Settings(), drivers=q_city).edition("2019-11")
-    assert edition.history.month.max() == pd.Timestamp("2019-11")
-    assert edition.drivers.value.tolist() == [*q_city.value[:47], *q_city.value[35:47]]
+    inputs = Backfill.of(store, store.ledger(), Settings(), drivers=q_city).inputs("2019-11")
+    assert inputs.history.month.max() == pd.Timestamp("2019-11")
+    assert inputs.drivers.value.tolist() == [*q_city.value[:47], *q_city.value[35:47]]
 
 
-def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(flows, write, monkeypatch):
-    flows.run(write("all.csv"))
+def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(office, write, monkeypatch):
+    office.run(write("all.csv"))
     publish = Store.publish
 
     def failing(self, files, facts, **run):
@@ -60,12 +60,12 @@ def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(flows, 
 
     with monkeypatch.context() as patch, pytest.raises(StoreError):
         patch.setattr(Store, "publish", failing)
-        flows.backfill("2019-09", "2019-10")
+        office.backfill("2019-09", "2019-10")
     done = reconstructed()["2019-09"]
-    assert flows.backfill("2019-09", "2019-10").reconstructed == [reconstructed()["2019-10"].path]
+    assert office.backfill("2019-09", "2019-10").reconstructed == [reconstructed()["2019-10"].path]
     assert reconstructed()["2019-09"] == done
     before = Store("store").ledger()
-    assert flows.backfill("2019-09", "2019-10").status == "nothing new"
+    assert office.backfill("2019-09", "2019-10").status == "nothing new"
     assert Store("store").ledger() == before
 
 

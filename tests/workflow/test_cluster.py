@@ -18,7 +18,8 @@ import pytest
 import footfall
 from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
-from footfall.flows import launch as server
+from footfall.flows import launch
+from footfall.run import backfill
 from footfall.settings import Settings
 from footfall.store import Store, connect
 from footfall.store.folder import Folder
@@ -87,12 +88,12 @@ def cluster(dask, free_port, home):
 
 @pytest.fixture
 def instead_of(flows, monkeypatch):
-    """Send the workers another function in place of one of footfall.run.cluster's."""
-    from footfall.tasks import workers
+    """Send the workers another function in place of one of footfall.run.backfill's."""
+    from footfall.tasks.cluster import TASK_NAMES
 
     def send(name, work):
-        monkeypatch.setitem(workers.NAMES, work, workers.NAMES[getattr(workers.cluster, name)])
-        monkeypatch.setattr(workers.cluster, name, work)
+        monkeypatch.setitem(TASK_NAMES, work, TASK_NAMES[getattr(backfill, name)])
+        monkeypatch.setattr(backfill, name, work)
 
     return send
 
@@ -141,7 +142,7 @@ def test_a_time_out_in_a_worker_fails_the_run_and_is_not_waited_for(flows, clust
         raise TimeoutError("the share is away")
 
     flows.run(write("q.csv"))
-    instead_of("foresee", stall)
+    instead_of("forecast_month", stall)
     for prefect in (as_on_a_temporary_server(), nullcontext()):
         with prefect, pytest.raises(FootfallError, match=r"A worker failed .*the share is away"):
             flows.backfill("2019-11", "2019-11", cluster=cluster.address, timeout_hours=0.1)
@@ -150,7 +151,7 @@ def test_a_time_out_in_a_worker_fails_the_run_and_is_not_waited_for(flows, clust
 def as_on_a_temporary_server():
     from prefect.settings import temporary_settings
 
-    return temporary_settings(server.TEMPORARY)
+    return temporary_settings(launch.TEMPORARY)
 
 
 @contextmanager
@@ -191,7 +192,7 @@ def test_a_cluster_that_cannot_do_the_work_is_named_before_any_training(flows, c
 def test_no_scheduler_or_no_worker_is_an_error_but_nothing_new_needs_neither(
     flows, dask, write, free_port, monkeypatch
 ):
-    from footfall.tasks import workers
+    from footfall.tasks import cluster as workers
 
     port, file = free_port(), write("q.csv")
     address = f"tcp://127.0.0.1:{port}"
@@ -232,15 +233,15 @@ def test_a_backfill_that_loses_a_worker_equals_that_of_one_process_and_passes_no
         delete(folder, key)
 
     def fatal_the_first_time(*arguments):
-        from footfall.run.cluster import reconstruct
+        from footfall.run.backfill import report_month
 
         with suppress(FileExistsError):
             (home / "died").touch(exist_ok=False)
             os.kill(os.getpid(), signal.SIGKILL)
-        reconstruct(*arguments)
+        report_month(*arguments)
 
     monkeypatch.setattr(Folder, "delete", looked_at)
-    instead_of("reconstruct", fatal_the_first_time)
+    instead_of("report_month", fatal_the_first_time)
     flows.backfill("2019-12", "2020-01", cluster=cluster.address, **given)
     assert len(cluster.client.nthreads()) == 1
     assert results("store") == results("alone")

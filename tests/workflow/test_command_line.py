@@ -127,11 +127,11 @@ def test_run_list_verify_and_roll_back(call, write, prefect_api, bucket_on, tmp_
     assert len(footfall.load("store", table="history")) == 47
 
 
-def test_inspect_checks_against_the_history_and_writes_nothing(call, flows, write, tmp_path):
+def test_inspect_checks_against_the_history_and_writes_nothing(call, intake, write, tmp_path):
     status, output, _ = call("inspect", write("q.csv", last="2019-11"))
     assert (status, output.splitlines()[0]) == (0, "q.csv: 47 figures, 2016-01 to 2019-11.")
     assert [path.name for path in tmp_path.iterdir()] == ["q.csv"]
-    flows.run("q.csv")
+    intake.run("q.csv")
     before = Store("store").ledger()
     status, output, _ = call(
         "inspect", write("dec.csv", "2019-12", changes={"2019-12": 7e5}), "--store", "store", "--json"

@@ -37,16 +37,16 @@ def test_half_past_midnight_on_the_first_in_shanghai_is_the_new_month():
 def test_the_schedule_fires_once_on_each_of_its_local_days(shared_server, zone, cron, start, days):
     from prefect.server.schemas.schedules import CronSchedule
 
-    from footfall.flows.schedule import schedule
+    from footfall.flows.schedule import cron_schedule
 
     settings = Settings(schedule=cron, timezone=zone)
-    on_server = CronSchedule(**schedule(settings).model_dump())
+    on_server = CronSchedule(**cron_schedule(settings).model_dump())
     ticks = asyncio.run(on_server.get_dates(n=3, start=datetime.fromisoformat(start).replace(tzinfo=UTC)))
     assert [str(today(tick, settings)) for tick in ticks] == days
 
 
 def test_a_schedule_that_is_no_cron_line_is_a_wrong_setting(shared_server):
-    from footfall.flows.schedule import schedule
+    from footfall.flows.schedule import cron_schedule
 
     with pytest.raises(SettingsError, match="not a cron line"):
-        schedule(Settings(schedule="monthly please"))
+        cron_schedule(Settings(schedule="monthly please"))

@@ -9,7 +9,7 @@ import pytest
 import footfall
 from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
-from footfall.intake import inbox as arrivals
+from footfall.intake import inbox
 from footfall.store import Store, StoreError, UnavailableError, connect
 from footfall.store.folder import Folder
 
@@ -51,41 +51,41 @@ def test_a_run_publishes_what_the_python_api_gives(flows, write, address, q_city
 
 
 def test_a_file_in_two_parts_gives_the_forecast_of_the_whole_and_again_is_nothing_new(
-    flows, write, no_training, tmp_path
+    office, write, no_training, tmp_path
 ):
-    flows.run(write("whole.csv"), store="whole", retrain=True)
-    flows.run(write("most.csv", last="2019-11"))
-    flows.run(last := write("last.csv", first="2019-12"), retrain=True)
+    office.run(write("whole.csv"), store="whole", retrain=True)
+    office.run(write("most.csv", last="2019-11"))
+    office.run(last := write("last.csv", first="2019-12"), retrain=True)
     pd.testing.assert_frame_equal(footfall.load("store"), footfall.load("whole"), check_exact=True)
     before = snapshot(tmp_path / "store")
     no_training()
-    assert flows.run(last, retrain=True).status == "nothing new"
+    assert office.run(last, retrain=True).status == "nothing new"
     assert snapshot(tmp_path / "store") == before
-    assert flows.run("whole.csv", retrain=True, lag_days=1, accelerator="cpu").status == "nothing new"
+    assert office.run("whole.csv", retrain=True, lag_days=1, accelerator="cpu").status == "nothing new"
 
 
-def test_a_corrected_file_under_the_same_name_is_a_new_run_and_a_stale_one_does_not_undo_it(flows, write, q_city):
+def test_a_corrected_file_under_the_same_name_is_a_new_run_and_a_stale_one_does_not_undo_it(intake, write, q_city):
     true = q_city.set_index("month").value["2019-06-01"]
-    first = flows.run(write("q.csv"))
-    assert flows.run(write("q.csv", changes={"2019-06": true + 1})).status == "published"
+    first = intake.run(write("q.csv"))
+    assert intake.run(write("q.csv", changes={"2019-06": true + 1})).status == "published"
     assert (value("2019-06-01"), value("2019-06-01", run=first.run)) == (true + 1, true)
     assert footfall.load("store", table="revisions")[["old", "new"]].values.tolist() == [[true, true + 1]]
-    assert flows.run(write("stale.csv", last="2019-10")).status == "refused"
-    assert flows.run("stale.csv", accept="The correction was the mistake").status == "published"
+    assert intake.run(write("stale.csv", last="2019-10")).status == "refused"
+    assert intake.run("stale.csv", accept="The correction was the mistake").status == "published"
     assert value("2019-06-01") == true
 
 
-def test_a_changed_event_or_drivers_file_republishes_with_no_new_file(flows, write, tmp_path):
-    flows.run(write("q.csv", last="2020-06"))
-    assert flows.run(events=COVID).status == "published"
+def test_a_changed_event_or_drivers_file_republishes_with_no_new_file(office, write, tmp_path):
+    office.run(write("q.csv", last="2020-06"))
+    assert office.run(events=COVID).status == "published"
     assert "COVID-19" in (tmp_path / "store/latest/impact.csv").read_text()
     assert "q.csv" in Store("store").read(Store("store").ledger().current, "validation.json").decode()
     flights = pd.DataFrame({"month": pd.period_range("2016-01", "2021-06", freq="M"), "flights": range(66)})
     flights.to_csv(drivers := "flights.csv", index=False)
-    assert flows.run(drivers=drivers).status == "published"
-    assert flows.run(drivers=drivers).status == "nothing new"
+    assert office.run(drivers=drivers).status == "published"
+    assert office.run(drivers=drivers).status == "nothing new"
     flights.replace({"flights": {65: 1}}).to_csv(drivers, index=False)
-    assert flows.run(drivers=drivers).status == "published"
+    assert office.run(drivers=drivers).status == "published"
 
 
 def test_a_refusal_names_the_row_and_changes_nothing_else(flows, write, tmp_path, no_training, prefect_api):
@@ -121,22 +121,22 @@ def test_an_accepted_delivery_keeps_its_reason_in_the_manifest_and_the_report(fl
         ({"store": "s3://absent/x"}, "no bucket 'absent'"),
     ],
 )
-def test_a_wrong_setting_stops_the_run_before_any_training(flows, write, bucket_on, no_training, given, message):
+def test_a_wrong_setting_stops_the_run_before_any_training(office, write, bucket_on, no_training, given, message):
     bucket_on("moto")
     no_training()
     with pytest.raises(SettingsError, match=message):
-        flows.run(write("q.csv"), **given)
+        office.run(write("q.csv"), **given)
 
 
-def test_drivers_that_end_too_soon_are_a_wrong_setting_and_the_delivery_waits(flows, write, monkeypatch):
+def test_drivers_that_end_too_soon_are_a_wrong_setting_and_the_delivery_waits(office, write, monkeypatch):
     write("inbox/q.csv")
     with monkeypatch.context() as patch, pytest.raises(SettingsError, match=r"flights\.csv.*no value for 2020-12"):
         patch.setattr(forecasting, "retrain", lambda *_: pytest.fail("it trained"))
-        flows.run(inbox="inbox", drivers=str(write("flights.csv", last="2020-11")))
-    assert flows.run(inbox="inbox", drivers=str(write("flights.csv", last="2020-12"))).status == "published"
+        office.run(inbox="inbox", drivers=str(write("flights.csv", last="2020-11")))
+    assert office.run(inbox="inbox", drivers=str(write("flights.csv", last="2020-12"))).status == "published"
 
 
-def test_settings_may_name_series_that_a_later_file_in_the_queue_brings(flows, write, q_city):
+def test_settings_may_name_series_that_a_later_file_in_the_queue_brings(intake, write, q_city):
     write("inbox/november.csv", last="2019-11")
     last = q_city[47:48]
     others = [last.assign(series=name, value=value) for name, value in {"Annex": 5, "Shop": 7, "All": 9000}.items()]
@@ -149,23 +149,23 @@ def test_settings_may_name_series_that_a_later_file_in_the_queue_brings(flows, w
         "expectations": [{"type": "expect_column_values_to_not_be_null", "column": "value", "series": ["Wing"]}],
     }
     with pytest.raises(SettingsError, match="'Shpo', which matches no series"):
-        flows.run(retire=["Shpo"], **given)
-    assert len(flows.run(retire=["Shop"], **given).published) == 2
+        intake.run(retire=["Shpo"], **given)
+    assert len(intake.run(retire=["Shop"], **given).published) == 2
     assert set(footfall.load("store", table="history").series) == {"All", "Visitors", "Wing"}
 
 
-def test_a_correction_is_not_undone_by_an_older_export_that_waited_with_it(flows, write, q_city):
+def test_a_correction_is_not_undone_by_an_older_export_that_waited_with_it(intake, write, q_city):
     true = q_city.set_index("month").value["2019-06-01"]
-    flows.run(write("q.csv", last="2019-11"))
+    intake.run(write("q.csv", last="2019-11"))
     os.utime(write("inbox/export.csv"), (0, 0))
     write("inbox/correction.csv", "2019-06", "2019-06", {"2019-06": true + 1})
-    assert (flows.run(inbox="inbox").as_of, value("2019-06-01")) == ("2019-12", true + 1)
+    assert (intake.run(inbox="inbox").as_of, value("2019-06-01")) == ("2019-12", true + 1)
 
 
-def test_a_dry_run_writes_the_report_and_leaves_the_store(flows, write, tmp_path):
-    flows.run(write("q.csv", last="2019-11"))
+def test_a_dry_run_writes_the_report_and_leaves_the_store(office, write, tmp_path):
+    office.run(write("q.csv", last="2019-11"))
     before = snapshot(tmp_path / "store")
-    outcome = flows.run(write("dec.csv", first="2019-12"), write("bad.csv", changes={"2016-01": -1}), dry_run="trial")
+    outcome = office.run(write("dec.csv", first="2019-12"), write("bad.csv", changes={"2016-01": -1}), dry_run="trial")
     assert (outcome.status, outcome.report) == ("refused", str(tmp_path / "trial/report.html"))
     assert pd.read_parquet("trial/forecast.parquet").month.min() == pd.Timestamp("2020-01")
     assert snapshot(tmp_path / "store") == before
@@ -236,7 +236,7 @@ def test_a_store_that_is_briefly_away_is_tried_again(flows, write, monkeypatch):
     assert (len(Store("store").ledger().runs), outages) == (1, [])
 
 
-def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(flows, q_city, tmp_path):
+def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(office, q_city, tmp_path):
     # Three like years, except for a slump in the last months seen; the year after is as the year before.
     year = q_city.value[36:48].tolist()
     table = pd.DataFrame({"month": pd.period_range("2016-01", periods=54, freq="M"), "value": (year * 5)[:54]})
@@ -244,8 +244,8 @@ def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(flows, 
     table["value"] += table.index / 100
     table[:48].to_csv("slump.csv", index=False)
     table[48:].to_csv("after.csv", index=False)
-    assert not flows.run("slump.csv", accept="true").worse_than_seasonal_naive
-    outcome = flows.run("after.csv", accept="true")
+    assert not office.run("slump.csv", accept="true").worse_than_seasonal_naive
+    outcome = office.run("after.csv", accept="true")
     assert outcome.worse_than_seasonal_naive
     assert "worse than the seasonal naive" in outcome.headline
 
@@ -258,9 +258,9 @@ def test_a_hung_run_fails_at_its_time_out_and_the_next_one_works(flows, write, p
     assert flows.run(write("q.csv")).status == "published"
 
 
-def test_a_store_that_vanishes_is_not_taken_for_a_new_one(flows, write, tmp_path, monkeypatch):
+def test_a_store_that_vanishes_is_not_taken_for_a_new_one(office, write, tmp_path, monkeypatch):
     write("inbox/november.csv", last="2019-11")
-    flows.run(inbox="inbox")
+    office.run(inbox="inbox")
     write("inbox/december.csv", first="2019-12")
     retrain = forecasting.retrain
 
@@ -273,14 +273,14 @@ def test_a_store_that_vanishes_is_not_taken_for_a_new_one(flows, write, tmp_path
         patch.setattr(forecasting, "retrain", unmounting)
         for _ in ("in mid-run", "before the run"):
             with pytest.raises(StoreError, match="held runs, and is now empty or gone") as caught:
-                flows.run(inbox="inbox")
+                office.run(inbox="inbox")
     assert snapshot(tmp_path / "store") == {}
     Path(str(caught.value).partition("delete ")[2].removesuffix(".")).unlink()
-    assert len(flows.run(inbox="inbox").published) == 2
+    assert len(office.run(inbox="inbox").published) == 2
 
 
 def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
-    parsed, parse, retrain = [], arrivals.parse, forecasting.retrain
+    parsed, parse, retrain = [], inbox.parse, forecasting.retrain
 
     def parsing(*arguments):
         parsed.append(weakref.ref(delivery := parse(*arguments)))
@@ -290,6 +290,6 @@ def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
         assert [delivery() for delivery in parsed] == [None]
         return retrain(*arguments)
 
-    monkeypatch.setattr(arrivals, "parse", parsing)
+    monkeypatch.setattr(inbox, "parse", parsing)
     monkeypatch.setattr(forecasting, "retrain", training)
     assert flows.run(write("q.csv")).status == "published"

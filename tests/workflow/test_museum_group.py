@@ -10,7 +10,7 @@ MONTHS = pd.date_range("2016-01", "2020-08", freq="MS", name="Month")
 SIZES = {"Castle": 40_000, "Gallery": 20_000, "Mill": 9_000, "Abbey": 5_000}
 
 
-def test_a_museum_groups_year(flows, tmp_path):
+def test_a_museum_groups_year(office, tmp_path):
     season = 1 + 0.3 * np.sin(MONTHS.month.to_numpy()[:, None] * np.pi / 6)
     noise = np.random.default_rng(0).lognormal(0, 0.02, (len(MONTHS), len(SIZES)))
     usual = pd.DataFrame(season * noise * list(SIZES.values()), MONTHS, list(SIZES)).round()
@@ -23,7 +23,7 @@ def test_a_museum_groups_year(flows, tmp_path):
 
     def deliver(table):
         table.dropna(axis=1, how="all").to_excel(file, engine="xlsxwriter")
-        return flows.run(file, store="store", **settings)
+        return office.run(file, store="store", **settings)
 
     assert deliver(visits[:"2020-01"]).status == "published"
 

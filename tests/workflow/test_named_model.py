@@ -3,11 +3,11 @@
 import pandas as pd
 
 import footfall
-from footfall.run import backfill as hindsight
+from footfall.run import backfill
 
 
 def test_a_backfill_fits_a_named_model_on_what_each_month_knew(flows, write, q_city, monkeypatch):
-    monkeypatch.setattr(hindsight, "WORTH_WORKERS", 2)
+    monkeypatch.setattr(backfill, "WORTH_WORKERS", 2)
     flows.backfill("2019-10", "2019-11", file=str(write("all.csv", last="2020-06")), model="ridge", retrain=True)
     for month in ("2019-10", "2019-11"):
         then = footfall.forecast(q_city[q_city.month <= month], model="ridge")

@@ -56,8 +56,8 @@ def copy(source, target):
             target.put(path.relative_to(source).as_posix(), path.read_bytes())
 
 
-def test_a_run_that_fails_at_any_write_is_finished_by_the_next(flows, write, tmp_path, monkeypatch, thorough):
-    flows.run(write("old.csv", last="2019-11"), store="start")
+def test_a_run_that_fails_at_any_write_is_finished_by_the_next(office, write, tmp_path, monkeypatch, thorough):
+    office.run(write("old.csv", last="2019-11"), store="start")
     new, put, views = write("new.csv", first="2019-12"), Folder.put, []
     for nth in itertools.count(0, 1 if thorough else 6):
         store, writes = str(shutil.copytree(tmp_path / "start", tmp_path / f"store-{nth}")), itertools.count()
@@ -70,11 +70,11 @@ def test_a_run_that_fails_at_any_write_is_finished_by_the_next(flows, write, tmp
         with monkeypatch.context() as patch:
             patch.setattr(Folder, "put", failing)
             try:
-                flows.run(new, store=store)
+                office.run(new, store=store)
                 break
             except StoreError:
                 views.append(seen(store))
-        flows.run(new, store=store)
+        office.run(new, store=store)
         assert_finished(store)
     assert views == sorted(views)
     assert set(views) == {"2019-11", "2019-12"}

@@ -22,6 +22,7 @@ for command in (
     running.serve,
     running.backfill,
     vintages.runs,
+    running.withdraw,
     vintages.rollback,
     files.pretrain,
 ):

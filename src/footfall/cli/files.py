@@ -1,7 +1,7 @@
 """Commands that work on one file, with no Prefect."""
 
 import json as jsonlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
@@ -36,16 +36,21 @@ def init(given: Given) -> None:
 @with_settings("store", *READING)
 def inspect(given: Given, file: File, json: Json = False) -> None:
     """Show how a file is read, and whether it would pass. Writes nothing."""
-    from footfall.expectations import judge
-    from footfall.reading import load, parse
-    from footfall.run.state import Figures
+    from footfall.intake.aligning import require_gate_names
+    from footfall.intake.inbox import ReceivedFile
+    from footfall.reading import load
+    from footfall.run.state import HistoryState, relabel
     from footfall.store import Store
 
-    settings = given.settings()
-    delivery = parse(*load(file), settings)
-    store = Store(settings.store)
-    figures = Figures.of(store, store.ledger().current)
-    verdict = judge(delivery.table, figures.history, settings, figures.archive)
+    settings, (data, name) = given.settings(), load(file)
+    received, store = ReceivedFile.of(name, data, settings), Store(settings.store)
+    state = HistoryState.load(store, ledger := store.ledger(), ledger.current)
+    if isinstance(delivery := received.content, DataError):
+        raise delivery
+    delivery = replace(delivery, table=relabel(delivery.table, state.receipt(received, settings).names))
+    require_gate_names(settings, [*state.names, *delivery.table.series.unique()])
+    verdict = state.check(received, settings)
+    assert not isinstance(verdict, DataError)
     months = delivery.table.month
     found = {
         "name": delivery.name,
@@ -56,10 +61,10 @@ def inspect(given: Given, file: File, json: Json = False) -> None:
     }
     if json:
         read = {"notes": delivery.notes, "totals": delivery.totals, "left_out": list(map(asdict, delivery.left_out))}
-        checked = {"checked_against": figures.base and figures.base.path, "verdict": jsonlib.loads(verdict.to_json())}
+        checked = {"checked_against": state.base and state.base.path, "verdict": verdict.to_dict()}
         print_json(found | read | checked)
     else:
-        against = f"against the history as of {figures.base.as_of}" if figures.base else "as a first delivery"
+        against = f"against the history as of {state.base.as_of}" if state.base else "as a first delivery"
         print(f"{delivery.name}: {len(months):,} figures, {found['first']} to {found['last']}.")
         print(_described(delivery), f"Checked {against}: {verdict}", sep="\n\n")
     raise typer.Exit(0 if verdict.passed else DataError.exit_status)
@@ -84,16 +89,19 @@ def impact(
     """Write the report of one event, with no store and no Prefect."""
     from footfall import events, report
     from footfall.history import tidy
+    from footfall.intake.aligning import require_gate_names
     from footfall.intake.merging import merge
     from footfall.reading import load, parse
-    from footfall.run.inputs import save
+    from footfall.run.draft import save_report
 
     settings = given.settings()
     declared = Event.of(name=event, start=start, end=end, series=series or (), controls=control or ())
-    history = merge(tidy(parse(*load(file), settings).table), None, settings).history
+    history = tidy(parse(*load(file), settings).table)
+    require_gate_names(settings, history.series.unique())
+    history = merge(history, None, settings).history
     result = events.measure(history, declared, settings)
     contents = report.Contents(settings, history, assessment=events.Assessment((result,)))
-    page = save(report.files(contents), out)
+    page = save_report(report.files(contents), out)
     if json:
         print_json(
             {"report": str(page), "summary": jsonlib.loads(result.summary.to_json(orient="records", date_format="iso"))}

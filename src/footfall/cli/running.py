@@ -17,12 +17,12 @@ import typer
 
 from footfall.cli.options import FORECAST, READING, REPORT, Given, Json, print_json, with_settings
 from footfall.errors import FootfallError
-from footfall.flows import launch as server
-from footfall.run import mount_check
+from footfall.flows.launch import persistent_server, temporary_server
+from footfall.run.mount_check import require_mounted
 from footfall.store import Store, absolute, connect
 
 if TYPE_CHECKING:
-    from footfall.run.outcome import Outcome
+    from footfall.run.outcome import RunOutcome
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,9 @@ Accept = Annotated[
     str | None,
     typer.Option(metavar="REASON", help="Let in figures that look implausible but are true. The report keeps why."),
 ]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Write the report to --out and publish nothing.")]
+Out = Annotated[Path, typer.Option(help="The folder for a dry run's report.")]
+DRY_RUN_FOLDER = Path("footfall-dry-run")
 
 
 @with_settings("store", "inbox", "cluster", *READING, *FORECAST, *REPORT)
@@ -40,8 +43,8 @@ def run(
         typer.Argument(help="Paths, s3:// addresses, or - for standard input. Without any, what is new in the inbox."),
     ] = None,
     accept: Accept = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write the report to --out and publish nothing.")] = False,
-    out: Annotated[Path, typer.Option(help="The folder for a dry run's report.")] = Path("footfall-dry-run"),
+    dry_run: DryRun = False,
+    out: Out = DRY_RUN_FOLDER,
     remember: Annotated[
         bool, typer.Option("--remember", help="If the file passes, keep the reading flags in footfall.toml.")
     ] = False,
@@ -50,7 +53,7 @@ def run(
     """Check new figures, retrain, forecast, estimate the impact and publish."""
     with _addresses(files or []) as addresses:
         folder = str(out.absolute()) if dry_run else None
-        outcome = _flow("monthly", given, checks=bool(files), files=addresses, accept=accept, dry_run=folder)
+        outcome = _start_flow("monthly", given, load_gate=bool(files), files=addresses, accept=accept, dry_run=folder)
     reading = {name: value for name, value in given.flags.items() if name in READING}
     if reading and not outcome.refused and remember:
         from footfall.settings import writing
@@ -59,7 +62,7 @@ def run(
         log.info("%s now holds %s.", given.path, ", ".join(reading))
     elif reading and not outcome.refused:
         log.info("To read next month's file in the same way with no flags, add --remember.")
-    _tell(outcome, json)
+    _print_outcome(outcome, json)
 
 
 @with_settings("store", "cluster", *READING, *FORECAST, *REPORT)
@@ -76,8 +79,31 @@ def backfill(
     """Make the run of each past month, seeing nothing after that month."""
     with _addresses([file] if file else []) as addresses:
         source = addresses[0] if addresses else None
-        outcome = _flow("backfill", given, bool(file), from_month=first, to_month=last, file=source, accept=accept)
-    _tell(outcome, json)
+        outcome = _start_flow(
+            "backfill", given, bool(file), from_month=first, to_month=last, file=source, accept=accept
+        )
+    _print_outcome(outcome, json)
+
+
+@with_settings("store", *FORECAST, *REPORT)
+def withdraw(
+    given: Given,
+    file: Annotated[
+        str | None, typer.Argument(help="A delivery's name as `footfall runs` has it, or its hash.")
+    ] = None,
+    month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Instead, the month of a wrong figure.")] = None,
+    series: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="That figure's series; by default all. Repeatable.")
+    ] = None,
+    dry_run: DryRun = False,
+    out: Out = DRY_RUN_FOLDER,
+    json: Json = False,
+) -> None:
+    """Take back one wrong delivery or figure, keep all others, and publish again."""
+    folder = str(out.absolute()) if dry_run else None
+    _print_outcome(
+        _start_flow("withdraw", given, False, delivery=file, month=month, series=series, dry_run=folder), json
+    )
 
 
 def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("footfall-demo")) -> None:
@@ -89,13 +115,13 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
     for name in [name for name in os.environ if name.startswith("FOOTFALL_")]:
         del os.environ[name]
     given = Given(str(config), {})
-    outcome = _flow("monthly", given, checks=True, files=[str(figures)])
+    outcome = _start_flow("monthly", given, load_gate=True, files=[str(figures)])
     if outcome.status == "nothing new":
-        from footfall.run.inputs import SUMMARY
+        from footfall.run.draft import SUMMARY
 
         store = Store(given.settings().store)
         outcome.summary = store.read(store.ledger().find(), SUMMARY).decode()
-    _tell(outcome, json=False)
+    _print_outcome(outcome, json=False)
 
 
 @with_settings("store", "inbox", "cluster", "schedule", "timezone", "host", "port")
@@ -103,18 +129,18 @@ def serve(given: Given) -> None:
     """Start the Prefect server, its UI, the schedule and a runner. Joins PREFECT_API_URL if that is set."""
     settings = given.settings()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with server.lasting(settings) as process:
+    with persistent_server(settings) as process:
         from footfall.flows import schedule
-        from footfall.flows.lifecycle import reach
+        from footfall.flows.lifecycle import await_server
 
         store = Store(settings.store, settings.single_writer)
-        mount_check.require(store, settings)
+        require_mounted(store, settings)
         store.prepare()
         if settings.inbox:
             connect(settings.inbox).entries()
         else:
             log.warning("No inbox is set, so scheduled runs will take no files. Set `inbox` in footfall.toml.")
-        address = reach()
+        address = await_server()
         runner = schedule.register(settings, given.parameters())
 
         def stop_with_server() -> None:
@@ -134,16 +160,16 @@ def serve(given: Given) -> None:
             raise FootfallError("The Prefect server stopped. Start `footfall serve` again.")
 
 
-def _flow(name: str, given: Given, checks: bool, **parameters: Any) -> "Outcome":
+def _start_flow(name: str, given: Given, load_gate: bool, **parameters: Any) -> "RunOutcome":
     settings = given.settings()
-    with server.temporary():
+    with temporary_server():
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
         flow = getattr(import_module(f"footfall.flows.{name}"), name)
-        if checks:
+        if load_gate:
             import_module("footfall.expectations")  # while the server starts
-        from footfall.flows.lifecycle import carry_out
+        from footfall.flows.lifecycle import run_flow
 
-        return carry_out(flow, parameters | given.parameters(), settings)
+        return run_flow(flow, parameters | given.parameters(), settings)
 
 
 @contextmanager
@@ -158,7 +184,7 @@ def _addresses(files: Sequence[str]) -> Iterator[list[str]]:
         yield [str(piped) if file == "-" else absolute(file) for file in files]
 
 
-def _tell(outcome: "Outcome", json: bool) -> None:
+def _print_outcome(outcome: "RunOutcome", json: bool) -> None:
     if json:
         print_json(outcome.to_dict())
     else:

@@ -1,4 +1,4 @@
-"""Commands that list and withdraw runs."""
+"""Commands that list runs and return to an earlier one."""
 
 from typing import Annotated
 
@@ -56,9 +56,11 @@ def rollback(
             print(f"Withdrew {one.id}, as of {one.as_of}, which took in {_files(ledger, one) or 'no file'}.")
         if any(_files(ledger, one) for one in withdrawn):
             print("The inbox passes over those files. `footfall run FILE` takes in again any that was right.")
+            print("To take back one file and keep the later ones, use `footfall withdraw FILE` instead.")
         else:
             print("No delivery was undone. To undo one, roll back again, or name a run from `footfall runs`.")
 
 
 def _files(ledger: Ledger, run: Run) -> str:
-    return ", ".join(dict.fromkeys(one.name for one in ledger.deliveries if one.run == run.path))
+    taken = [one for one in ledger.deliveries if one.run == run.path]
+    return ", ".join(dict.fromkeys(f"{one.name} (withdrawn)" if one.withdrawn_by else one.name for one in taken))

@@ -23,6 +23,7 @@ from footfall.forecasting import Outlook
 from footfall.history import names_in, require, tidy
 from footfall.history.months import months_between
 from footfall.history.panel import Panel
+from footfall.history.table import require_monthly
 from footfall.settings.events import UNNAMED, Events
 from footfall.settings.forecasting import Event
 
@@ -62,6 +63,7 @@ def measure(history: pd.DataFrame, event: Event, settings: Events) -> Impact:
     """One event's impact. Of the settings' events, earlier ones are hidden and later ones keep their share."""
     others = [other for other in settings.events if other.start != event.start]
     settings, history = settings.model_copy(update={"events": (event, *others)}), tidy(history)
+    require_monthly(history)
     require_names(settings, names_in(history).tolist())
     panel = Panel.of(history, settings)
     asked, *later = _declared([event, *(other for other in others if other.start > event.start)], panel)

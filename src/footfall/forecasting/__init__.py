@@ -18,6 +18,7 @@ from footfall.history import names_in, require, tidy, within
 from footfall.history.months import YEAR, month_range
 from footfall.history.panel import RECENT, Panel
 from footfall.history.status import Status
+from footfall.history.table import require_monthly
 from footfall.lightning_module import WEIGHTS
 from footfall.settings.forecasting import DEFAULT, Forecasting
 
@@ -61,6 +62,7 @@ def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settin
         An Outlook, whose `table()` is what `forecast` returns.
     """
     chosen, history = Forecasting.of(**settings), tidy(history)
+    require_monthly(history)
     require_names(chosen, names_in(history).tolist())
     panel = Panel.of(history, chosen)
     return predict(panel, retrain(panel, drivers), chosen.horizon, drivers)

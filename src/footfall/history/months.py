@@ -26,6 +26,14 @@ def months_between(first: pd.Timestamp, last: pd.Timestamp) -> int:
     return int(YEAR * (last.year - first.year) + last.month - first.month)
 
 
+def spacing(months: pd.Series) -> int:
+    """1 for monthly figures, even if they skip a closed season; 3, 6 or 12 for quarters, half years or years."""
+    gaps = np.diff(np.unique(months.dropna().unique().to_numpy().astype("datetime64[M]")).astype(int))
+    step = int(np.gcd.reduce(gaps))
+    # Two figures prove nothing, and nor do a few corrections that happen to lie a multiple of three months apart.
+    return step if step in (3, 6, YEAR) and len(gaps) > 1 and 2 * (gaps == step).sum() > len(gaps) else 1
+
+
 def lagged(grid: np.ndarray, months: int = 1, fill: float = np.nan) -> np.ndarray:
     """In each column, the grid's column of so many months before (or after, for a negative number)."""
     moved = np.full_like(grid, fill)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError, SettingsError
+from footfall.history.months import spacing
 from footfall.settings.forecasting import Span
 
 COLUMNS = ["series", "month", "value"]
@@ -72,6 +73,15 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     table, again = table.take(order), np.diff(place[order], prepend=-1) == 0
     _refuse(table, again & (table.value.diff() != 0), "is the second for that month")
     return table[~again].reset_index(drop=True)
+
+
+def require_monthly(history: pd.DataFrame) -> None:
+    """Stop at figures of quarters or years, which would be taken for months with gaps between them."""
+    if (months := spacing(history.month)) > 1:
+        raise DataError(
+            f"The figures lie {months} months apart throughout: they are those of quarters or years. "
+            "Give a figure for each month, or use footfall.compare, which takes other frequencies."
+        )
 
 
 def _refuse(table: pd.DataFrame, rows: pd.Series, fault: str) -> None:

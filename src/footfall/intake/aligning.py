@@ -1,6 +1,7 @@
 """A delivery and the history, laid side by side under the same names and months."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -13,10 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, matching, require, shaped
 from footfall.reading.delivery import first_days
-from footfall.reading.names import JOIN, identity, repeated
+from footfall.reading.names import JOIN, identity
 from footfall.settings.gate import Gate
 
 MAX_CELLS = 40_000_000  # series times months
+# The archive holds what the history does not: superseded values, retired series, and figures that were renamed `into`
+# another series.
+ARCHIVE = [*COLUMNS, "retired", "into"]
 NOTHING = shaped(pd.DataFrame({"series": [], "month": pd.to_datetime([]), "value": []}))
 
 
@@ -29,8 +33,9 @@ class Aligned:
     stored: NDArray[np.float64]  # a row for each name and a column for each month; NaN is unknown
     delivered: pd.DataFrame  # without blanks; the index is the position in the delivery
     early: pd.DataFrame  # delivered for months that have not ended, and left out
-    superseded: pd.DataFrame
+    superseded: pd.DataFrame  # values that were once stored, and then revised or withdrawn
     retired: pd.DataFrame
+    aliases: pd.DataFrame  # the figures of renamed series, stored and delivered: see `_aliases`
 
     @cached_property
     def first_delivery(self) -> bool:
@@ -63,27 +68,52 @@ def align(
 ) -> Aligned:
     """Put the stored and the delivered figures under the same names, and set aside what is retired or early."""
     archive = NOTHING.assign(retired=False) if archive is None else archive
-    tables = [_figures(table) for table in (archive[archive.retired], history, delivery, archive[~archive.retired])]
+    archive = archive.reindex(columns=ARCHIVE).astype({"into": str})  # release 0.1 wrote no `into`
+    moved = archive[archive.into.notna()]
+    # Renames are undone and applied afresh each time, so that removing one restores what it moved.
+    resting, stored = (_figures(table, moved.into.unique()) for table in (archive[archive.retired], history))
+    superseded, delivered = _figures(archive[~archive.retired & archive.into.isna()]), _figures(delivery)
     shared = "" if delivery is None or "shared" not in delivery else JOIN.join(map(str, delivery.shared.unique()))
-    current = _current_names([table.series.dropna().unique().tolist() for table in tables], shared, settings)
+    known = {*_names(resting), *_names(stored), *_names(moved)}
+    source = {name: name for name in (*known, *_names(superseded))}
+    source |= _spellings(_names(delivered), known | settings.rename.keys(), shared, settings)
+    current = {name: settings.current_name(spelling) for name, spelling in source.items()}
     names = pd.Index(sorted(set(current.values())), dtype=str)
-    resting, stored, delivered, superseded = (_renamed(table, current, names) for table in tables)
-    stored, displaced = _settled(stored, resting)
-    superseded = pd.concat([superseded, displaced])
 
-    retiring = _retiring(names.tolist(), settings)
+    retiring = matching(map(settings.current_name, settings.retire), names.tolist())
+    if retiring and len(retiring) == len(names):
+        raise SettingsError("retire names every series, which leaves nothing to forecast. Remove at least one.")
+    is_early = unfinished(delivered)
+    aliases = _aliases([resting, stored], moved, delivered[~is_early], source, current)
+    if len(resting) or len(moved):  # otherwise the history is spared a copy
+        stored = pd.concat([_renamed(table, current, names) for table in (resting, stored, _figures(moved))])
+    else:
+        stored = _renamed(stored, current, names)
+    delivered, superseded = _renamed(delivered, current, names), _renamed(superseded, current, names)
     stored_out, delivered_out = stored.series.isin(retiring), delivered.series.isin(retiring)
-    retired = pd.concat([stored[stored_out], delivered[delivered_out]])
-    stored, delivered = stored[~stored_out], delivered[~delivered_out]
-    early = _early(delivered)
-    delivered, early = delivered[~early], delivered[early]
+    retired = pd.concat([stored[stored_out], delivered[delivered_out & ~is_early]])
+    retired = retired.drop_duplicates(["series", "month"], keep="last")
+    stored, early, delivered = (
+        stored[~stored_out],
+        *(delivered[~delivered_out & rows] for rows in (is_early, ~is_early)),
+    )
 
     numbers = _calendar([stored, delivered], len(names))
     grid = np.full((len(names), len(numbers)), np.nan)
-    retired = retired.drop_duplicates(["series", "month"], keep="last")
-    sides = Aligned(names, numbers, grid, delivered, early, superseded, retired)
-    grid.put(sides.cells(stored), stored.value)
-    return sides
+    aligned = Aligned(names, numbers, grid, delivered, early, superseded, retired, aliases)
+    grid.put(aligned.cells(stored), stored.value)  # of two figures for one cell, the later stands
+    return aligned
+
+
+def require_gate_names(settings: Gate, names: Iterable[str]) -> None:
+    """Stop at a gate setting that names none of these series, by an old name or a new one."""
+    current = list({settings.current_name(name) for name in names})
+    for old in settings.rename:
+        if settings.current_name(old) not in current:
+            raise SettingsError(f"rename names {old!r}, which matches no series. Correct or remove it.")
+    require(map(settings.current_name, settings.retire), current, "retire")
+    require([name for total, parts in settings.totals.items() for name in (total, *parts)], current, "totals")
+    require([name for own in settings.expectations for name in own.series], current, "expectations")
 
 
 def differs(new: ArrayLike, old: ArrayLike) -> NDArray[np.bool_]:
@@ -95,43 +125,69 @@ def differs(new: ArrayLike, old: ArrayLike) -> NDArray[np.bool_]:
     return np.asarray(different)
 
 
-def keys(table: pd.DataFrame) -> NDArray[np.int64]:
+def cell_keys(table: pd.DataFrame) -> NDArray[np.int64]:
     """One integer for each series and month."""
     key = table.month.to_numpy().view(np.int64) >> 30
     key += np.left_shift(table.series.cat.codes.to_numpy(), 40, dtype=np.int64)
     return np.asarray(key)
 
 
-def open_month() -> pd.Timestamp:
+def open_month(now: datetime | None = None) -> pd.Timestamp:
     """The first month whose figures nobody can have yet. A month counts as over on its last day, in any time zone."""
-    ahead = datetime.now(UTC) + timedelta(days=1, hours=14)
+    ahead = (now or datetime.now(UTC)) + timedelta(days=1, hours=14)
     return pd.Timestamp(ahead.year, ahead.month, 1)
 
 
-def _figures(table: pd.DataFrame | None) -> pd.DataFrame:
-    """Without blanks, and with categorical series. A table that has those is the reader's or the store's."""
+def _names(table: pd.DataFrame) -> list[str]:
+    return list(table.series.dropna().unique().tolist())
+
+
+def _figures(table: pd.DataFrame | None, without: Collection[str] = ()) -> pd.DataFrame:
+    """A table without its blanks and without some series, and with categorical series."""
     table = NOTHING if table is None else table
-    if "series" not in table or table.series.dtype != "category":
+    if "series" not in table or table.series.dtype != "category":  # the reader's and the store's are in shape
         table = shaped(table).astype({"series": "category"})
-    return table[COLUMNS].reset_index(drop=True).dropna(subset="value")
+    table = table[COLUMNS].reset_index(drop=True).dropna(subset="value")
+    return table[~table.series.isin(without)] if len(without) else table
 
 
 def _renamed(table: pd.DataFrame, current: dict[str, str], names: pd.Index) -> pd.DataFrame:
-    spellings, codes = table.series.cat.categories, table.series.cat.codes.to_numpy()
-    now = pd.Index([current.get(name) for name in spellings.tolist()], dtype=str)
+    now = pd.Index([current.get(name) for name in table.series.cat.categories.tolist()], dtype=str)
     places = np.append(names.get_indexer(now), -1).astype(np.int32)
-    series = pd.Categorical.from_codes(places[codes], names, validate=False)
-    return table.assign(series=series, moved=np.append(now != spellings, False)[codes])
+    return table.assign(series=pd.Categorical.from_codes(places[table.series.cat.codes], names, validate=False))
 
 
-def _settled(stored: pd.DataFrame, resting: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Where a rename lands on a month that the new name already has, the new name's figure displaces the other."""
-    if resting.empty and not stored.moved.any():
-        return stored, resting
-    both = pd.concat([resting, stored], ignore_index=True)
-    twice = both[repeated(keys(both))].sort_values("moved", ascending=False, kind="stable")
-    displaced = twice[twice.duplicated(["series", "month"], keep="last")]
-    return both.drop(displaced.index), displaced
+def _aliases(
+    stored: list[pd.DataFrame],
+    moved: pd.DataFrame,
+    delivered: pd.DataFrame,
+    source: dict[str, str],
+    current: dict[str, str],
+) -> pd.DataFrame:
+    """Every figure of the series that `rename` joins, oldest first, with `series` as the name that it came under.
+
+    `into` is its name from now on, and `position` its place in the delivery or -1. Stored figures that would
+    overwrite each other are a SettingsError.
+    """
+    targets = {now for name, now in current.items() if now != source[name]}
+    if not (joined := [name for name, now in current.items() if now in targets]):
+        return NOTHING.assign(into=NOTHING.series, position=-1)
+    *own, sent, moved = (
+        table[table.series.isin(joined)].astype({"series": str}) for table in (*stored, delivered, moved)
+    )
+    kept = pd.concat([*(table.assign(into=table.series) for table in own), moved[[*COLUMNS, "into"]]])
+    kept = kept.assign(was=kept.into, into=kept.series.map(current), position=-1)
+    shown = kept.drop_duplicates(["was", "into", "month"], keep="last").drop_duplicates(["into", "month", "value"])
+    if len(lost := shown[shown.duplicated(["into", "month"])]):
+        name = lost.into.iloc[0]
+        one, other = shown.was[(shown.into == name) & (shown.month == lost.month.iloc[0])][:2]
+        raise SettingsError(
+            f"rename would join {one!r} and {other!r}, which have different figures for {(lost.into == name).sum()} "
+            f"of the same months, such as {lost.month.iloc[0]:%Y-%m}. Remove the rename. If one of the two was "
+            "stored by mistake, take its delivery back with `footfall withdraw`, or name it under `retire`."
+        )
+    sent = sent.assign(series=sent.series.map(source), into=sent.series.map(current), position=sent.index)
+    return pd.concat([kept.drop(columns="was"), sent], ignore_index=True)
 
 
 def _calendar(tables: list[pd.DataFrame], series: int) -> NDArray[np.int64]:
@@ -148,9 +204,9 @@ def _calendar(tables: list[pd.DataFrame], series: int) -> NDArray[np.int64]:
     return np.asarray(np.repeat(numbers - steps.cumsum(), steps) + np.arange(1, steps.sum() + 1))
 
 
-def _early(delivered: pd.DataFrame) -> pd.Series:
-    """A month to date, and a template's zeros for the months to come, would each be taken for a collapse."""
-    first = open_month()
+def unfinished(delivered: pd.DataFrame, now: datetime | None = None) -> pd.Series:
+    """Which rows are a month to date, or a template's zeros for the months to come. Each would look like a collapse."""
+    first = open_month(now)
     if not (delivered.month > first).any():
         return delivered.month == first
     if ((delivered.month > first) & (delivered.value != 0)).any():
@@ -165,16 +221,11 @@ def labels(name: str) -> set[str]:
     return set(map(identity, name.split(JOIN)))
 
 
-def _current_names(tables: list[list[str]], shared: str, settings: Gate) -> dict[str, str]:
-    """Each spelling's name from now on. Letter case, spacing and footnote marks do not make a new series."""
-    resting, stored, delivered, superseded = tables
-    current = {name: settings.current_name(name) for name in (*resting, *stored, *superseded, *delivered)}
-    for old in settings.rename:
-        if settings.current_name(old) not in current.values():
-            raise SettingsError(f"rename names {old!r}, which matches no series. Correct or remove it.")
-    known, taken = {*resting, *stored, *settings.rename}, set(delivered)
+def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gate) -> dict[str, str]:
+    """The known name that each delivered one stands for, or itself. Case, spacing and footnotes make no new series."""
+    found = {name: name for name in delivered}
     unknown = [name for name in delivered if name not in known and name not in settings.rename.values()]
-    if unknown and (free := sorted(known - taken)):
+    if unknown and (free := sorted(known - found.keys())):
         spellings = {identity(name): name for name in free}
         # "Adults", in a file that is all about the castle, is the stored "Castle / Adults".
         everywhere, fuller = labels(shared), defaultdict(list)
@@ -183,17 +234,5 @@ def _current_names(tables: list[list[str]], shared: str, settings: Gate) -> dict
         for name in unknown:
             own = labels(name)
             fitting = [other for other in fuller[frozenset(own - everywhere)] if own <= labels(other)]
-            match = spellings.get(identity(name), fitting[0] if len(fitting) == 1 else name)
-            current[name] = settings.current_name(match)
-    return current
-
-
-def _retiring(names: list[str], settings: Gate) -> list[str]:
-    patterns = [settings.current_name(pattern) for pattern in settings.retire]
-    if not names:
-        return []
-    require(patterns, names, "retire")
-    retiring = matching(patterns, names)
-    if len(retiring) == len(names):
-        raise SettingsError("retire names every series, which leaves nothing to forecast. Remove at least one.")
-    return retiring
+            found[name] = spellings.get(identity(name), fitting[0] if len(fitting) == 1 else name)
+    return found

@@ -12,10 +12,14 @@ from typing import Self
 import pandas as pd
 import pyarrow as pa
 
-from footfall.errors import DataError, SettingsError
-from footfall.reading import MAX_BYTES, Delivery, parse, read_drivers
+from footfall.errors import DataError
+from footfall.intake.aligning import NOTHING
+from footfall.intake.sites import Labels
+from footfall.reading import MAX_BYTES, Delivery, parse
+from footfall.reading.names import JOIN
 from footfall.settings import Settings
-from footfall.store import Receipt, Store, StoreError, TooLargeError, UnavailableError, connect, digest, fetch
+from footfall.settings.reading import Reading
+from footfall.store import StoreError, TooLargeError, UnavailableError, connect, digest, fetch
 from footfall.store.backend import Backend, Entry
 
 log = logging.getLogger(__name__)
@@ -24,12 +28,14 @@ log = logging.getLogger(__name__)
 TEXT = (".csv", ".tsv", ".txt")
 ENDINGS = (*TEXT, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
 LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
-PATIENCE = 120  # times settle_seconds, for a text file that may be a stalled copy
+STALL_FACTOR = 120  # times settle_seconds, for a text file that may be a stalled copy
 BLOCK = 512  # bytes; programs that copy write multiples of it
 
 
 @dataclass(frozen=True)
-class Arrival:
+class ReceivedFile:
+    """A file's bytes, and the figures that were read from them or the reason why none could be."""
+
     name: str
     sha256: str
     packed: bytes | None = field(repr=False)  # a long table packs to a tenth; None for a file too large to take
@@ -37,7 +43,7 @@ class Arrival:
     size: int = 0
 
     @classmethod
-    def of(cls, name: str, data: bytes, settings: Settings) -> Self:
+    def of(cls, name: str, data: bytes, settings: Reading) -> Self:
         try:
             content: Delivery | DataError = parse(data, name, settings)
         except DataError as error:
@@ -54,55 +60,46 @@ class Arrival:
     def last_month(self) -> str:
         return f"{self.content.table.month.max():%Y-%m}" if isinstance(self.content, Delivery) else ""
 
-    def keep(self, store: Store | None) -> str | None:
-        return store.keep(self.name, data) if store and (data := self.data) is not None else None
+    @property
+    def table(self) -> pd.DataFrame:
+        """Its figures; none, if it could not be read."""
+        return self.content.table if isinstance(self.content, Delivery) else NOTHING
 
-    def receipt(self, file: str | None, accepted: str | None = None) -> Receipt:
-        return Receipt(sha256=self.sha256, name=self.name, status="merged", file=file, accepted=accepted)
+    @property
+    def labels(self) -> Labels:
+        return JOIN.join(map(str, self.table.get("shared", pd.Series()).unique())), self.name
 
 
-def named(addresses: Sequence[str], settings: Settings) -> list[Arrival]:
+def read_files(addresses: Sequence[str], settings: Settings) -> list[ReceivedFile]:
     """The files that a person gave, oldest month first. They are tried even if they have been seen before."""
     sources = [(PurePath(address).name, address, partial(fetch, address, MAX_BYTES)) for address in addresses]
-    return sorted(_received(sources, (), settings), key=lambda arrival: arrival.last_month)
+    return sorted(_read_new(sources, (), settings), key=lambda file: file.last_month)
 
 
-def waiting(inbox: str, seen: Collection[str], settings: Settings, as_of: str | None = None) -> list[Arrival]:
+def read_inbox(address: str, seen: Collection[str], settings: Settings, as_of: str | None = None) -> list[ReceivedFile]:
     """The inbox's finished files whose hashes are not among those seen, in the order in which to merge them."""
-    place = connect(inbox)
-    entries = [entry for entry in place.entries() if _is_delivery(entry, place, settings)]
-    entries = sorted(_settled(entries, place, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
-    sources = [(entry.name, f"{entry.name} {entry.size}", partial(_take, place, entry.name)) for entry in entries]
-    found = _received(sources, seen, settings)
+    inbox = connect(address)
+    entries = [entry for entry in inbox.entries() if _is_delivery(entry, inbox, settings)]
+    entries = sorted(_settled(entries, inbox, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
+    sources = [(entry.name, f"{entry.name} {entry.size}", partial(_take, inbox, entry.name)) for entry in entries]
+    found = _read_new(sources, seen, settings)
     # A copy that had only paused may have gone on while it was read.
-    moved = {_printable(entry.name) for entry in set(entries) - set(place.entries())}
-    found = [arrival for arrival in found if arrival.name not in moved]
+    moved = {_printable(entry.name) for entry in set(entries) - set(inbox.entries())}
+    found = [file for file in found if file.name not in moved]
     by_name = {_printable(entry.name): entry for entry in entries}
-    return _in_turn([one for one in found if not _may_go_on(one, by_name[one.name], settings)], as_of or "")
+    return _merge_order([one for one in found if not _may_be_partial(one, by_name[one.name], settings)], as_of or "")
 
 
-def by_month(arrivals: Sequence[Arrival]) -> list[list[Arrival]]:
+def by_month(files: Sequence[ReceivedFile]) -> list[list[ReceivedFile]]:
     """A batch for each month, so that months missed while the machine was off each get their vintage."""
-    return [list(batch) for _, batch in groupby(arrivals, key=lambda arrival: arrival.last_month)]
+    return [list(batch) for _, batch in groupby(files, key=lambda file: file.last_month)]
 
 
-def series_of(arrivals: Sequence[Arrival], settings: Settings) -> set[str]:
-    tables = (arrival.content.table for arrival in arrivals if isinstance(arrival.content, Delivery))
-    return {settings.current_name(name) for table in tables for name in table.series.unique()}
-
-
-def drivers(settings: Settings) -> pd.DataFrame | None:
-    try:
-        return read_drivers(settings.drivers, settings.decimal, settings.date_order) if settings.drivers else None
-    except DataError as error:
-        raise SettingsError(f"setting 'drivers': {error}") from None
-
-
-def _received(
+def _read_new(
     sources: Sequence[tuple[str, str, Callable[[], bytes | None]]], seen: Collection[str], settings: Settings
-) -> list[Arrival]:
+) -> list[ReceivedFile]:
     """Each source is a name, what identifies the file if it is too large to hash, and a way to get its bytes."""
-    found: dict[str, Arrival] = {}
+    found: dict[str, ReceivedFile] = {}
     for raw, identity, get in sources:
         name = _printable(raw)
         try:
@@ -110,28 +107,28 @@ def _received(
         except TooLargeError as error:
             sha256 = digest(_printable(identity).encode())
             if sha256 not in seen:
-                found[sha256] = Arrival(name, sha256, None, error)
+                found[sha256] = ReceivedFile(name, sha256, None, error)
             continue
         if data is not None and (sha256 := digest(data)) not in seen and sha256 not in found:
-            found[sha256] = Arrival.of(name, data, settings)
+            found[sha256] = ReceivedFile.of(name, data, settings)
     return list(found.values())
 
 
-def _in_turn(by_age: Sequence[Arrival], as_of: str) -> list[Arrival]:
+def _merge_order(by_age: Sequence[ReceivedFile], as_of: str) -> list[ReceivedFile]:
     """Oldest month first. But a correction of published months follows every older file, which might undo it."""
-    reached = accumulate((arrival.last_month for arrival in by_age), max)
+    reached = accumulate((file.last_month for file in by_age), max)
     turns = {
-        arrival.sha256: month if arrival.last_month <= as_of else arrival.last_month
-        for arrival, month in zip(by_age, reached, strict=True)
+        file.sha256: month if file.last_month <= as_of else file.last_month
+        for file, month in zip(by_age, reached, strict=True)
     }
-    return sorted(by_age, key=lambda arrival: turns[arrival.sha256])
+    return sorted(by_age, key=lambda file: turns[file.sha256])
 
 
-def _may_go_on(arrival: Arrival, entry: Entry, settings: Settings) -> bool:
+def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> bool:
     """Half a workbook cannot be read, but half a CSV can, with 12345 cut to 1234."""
     if entry.whole or not entry.name.lower().endswith(TEXT):
         return False
-    if abs(time.time() - entry.modified) >= PATIENCE * settings.settle_seconds or not (data := arrival.data):
+    if abs(time.time() - entry.modified) >= STALL_FACTOR * settings.settle_seconds or not (data := file.data):
         return False
     if not data[-2:].removesuffix(b"\0").endswith((b"\n", b"\r")):  # UTF-16 adds the zero
         sign = "stops in the middle of a line, as a stalled copy does"
@@ -143,17 +140,17 @@ def _may_go_on(arrival: Arrival, entry: Entry, settings: Settings) -> bool:
         return False
     log.warning(
         "%s %s. It is left until it is %.0f minutes old. If it is whole, `footfall run FILE` takes it now.",
-        arrival.name,
+        file.name,
         sign,
-        PATIENCE * settings.settle_seconds / 60,
+        STALL_FACTOR * settings.settle_seconds / 60,
     )
     return True
 
 
-def _take(place: Backend, name: str) -> bytes | None:
+def _take(inbox: Backend, name: str) -> bytes | None:
     """One file that cannot be opened, as while Windows copies it, must not hold up the others."""
     try:
-        found = place.get(name, MAX_BYTES)
+        found = inbox.get(name, MAX_BYTES)
     except UnavailableError:
         raise
     except StoreError as error:
@@ -162,8 +159,8 @@ def _take(place: Backend, name: str) -> bytes | None:
     return found.data if found else None
 
 
-def _is_delivery(entry: Entry, place: Backend, settings: Settings) -> bool:
-    if entry.name.startswith(LOCKS) or not entry.size or place.address(entry.name) == settings.drivers:
+def _is_delivery(entry: Entry, inbox: Backend, settings: Settings) -> bool:
+    if entry.name.startswith(LOCKS) or not entry.size or inbox.address(entry.name) == settings.drivers:
         return False
     if not entry.name.lower().endswith(ENDINGS):
         log.info("Passed over %s: the inbox takes %s.", _printable(entry.name), ", ".join(ENDINGS))
@@ -171,14 +168,14 @@ def _is_delivery(entry: Entry, place: Backend, settings: Settings) -> bool:
     return True
 
 
-def _settled(entries: list[Entry], place: Backend, seconds: float) -> list[Entry]:
+def _settled(entries: list[Entry], inbox: Backend, seconds: float) -> list[Entry]:
     """Those that have lain unchanged for so long, waiting for any that are younger."""
     age = min((time.time() - entry.modified for entry in entries if not entry.whole), default=seconds)
     if (wait := seconds - max(age, 0)) <= 0:
         return entries
     log.info("Waiting %.0f s, in case a file is still being copied into the inbox.", wait)
     time.sleep(wait)
-    now = set(place.entries())
+    now = set(inbox.entries())
     for entry in set(entries) - now:
         log.info("%s is still being written. The next run will take it.", _printable(entry.name))
     return [entry for entry in entries if entry in now]

@@ -1,6 +1,5 @@
 """What the gate decided about a delivery, and why. Light to import: no Great Expectations, no pandas."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
@@ -22,8 +21,8 @@ class Finding:
     acceptable: bool = True  # False for a fault of shape, which no reason can overrule
 
     def __str__(self) -> str:
-        where = ", ".join(part for part in (self.row, self.series, self.month) if part)
-        return f"{where}{': ' * bool(where)}{self.cause} {self.remedy}"
+        where = ", ".join(filter(None, (self.row, self.series, self.month)))
+        return ": ".join(filter(None, (where, f"{self.cause} {self.remedy}")))
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Verdict:
     accepted: str | None = None  # the reason, where a person overruled the errors
     unlisted: dict[str, int] = field(default_factory=dict)  # by rule, findings beyond those listed
     results: list[dict[str, Any]] = field(default_factory=list, repr=False)  # Great Expectations', one a suite
+    confirmed: list[tuple[str, str, float]] = field(default_factory=list)  # doubted figures that a person vouched for
 
     @property
     def errors(self) -> list[Finding]:
@@ -57,11 +57,11 @@ class Verdict:
         lines = [f"{finding.severity} [{finding.rule}] {finding}" for finding in self.findings]
         return "\n".join([outcome, *lines, *(f"[{rule}] {count:,} more" for rule, count in self.unlisted.items())])
 
-    def to_json(self) -> str:
-        return json.dumps({"passed": self.passed, **asdict(self)}, ensure_ascii=False, indent=1)
+    def to_dict(self) -> dict[str, Any]:
+        """As validation.json holds it."""
+        return {"passed": self.passed, **asdict(self)}
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        kept = json.loads(text)
+    def from_dict(cls, kept: dict[str, Any]) -> Self:
         findings = tuple(Finding(**finding) for finding in kept["findings"])
         return cls(findings, kept["accepted"], kept["unlisted"], kept["results"])

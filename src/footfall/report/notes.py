@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from footfall.intake.verdict import Finding, Verdict
+from footfall.languages import catalogue
 from footfall.report import doubts
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
@@ -14,11 +15,13 @@ REVISIONS = 200  # the largest are listed
 
 
 def explained(words: Words, finding: Finding, costed: Container[str | None] = ()) -> tuple[str, str]:
-    """A finding's cause and remedy. The gate words them in English, and a catalogue may word them again."""
+    """A finding's cause and remedy in the report's language; as it has them, if they are not the catalogue's."""
     numbers = {
         name: words.number(value) if isinstance(value, int | float) else value
         for name, value in finding.numbers.items()
     }
+    if "count" in numbers:  # it chooses the plural
+        numbers["count"] = finding.numbers["count"]
     if "other_row" in numbers:
         numbers["other_row"] = words.place(numbers["other_row"])
 
@@ -29,7 +32,9 @@ def explained(words: Words, finding: Finding, costed: Container[str | None] = ()
             return english
 
     known = finding.rule == "collapse" and finding.month in costed
-    return worded("cause", finding.cause), words("data.costed") if known else worded("remedy", finding.remedy)
+    own = finding.rule == "custom" and finding.remedy != catalogue("en")["remedy.custom"]
+    remedy = words("data.costed") if known else finding.remedy if own else worded("remedy", finding.remedy)
+    return worded("cause", finding.cause), remedy
 
 
 def line(words: Words, finding: Finding, costed: Container[str | None] = ()) -> str:
@@ -84,9 +89,10 @@ def data(contents: Contents) -> Section:
         words("data.closures") * bool(contents.settings.closures),
         words("data.ignored") * bool(contents.settings.ignore),
     ]
+    offer = words("data.withdraw") if outlook else ""
     return Section(
         words("data.title"),
-        [words.sentences(*scope), *doubts.table(contents), *deliveries(contents), *_revisions(contents)],
+        [words.sentences(*scope), *doubts.table(contents), *deliveries(contents), *_revisions(contents), offer],
     )
 
 

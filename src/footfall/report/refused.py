@@ -25,7 +25,7 @@ def refusal(problem: Verdict | DataError, name: str, settings: Presentation) -> 
     title, outcome = words("refusal.title", name=name), words("refusal.unchanged")
     body: list[Block]
     if isinstance(problem, Verdict):
-        closing = words.sentences(words("refusal.resend"), words("refusal.accept") * problem.acceptable)
+        closing = words.sentences(words("refusal.resend"), words("refusal.accept") if problem.acceptable else "")
         errors = findings(words, words("refusal.errors"), problem, problem.errors)
         warnings = findings(words, words("refusal.warnings"), problem, problem.warnings)
         body = [*errors, Heading(words("refusal.next")), closing, *warnings]

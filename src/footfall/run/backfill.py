@@ -1,31 +1,40 @@
-"""What each month of a backfill is allowed to see."""
+"""The run of each past month, which sees nothing after that month: here, or on a cluster's workers."""
 
+import json
 import logging
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
+from io import BytesIO
 from typing import Self
 
 import pandas as pd
 from joblib import Parallel, delayed
 
-from footfall.distribution.prediction import Model
+from footfall import report
 from footfall.errors import SettingsError
-from footfall.forecasting import retrain
 from footfall.history import cut, names_in
 from footfall.intake.merging import merge
-from footfall.run.inputs import Edition, Source
-from footfall.run.state import Figures
+from footfall.run.cluster import Cluster, get_model, put_model
+from footfall.run.draft import Draft
+from footfall.run.inputs import RunInputs, Source
+from footfall.run.pipeline import Pipeline
+from footfall.run.previous import PreviousForecasts
+from footfall.run.state import HistoryState
+from footfall.run.steps import Steps
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.gate import Gate
-from footfall.store import Ledger, Run, Store
+from footfall.store import Ledger, OvertakenError, Run, Store, as_json
+from footfall.store.scratch import Scratch
 
 log = logging.getLogger(__name__)
 
 WORTH_WORKERS = 8  # months; fewer are trained in less time than a worker takes to load torch
 
 
-def span(first: str, last: str | None) -> Span:
+def backfill_span(first: str, last: str | None) -> Span:
     """The months asked for, checked before anything else is done."""
     try:
         return Span.of(start=first, end=last)
@@ -34,62 +43,133 @@ def span(first: str, last: str | None) -> Span:
         raise SettingsError(f"The backfill's months are wrong: {cause}.") from None
 
 
+def reconstruct(pipeline: Pipeline, span: Span) -> Iterator[float]:
+    """Publish the span's months one by one, yielding the share that is done, and then a new current report.
+
+    Months that are already as they would now be are skipped, so an interrupted backfill resumes where it stopped.
+    """
+    steps, store = pipeline.steps, pipeline.steps.store
+    past = Backfill.of(store, store.ledger(), steps.settings, pipeline.drivers)
+    RunInputs.of(HistoryState(history=past.history), steps.settings).validate()
+    if months := past.pending(span):
+        store.prepare()
+        with (
+            steps.connect_cluster() as cluster,
+            closing(past.drafts_on(cluster, months) if cluster else past.drafts(steps, months)) as drafts,
+        ):
+            for count, draft in enumerate(drafts, 1):
+                if not (run := steps.commit(draft, past.current)):
+                    raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
+                pipeline.outcome.reconstructed.append(run.path)
+                log.info("Reconstructed %s (%d of %d).", run.as_of, count, len(months))
+                yield count / len(months)
+    else:
+        yield 1
+    if store.ledger().backfilled_since_current:
+        log.info("Refreshing the current report's track record.")
+        pipeline.publish(pipeline.admit([]), even_if_unchanged=True)
+
+
 @dataclass(frozen=True)
-class Hindsight:
+class Backfill:
+    """The store as a backfill found it, whatever is published while it works."""
+
     store: Store
-    settings: Settings
     ledger: Ledger = field(repr=False)
+    settings: Settings
     current: Run
     history: pd.DataFrame = field(repr=False)
     drivers: pd.DataFrame | None = field(repr=False)
 
     @classmethod
-    def of(
-        cls, store: Store, settings: Settings, drivers: pd.DataFrame | None = None, ledger: Ledger | None = None
-    ) -> Self:
-        ledger = ledger or store.ledger()
+    def of(cls, store: Store, ledger: Ledger, settings: Settings, drivers: pd.DataFrame | None = None) -> Self:
         current = ledger.find()
-        return cls(store, settings, ledger, current, Figures.of(store, current).renamed(settings).history, drivers)
+        history = HistoryState.load(store, ledger, current).renamed(settings).history
+        return cls(store, ledger, settings, current, history, drivers)
 
-    def to_do(self, wanted: Span) -> list[str]:
+    def pending(self, span: Span) -> list[str]:
         """The span's months (with no end, up to the current run's) that have no reconstruction as it would now be."""
         begins, ends = f"{self.history.month.min():%Y-%m}", self.current.as_of
-        first, last = wanted.start, wanted.end or ends
+        first, last = span.start, span.end or ends
         if not begins <= first <= last <= ends:
             raise SettingsError(f"The figures run from {begins} to {ends}. Choose --from and --to within those months.")
         done, months = {run.key for run in self.ledger.vintages("reconstructed").values()}, []
         for month in pd.period_range(first, last, freq="M").strftime("%Y-%m"):
-            edition = self.edition(month)
-            if edition.history.empty or edition.as_of != month:
+            inputs = self.inputs(month)
+            if inputs.history.empty or inputs.as_of != month:
                 log.info("Passed over %s: too few series reported it for a run to be as of that month.", month)
-            elif edition.key not in done:
+            elif inputs.key not in done:
                 months.append(month)
         return months
 
-    def edition(self, month: str) -> Edition:
-        then = self.ledger.vintages("live").get(month)
-        source: Source = "as then delivered" if then else "today's, cut at that month"
-        history = cut(self._delivered(then) if then else self.history, month)
-        drivers = None if self.drivers is None else _foreseen(cut(self.drivers, month), month, self.settings.horizon)
-        return Edition(Figures(history=history), self.settings, drivers, source)
+    def inputs(self, month: str) -> RunInputs:
+        """What a month may see: the figures of its live run, unless there was none or some have been withdrawn."""
+        then, history = self.ledger.vintages("live").get(month), self.history
+        source: Source = "today's, cut at that month"
+        if then and not self.ledger.holds_withdrawn(then):
+            state = HistoryState.load(self.store, self.ledger, then)
+            history = merge(state.history, None, Gate(rename=self.settings.rename), state.archive).history
+            history, source = history[history.series.isin(names_in(self.history))], "as then delivered"
+        drivers = None if self.drivers is None else _extended(cut(self.drivers, month), month, self.settings.horizon)
+        state = HistoryState(history=cut(history, month), earlier=self.ledger.merged)
+        return RunInputs.of(state, self.settings, drivers, source)
 
-    def models(self, months: Sequence[str]) -> Generator[Model]:
-        """Each month's model, in order. Training is half of the work, so two other processes get on with it."""
+    def drafts(self, steps: Steps, months: Sequence[str]) -> Generator[Draft]:
+        """Each month's run, made here. The caller publishes each before asking for the next, which scores it."""
+        # Training is half of the work, so two other processes get on with it. When idle they leave by themselves,
+        # as they must if this one is killed.
         workers = 2 if len(months) >= WORTH_WORKERS and self.settings.retrain else 1
-        jobs = (delayed(retrain)(one.panel, one.drivers) for one in map(self.edition, months))
-        # Idle workers leave by themselves, as they must if this process is killed.
         pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, idle_worker_timeout=10)
-        yield from pool(jobs)
+        last = None
+        with closing(pool(delayed(RunInputs.retrain)(self.inputs(month)) for month in months)) as models:
+            for month in months:
+                yield steps.produce(self.inputs(month), steps.await_model(models, month), [self.current, last])
+                last = self.store.ledger().vintages("reconstructed").get(month)
 
-    def _delivered(self, run: Run) -> pd.DataFrame:
-        """An earlier run's history under today's names, without the series that have since been retired."""
-        history = self.store.table(run, "history", categorical=["series"])
-        known = self.settings.rename.keys() & set(names_in(history))
-        history = merge(history, None, Gate(rename={old: self.settings.current_name(old) for old in known})).history
-        return history[history.series.isin(names_in(self.history))]
+    def drafts_on(self, cluster: Cluster, months: Sequence[str]) -> Generator[Draft]:
+        """The same from a cluster. A report scores the forecasts of earlier months, so those are all made first."""
+        files = {"ledger": self.ledger.model_dump_json().encode(), "months": as_json(months)}
+        cluster.scratch.put(
+            "backfill", files | ({} if self.drivers is None else {"drivers": self.drivers.to_parquet()})
+        )
+        list(cluster.map(forecast_month, months))
+        for month in cluster.map(report_month, months):
+            files = cluster.scratch.get(f"run {month}")
+            rest = json.loads(files.pop("draft"))
+            yield Draft(self.inputs(month), files, **rest)
 
 
-def _foreseen(drivers: pd.DataFrame, month: str, horizon: int) -> pd.DataFrame | None:
+def forecast_month(scratch: Scratch, settings: Settings, month: str) -> None:
+    """On a worker: leave a month's model and its forecast table."""
+    steps, inputs = Steps(settings, scratch.store), _backfill_in(scratch, settings).inputs(month)
+    model = steps.retrain(inputs)
+    table = report.forecast_table(report.Contents(inputs.settings, inputs.history, steps.forecast(inputs, model)))
+    put_model(scratch, f"model {month}", model)
+    scratch.put(f"forecast {month}", {"table": table.to_parquet(index=False)})
+
+
+def report_month(scratch: Scratch, settings: Settings, month: str) -> None:
+    """On a worker: leave a month's whole run, with the other months' forecasts in its track record."""
+
+    def table(month: str) -> pd.DataFrame:
+        return pd.read_parquet(BytesIO(scratch.get(f"forecast {month}")["table"]))
+
+    past, model = _backfill_in(scratch, settings), get_model(scratch, f"model {month}", settings)
+    inputs, months = past.inputs(month), json.loads(scratch.get("backfill")["months"])
+    tables = dict(PreviousForecasts.of(past.store).tables)
+    tables.update({(one, inputs.kind): partial(table, one) for one in months})
+    draft = Steps(settings, past.store).produce(inputs, model, [past.current], PreviousForecasts(tables))
+    rest = {"facts": draft.facts, "artifacts": draft.artifacts, "worse": draft.worse}
+    scratch.put(f"run {month}", draft.files | {"draft": as_json(rest)})
+
+
+def _backfill_in(scratch: Scratch, settings: Settings) -> Backfill:
+    files = scratch.get("backfill")
+    drivers = pd.read_parquet(BytesIO(files["drivers"])) if "drivers" in files else None
+    return Backfill.of(scratch.store, Ledger.model_validate_json(files["ledger"]), settings, drivers)
+
+
+def _extended(drivers: pd.DataFrame, month: str, horizon: int) -> pd.DataFrame | None:
     """What was expected of the drivers then is not recorded, so each is taken to repeat its last twelve months."""
     if drivers.empty:
         return None

@@ -10,7 +10,7 @@ from footfall.store import Store, StoreError, digest
 log = logging.getLogger(__name__)
 
 
-def require(store: Store, settings: Operation) -> None:
+def require_mounted(store: Store, settings: Operation) -> None:
     """Stop at an empty store that has held runs. Only a job with an inbox runs unwatched, so only it takes note."""
     note = Path(settings.prefect_home, f"store-{digest(store.address().encode())[:16]}")
     noted = os.access(note, os.F_OK)  # `exists` raises in a folder that is private to the schedule's user

@@ -10,7 +10,7 @@ WORSE = "Recent forecasts have done clearly worse than the seasonal naive."
 
 
 @dataclass(frozen=True)
-class Refused:
+class RefusedFile:
     name: str
     sha256: str
     reasons: str
@@ -21,15 +21,15 @@ class Refused:
 
 
 @dataclass
-class Outcome:
-    """Filled in as a flow goes."""
+class RunOutcome:
+    """What a run did. The pipeline fills it in as it goes."""
 
     as_of: str | None = None
     run: str | None = None  # the current one, afterwards
     report: str | None = None
     published: list[str] = field(default_factory=list)
     reconstructed: list[str] = field(default_factory=list)
-    refused: list[Refused] = field(default_factory=list)
+    refused: list[RefusedFile] = field(default_factory=list)
     late: str | None = None  # what is overdue, in a sentence
     worse_than_seasonal_naive: bool = False
     dry_run: bool = False
@@ -52,8 +52,8 @@ class Outcome:
     @property
     def headline(self) -> str:
         said = [f"Refused {refused.name}." for refused in self.refused]
-        if self.reconstructed:
-            said.append(f"Reconstructed {len(self.reconstructed)} month{'s' * (len(self.reconstructed) > 1)}.")
+        if count := len(self.reconstructed):
+            said.append(f"Reconstructed {count} months." if count > 1 else "Reconstructed 1 month.")
         if self.dry_run:
             said.append("A dry run: nothing was published.")
         elif self.published:

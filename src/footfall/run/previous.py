@@ -13,18 +13,19 @@ from footfall.store import DamagedError, Kind, Run, Store
 
 log = logging.getLogger(__name__)
 
-KEPT = "kept/"
+KEPT = "kept/"  # a run's folder of cached counterfactuals
 TRACKED_ROWS = 2_000_000  # newest first: 14 years of 1,000 series, or the last six forecasts of 100,000
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PreviousForecasts:
     """The forecasts of earlier runs, by as-of month and kind. Each is read only if it is needed."""
 
     tables: Mapping[tuple[str, Kind], Callable[[], pd.DataFrame]] = field(repr=False)
 
     @classmethod
     def of(cls, store: Store) -> Self:
+        """Those that the store lists."""
         ledger = store.ledger()
         kinds: tuple[Kind, ...] = ("live", "reconstructed")
         runs = {(month, kind): run for kind in kinds for month, run in ledger.vintages(kind).items()}
@@ -51,7 +52,7 @@ class Earlier:
         return pd.concat(due, ignore_index=True) if due else pd.DataFrame(), previous
 
 
-def kept(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:
+def cached_counterfactuals(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:
     """The counterfactuals that runs left for later ones. They only save time, so damage does not stop the work."""
     try:
         homes = {name: run for run in runs if run for name in store.manifest(run)["files"] if name.startswith(KEPT)}

@@ -1,7 +1,7 @@
 """The history that a run works on: as the store holds it, and as deliveries change it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -10,29 +10,37 @@ import pandas as pd
 import pyarrow as pa
 
 from footfall.errors import DataError
-from footfall.history import matching, names_in
-from footfall.intake.inbox import Arrival, series_of
+from footfall.history import COLUMNS, names_in, shaped
+from footfall.intake.inbox import ReceivedFile
 from footfall.intake.merging import merge
+from footfall.intake.sites import name_by_site
 from footfall.intake.verdict import Verdict
 from footfall.settings import Settings
-from footfall.store import OvertakenError, Receipt, Run, Store, as_json, digest
+from footfall.settings.forecasting import Span
+from footfall.settings.reading import Reading
+from footfall.store import Ledger, Receipt, Run, Store, as_json, digest
 
 BLOCK = 1_000_000  # rows hashed at a time
 
 
 @dataclass(frozen=True)
-class Figures:
-    base: Run | None = None  # the run that they were loaded from
+class HistoryState:
+    """A run's history, with all that the gate and the report need to know of how it came about."""
+
+    base: Run | None = None  # the run that it was loaded from
     history: pd.DataFrame | None = field(default=None, repr=False)
-    archive: pd.DataFrame | None = field(default=None, repr=False)  # superseded and retired values, for the gate
+    archive: pd.DataFrame | None = field(default=None, repr=False)  # superseded, retired and renamed figures
     # These two tell of the latest deliveries that changed anything, so a run with no new file still reports them.
     revisions: pd.DataFrame | None = field(default=None, repr=False)
     verdicts: tuple[tuple[str, Verdict], ...] = field(default=(), repr=False)
-    receipts: tuple[Receipt, ...] = ()  # the deliveries taken in since `base`
-    changed: bool = False  # by any of those
+    earlier: tuple[Receipt, ...] = field(default=(), repr=False)  # the deliveries merged up to `base`
+    receipts: tuple[Receipt, ...] = ()  # those merged since
+    withdrawn: tuple[str, ...] = ()  # the hashes of those taken back since
+    changed: bool = False  # whether any of `receipts` changed a figure
 
     @classmethod
-    def of(cls, store: Store, run: Run | None) -> Self:
+    def load(cls, store: Store, ledger: Ledger, run: Run | None) -> Self:
+        """As a run left it; empty, for no run."""
         if run is None:
             return cls()
         files = store.manifest(run)["files"]
@@ -42,87 +50,97 @@ class Figures:
         )
         pa.default_memory_pool().release_unused()
         checked = json.loads(store.read(run, "validation.json"))["deliveries"]
-        verdicts = tuple((one["name"], Verdict.from_json(json.dumps(one["verdict"]))) for one in checked)
-        return cls(run, history, archive, revisions, verdicts)
+        verdicts = tuple((one["name"], Verdict.from_dict(one["verdict"])) for one in checked)
+        return cls(run, history, archive, revisions, verdicts, ledger.merged)
+
+    def files(self) -> dict[str, bytes]:
+        """The files of a run that `load` reads back."""
+        tables = {"history": self.history, "archive": self.archive, "revisions": self.revisions}
+        checked = [{"name": name, "verdict": verdict.to_dict()} for name, verdict in self.verdicts]
+        return {f"{name}.parquet": _parquet(table) for name, table in tables.items() if table is not None} | {
+            "validation.json": as_json({"passed": True, "deliveries": checked})
+        }
+
+    @property
+    def names(self) -> set[str]:
+        """Every series that is stored, retired ones and former names included."""
+        return {name for table in (self.history, self.archive) if table is not None for name in names_in(table)}
 
     def renamed(self, settings: Settings) -> Self:
-        """Under today's renames and retirements, which joining a delivery also applies."""
+        """Under today's renames and retirements, which merging a delivery also applies."""
         if self.history is None:
             return self
         merged = merge(self.history, None, settings, self.archive)
         return replace(self, history=merged.history, archive=merged.archive)
 
-    def applicable(self, settings: Settings, arrival: Arrival, to_come: Sequence[Arrival]) -> Settings:
-        """Without the gate's entries for series that only a file still in the queue brings: those are not misspelt."""
-        if not to_come:
+    def with_confirmed(self, settings: Settings) -> Settings:
+        """The settings, with the figures that were let in by --accept, and are still as they were, as `confirmed`."""
+        cells = [cell for receipt in (*self.earlier, *self.receipts) for cell in receipt.confirmed]
+        if not cells or self.history is None:
             return settings
-        stored = [name for table in (self.history, self.archive) if table is not None for name in table.series.unique()]
-        here = [*map(settings.current_name, stored), *series_of([arrival], settings)]
-        later = list(series_of(to_come, settings))
+        table = shaped(pd.DataFrame([(settings.current_name(name), *rest) for name, *rest in cells], columns=COLUMNS))
+        held = shaped(self.history[self.history.series.isin(table.series)]).merge(table.drop_duplicates())
+        spans = [Span(start=f"{month:%Y-%m}", series=sorted(rows.series)) for month, rows in held.groupby("month")]
+        return settings.model_copy(update={"confirmed": (*settings.confirmed, *spans)})
 
-        def due(*patterns: str) -> bool:
-            return all(matching([one], here) or not matching([one], later) for one in patterns)
-
-        return settings.model_copy(
-            update={
-                "rename": {old: new for old, new in settings.rename.items() if due(settings.current_name(old))},
-                "retire": tuple(one for one in settings.retire if due(settings.current_name(one))),
-                "totals": {name: parts for name, parts in settings.totals.items() if due(name, *parts)},
-                "expectations": tuple(
-                    own.model_copy(update={"series": series})
-                    for own in settings.expectations
-                    if (series := tuple(filter(due, own.series))) or not own.series
-                ),
-            }
+    def receipt(self, file: ReceivedFile, settings: Settings) -> Receipt:
+        """The record of a file that is to be merged here, which says how it is read and its series are named."""
+        names: tuple[dict[str, str], dict[str, str]] = {}, {}
+        if self.history is not None and (merged := (*self.earlier, *self.receipts)):
+            names = name_by_site(file.table, file.labels, self.history, (merged[0].labels, merged[0].name))
+        return Receipt(
+            sha256=file.sha256,
+            name=file.name,
+            status="merged",
+            reading=settings.model_dump(mode="json", include=set(Reading.model_fields), exclude_defaults=True),
+            labels=file.labels[0],
+            names=names[0],
+            stored_names=names[1],
+            roster=digest(as_json(sorted(names[0].values() or names_in(file.table)))),
         )
 
-    def judge(self, arrival: Arrival, settings: Settings, accept: str | None = None) -> Verdict | DataError:
-        """The gate's verdict, or why the file could not be read."""
-        if isinstance(arrival.content, DataError):
-            return arrival.content
+    def check(
+        self, file: ReceivedFile, settings: Settings, accept: str | None = None, elsewhere: Collection[str] = ()
+    ) -> Verdict | DataError:
+        """The gate's verdict, or why the file could not be read. Other files bring the series `elsewhere`."""
+        if isinstance(file.content, DataError):
+            return file.content
         from footfall.expectations import judge  # takes seconds, which a run with nothing to check is spared
 
-        return judge(arrival.content.table, self.history, settings, self.archive, accept)
+        receipt = self.receipt(file, settings)
+        state, table = self.relabelled(receipt.stored_names), relabel(file.table, receipt.names)
+        usual = any(one.roster == receipt.roster for one in (*self.earlier, *self.receipts))
+        settings = self.with_confirmed(settings)
+        return judge(table, state.history, settings, state.archive, accept, elsewhere=elsewhere, usual_series=usual)
 
-    def joined(self, arrival: Arrival, verdict: Verdict, file: str | None, settings: Settings) -> Self:
-        """With a delivery that has passed, which the store keeps as `file`."""
-        assert not isinstance(arrival.content, DataError)
-        merged = merge(self.history, arrival.content.table, settings, self.archive)
-        receipts = (*self.receipts, arrival.receipt(file, verdict.accepted))
+    def merged(self, table: pd.DataFrame, receipt: Receipt, verdict: Verdict, settings: Settings) -> Self:
+        """With a delivery that has passed the gate."""
+        before = self.relabelled(receipt.stored_names)
+        merged = merge(before.history, relabel(table, receipt.names), settings, before.archive)
         pa.default_memory_pool().release_unused()
+        state = replace(self, history=merged.history, archive=merged.archive, receipts=(*self.receipts, receipt))
         alike = self.history is not None and len(self.history) == len(merged.history) and merged.revisions.empty
         if alike and fingerprint(merged.history) == fingerprint(self.history):
-            return replace(self, history=merged.history, archive=merged.archive, receipts=receipts)
+            return state
         return replace(
-            self,
-            history=merged.history,
-            archive=merged.archive,
+            state,
             revisions=pd.concat([self.revisions if self.changed else None, merged.revisions], ignore_index=True),
-            verdicts=(*(self.verdicts if self.changed else ()), (arrival.name, verdict)),
-            receipts=receipts,
+            verdicts=(*(self.verdicts if self.changed else ()), (receipt.name, verdict)),
             changed=True,
         )
 
-    def note(self, store: Store) -> bool:
-        """List deliveries that changed nothing. False if `base` is no longer current, so that they may."""
-        base = self.base.path if self.base else None
-        receipts = [receipt.but(run=base) for receipt in self.receipts]
-        try:
-            store.amend(lambda ledger: ledger.still_at(base).with_receipts(receipts))
-        except OvertakenError:
-            return False
-        return True
-
-    def files(self) -> dict[str, bytes]:
-        """What `of` reads back."""
-        tables = {"history": self.history, "archive": self.archive, "revisions": self.revisions}
-        checked = [{"name": name, "verdict": json.loads(verdict.to_json())} for name, verdict in self.verdicts]
-        return {f"{name}.parquet": _stored(table) for name, table in tables.items() if table is not None} | {
-            "validation.json": as_json({"passed": True, "deliveries": checked})
-        }
+    def relabelled(self, names: Mapping[str, str]) -> Self:
+        """With some series under other names for good, unlike those of the setting `rename`."""
+        return replace(self, history=relabel(self.history, names), archive=relabel(self.archive, names))
 
 
-def _stored(table: pd.DataFrame) -> bytes:
+def relabel(table: pd.DataFrame | None, names: Mapping[str, str]) -> pd.DataFrame | None:
+    if table is None or not names:
+        return table
+    return table.assign(series=table.series.astype(str).replace(names).astype(table.series.dtype.name))
+
+
+def _parquet(table: pd.DataFrame) -> bytes:
     """As Parquet with no note of pandas' types, so that categorical series read back as text."""
     if table.series.dtype == "category":  # a history that was cut still knows the names of later series
         table = table.assign(series=table.series.cat.set_categories(names_in(table).rename(None)))
@@ -130,7 +148,7 @@ def _stored(table: pd.DataFrame) -> bytes:
 
 
 def fingerprint(table: pd.DataFrame | None) -> str | None:
-    """Of a table's rows, in any order and however they were stored."""
+    """A hash of a table's rows, in any order and however they were stored."""
     if table is None or table.empty:
         return None
     table, rows = table.astype({"month": "datetime64[us]"}), np.empty(len(table), np.uint64)

@@ -28,7 +28,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Version:
+class Blob:
     data: bytes
     tag: str
 
@@ -39,7 +39,7 @@ class Backend(Protocol):
     def address(self, key: str = "") -> str:
         """Where a person finds this key. `fetch` takes it, and `connect` takes that of a folder of keys."""
 
-    def get(self, key: str, limit: int | None = None) -> Version | None:
+    def get(self, key: str, limit: int | None = None) -> Blob | None:
         """What the key holds, if it exists. More than `limit` bytes is a TooLargeError."""
 
     def put(self, key: str, data: bytes) -> None:

@@ -12,7 +12,7 @@ from botocore import exceptions
 from botocore.config import Config
 
 from footfall.errors import FootfallError, SettingsError
-from footfall.store.backend import Entry, StoreError, TooLargeError, UnavailableError, Version
+from footfall.store.backend import Blob, Entry, StoreError, TooLargeError, UnavailableError
 
 READ_SECONDS = 60
 LOST_RACE = (409, 412)
@@ -33,7 +33,7 @@ class Bucket:
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
-        with self._explained("open", ""):
+        with self._translating_errors("open", ""):
             session = botocore.session.get_session()
             if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
                 # Left alone, boto3 calls a cloud metadata address whenever it finds no keys.
@@ -46,8 +46,8 @@ class Bucket:
     def address(self, key: str = "") -> str:
         return f"s3://{self.name}/{self.prefix}{key}"
 
-    def get(self, key: str, limit: int | None = None) -> Version | None:
-        with self._explained("read", key):
+    def get(self, key: str, limit: int | None = None) -> Blob | None:
+        with self._translating_errors("read", key):
             try:
                 reply = self.client.get_object(Bucket=self.name, Key=self.prefix + key)
             except self.client.exceptions.NoSuchKey:
@@ -55,14 +55,14 @@ class Bucket:
             with reply["Body"]:
                 if limit is not None and reply["ContentLength"] > limit:
                     raise TooLargeError(key, limit)
-                return Version(reply["Body"].read(), reply["ETag"])
+                return Blob(reply["Body"].read(), reply["ETag"])
 
     def put(self, key: str, data: bytes) -> None:
-        with self._explained("write", key):
+        with self._translating_errors("write", key):
             self._put(key, data)
 
     def swap(self, key: str, data: bytes, tag: str | None) -> bool:
-        with self._explained("write", key):
+        with self._translating_errors("write", key):
             if not self.single_writer:
                 # MinIO writes on IfMatch to a key that does not exist, so the first write has its own condition.
                 return self._put(key, data, **({"IfMatch": tag} if tag else {"IfNoneMatch": "*"}))
@@ -70,11 +70,11 @@ class Bucket:
             return (present and present.tag) == tag and self._put(key, data)
 
     def delete(self, key: str) -> None:
-        with self._explained("delete", key):
+        with self._translating_errors("delete", key):
             self.client.delete_object(Bucket=self.name, Key=self.prefix + key)
 
     def entries(self) -> list[Entry]:
-        with self._explained("list", ""):
+        with self._translating_errors("list", ""):
             pages = self.client.get_paginator("list_objects_v2").paginate(
                 Bucket=self.name, Prefix=self.prefix, Delimiter="/"
             )
@@ -93,7 +93,7 @@ class Bucket:
             )
 
     def _honours_conditions(self) -> bool:
-        with self._explained("write", ".probe"):
+        with self._translating_errors("write", ".probe"):
             try:
                 return not (self._put(".probe", b"", IfNoneMatch="*") or self._put(".probe", b"", IfMatch='"0"'))
             except exceptions.ClientError as error:
@@ -112,7 +112,7 @@ class Bucket:
         return True
 
     @contextmanager
-    def _explained(self, verb: str, key: str) -> Iterator[None]:
+    def _translating_errors(self, verb: str, key: str) -> Iterator[None]:
         try:
             yield
         except (exceptions.ClientError, exceptions.BotoCoreError) as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from secrets import token_hex
 
 from footfall.errors import SettingsError
-from footfall.store.backend import Entry, StoreError, TooLargeError, Version
+from footfall.store.backend import Blob, Entry, StoreError, TooLargeError
 
 
 class Folder:
@@ -18,9 +18,9 @@ class Folder:
     def address(self, key: str = "") -> str:
         return str(self.root / key)
 
-    def get(self, key: str, limit: int | None = None) -> Version | None:
+    def get(self, key: str, limit: int | None = None) -> Blob | None:
         path = self.root / key
-        with self._explained("read", key):
+        with self._translating_errors("read", key):
             try:
                 if limit is not None and path.stat().st_size > limit:
                     raise TooLargeError(key, limit)
@@ -30,12 +30,12 @@ class Folder:
                 return None
         if limit is not None and len(data) > limit:  # a pipe has no size to ask for
             raise TooLargeError(key, limit)
-        return Version(data, sha256(data).hexdigest())
+        return Blob(data, sha256(data).hexdigest())
 
     def put(self, key: str, data: bytes) -> None:
         path = self.root / key
         draft = path.with_name(f".{token_hex(8)}.part")
-        with self._explained("write", key):
+        with self._translating_errors("write", key):
             new = [folder for folder in path.parents if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -53,7 +53,7 @@ class Folder:
         from filelock import FileLock
 
         # The system releases this lock when its holder dies, so a killed run blocks nobody.
-        with self._explained("lock", key), FileLock(self.root / ".lock", timeout=300):
+        with self._translating_errors("lock", key), FileLock(self.root / ".lock", timeout=300):
             present = self.get(key)
             if (present and present.tag) != tag:
                 return False
@@ -61,14 +61,14 @@ class Folder:
             return True
 
     def delete(self, key: str) -> None:
-        with self._explained("delete", key):
+        with self._translating_errors("delete", key):
             (self.root / key).unlink(missing_ok=True)
 
     def entries(self) -> list[Entry]:
         if not self.root.is_dir():
             raise SettingsError(f"There is no folder {self.root}. Create it, or correct the setting that names it.")
         found = []
-        with self._explained("list", ""):
+        with self._translating_errors("list", ""):
             for path in self.root.iterdir():
                 try:
                     status = path.stat()
@@ -82,7 +82,7 @@ class Folder:
         self.put(".probe", b"")
 
     @contextmanager
-    def _explained(self, verb: str, key: str) -> Iterator[None]:
+    def _translating_errors(self, verb: str, key: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:

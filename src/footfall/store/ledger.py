@@ -1,7 +1,8 @@
 """latest.json: the list of all that a store holds. Each change to it is a pure function that is safe to repeat."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from pathlib import PurePath
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -24,11 +25,13 @@ class Record(BaseModel):
     # A later release may add fields within format 1, and this one must not drop them.
     model_config = ConfigDict(frozen=True, extra="allow")
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
 
 class Run(Record):
+    """A published run, as the ledger lists it."""
+
     path: str = Field(pattern=r"^runs/\d{4}-\d\d/[\w-]+$")
     as_of: str
     status: Kind | Literal["withdrawn"]
@@ -51,7 +54,15 @@ class Receipt(Record):
     file: str | None = None  # the copy in deliveries/, unless it was too large to take
     run: str | None = None  # the first run that held its figures
     reasons: str | None = None  # the page in refused/
-    accepted: str | None = None
+    accepted: str | None = None  # the reason given with --accept
+    confirmed: tuple[tuple[str, str, float], ...] = ()  # the series, month and value of doubted figures so let in
+    reading: dict[str, Any] | None = None  # the settings that it was read with; release 0.1 kept none
+    labels: str = ""  # the labels that all its figures share, which may name its site
+    names: dict[str, str] = {}  # those that its series were given, after its site
+    stored_names: dict[str, str] = {}  # those that the stored series were given, on its showing a second site
+    roster: str | None = None  # a hash of its series' names
+    removes: dict[str, Any] | None = None  # for a withdrawal of figures, their span, which is all that `file` holds
+    withdrawn_by: str | None = None  # the run that withdrew this delivery alone
 
 
 class Ledger(Record):
@@ -67,12 +78,24 @@ class Ledger(Record):
         return next((run for run in self.runs if run.path == self.run), None)
 
     @property
+    def merged(self) -> tuple[Receipt, ...]:
+        """The deliveries that the current history is made of, in the order in which they were merged."""
+        return tuple(receipt for receipt in self.deliveries if receipt.status == "merged")
+
+    @property
     def backfilled_since_current(self) -> bool:
         listed = [run.status for run in self.runs if run.status != "withdrawn"]
         return listed[-1:] == ["reconstructed"]
 
+    def holds_withdrawn(self, run: Run) -> bool:
+        """Whether a run may hold figures that a later one withdrew."""
+        later = {listed.path for listed in self.runs[self.runs.index(run) + 1 :]}
+        return any(one.withdrawn_by in later and one.run not in later for one in self.deliveries) or any(
+            one.removes and one.run in later and one.removes["start"] <= run.as_of for one in self.merged
+        )
+
     def vintages(self, kind: Kind) -> dict[str, Run]:
-        """The last word on each as-of month, oldest month first."""
+        """The latest run of this kind for each as-of month, oldest month first."""
         return dict(sorted({run.as_of: run for run in self.runs if run.status == kind}.items()))
 
     def find(self, wanted: str | None = None) -> Run:
@@ -89,22 +112,47 @@ class Ledger(Record):
         """Note deliveries that made no run. One whose fate is already listed is not listed again."""
         fates = {receipt.sha256: receipt.status for receipt in self.deliveries}
         news = [receipt for receipt in receipts if fates.get(receipt.sha256) != receipt.status]
-        return self.but(deliveries=(*self.deliveries, *news))
+        return self.replace(deliveries=(*self.deliveries, *news))
 
-    def with_run(self, run: Run, base: str | None, receipts: Sequence[Receipt] = ()) -> Self:
-        """List a run that was made while `base` was current. A live one becomes current."""
+    def with_run(
+        self, run: Run, base: str | None, receipts: Sequence[Receipt] = (), withdrawn: Collection[str] = ()
+    ) -> Self:
+        """List a run that was made while `base` was current. A live one becomes current.
+
+        It took in the deliveries of `receipts`, and leaves out the earlier ones whose hashes are `withdrawn`.
+        """
         if any(listed.path == run.path for listed in self.runs):
             return self
         if run.status == "reconstructed":
             if any(listed.path == base and listed.status == "withdrawn" for listed in self.runs):
                 raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
-            return self.but(runs=(*self.runs, run))
-        merged = [receipt.but(run=run.path) for receipt in receipts]
-        return self.still_at(base).but(
-            run=run.path, as_of=run.as_of, runs=(*self.runs, run), deliveries=(*self.deliveries, *merged)
+            return self.replace(runs=(*self.runs, run))
+        earlier = [
+            one.replace(status="withdrawn", withdrawn_by=run.path)
+            if one.status == "merged" and one.sha256 in withdrawn
+            else one
+            for one in self.deliveries
+        ]
+        deliveries = (*earlier, *(receipt.replace(run=run.path) for receipt in receipts))
+        return self.require_current(base).replace(
+            run=run.path, as_of=run.as_of, runs=(*self.runs, run), deliveries=deliveries
         )
 
-    def still_at(self, base: str | None) -> Self:
+    def find_delivery(self, wanted: str) -> Receipt:
+        """A merged delivery, by its file's name or the start of its hash."""
+        name = PurePath(wanted).name
+        found = {
+            one.sha256: one for one in self.merged if one.name == name or one.sha256.startswith(wanted.ljust(8, "?"))
+        }
+        if not found:
+            raise SettingsError(f"The history holds no delivery {wanted!r}. `footfall runs` lists those that it holds.")
+        if len(found) > 1:
+            choices = ", ".join(f"{one.sha256[:8]} (received {one.received})" for one in found.values())
+            raise SettingsError(f"Several deliveries are named {name!r}. Give one of these instead: {choices}.")
+        return found.popitem()[1]
+
+    def require_current(self, base: str | None) -> Self:
+        """This ledger if `base` is still its current run, or else an OvertakenError."""
         if self.run != base:
             raise OvertakenError("Another run was published meanwhile. Try again.")
         return self
@@ -123,11 +171,17 @@ class Ledger(Record):
         """Withdraw all that came after a run, backfills too: they may rest on the figures being undone."""
         keep = [run.path for run in self.runs].index(target.path) + 1
         later = {run.path for run in self.runs[keep:]}
-        return self.but(
+
+        def undone(receipt: Receipt) -> Receipt:
+            if receipt.run in later:
+                return receipt.replace(status="withdrawn", withdrawn_by=None)
+            return receipt.replace(status="merged", withdrawn_by=None) if receipt.withdrawn_by in later else receipt
+
+        return self.replace(
             run=target.path,
             as_of=target.as_of,
-            runs=tuple(run.but(status="withdrawn") if run.path in later else run for run in self.runs),
-            deliveries=tuple(one.but(status="withdrawn") if one.run in later else one for one in self.deliveries),
+            runs=tuple(run.replace(status="withdrawn") if run.path in later else run for run in self.runs),
+            deliveries=tuple(map(undone, self.deliveries)),
         )
 
 

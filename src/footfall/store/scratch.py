@@ -20,14 +20,14 @@ from footfall.store.backend import Entry
 log = logging.getLogger(__name__)
 
 FOLDER = "scratch"
-PARCEL = re.compile(r"(?P<expires>\d+)-[0-9a-f]{16}\..+\.zip")
+ARCHIVE_NAME = re.compile(r"(?P<expires>\d+)-[0-9a-f]{16}\..+\.zip")
 UNFINISHED = re.compile(r"\.[0-9a-f]{16}\.part")  # a write to a folder that was killed
 LONGEST_WRITE = 3600
 
 
 @dataclass(frozen=True)
 class Scratch:
-    """One run's parcels. Their names begin with the time by which that run must have ended, killed or not."""
+    """One run's scratch files. Their names begin with the time by which that run must have ended, killed or not."""
 
     store: Store
     id: str
@@ -42,24 +42,24 @@ class Scratch:
             sweep(store, scratch.id)
 
     def put(self, name: str, files: Mapping[str, bytes]) -> None:
-        parcel = BytesIO()
-        with ZipFile(parcel, "w") as archive:
+        zipped = BytesIO()
+        with ZipFile(zipped, "w") as archive:
             for member, data in files.items():
                 archive.writestr(member, data)
-        self.store.backend.put(self._key(name), parcel.getvalue())
+        self.store.backend.put(self._key(name), zipped.getvalue())
 
     def get(self, name: str) -> dict[str, bytes]:
-        with ZipFile(self._parcel(name)) as archive:
+        with ZipFile(self._download(name)) as archive:
             return {member: archive.read(member) for member in archive.namelist()}
 
     def put_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
-        np.savez(parcel := BytesIO(), **arrays)
-        self.store.backend.put(self._key(name), parcel.getvalue())
+        np.savez(zipped := BytesIO(), **arrays)
+        self.store.backend.put(self._key(name), zipped.getvalue())
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
-        return dict(np.load(self._parcel(name), allow_pickle=False))
+        return dict(np.load(self._download(name), allow_pickle=False))
 
-    def _parcel(self, name: str) -> BytesIO:
+    def _download(self, name: str) -> BytesIO:
         if (found := self.store.backend.get(self._key(name))) is None:
             raise StoreError(
                 f"{self.store.address(self._key(name))} is not there. The run and every worker must see one store: "
@@ -72,11 +72,11 @@ class Scratch:
 
 
 def sweep(store: Store, ended: str | None = None) -> None:
-    """Delete the parcels of a run that has ended, and of any whose time is up. A failure here loses no run."""
+    """Delete the scratch files of a run that has ended, and of any whose time is up. A failure here loses no run."""
 
     def is_spent(entry: Entry) -> bool:
-        if parcel := PARCEL.fullmatch(entry.name):
-            return entry.name.startswith(f"{ended}.") or int(parcel["expires"]) < time.time()
+        if zipped := ARCHIVE_NAME.fullmatch(entry.name):
+            return entry.name.startswith(f"{ended}.") or int(zipped["expires"]) < time.time()
         return bool(UNFINISHED.fullmatch(entry.name)) and entry.modified + LONGEST_WRITE < time.time()
 
     entries = []

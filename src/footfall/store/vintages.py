@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from hashlib import sha256
 from io import BytesIO
 from os import PathLike, fspath
@@ -41,6 +41,8 @@ def new_id() -> str:
 
 
 class Store:
+    """The runs and deliveries at one address. `single_writer` promises that no two runs overlap."""
+
     def __init__(self, address: str | PathLike[str], single_writer: bool = False) -> None:
         self.backend = connect(fspath(address), single_writer)
         self._prepared = False
@@ -91,13 +93,18 @@ class Store:
             self.backend.put(key, data)
         return key
 
-    def refuse(self, receipt: Receipt, page: bytes, reasons: Mapping[str, Any]) -> Receipt:
+    def delivery(self, receipt: Receipt) -> bytes:
+        """The copy of a delivery that `keep` made."""
+        return self._checked(receipt.file or "", receipt.sha256)
+
+    def refuse(self, receipt: Receipt, page: bytes, reasons: Mapping[str, Any]) -> str:
+        """List a delivery as refused, and return the address of the page that says why."""
         self.prepare()
-        receipt = receipt.but(status="refused", reasons=f"refused/{receipt.sha256}.html")
+        receipt = receipt.replace(status="refused", reasons=f"refused/{receipt.sha256}.html")
         self.backend.put(f"refused/{receipt.sha256}.html", page)
         self.backend.put(f"refused/{receipt.sha256}.json", as_json({"delivery": receipt.model_dump(), **reasons}))
         self.amend(lambda ledger: ledger.with_receipts([receipt]))
-        return receipt
+        return self.address(f"refused/{receipt.sha256}.html")
 
     def publish(
         self,
@@ -110,6 +117,7 @@ class Store:
         key: str,
         base: str | None,
         receipts: Sequence[Receipt] = (),
+        withdrawn: Collection[str] = (),
     ) -> Run:
         """Write a run and list it, unless `base` has been overtaken. A repeat under the same id changes nothing."""
         path, now = f"runs/{as_of}/{id}", timestamp()
@@ -118,16 +126,21 @@ class Store:
             return listed
         manifest = as_json(
             {"format": FORMAT, "run": path, "as_of": as_of, "kind": kind, "published": now, "base": base, "key": key}
-            | {"deliveries": [receipt.model_dump(exclude={"run", "reasons", "status"}) for receipt in receipts]}
+            | {
+                "deliveries": [
+                    receipt.model_dump(include={"sha256", "name", "received", "file", "accepted"})
+                    for receipt in receipts
+                ]
+            }
             | dict(facts)
             | {"files": {name: digest(data) for name, data in files.items()}}
         )
         run = Run(path=path, as_of=as_of, status=kind, published=now, key=key, manifest=digest(manifest))
-        ledger.with_run(run, base, receipts)  # a race that is already lost leaves no folder behind
+        ledger.with_run(run, base, receipts, withdrawn)  # a race that is already lost leaves no folder behind
         self.prepare()
         for name, data in {**files, MANIFEST: manifest}.items():
             self.backend.put(f"{path}/{name}", data)
-        self.amend(lambda ledger: ledger.with_run(run, base, receipts))
+        self.amend(lambda ledger: ledger.with_run(run, base, receipts, withdrawn))
         return run
 
     def rollback(self, wanted: str | None = None) -> tuple[Run, list[Run]]:
@@ -137,7 +150,9 @@ class Store:
         if damaged := self.verify(target):
             raise DamagedError(f"{self.address(damaged[0])} is missing or altered. Restore it, or choose another run.")
         # Nobody has looked at a run that was published since, so it is not withdrawn unseen.
-        after = self.amend(lambda now: now if now.run == target.path else now.still_at(before.run).rolled_back(target))
+        after = self.amend(
+            lambda now: now if now.run == target.path else now.require_current(before.run).rolled_back(target)
+        )
         self.mirror()
         return target, [run for run in after.runs if run.status == "withdrawn" and run not in before.runs]
 
@@ -204,8 +219,13 @@ class Store:
 def load(store: str | PathLike[str], run: str | None = None, table: str = "forecast") -> "pd.DataFrame":
     """A published table, checked against its hash.
 
-    `run` is an as-of month (YYYY-MM) or a run's id; without it, the current run.
-    `table` is forecast, history or revisions.
+    Args:
+        store: A folder, or s3://bucket/prefix.
+        run: An as-of month (YYYY-MM) or a run's id. Without it, the current run.
+        table: "forecast", "history" or "revisions".
+
+    Returns:
+        The table as that run published it, with a row for each series and month.
     """
     opened = Store(store)
     return opened.table(opened.ledger().find(run), table)

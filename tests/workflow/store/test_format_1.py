@@ -36,8 +36,8 @@ def test_it_is_listed_verified_and_loaded(store):
     assert footfall.load("store", table="revisions")[["old", "new"]].values.tolist() == [[612, 613]]
 
 
-def test_it_still_knows_a_stale_export_takes_a_new_month_and_rolls_back(store, flows, write):
-    assert flows.run(write("stale.csv", last="2019-10")).status == "refused"
-    assert flows.run(write("december.csv", first="2019-12")).as_of == "2019-12"
+def test_it_still_knows_a_stale_export_takes_a_new_month_and_rolls_back(store, office, write):
+    assert office.run(write("stale.csv", last="2019-10")).status == "refused"
+    assert office.run(write("december.csv", first="2019-12")).as_of == "2019-12"
     assert len(footfall.load("store", table="history")) == 48
     assert store.rollback("2019-10")[0] == store.ledger().runs[0]

@@ -62,10 +62,10 @@ def test_a_refusal_is_listed_once_and_leaves_the_current_run(address, publish):
     store = Store(address)
     run = publish(store, "one")
     for _ in range(2):
-        receipt = store.refuse(Receipt(sha256="ab", name="bad.csv", status="refused"), b"<p>why", {"error": "why"})
+        page = store.refuse(Receipt(sha256="ab", name="bad.csv", status="refused"), b"<p>why", {"error": "why"})
     assert store.ledger().current == run
     assert [one.status for one in store.ledger().deliveries] == ["merged", "refused"]
-    assert raw(store, receipt.reasons) == b"<p>why"
+    assert raw(store, page.removeprefix(store.address()).lstrip("/")) == b"<p>why"
 
 
 def test_a_senders_file_name_cannot_choose_where_its_copy_goes(tmp_path):

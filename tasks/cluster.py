@@ -1,4 +1,4 @@
-"""Steps that run on a Dask cluster's workers."""
+"""A Dask cluster, as the run's rules want one: see footfall.run.cluster."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -14,27 +14,27 @@ import httpx
 from prefect.settings import get_current_settings
 
 from footfall.errors import FootfallError, SettingsError
-from footfall.run import cluster
+from footfall.run import backfill, cluster
 from footfall.settings import Settings
 from footfall.store import Store
 from footfall.store.scratch import Scratch
-from footfall.tasks.monitoring import is_recorded
-from footfall.tasks.step import RETRY_SECONDS, as_task
+from footfall.tasks.monitoring import is_server_persistent
+from footfall.tasks.task import RETRY_SECONDS, as_task
 
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 20
 WORKER_SECONDS = 120  # for one to join, or to be restarted
-NAMES: dict[cluster.Work, str] = {
-    cluster.forecast: "Forecast shard",
-    cluster.foresee: "Retrain and forecast as of",
-    cluster.reconstruct: "Estimate the impact and write the report as of",
+TASK_NAMES: dict[cluster.Work, str] = {
+    cluster.forecast_shard: "Forecast shard",
+    backfill.forecast_month: "Retrain and forecast as of",
+    backfill.report_month: "Estimate the impact and write the report as of",
 }
 
 
 @contextmanager
-def hired(settings: Settings, store: Store) -> Iterator["Workers | None"]:
-    """The cluster, if one is set, once all of its workers have been seen fit for the work."""
+def connect_cluster(settings: Settings, store: Store) -> Iterator["DaskCluster | None"]:
+    """The cluster, if one is set, once all of its workers have passed their checks."""
     if settings.cluster is None:
         yield None
         return
@@ -53,23 +53,23 @@ def hired(settings: Settings, store: Store) -> Iterator["Workers | None"]:
             f"Dask's TLS settings do not suit {settings.cluster}. Check the DASK_DISTRIBUTED__COMM__* variables."
         ) from None
     with Scratch.opened(store, settings.timeout_seconds) as scratch, client:
-        cluster.order(scratch, settings)
-        workers = Workers(client, scratch, settings.cluster)
-        workers.examine()
+        cluster.put_settings(scratch, settings)
+        workers = DaskCluster(client, scratch, settings.cluster)
+        workers.check_workers()
         yield workers
 
 
 @dataclass(frozen=True)
-class Workers:
+class DaskCluster:
     client: Any
     scratch: Scratch
     address: str
-    # The flow's. From within a step, Prefect would send along that step's arguments: the history, and the secrets.
+    # The flow's context. From within a task, Prefect would send along its arguments: the history, and the secrets.
     context: Context = field(default_factory=copy_context)
 
-    def examine(self) -> None:
-        with self._explained():
-            self._await_one()
+    def check_workers(self) -> None:
+        with self._translating_errors():
+            self._await_worker()
             # The first question needs no footfall to answer it.
             here, installed = version("footfall"), self.client.run(version, "footfall", on_error="return")
             installed["the scheduler"] = self._schedulers_version()
@@ -78,16 +78,16 @@ class Workers:
                     has = f"footfall {there}" if isinstance(there, str) else "no footfall"
                     raise SettingsError(f"In the cluster, {name} has {has}, and this run {here}. Install {here} there.")
             self.client.run_on_scheduler(import_module, "footfall.tasks")  # for its switches of Prefect's telemetry
-            api = get_current_settings().api.url if is_recorded() else None
-            faults = self.client.run(_fault, self.scratch.store.address(), self.scratch.id, api)
+            api = get_current_settings().api.url if is_server_persistent() else None
+            faults = self.client.run(_worker_fault, self.scratch.store.address(), self.scratch.id, api)
         for name, fault in faults.items():
             if fault:
                 raise SettingsError(f"The worker {name} cannot take part. {fault}")
         log.info("Workers in the cluster: %d.", len(faults))
 
-    def each(self, work: cluster.Work, parts: Sequence[str]) -> Iterator[str]:
-        """Dask gives the part of a worker that dies to another."""
-        with self._explained():
+    def map(self, work: cluster.Work, parts: Sequence[str]) -> Iterator[str]:
+        """Yield each part, in order, once a worker has done it. Dask gives the part of one that dies to another."""
+        with self._translating_errors():
             futures = [self.context.run(self._submit, work, part, -place) for place, part in enumerate(parts)]
             for part in parts:
                 self._wait(futures.pop(0))
@@ -96,9 +96,9 @@ class Workers:
     def _submit(self, work: cluster.Work, part: str, priority: int) -> Any:
         given = (work, self.scratch.store.address(), self.scratch.id, part)
         options = {"key": f"{work.__name__}-{token_hex(16)}", "priority": priority}
-        if not is_recorded():  # so the workers need not reach this machine's private server
-            return self.client.submit(cluster.carry_out, *given, **options, retries=len(RETRY_SECONDS))
-        task = as_task(cluster.carry_out, work.__name__.capitalize(), f"{NAMES[work]} {part}")
+        if not is_server_persistent():  # so the workers need not reach this machine's private server
+            return self.client.submit(cluster.execute, *given, **options, retries=len(RETRY_SECONDS))
+        task = as_task(cluster.execute, work.__name__.capitalize(), f"{TASK_NAMES[work]} {part}")
         return self.client.submit(task, *given, **options, return_type="state")
 
     def _wait(self, future: Any) -> None:
@@ -107,7 +107,7 @@ class Workers:
                 error = future.exception(timeout=1)  # `result` would raise the work's own TimeoutError like this wait's
                 break
             except TimeoutError:
-                self._await_one()
+                self._await_worker()
         if error is None and (state := future.result()) is not None:
             error = state.result(raise_on_failure=False)
         if isinstance(error, OSError):  # which is not the loss of the cluster
@@ -115,7 +115,7 @@ class Workers:
         if error is not None:
             raise error
 
-    def _await_one(self) -> None:
+    def _await_worker(self) -> None:
         try:
             self.client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
@@ -131,7 +131,7 @@ class Workers:
             return None
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         from distributed import CancelledError, KilledWorker
 
         try:
@@ -144,10 +144,10 @@ class Workers:
             raise FootfallError(f"The connection to the cluster at {self.address} was lost. Run again.") from None
 
 
-def _fault(store: str, id: str, api: str | None) -> str | None:
+def _worker_fault(store: str, id: str, api: str | None) -> str | None:
     """On a worker: why it could not do its part."""
     try:
-        cluster.carry_out(None, store, id)
+        cluster.execute(None, store, id)
         if api:
             httpx.get(f"{api}/health", timeout=CONNECT_SECONDS)
     except FootfallError as error:

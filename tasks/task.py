@@ -1,4 +1,4 @@
-"""What all steps share: no cache, retries while the store is away, and plain logs."""
+"""What all tasks share: no cache, retries while the store is away, and plain logs."""
 
 import logging
 from collections.abc import Callable
@@ -20,36 +20,34 @@ R = TypeVar("R")
 RETRY_SECONDS = [2.0, 10.0]  # on top of boto3's own quick retries
 
 
-def as_task(function: Callable[..., Any], name: str, run_name: str | None = None) -> Any:
+def as_task(function: Callable[..., Any], name: str, run_name: str) -> Any:
     return task(
         name=name,
-        task_run_name=run_name or name,
+        task_run_name=run_name,
         cache_policy=NO_CACHE,  # a cache would take a corrected file under the same name for the old one
         persist_result=False,
         retries=len(RETRY_SECONDS),
         retry_delay_seconds=RETRY_SECONDS,
-        retry_condition_fn=_may_pass,
+        retry_condition_fn=_is_transient,
     )(function)
 
 
-def step(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        made = as_task(function, name, run_name)
+def step(function: Callable[P, R], name: str, subject: str = "") -> Callable[P, R]:
+    """A function that runs as a task. The UI shows its name and the `subject`, a template of its parameters."""
+    made = as_task(function, name, f"{name} {subject}".strip())
 
-        @wraps(function)
-        def call(*arguments: P.args, **keywords: P.kwargs) -> R:
-            # Unless they are quoted, Prefect walks through every item of every argument in search of futures.
-            result: R = made(*map(quote, arguments), **{key: quote(value) for key, value in keywords.items()})
-            for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
-                pool.release_unused()
-            return result
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+        # Unless they are quoted, Prefect walks through every item of every argument in search of futures.
+        result: R = made(*map(quote, arguments), **{key: quote(value) for key, value in keywords.items()})
+        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
+            pool.release_unused()
+        return result
 
-        return call
-
-    return decorate
+    return call
 
 
-def _may_pass(task: Any, task_run: Any, state: Any) -> bool:
+def _is_transient(task: Any, task_run: Any, state: Any) -> bool:
     return isinstance(state.result(raise_on_failure=False), UnavailableError)
 
 

@@ -1,0 +1,76 @@
+"""A finished run that is not yet in the store: its files, and the facts for its manifest."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from footfall import report
+from footfall.distribution.prediction import Model
+from footfall.events import Assessment
+from footfall.forecasting import Outlook
+from footfall.run.inputs import RunInputs
+from footfall.run.previous import KEPT, PreviousForecasts
+from footfall.settings.operation import Operation
+from footfall.store import new_id
+from footfall.store.folder import Folder
+from footfall.store.vintages import MIRRORED
+from footfall.track import track_record
+
+LIBRARIES = ("footfall", "great-expectations", "numpy", "pandas", "prefect", "pytorch-lightning", "torch")
+SUMMARY = "summary.txt"
+
+
+@dataclass(frozen=True)
+class Draft:
+    inputs: RunInputs
+    files: dict[str, bytes] = field(repr=False)
+    facts: dict[str, Any] = field(repr=False)  # for the manifest
+    artifacts: dict[str, str] = field(repr=False)  # Markdown pages for Prefect's UI
+    worse: bool  # whether recent forecasts did clearly worse than the seasonal naive
+    id: str = field(default_factory=new_id)
+
+    @classmethod
+    def of(
+        cls, inputs: RunInputs, model: Model, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
+    ) -> Self:
+        state, settings = inputs.state, inputs.settings
+        stored = state.files()  # first, while there is most room
+        published, previous = earlier.before(inputs.as_of, inputs.kind, settings)
+        track = track_record(published, outlook.panel)
+        del published
+        contents = report.Contents(
+            settings,
+            inputs.history,
+            outlook,
+            assessment,
+            previous,
+            track,
+            state.verdicts,
+            state.revisions,
+            model.losses,
+            reconstructed=inputs.kind == "reconstructed",
+        )
+        summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
+        files = report.files(contents) | stored | {KEPT + name: data for name, data in assessment.kept.items()}
+        files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
+        facts = {
+            "figures": inputs.source,
+            "accepted": {name: verdict.accepted for name, verdict in state.verdicts if verdict.accepted},
+            "worse_than_seasonal_naive": track.worse,
+            "inputs": inputs.hashes,
+            "settings": settings.model_dump(mode="json", exclude=set(Operation.model_fields)),  # the secrets are there
+            "seed": settings.seed,
+            "device": str(model.device),
+            "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+        }
+        return cls(inputs, files, facts, artifacts, track.worse)
+
+
+def save_report(files: Mapping[str, bytes], folder: Path) -> Path:
+    """Write a report that is not published, and return its page."""
+    for name in files.keys() & set(MIRRORED):
+        Folder(folder).put(name, files[name])
+    return folder.absolute() / "report.html"

@@ -1,0 +1,175 @@
+"""The steps of a run, one plain call each. footfall.tasks makes each a Prefect task; run/pipeline.py has the rules."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from footfall import events, forecasting, report
+from footfall.distribution.prediction import Model
+from footfall.errors import DataError, SettingsError
+from footfall.events import Assessment
+from footfall.forecasting import Outlook
+from footfall.intake import inbox
+from footfall.intake.inbox import ReceivedFile
+from footfall.intake.verdict import Verdict
+from footfall.reading import read_drivers
+from footfall.run.cluster import Cluster
+from footfall.run.draft import Draft, save_report
+from footfall.run.inputs import RunInputs
+from footfall.run.mount_check import require_mounted
+from footfall.run.outcome import RefusedFile
+from footfall.run.previous import PreviousForecasts, cached_counterfactuals
+from footfall.run.state import HistoryState
+from footfall.run.withdrawal import without_delivery, without_figures
+from footfall.settings import Settings
+from footfall.settings.forecasting import Span
+from footfall.store import OvertakenError, Receipt, Run, Store
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Each step can be repeated, as it is when the store was briefly away."""
+
+    settings: Settings
+    store: Store
+    dry_run: str | None = None  # a folder for the report, in which case nothing is written to the store
+
+    def read_files(self, addresses: Sequence[str]) -> list[ReceivedFile]:
+        return inbox.read_files(addresses, self.settings)
+
+    def read_inbox(self, address: str) -> list[ReceivedFile]:
+        ledger = self.store.ledger()
+        return inbox.read_inbox(address, {one.sha256 for one in ledger.deliveries}, self.settings, ledger.as_of)
+
+    def read_again(self, receipts: Sequence[Receipt]) -> list[ReceivedFile]:
+        return [ReceivedFile.of(receipt.name, self.store.delivery(receipt), self.settings) for receipt in receipts]
+
+    def read_drivers(self) -> pd.DataFrame | None:
+        settings = self.settings
+        try:
+            return read_drivers(settings.drivers, settings.decimal, settings.date_order) if settings.drivers else None
+        except DataError as error:
+            raise SettingsError(f"setting 'drivers': {error}") from None
+
+    def load_history(self) -> HistoryState:
+        ledger = self.store.ledger()
+        if ledger.current is None:
+            require_mounted(self.store, self.settings)
+        return HistoryState.load(self.store, ledger, ledger.current)
+
+    def check(
+        self, file: ReceivedFile, state: HistoryState, accept: str | None, elsewhere: Collection[str]
+    ) -> Verdict | DataError:
+        log.info("Checking %s.", file.name)
+        return state.check(file, self.settings, accept, elsewhere)
+
+    def merge(self, file: ReceivedFile, state: HistoryState, verdict: Verdict) -> HistoryState:
+        decided = {"file": self._keep(file), "accepted": verdict.accepted, "confirmed": tuple(verdict.confirmed)}
+        return state.merged(file.table, state.receipt(file, self.settings).replace(**decided), verdict, self.settings)
+
+    def refuse(self, file: ReceivedFile, problem: Verdict | DataError) -> RefusedFile:
+        refusal, page = report.refusal(problem, file.name, self.settings), None
+        if not self.dry_run:
+            reasons = problem.to_dict() if isinstance(problem, Verdict) else {"passed": False, "error": str(problem)}
+            receipt = Receipt(sha256=file.sha256, name=file.name, status="refused", file=self._keep(file))
+            page = self.store.refuse(receipt, refusal.html.encode(), reasons)
+        self.show({"verdict": refusal.markdown})
+        return RefusedFile(file.name, file.sha256, refusal.text, page)
+
+    def withdraw(self, what: str | Span) -> HistoryState:
+        """The current history without one delivery, given by its name or hash, or without the figures of a span."""
+        if isinstance(what, Span):
+            return without_figures(self.store, self.settings, what)
+        return without_delivery(self.store, self.settings, what)
+
+    def list_unchanged(self, state: HistoryState) -> bool:
+        """List deliveries that changed nothing, so that the inbox passes over them. False if a run came between."""
+        base = state.base.path if state.base else None
+        receipts = [receipt.replace(run=base) for receipt in state.receipts]
+        try:
+            self.store.amend(lambda ledger: ledger.require_current(base).with_receipts(receipts))
+        except OvertakenError:
+            return False
+        return True
+
+    def retrain(self, inputs: RunInputs) -> Model:
+        if inputs.settings.retrain:
+            log.info("Training on %s series, as of %s.", f"{inputs.history.series.nunique():,}", inputs.as_of)
+        return inputs.retrain()
+
+    def await_model(self, models: Iterator[Model], month: str) -> Model:
+        """Wait for a backfill's training, which runs ahead in other processes."""
+        return next(models)
+
+    def produce(
+        self, inputs: RunInputs, model: Model, runs: Sequence[Run | None], earlier: PreviousForecasts | None = None
+    ) -> Draft:
+        """From a model to a report, for a live, dry, backfilled or clustered run alike.
+
+        The counterfactuals of `runs` are reused. The track record scores `earlier`, or else the store's forecasts.
+        """
+        outlook = self.forecast(inputs, model)
+        return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
+
+    def forecast(self, inputs: RunInputs, model: Model) -> Outlook:
+        return forecasting.predict(inputs.panel, model, drivers=inputs.drivers)
+
+    def assess(self, inputs: RunInputs, outlook: Outlook, runs: Sequence[Run | None]) -> Assessment:
+        if inputs.kind == "live":
+            log.info("Estimating the impact of events.")
+        return events.assess(inputs.panel, inputs.settings, outlook, cached_counterfactuals(self.store, runs))
+
+    def write_report(
+        self,
+        inputs: RunInputs,
+        model: Model,
+        outlook: Outlook,
+        assessment: Assessment,
+        earlier: PreviousForecasts | None,
+    ) -> Draft:
+        return Draft.of(inputs, model, outlook, assessment, earlier or PreviousForecasts.of(self.store))
+
+    def commit(self, draft: Draft, base: Run | None) -> Run | None:
+        """Publish a run that was made while `base` was current. None if another run got there first."""
+        require_mounted(self.store, self.settings)
+        inputs = draft.inputs
+        try:
+            return self.store.publish(
+                draft.files,
+                draft.facts,
+                id=draft.id,
+                as_of=inputs.as_of,
+                kind=inputs.kind,
+                key=inputs.key,
+                base=base.path if base else None,
+                receipts=inputs.state.receipts,
+                withdrawn=inputs.state.withdrawn,
+            )
+        except OvertakenError:
+            return None
+
+    def save(self, draft: Draft, folder: str) -> str:
+        return str(save_report(draft.files, Path(folder)))
+
+    def mirror(self) -> None:
+        self.store.mirror()
+
+    def connect_cluster(self) -> AbstractContextManager[Cluster | None]:
+        """The cluster of the settings. This and the next two need Prefect, and do nothing without it."""
+        return nullcontext()
+
+    def show(self, pages: Mapping[str, str]) -> None:
+        """Put Markdown pages in the UI."""
+
+    def notify(self, text: str) -> bool:
+        """Tell the webhook, and return whether it took the message."""
+        return False
+
+    def _keep(self, file: ReceivedFile) -> str | None:
+        return None if self.dry_run or (data := file.data) is None else self.store.keep(file.name, data)

@@ -1,0 +1,74 @@
+"""Taking back one delivery, or some figures, while all that came afterwards stays."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from footfall.errors import DataError, SettingsError
+from footfall.history import names_in, require
+from footfall.intake.aligning import unfinished
+from footfall.intake.merging import remove
+from footfall.intake.verdict import Verdict
+from footfall.reading import parse
+from footfall.run.state import HistoryState, fingerprint
+from footfall.settings import Settings
+from footfall.settings.forecasting import Span
+from footfall.settings.reading import Reading
+from footfall.store import Ledger, Receipt, Store, as_json, digest, new_id
+
+
+def without_figures(store: Store, settings: Settings, span: Span) -> HistoryState:
+    """The current history without a span's figures. The withdrawal is listed like a delivery, and so can be undone."""
+    ledger = store.ledger()
+    before = HistoryState.load(store, ledger, ledger.find()).renamed(settings)
+    require(span.series, names_in(before.history).tolist(), "--series")
+    state = _removed(before, span, settings)
+    if fingerprint(state.history) == fingerprint(before.history):
+        raise SettingsError(f"The history has no such figure in {span.start}. Give the month as the report has it.")
+    name, data = f"withdrawal of {', '.join([*span.series, span.start])}", as_json([new_id(), span.model_dump()])
+    file = store.keep("withdrawal.json", data)
+    receipt = Receipt(sha256=digest(data), name=name, status="merged", file=file, removes=span.model_dump())
+    return _nonempty(replace(state, receipts=(receipt,)))
+
+
+def without_delivery(store: Store, settings: Settings, wanted: str) -> HistoryState:
+    """The history as it would be had one delivery never come: the later ones, merged again onto the run before it."""
+    ledger = store.ledger()
+    current, wrong = ledger.find(), ledger.find_delivery(wanted).sha256
+    # A run from after an earlier withdrawn delivery may still hold that one's figures, so the earliest is gone back to.
+    first = next(one for one in ledger.deliveries if one.withdrawn_by or (one.sha256, one.status) == (wrong, "merged"))
+    base = store.manifest(ledger.find(first.run))["base"]
+    state = HistoryState.load(store, ledger, ledger.find(base) if base else None)
+    for receipt in ledger.deliveries[[one.run for one in ledger.deliveries].index(first.run) :]:
+        if receipt.status == "merged" and receipt.sha256 != wrong:
+            state = _replayed(state, receipt, store, ledger, settings)
+        elif receipt.status == "merged" or receipt.withdrawn_by:
+            state = state.relabelled(receipt.stored_names)  # later deliveries go by the names that it gave
+    kept = tuple(receipt for receipt in ledger.merged if receipt.sha256 != wrong)
+    return _nonempty(replace(state.renamed(settings), base=current, earlier=kept, receipts=(), withdrawn=(wrong,)))
+
+
+def _replayed(state: HistoryState, receipt: Receipt, store: Store, ledger: Ledger, settings: Settings) -> HistoryState:
+    """With a delivery read and merged as it was when it came. It is not judged again."""
+    if receipt.removes:
+        return state if state.history is None else _removed(state, Span(**receipt.removes), settings)
+    chosen = store.manifest(ledger.find(receipt.run))["settings"] if receipt.reading is None else receipt.reading
+    reading = Reading(**{name: chosen[name] for name in chosen.keys() & Reading.model_fields})
+    try:
+        table = parse(store.delivery(receipt), receipt.name, reading).table
+    except DataError as error:
+        raise DataError(f"Nothing was withdrawn, as a later delivery can no longer be read. {error}") from None
+    table = table[~unfinished(table, datetime.fromisoformat(receipt.received))]
+    return state.merged(table, receipt, Verdict(), settings) if len(table) else state
+
+
+def _removed(state: HistoryState, span: Span, settings: Settings) -> HistoryState:
+    state, series = state.renamed(settings), tuple(map(settings.current_name, span.series))
+    history, archive = remove(state.history, state.archive, span.model_copy(update={"series": series}))
+    return replace(state, history=history, archive=archive)
+
+
+def _nonempty(state: HistoryState) -> HistoryState:
+    """Without the findings and revisions of the latest deliveries, which may speak of what is now gone."""
+    if state.history is None or state.history.empty:
+        raise SettingsError("That would leave no figures. Deliver the right ones first, or start a new store.")
+    return replace(state, revisions=None, verdicts=())
