@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import footfall
-from footfall.events.comparison import VERDICTS, compare
+from footfall.events.effects import VERDICTS, compare
 
 impact = partial(footfall.impact, retrain=False)
 COUNTERFACTUAL = ["series", "month", "expected", "lo80", "hi80", "lo95", "hi95"]

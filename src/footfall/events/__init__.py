@@ -1,6 +1,6 @@
 """What an event cost, or brought."""
 
 from footfall.events.assessment import assess, impact, measure, require_names
-from footfall.events.results import Assessment, Impact
+from footfall.events.impacts import Assessment, Impact
 
 __all__ = ["Assessment", "Impact", "assess", "impact", "measure", "require_names"]

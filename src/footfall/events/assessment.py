@@ -16,8 +16,8 @@ from footfall.events.capacity import overload
 from footfall.events.controls import without_own_falls
 from footfall.events.detection import disruptions, waves, worth_costing
 from footfall.events.estimate import estimate
+from footfall.events.impacts import Assessment, Impact
 from footfall.events.overtaking import Onset, uncosted
-from footfall.events.results import Assessment, Impact
 from footfall.events.study import LEAST_HISTORY, SHORTEST, EventStudy, countable
 from footfall.forecasting import Outlook
 from footfall.history import names_in, require, tidy

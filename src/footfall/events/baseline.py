@@ -9,13 +9,14 @@ import pandas as pd
 from footfall.events.detection import disruptions
 from footfall.history import within
 from footfall.history.months import YEAR, Flags, Floats, lagged, shifted
-from footfall.history.outliers import LOW, directions
+from footfall.history.outliers import directions
 from footfall.history.panel import Panel
 from footfall.history.status import Status
 from footfall.settings.forecasting import Forecasting
 
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
 FRESH = 3  # months: a fall no older than this at the event's start is a dip, or the event's own beginning
+SURPRISES = 2  # times a series' usual surprise, that a dip must reach. Less than for a doubt, as little is lost by it
 BACK = 0.85  # of the year before a disruption: the level at which it has ended
 
 
@@ -56,7 +57,7 @@ def _ended_disruptions(values: Floats, months: pd.DatetimeIndex) -> Flags:
 def _fresh_dips(values: Floats) -> Flags:
     """The low months after a sudden fall that came just before the event."""
     latest, dips = values[:, -5 * YEAR :], np.zeros(values.shape, bool)
-    _, sudden, _ = directions(latest, ~np.isnan(latest), far=LOW)
+    _, unusual, low = directions(latest, ~np.isnan(latest), far=0, widening=SURPRISES)[..., -FRESH:]
     recovered = latest >= BACK * lagged(latest, YEAR)
-    dips[:, -FRESH:] = np.logical_or.accumulate(sudden[:, -FRESH:] < 0, 1) & ~recovered[:, -FRESH:]
+    dips[:, -FRESH:] = np.logical_or.accumulate((unusual < 0) & (low < 0), 1) & ~recovered[:, -FRESH:]
     return dips

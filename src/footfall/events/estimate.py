@@ -9,13 +9,13 @@ import pandas as pd
 
 from footfall.events import robustness
 from footfall.events.cache import CounterfactualCache
-from footfall.events.comparison import NEAR_ZERO
 from footfall.events.counterfactual import Counterfactual
+from footfall.events.effects import NEAR_ZERO
 from footfall.events.grids import alike, share
+from footfall.events.impacts import Impact
 from footfall.events.money import priced
 from footfall.events.overtaking import Onset, overtaken_at
 from footfall.events.recovery import HOLDS, marks, progress, recovered
-from footfall.events.results import Impact
 from footfall.events.study import LONGEST, Contrast, EventStudy
 from footfall.events.tables import Tables
 from footfall.forecasting import Outlook

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from footfall.events.comparison import TAIL
+from footfall.events.effects import TAIL
 from footfall.events.grids import amounts
 from footfall.events.tables import Tables
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from footfall.events.comparison import NEAR_ZERO
 from footfall.events.counterfactual import Counterfactual
+from footfall.events.effects import NEAR_ZERO
 from footfall.events.grids import alike, block, share
 from footfall.events.study import LONGEST, EventStudy
 from footfall.forecasting import Outlook

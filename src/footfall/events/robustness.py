@@ -10,9 +10,9 @@ import pandas as pd
 from footfall import forecasting
 from footfall.distribution.prediction import Model
 from footfall.events.cache import CounterfactualCache
-from footfall.events.comparison import percent
 from footfall.events.counterfactual import Counterfactual, control_index, scaled
 from footfall.events.detection import disruptions
+from footfall.events.effects import percent
 from footfall.events.grids import alike, block
 from footfall.events.study import LONGEST, EventStudy
 from footfall.events.tables import Tables

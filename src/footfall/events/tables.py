@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from footfall.distribution.quantiles import BATCH, SAMPLES, add_into
-from footfall.events.comparison import VERDICTS, compare
 from footfall.events.counterfactual import Counterfactual
+from footfall.events.effects import VERDICTS, compare
 from footfall.events.study import Contrast, EventStudy
 from footfall.history.months import Flags, Floats, Indices
 

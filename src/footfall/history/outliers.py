@@ -26,7 +26,7 @@ def lone_outliers(figures: Floats, counted: Flags) -> Flags:
     return found
 
 
-def directions(figures: Floats, counted: Flags, far: float = FAR) -> np.ndarray:
+def directions(figures: Floats, counted: Flags, far: float = FAR, widening: float = WIDENING) -> np.ndarray:
     """Three grids of -1 for down, 1 for up, or 0: far from the months around, far from the past, and off the past."""
     count = counted.sum(1, keepdims=True)
     mean = figures.sum(1, where=counted, keepdims=True) / count.clip(1)
@@ -37,7 +37,7 @@ def directions(figures: Floats, counted: Flags, far: float = FAR) -> np.ndarray:
     usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
     carried, year_ago = lagged(size) + usual, lagged(size, YEAR)
     surprise = np.abs(size - carried).clip(max=1)
-    limit = far + WIDENING * np.nansum(surprise, 1, keepdims=True) / count.clip(1)
+    limit = far + widening * np.nansum(surprise, 1, keepdims=True) / count.clip(1)
 
     def outside(readings: list[np.ndarray], by: np.ndarray) -> np.ndarray:
         above, below = size > np.fmax.reduce(readings) + by, size < np.fmin.reduce(readings) - by

@@ -39,7 +39,7 @@ def expected(contents: Contents) -> Point:
             _outturn(contents, row, _against(contents, row)),
             membership.like_for_like(contents, "forecast.alike", now, before),
         ]
-    sentences.append(words("forecast.one_of", count=len(coming)) * (not lead.whole))
+    sentences.append(words("forecast.one_of", count=len(coming)) if not lead.whole else "")
     return Point(words("forecast.label") + lead.heading, figure, words.sentences(*sentences), "forecast")
 
 
@@ -70,7 +70,7 @@ def revised(contents: Contents) -> Point | None:
     if lead.name in contents.settings.groups:
         whole = [rows_of(table, lead.name) for table in (contents.forecast, previous)]
         stated = [rows.forecast[rows.month.isin(both.month)].sum() for rows in whole]
-        sentence = words.sentences(sentence, words("change.regrouped") * (not np.allclose(stated, sums.iloc[0])))
+        sentence = words.sentences(sentence, words("change.regrouped") if not np.allclose(stated, sums.iloc[0]) else "")
     figure = words.percent(100 * (ratio - 1), signed=True) if abs(ratio - 1) >= 0.005 else words("change.none")
     return Point(words("change.label"), words.against(ratio, 1) if ratio >= 2 else figure, sentence)
 
@@ -144,7 +144,7 @@ def by_month(contents: Contents) -> Table:
         words("column.previous"): scale.estimates(rows.then, doubts),
     }
     title = words("forecast.by_month") + contents.lead.heading
-    return Table.of(title, scale.unit, columns, note=words("forecast.ranges") * total, total=total)
+    return Table.of(title, scale.unit, columns, note=words("forecast.ranges") if total else "", total=total)
 
 
 def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
@@ -234,16 +234,10 @@ def _current_year(contents: Contents) -> str:
 
 
 def _breadth(contents: Contents) -> str:
-    words, coming = (
-        contents.words,
-        next_year(contents)
-        .drop([*contents.totals, *contents.hierarchy.remainders], errors="ignore")
-        .dropna(subset="before"),
-    )
-    rise, fall = (coming.lo95 > coming.before).sum(), (coming.hi95 < coming.before).sum()
-    return words("forecast.breadth", count=len(coming), rise=words.some(rise), fall=words.some(fall)) * (
-        len(coming) > 2
-    )
+    words, sums = contents.words, [*contents.totals, *contents.hierarchy.remainders]
+    coming = next_year(contents).drop(sums, errors="ignore").dropna(subset="before")
+    rise, fall = words.some((coming.lo95 > coming.before).sum()), words.some((coming.hi95 < coming.before).sum())
+    return words("forecast.breadth", count=len(coming), rise=rise, fall=fall) if len(coming) > 2 else ""
 
 
 def _gallery(contents: Contents) -> Gallery:

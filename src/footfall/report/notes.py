@@ -7,7 +7,7 @@ from footfall.languages import catalogue
 from footfall.report import doubts
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
-from footfall.report.events import accounts
+from footfall.report.event_story import stories
 from footfall.report.wording import BLANK, Words
 from footfall.settings.forecasting import DEFAULT
 
@@ -56,12 +56,12 @@ def findings(
     }
     columns = places | {words("column.cause"): causes, words("column.remedy"): remedies}
     more = sum(verdict.unlisted.get(rule, 0) for rule in {finding.rule for finding in listed})
-    return [Table.of(title, "", columns, note=words("data.unlisted", count=more) * bool(more), words=len(columns))]
+    return [Table.of(title, "", columns, note=words("data.unlisted", count=more) if more else "", words=len(columns))]
 
 
 def costed_months(contents: Contents) -> set[str]:
     """A collapse in one of these need not be declared. A minor disruption at one site does not account for it."""
-    impacts = (account.impact for account in accounts(contents) if not account.minor)
+    impacts = (story.impact for story in stories(contents) if not story.minor)
     return {f"{month:%Y-%m}" for impact in impacts for month in impact.tables.contrast.months}
 
 
@@ -86,8 +86,8 @@ def data(contents: Contents) -> Section:
     scope = [
         words("data.scope", count=history.series.nunique(), first=first, last=last),
         *(words(f"data.{key}", names=words.names(list(names))) for key, names in lists.items() if len(names)),
-        words("data.closures") * bool(contents.settings.closures),
-        words("data.ignored") * bool(contents.settings.ignore),
+        words("data.closures") if contents.settings.closures else "",
+        words("data.ignored") if contents.settings.ignore else "",
     ]
     offer = words("data.withdraw") if outlook else ""
     return Section(
@@ -104,8 +104,8 @@ def method(contents: Contents) -> Section:
     return Section(
         words("method.title"),
         [
-            words.sentences(*model, words("method.ranges"), words("method.events") * bool(contents.impacts)),
-            words("method.recovery") * bool(contents.impacts),
+            words.sentences(*model, words("method.ranges"), words("method.events") if contents.impacts else ""),
+            words("method.recovery") if contents.impacts else "",
             words("method.rounding"),
         ],
     )

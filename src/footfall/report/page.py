@@ -5,10 +5,10 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from footfall.report import evidence, forecast, notes, overview, reasons
+from footfall.report import event_section, explanation, first_screen, forecast, notes
 from footfall.report.blocks import Block, Section
 from footfall.report.contents import Contents
-from footfall.report.events import accounts
+from footfall.report.event_story import stories
 from footfall.report.wording import Words
 
 TEMPLATES = Environment(
@@ -22,15 +22,15 @@ TEMPLATES.filters["kind"] = lambda block: type(block).__name__
 
 
 def report(contents: Contents) -> str:
-    sections = [*map(evidence.section, accounts(contents)), *evidence.uncosted(contents)]
+    sections = [*map(event_section.section, stories(contents)), *event_section.uncosted(contents)]
     if contents.outlook:
-        sections = [forecast.section(contents), *sections, reasons.parts(contents), reasons.track(contents)]
+        sections = [forecast.section(contents), *sections, explanation.parts(contents), explanation.track(contents)]
     return page(
         contents.words,
-        overview.title(contents),
-        overview.dateline(contents),
-        [overview.points(contents), overview.picture(contents)],
-        overview.notices(contents),
+        first_screen.title(contents),
+        first_screen.dateline(contents),
+        [first_screen.points(contents), first_screen.picture(contents)],
+        first_screen.notices(contents),
         [*sections, notes.data(contents), notes.method(contents)],
     )
 

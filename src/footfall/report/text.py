@@ -7,10 +7,10 @@ from collections.abc import Iterable
 import numpy as np
 from rich.cells import cell_len
 
-from footfall.report import evidence, forecast, notes, overview, reasons
+from footfall.report import event_section, explanation, first_screen, forecast, notes
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.contents import Contents
-from footfall.report.events import CLEAR, accounts
+from footfall.report.event_story import CLEAR, stories
 
 BRIEF = 10  # series in a table
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -19,9 +19,9 @@ MARKUP = re.compile(r"[\\`*_\[\]|#~$@]|:(?=//)|(?<=www)\.|^[-+=]")  # with what 
 
 def summary(contents: Contents) -> str:
     """The forecast, each event's cost with its interval, and last, where the eye lands, what the checks remarked."""
-    heading = Heading(f"{overview.title(contents)} · {overview.dateline(contents)}")
+    heading = Heading(f"{first_screen.title(contents)} · {first_screen.dateline(contents)}")
     return as_text(
-        [heading, *overview.notices(contents), *_forecast(contents), *_events(contents), *_remarks(contents)]
+        [heading, *first_screen.notices(contents), *_forecast(contents), *_events(contents), *_remarks(contents)]
     )
 
 
@@ -29,10 +29,10 @@ def markdown(contents: Contents) -> dict[str, str]:
     """Artifacts by key; only those that have something to say."""
     artifacts: dict[str, list[Block | Point]] = {
         "verdict": [*notes.deliveries(contents)],
-        "forecast": (contents.outlook and [*overview.notices(contents), *_forecast(contents)]) or [],
+        "forecast": (contents.outlook and [*first_screen.notices(contents), *_forecast(contents)]) or [],
         "training-loss": _training(contents),
         "impact": _events(contents),
-        "track-record": [*filter(None, [reasons.lately(contents)]), *reasons.scores(contents)],
+        "track-record": [*filter(None, [explanation.lately(contents)]), *explanation.scores(contents)],
     }
     return {key: as_markdown(blocks) for key, blocks in artifacts.items() if blocks}
 
@@ -60,16 +60,16 @@ def _forecast(contents: Contents) -> list[Block | Point]:
 
 def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
-    for account in accounts(contents):
-        if account.minor:  # nobody asked about it, so the page has the rest
-            blocks += [account.point()] if account.row.verdict in CLEAR else []
+    for story in stories(contents):
+        if story.minor:  # nobody asked about it, so the page has the rest
+            blocks += [story.point()] if story.row.verdict in CLEAR else []
             continue
-        plain = account.shortfall()
+        plain = story.shortfall()
         blocks += [
-            account.point(),
-            contents.words.sentences(plain.sentence if plain else "", evidence.cautions(account)),
+            story.point(),
+            contents.words.sentences(plain.sentence if plain else "", event_section.cautions(story)),
         ]
-        blocks.append(account.by_series(BRIEF) if len(account.impact.summary) > 1 else account.by_period("year"))
+        blocks.append(story.by_series(BRIEF) if len(story.impact.summary) > 1 else story.by_period("year"))
     return blocks
 
 

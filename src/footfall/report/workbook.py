@@ -11,9 +11,9 @@ from xlsxwriter.chart import Chart
 from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
-from footfall.report import overview
+from footfall.report import first_screen
 from footfall.report.contents import Contents, Subject, rows_of
-from footfall.report.events import accounts
+from footfall.report.event_story import stories
 from footfall.report.wording import Words
 
 MAX_SERIES = 500  # series; beyond that, the totals and the largest
@@ -39,7 +39,7 @@ def workbook(contents: Contents) -> bytes:
     everything = contents.ranked(contents.hierarchy.names)
     with Workbook(out, {"in_memory": True}) as book:
         # A fixed date: the same figures give the same bytes.
-        book.set_properties({"title": overview.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
+        book.set_properties({"title": first_screen.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
         cover = book.add_worksheet(words("sheet.cover"))
         subject, drawn = _chart_data(contents)
         sheets = {"chart": drawn}
@@ -83,7 +83,7 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
 
 def _chart_data(contents: Contents) -> tuple[Subject, pd.DataFrame]:
     """The charted series and its months: the last ten years, or back to the year before its main event."""
-    events = accounts(contents)
+    events = stories(contents)
     subject = events[0].subject if events and not contents.outlook else contents.lead
     columns, first = [contents.actual(subject.name).rename("actual")], contents.as_of - pd.DateOffset(months=119)
     if main := next(
@@ -141,11 +141,11 @@ def _number_format(column: pd.Series) -> str:
 
 def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, picture: Chart) -> None:
     lines: list[tuple[str, dict[str, object]]] = [
-        (overview.title(contents), {"bold": True}),
-        (overview.dateline(contents), {}),
+        (first_screen.title(contents), {"bold": True}),
+        (first_screen.dateline(contents), {}),
     ]
-    lines += [(notice, {"bg_color": "#FDF3DC"}) for notice in overview.notices(contents)]
-    for point in overview.points(contents):
+    lines += [(notice, {"bg_color": "#FDF3DC"}) for notice in first_screen.notices(contents)]
+    for point in first_screen.points(contents):
         lines += [("", {}), (point.label, {"bold": True}), (point.sentence, {})]
     lines += [("", {}), (remarks, {"italic": True})]
     sheet.hide_gridlines(2)

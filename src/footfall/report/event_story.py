@@ -21,7 +21,7 @@ FELT = 10  # per cent of the leading total, that a detected event must move to o
 
 
 @dataclass(frozen=True)
-class Account:
+class EventStory:
     """One event, in words, tables and charts. The wording follows the estimate's verdict and nothing else."""
 
     contents: Contents
@@ -97,7 +97,7 @@ class Account:
         """The effect, to stand alone. Where no total speaks for the series, with how many of them were hit."""
         words, point, verdicts = self.words, self.effect(), self.parts.verdict
         if self.subject.whole:
-            more = words("event.so_far") * (self.row.status == "ongoing" and self.row.verdict in CLEAR)
+            more = words("event.so_far") if self.row.status == "ongoing" and self.row.verdict in CLEAR else ""
         else:
             more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
             more = words.sentences(more, self._unsaid())
@@ -132,10 +132,9 @@ class Account:
         gap = words.amount(abs(row.against_pre_event))
         against = words.against(row.pre_event + row.against_pre_event, row.pre_event)
         side = "fewer" if row.against_pre_event < 0 else "more"
-        later = words("event.with_later") * bool(row.later_events)
-        partly = words("event.in_both") * (
-            not isclose(row.pre_event + row.against_pre_event, row.actual, rel_tol=1e-6, abs_tol=1e-9 * row.pre_event)
-        )
+        later = words("event.with_later") if row.later_events else ""
+        whole = isclose(row.pre_event + row.against_pre_event, row.actual, rel_tol=1e-6, abs_tol=1e-9 * row.pre_event)
+        partly = "" if whole else words("event.in_both")
         sentence = words.sentences(words(f"event.{side}", amount=gap, against=against), partly, later)
         return Point(words("event.plain"), words(f"event.figure_{side}", amount=gap), sentence)
 
@@ -269,7 +268,7 @@ class Account:
 
     def _new_mark(self, recoveries: pd.DataFrame) -> str:
         beyond = shifted(pd.Timestamp(self.impact.event.start), LONGEST)
-        return self.words("recovery.mark", month=self.words.month(beyond)) * bool((recoveries.month >= beyond).any())
+        return self.words("recovery.mark", month=self.words.month(beyond)) if (recoveries.month >= beyond).any() else ""
 
     def _recovered(self, state: str, month: pd.Timestamp) -> str:
         if pd.isna(state):
@@ -283,9 +282,7 @@ def _sized(row: pd.Series, column: str) -> tuple[float, float, float]:
     return (-value, -high, -low) if row.verdict == "loss" else (value, low, high)
 
 
-def accounts(contents: Contents) -> list[Account]:
+def stories(contents: Contents) -> list[EventStory]:
     """The events, the largest clear effect first."""
-    every = [Account(contents, impact) for impact in contents.impacts]
-    return sorted(
-        every, key=lambda account: (account.minor, account.row.verdict not in CLEAR, -abs(account.row.effect))
-    )
+    every = [EventStory(contents, impact) for impact in contents.impacts]
+    return sorted(every, key=lambda story: (story.minor, story.row.verdict not in CLEAR, -abs(story.row.effect)))

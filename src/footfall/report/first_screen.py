@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from footfall.report import doubts, forecast, membership, reasons
+from footfall.report import doubts, explanation, forecast, membership
 from footfall.report.blocks import Point
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
-from footfall.report.events import accounts
+from footfall.report.event_story import stories
 
 
 def title(contents: Contents) -> str:
@@ -25,7 +25,7 @@ def notices(contents: Contents) -> list[str]:
     skipped = contents.assessment.skipped if contents.assessment else ()
     parts = set(contents.hierarchy.members.get(contents.lead.name, [contents.lead.name]))
     found = [
-        words("page.reconstructed") * contents.reconstructed,
+        words("page.reconstructed") if contents.reconstructed else "",
         *(
             words("data.accepted", name=name, reason=verdict.accepted)
             for name, verdict in contents.verdicts
@@ -33,8 +33,8 @@ def notices(contents: Contents) -> list[str]:
         ),
         *doubts.notices(contents),
         *membership.notices(contents),
-        reasons.strayed(contents),
-        reasons.lately(contents) if contents.track and contents.track.worse else "",
+        explanation.strayed(contents),
+        explanation.lately(contents) if contents.track and contents.track.worse else "",
         words("page.short") if outlook and parts.intersection(outlook.names) <= set(outlook.short) else "",
         *(words("event.unmeasured", event=event.name) for event in skipped),
     ]
@@ -42,13 +42,13 @@ def notices(contents: Contents) -> list[str]:
 
 
 def points(contents: Contents) -> list[Point]:
-    words, events = contents.words, accounts(contents)
+    words, events = contents.words, stories(contents)
     main = next((event for event in events if not event.minor), None)
     cost = main.point() if main else None
     if cost and len(events) > 1:
         cost = replace(cost, sentence=words.sentences(cost.sentence, words("event.others", count=len(events) - 1)))
     if contents.outlook:
-        first = words("latest.first") * (contents.previous is None)
+        first = words("latest.first") if contents.previous is None else ""
         found = [
             forecast.expected(contents),
             forecast.revised(contents) or forecast.latest(contents, 1, first),
@@ -69,7 +69,7 @@ def _calm(contents: Contents) -> str:
 
 
 def picture(contents: Contents) -> Chart:
-    words, lead, events = contents.words, contents.lead, accounts(contents)
+    words, lead, events = contents.words, contents.lead, stories(contents)
     if not contents.outlook and events and events[0].row.verdict != "too long":
         return events[0].against_expected()
     # Four years; or back to the year before the main event, while that leaves the months readable.
@@ -86,5 +86,5 @@ def picture(contents: Contents) -> Chart:
     if contents.outlook:
         layers = forecast.fan(contents, actual, rows_of(contents.forecast, lead.name))
     layers = [*(layer for event in shown for layer in event.gap()), *layers]
-    notes = words("page.ranges") * bool(contents.outlook), words("page.not_added") * (not lead.whole)
+    notes = words("page.ranges") if contents.outlook else "", words("page.not_added") if not lead.whole else ""
     return chart(words, words("page.chart") + lead.heading, layers, words.sentences(*notes))

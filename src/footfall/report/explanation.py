@@ -86,7 +86,7 @@ def scores(contents: Contents) -> list[Table]:
             words("track.inside", level=name.removeprefix("inside")): list(map(words.percent, rows[name]))
             for name in rows.filter(like="inside")
         }
-        note = words.sentences(words("track.measure"), words("track.middle") * bool(contents.lead.heading))
+        note = words.sentences(words("track.measure"), words("track.middle") if contents.lead.heading else "")
         tables.append(Table.of(words(f"track.{kind}"), "", columns, note="" if tables else note))
     return tables
 
@@ -96,7 +96,7 @@ def track(contents: Contents) -> Section:
     if not contents.track or not tables:
         return Section(words("track.title"), [words("track.none")])
     rows = rows_of(contents.track.checked, contents.lead.name)
-    backfilled = words("track.apart") * bool((contents.track.scores.kind == "reconstructed").any())
+    backfilled = words("track.apart") if (contents.track.scores.kind == "reconstructed").any() else ""
     blocks: list[Block] = [words.sentences(lately(contents) or words("track.early"), backfilled)]
     return Section(words("track.title"), [*blocks, *([_vintages(contents, rows)] if len(rows) else []), *tables])
 

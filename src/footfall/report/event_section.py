@@ -4,32 +4,32 @@ import pandas as pd
 
 from footfall.report.blocks import Block, Heading, Section, Table
 from footfall.report.contents import Contents
-from footfall.report.events import CLEAR, Account
+from footfall.report.event_story import CLEAR, EventStory
 from footfall.report.wording import doubt_of
 
 
-def section(account: Account) -> Section:
-    words, row, contents, subject = account.words, account.row, account.contents, account.subject
+def section(story: EventStory) -> Section:
+    words, row, contents, subject = story.words, story.row, story.contents, story.subject
     status = "faded" if row.status == "recovered" and row.effect > 0 else row.status
     blocks: list[Block] = [
-        words("event.found") * account.impact.detected,
-        words("event.largest", name=subject.name) * (not subject.whole),
-        account.points() if contents.outlook else "",  # otherwise they open the report, as does the chart
-        words.sentences(_expected(account), account.money(), words(f"status.{status}", month=words.month(row.end))),
-        cautions(account),
+        words("event.found") if story.impact.detected else "",
+        words("event.largest", name=subject.name) if not subject.whole else "",
+        story.points() if contents.outlook else "",  # otherwise they open the report, as does the chart
+        words.sentences(_expected(story), story.money(), words(f"status.{status}", month=words.month(row.end))),
+        cautions(story),
     ]
-    said, in_full = row.verdict != "too long", not account.minor
+    said, in_full = row.verdict != "too long", not story.minor
     if said and contents.outlook:
-        blocks.append(account.against_expected())
+        blocks.append(story.against_expected())
     if said and in_full and row.months > 1:
-        blocks.append(account.running_total())
+        blocks.append(story.running_total())
     if in_full:
-        blocks.append(account.by_period("year" if row.months > 12 else "month"))
-    if len(account.impact.summary) > 1:
-        blocks += [account.breadth(), account.by_series(contents.listed, recovery=True)]
+        blocks.append(story.by_period("year" if row.months > 12 else "month"))
+    if len(story.impact.summary) > 1:
+        blocks += [story.breadth(), story.by_series(contents.listed, recovery=True)]
     if said and in_full:
-        blocks += [Heading(words("trust.title")), *_sensitivity(account), *_placebo(account)]
-    return Section(account.name, blocks)
+        blocks += [Heading(words("trust.title")), *_sensitivity(story), *_placebo(story)]
+    return Section(story.name, blocks)
 
 
 def uncosted(contents: Contents) -> list[Section]:
@@ -52,8 +52,8 @@ def uncosted(contents: Contents) -> list[Section]:
     return [Section(words("disruptions.title"), [words("disruptions.text"), table])]
 
 
-def _expected(account: Account) -> str:
-    words, row = account.words, account.row
+def _expected(story: EventStory) -> str:
+    words, row = story.words, story.row
     if row.verdict == "too long":
         return ""
     figures = words.estimate(row.expected, row.lo95, row.hi95)
@@ -65,22 +65,22 @@ def _expected(account: Account) -> str:
     return words.sentences(text, words(f"event.percent_{row.verdict}", low=low, high=high))
 
 
-def cautions(account: Account) -> str:
-    words, row, impact = account.words, account.row, account.impact
+def cautions(story: EventStory) -> str:
+    words, row, impact = story.words, story.row, story.impact
     left_out = impact.left_out[
-        impact.left_out.series.isin(account.contents.recent.dropna(how="all").index) | impact.left_out.month.notna()
+        impact.left_out.series.isin(story.contents.recent.dropna(how="all").index) | impact.left_out.month.notna()
     ]
-    left_out = left_out[~left_out.series.isin(list(account.contents.hierarchy.remainders))]
-    months = account.own(left_out).dropna(subset="month")
+    left_out = left_out[~left_out.series.isin(list(story.contents.hierarchy.remainders))]
+    months = story.own(left_out).dropna(subset="month")
     gapped = left_out.dropna(subset="month").drop(months.index)
-    estimated = account.impact.estimated.series.loc[lambda names: names.isin(account.members)].unique().tolist()
+    estimated = story.impact.estimated.series.loc[lambda names: names.isin(story.members)].unique().tolist()
     unmeasured = left_out[left_out.month.isna()]
     return words.sentences(
-        words("event.no_year_before") * (account.shortfall() is None),
-        _short(account) if row.short else "",
-        words("caution.later") * bool(row.later_events),
+        words("event.no_year_before") if story.shortfall() is None else "",
+        _short(story) if row.short else "",
+        words("caution.later") if row.later_events else "",
         words("caution.estimated", names=words.names(estimated)) if estimated else "",
-        words("caution.controls", names=words.names(impact.controls)) * bool(impact.controls),
+        words("caution.controls", names=words.names(impact.controls)) if impact.controls else "",
         *(
             words(f"caution.{reason}", names=words.names([words.month(month) for month in rows.month.unique()]))
             for reason, rows in months.groupby("reason")
@@ -96,17 +96,17 @@ def cautions(account: Account) -> str:
     )
 
 
-def _short(account: Account) -> str:
+def _short(story: EventStory) -> str:
     """One new site does not make a whole group's estimate rough."""
-    words, summary = account.words, account.impact.summary
-    rows = summary[summary.series.isin(account.members)]
+    words, summary = story.words, story.impact.summary
+    rows = summary[summary.series.isin(story.members)]
     if rows.short.all():
         return words("caution.short")
     return words("caution.short_for", names=words.names(rows.series[rows.short].tolist()))
 
 
-def _sensitivity(account: Account) -> list[Block]:
-    words, row, variants = account.words, account.row, account.own(account.impact.sensitivity)
+def _sensitivity(story: EventStory) -> list[Block]:
+    words, row, variants = story.words, story.row, story.own(story.impact.sensitivity)
     if variants.empty:
         return []
     effects = [row.effect, *variants.effect]
@@ -123,13 +123,13 @@ def _sensitivity(account: Account) -> list[Block]:
             count=len(variants),
             inside=words.number(inside),
         ),
-        Table.of(words("trust.sensitivity") + account.subject.heading, scale.unit, columns),
+        Table.of(words("trust.sensitivity") + story.subject.heading, scale.unit, columns),
     ]
 
 
-def _placebo(account: Account) -> list[Block]:
-    words, trials = account.words, account.impact.placebo
-    rows = account.own(trials)
+def _placebo(story: EventStory) -> list[Block]:
+    words, trials = story.words, story.impact.placebo
+    rows = story.own(trials)
     if trials.empty:
         return [words("trust.untested")]
 
@@ -140,10 +140,10 @@ def _placebo(account: Account) -> list[Block]:
         )
         return words(key, count=len(tried), error=error, alarms=alarms)
 
-    trials = trials[trials.series.isin(account.parts.series)]  # a total would count its parts' trials again
+    trials = trials[trials.series.isin(story.parts.series)]  # a total would count its parts' trials again
     everywhere = record("trust.everywhere", trials) if trials.series.nunique() > 1 else ""
     if rows.empty:
-        return [words.sentences(words("trust.passed_over", name=account.subject.name), everywhere)]
+        return [words.sentences(words("trust.passed_over", name=story.subject.name), everywhere)]
     scale, doubts = words.scale(rows.expected), doubt_of(rows.expected, rows.lo95, rows.hi95)
     columns = {
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
@@ -155,5 +155,5 @@ def _placebo(account: Account) -> list[Block]:
     }
     return [
         words.sentences(record("trust.tested", rows), everywhere),
-        Table.of(words("trust.placebo") + account.subject.heading, scale.unit, columns),
+        Table.of(words("trust.placebo") + story.subject.heading, scale.unit, columns),
     ]
