@@ -74,6 +74,7 @@ def test_one_driver_may_be_a_series_and_must_agree_about_time_zones(driven):
         Past.of(past.values.tz_localize("UTC"), past.known)
 
 
+@pytest.mark.slow
 def test_a_direct_network_learns_a_week_that_always_has_a_gap(hasty):
     days = pd.date_range("2024-01-01", periods=140)  # from a Monday
     visits = pd.Series(100.0 * days.day_of_week, days).where(days.day_of_week > 0)

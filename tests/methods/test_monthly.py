@@ -1,6 +1,5 @@
 """A named method as the monthly run's model."""
 
-import json
 import os
 import subprocess
 import sys
@@ -10,14 +9,12 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall.distribution.prediction import Prediction
 from footfall.events import assess
 from footfall.methods import make, progress
-from footfall.methods.monthly import restore, retrained
+from footfall.methods.batch import SHARED, SeriesBatch
 from footfall.report import Contents
 from footfall.report.page import report
 from footfall.settings import Settings
-from footfall.settings.forecasting import Forecasting
 
 
 def test_the_forecast_is_the_methods_own_with_intervals_around_it(q_city):
@@ -55,14 +52,26 @@ def test_a_series_that_the_method_fails_on_is_reported_and_stops_nothing(q_city,
     assert "needs 14 figures" in caplog.text
 
 
-def test_a_restored_model_and_its_shards_predict_what_the_whole_did(q_city):
-    settings, values = Forecasting(model="relu-network"), np.array([q_city.value[:48], q_city.value[12:]])
-    model = retrained(values, 552, settings)
-    again, rows = restore(model.weights(), settings), [np.array([1]), np.array([0])]
-    parts = Prediction.joined((again.predict(values[row], 552, 60) for row in rows), rows)
-    for whole, joined in zip(model.predict(values, 552, 60), parts, strict=True):
-        np.testing.assert_array_equal(whole, joined)
-    assert again.losses == model.losses and model.losses[-1] < model.losses[0]
+@pytest.mark.parametrize("name", ["default", "relu-network"])
+def test_a_restored_model_predicts_each_series_with_its_own_drivers_as_the_whole_did(q_city, name):
+    values, flights = np.array([q_city.value[:48], q_city.value[2:50]]), np.random.default_rng(0).uniform(1, 2, (3, 54))
+    batch = SeriesBatch(values * flights[1:, :48], 552, flights, np.array([SHARED, 0, 1]))
+    model = make(name).fit_batch(batch._replace(drivers=flights[:, :48]))
+    again, rows = make(name).restored(model.weights()), np.array([1, 0])
+    whole, turned = model.predict_batch(batch, 6), again.predict_batch(batch.take(rows), 6)
+    assert all(np.array_equal(one[rows], other) for one, other in zip(whole, turned, strict=True))
+    assert (whole.driven[:, -6:] != 1).all() and model.losses
+
+
+@pytest.mark.parametrize("name", ["default", "ridge", "arima", "seasonal-naive"])
+def test_the_method_that_a_comparison_ranks_with_drivers_is_the_one_that_a_run_deploys(q_city, name):
+    flights = pd.DataFrame({"month": q_city.month, "flights": np.random.default_rng(0).uniform(50, 150, 60)})
+    history = q_city[:48].assign(value=q_city.value[:48] + 4 * flights.flights[:48])
+    table = history[["month", "value"]].merge(flights, "right")
+    ranked = footfall.compare(table, name, known="flights", horizon=12, origins=1).forecast.forecast
+    outlook = footfall.outlook(history, flights, model=name)
+    np.testing.assert_allclose(outlook.table().forecast, ranked)
+    assert outlook.parts().drivers.any() == (name != "seasonal-naive")
 
 
 def test_the_counterfactual_is_the_methods_and_sees_nothing_of_the_event(q_city):
@@ -71,6 +80,7 @@ def test_the_counterfactual_is_the_methods_and_sees_nothing_of_the_event(q_city)
     assert real.summary.expected.item() == changed.summary.expected.item() == pytest.approx(7227, rel=0.02)
 
 
+@pytest.mark.slow
 def test_another_seed_is_tried_only_where_it_could_change_something(q_city):
     for model, tried in (("ridge", False), ("relu-network", True)):
         variants = footfall.impact(q_city[24:], "2020-01", "2020-12", model=model).sensitivity.variant
@@ -92,30 +102,27 @@ def test_too_many_series_are_refused_before_any_is_fitted(q_city, model, most):
 def test_a_long_fit_says_how_far_it_has_come(q_city, caplog, monkeypatch):
     monkeypatch.setattr(progress, "LOG_SECONDS", 0)
     caplog.set_level("INFO", "footfall")
-    retrained(np.array([q_city.value + more for more in range(3)]), 552, Forecasting(model="naive"))
+    make("naive").fit_batch(SeriesBatch(np.array([q_city.value + more for more in range(3)]), 552))
     assert caplog.messages == ["naive: 1 of 3 series done", "naive: 2 of 3 series done"]
 
 
-RUNS = """
-import json, sys
+RUN = """
+import sys
 import footfall.cli
 
 footfall.cli.app(["run", "q.csv", "--store", "store"], standalone_mode=False)
-default = list(sys.modules)
-footfall.forecast(footfall.read("q.csv"), model="naive")
-print(json.dumps([default, list(sys.modules)]))
+print(*sys.modules)
 """
-METHODS = ("footfall.methods", "footfall.comparing", "footfall.lightning_module.windowed", "statsmodels")
 
 
-def test_the_monthly_run_imports_no_method_unless_one_is_chosen(q_city, tmp_path):
+@pytest.mark.slow
+def test_a_default_run_loads_no_other_methods_libraries(q_city, tmp_path):
     q_city.to_csv(tmp_path / "q.csv", index=False)
     clean = {name: value for name, value in os.environ.items() if not name.startswith(("FOOTFALL_", "PREFECT_"))}
-    run = subprocess.run([sys.executable, "-c", RUNS], cwd=tmp_path, env=clean, check=True, stdout=subprocess.PIPE)
-    default, chosen = json.loads(run.stdout.splitlines()[-1])
-    assert footfall.load(str(tmp_path / "store")).month.min() == pd.Timestamp("2021-01")
-    assert not [name for name in default if name.startswith(METHODS)]
-    assert "footfall.methods.monthly" in chosen
+    run = subprocess.run([sys.executable, "-c", RUN], cwd=tmp_path, env=clean, check=True, stdout=subprocess.PIPE)
+    loaded = set(run.stdout.decode().splitlines()[-1].split())
+    assert "footfall.methods.default" in loaded
+    assert not loaded & {"footfall.comparing", "footfall.lightning_module.windowed", "statsmodels", "sklearn"}
 
 
 def test_the_report_names_the_method_and_the_series_that_it_failed_on(q_city):

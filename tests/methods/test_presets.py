@@ -35,6 +35,7 @@ def test_the_season_follows_from_the_frequency(freq, season):
     assert Past.of(series([1, 2], freq)).season == season
 
 
+@pytest.mark.slow
 def test_the_q_city_network_forecasts_2019_about_as_well_as_the_study_says(q_city):
     visitors = q_city.set_index("month").value
     errors = ahead("q-city-lstm", visitors[:36], 12) - visitors[36:48]
@@ -48,6 +49,7 @@ def test_the_one_step_cell_is_an_lstm_given_one_step():
     torch.testing.assert_close(cell(windows), lstm(windows.reshape(1, 5, 12))[0][0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["direct-lstm", "janet", "indrnn", "bilstm", "stacked-lstm"])
 def test_a_network_learns_a_cycle_and_carries_it_beyond_its_outputs(name):
     cycle = series(np.resize([10, 50, 90], 120), "h")
@@ -62,6 +64,7 @@ def test_back_propagation_adds_its_changes_up_and_stops_at_its_goal():
     assert fitted.losses[-1] <= 0.001 < min(fitted.losses[:-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["linear", "ridge", "relu-network", "arima", "q-city-lstm", "direct-lstm-multi"])
 def test_a_known_driver_moves_the_very_step_that_it_belongs_to(name, hasty):
     rain = series(np.r_[np.random.default_rng(0).integers(2, size=300), 1, 0, 0, 1], "D")

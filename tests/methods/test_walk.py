@@ -69,6 +69,7 @@ def test_the_default_model_is_given_all_the_series_at_once(q_city):
     np.testing.assert_allclose(np.ravel([one.bounds([0.9]) for one in walks.values()]), expected.hi80)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("count", "steps", "noise"), [(150, 16, "standard_normal"), (2, 900, "laplace")])
 def test_intervals_cover_as_often_as_they_say(count, steps, noise):
     rng, inside = np.random.default_rng(0), []

@@ -14,7 +14,6 @@ from footfall.comparing.result import Comparison, Lead
 from footfall.comparing.trials import run_trial
 from footfall.errors import DataError, FootfallError, SettingsError
 from footfall.methods import NAMES, Method, Past, make
-from footfall.methods.default import refusal
 from footfall.reading import Source
 from footfall.reading.any_frequency import read_pasts, read_table
 from footfall.reading.delivery import ReadLog, listed, quoted
@@ -68,7 +67,7 @@ def _quick(pasts: list[Past]) -> list[str]:
     names = ["naive", "seasonal-naive", "ridge"]
     if pasts[0].step.days < 1:
         names.insert(2, "weekly-naive")
-    if not all(map(refusal, pasts)):
+    if not all(map(make("default").refusal, pasts)):
         names.append("default")
     elif len(pasts) <= MAX_QUICK_NETWORKS:
         names.append("direct-lstm-multi" if pasts[0].known.size + pasts[0].observed.size else "direct-lstm")

@@ -1,4 +1,4 @@
-"""Every method, walked over every series from the same origins."""
+"""One method's backtest over every series, as arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def run_trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan,
 
 
 def _closed_steps(past: Past, plan: Plan) -> np.ndarray:
-    """Origins, and then the end, x steps: where there is nothing to forecast.
+    """(Origins, then the end of the data) x steps: True where there is nothing to forecast.
 
     That is each hour or weekday that never had a figure, and the future of a series that fell silent long ago.
     """

@@ -1,7 +1,7 @@
-"""What a run needs of a model, be it footfall's own or a method chosen by name."""
+"""What a method gives a run."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,8 @@ class Prediction(NamedTuple):
     season: np.ndarray  # in logs, for the months to come
     holidays: np.ndarray
     replaced: np.ndarray  # whether a named method failed on the series, and a baseline stood in
+    # The drivers' factor on each month read and to come, which the quantiles leave out. With no drivers, one column.
+    driven: np.ndarray = np.ones((1, 1))
 
     @classmethod
     def joined(cls, parts: Iterable[Self], rows: Sequence[np.ndarray]) -> Self:
@@ -40,23 +42,3 @@ class Prediction(NamedTuple):
         trend, holidays = self.level * np.expm1(smooth) - recovery, forecast * -np.expm1(-self.holidays)
         season = forecast - level - recovery - trend - holidays
         return {"level": level, "trend": trend, "season": season, "holidays": holidays, "recovery": recovery}
-
-
-class Model(Protocol):
-    """`values` are series x months, NaN where unknown, and `first` counts their first month from January 1970."""
-
-    @property
-    def losses(self) -> list[float]:
-        """Of each step of retraining."""
-
-    @property
-    def device(self) -> str:
-        """Where that was done."""
-
-    def weights(self) -> bytes:
-        """As safetensors, for `restore`."""
-
-    def shards(self, values: np.ndarray) -> list[np.ndarray]:
-        """Sets of rows. Predicting each alone gives just what predicting all at once does."""
-
-    def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction: ...

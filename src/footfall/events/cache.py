@@ -9,8 +9,8 @@ from importlib.metadata import version
 import pandas as pd
 
 from footfall import forecasting
-from footfall.distribution.prediction import Model
 from footfall.history.panel import Panel
+from footfall.methods import Method
 from footfall.settings.forecasting import Forecasting
 
 
@@ -19,7 +19,7 @@ class CounterfactualCache:
     earlier: Mapping[str, bytes] = field(default_factory=dict)
     used: dict[str, bytes] = field(default_factory=dict)
 
-    def model(self, past: Panel[Forecasting]) -> Model:
+    def model(self, past: Panel[Forecasting]) -> Method:
         """The model retrained on `past`."""
         if not past.settings.retrain:
             return forecasting.retrain(past)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from footfall import forecasting
-from footfall.distribution.prediction import Model
 from footfall.distribution.quantiles import Distribution
 from footfall.events.controls import index_of
 from footfall.events.grids import block
 from footfall.history.months import Flags, Floats, Indices, months_between
 from footfall.history.panel import Panel
+from footfall.methods import Method
 from footfall.settings.forecasting import Forecasting
 
 VERY_MANY = 20_000  # series
@@ -31,7 +31,7 @@ class Counterfactual:
     """Of the controls, by series and month: it scales the distribution. Empty without controls."""
 
     @classmethod
-    def of(cls, past: Panel[Forecasting], model: Model, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
+    def of(cls, past: Panel[Forecasting], model: Method, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
         seen = forecasting.predict(_divided(past, index), model, months_between(past.months[-1], months[-1]))
         # In a very large run this is the largest array, and is kept to the end. Comparisons allow for the rounding.
         precision = np.float32 if len(seen.hierarchy.leaves) > VERY_MANY else np.float64

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from footfall import forecasting
-from footfall.distribution.prediction import Model
 from footfall.events.cache import CounterfactualCache
 from footfall.events.counterfactual import Counterfactual, control_index, scaled
 from footfall.events.detection import disruptions
@@ -20,7 +19,8 @@ from footfall.history import within
 from footfall.history.months import YEAR, Floats, month_range, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
-from footfall.settings.forecasting import DEFAULT, Forecasting
+from footfall.methods import Method
+from footfall.settings.forecasting import Forecasting
 
 PLACEBOS, FURTHEST = 3, 8  # years to try, and how many back to look for quiet ones
 PLACEBO_HISTORY = 24  # months that a series needs before a placebo year
@@ -28,7 +28,7 @@ PLACEBO_COLUMNS = ["series", "start", "end", "actual", "expected", "lo95", "hi95
 
 
 def sensitivity(
-    study: EventStudy, cache: CounterfactualCache, model: Model, counterfactual: Counterfactual, ends: pd.Series
+    study: EventStudy, cache: CounterfactualCache, model: Method, counterfactual: Counterfactual, ends: pd.Series
 ) -> pd.DataFrame:
     """`ends` has the last month that was counted for each series."""
     parts, first, last = [], study.windows["first"].to_numpy(), ends[study.hit].to_numpy()
@@ -45,14 +45,14 @@ def sensitivity(
 
 
 def _variants(
-    study: EventStudy, cache: CounterfactualCache, model: Model, expected: Floats
+    study: EventStudy, cache: CounterfactualCache, model: Method, expected: Floats
 ) -> Iterator[tuple[str, str, int, Floats]]:
     """Kind, variant, by how many months its start is moved, and its expected values."""
     past = study.before(study.start)
     basis = past, model.weights()
 
     def forecast(
-        past: Panel[Forecasting], model: Model | None, lead: int = 0, controls: pd.DataFrame = study.controls
+        past: Panel[Forecasting], model: Method | None, lead: int = 0, controls: pd.DataFrame = study.controls
     ) -> Floats:
         months = month_range(shifted(study.start, -lead), lead + LONGEST)
         index = control_index(past, study.hit, controls, months)
@@ -71,9 +71,9 @@ def _variants(
             yield "start", variant, -lead, forecast(earlier, model, lead)
     # A forecast from a month later would have seen the event, so this one only leaves the first month out.
     yield "start", "1 month later", 1, expected
-    if _is_seeded(past.settings):
+    if model.random and (past.settings.retrain or not model.pretrained):
         yield "seed", "another seed", 0, forecast(_under(past, seed=past.settings.seed ^ 1), None)
-    if past.settings.retrain and past.settings.model == DEFAULT:
+    if past.settings.retrain and model.pretrained:
         yield "method", "not retrained", 0, forecast(_under(past, retrain=False), None)
     if len(study.controls):
         yield "method", "no controls", 0, forecast(past, model, controls=pd.DataFrame())
@@ -87,14 +87,6 @@ def _variants(
 
 def _under(past: Panel[Forecasting], **settings: object) -> Panel[Forecasting]:
     return replace(past, settings=past.settings.model_copy(update=settings))
-
-
-def _is_seeded(settings: Forecasting) -> bool:
-    if settings.model == DEFAULT:
-        return settings.retrain
-    from footfall.methods import make
-
-    return make(settings.model).random
 
 
 def placebo(study: EventStudy, cache: CounterfactualCache) -> pd.DataFrame:
@@ -133,7 +125,7 @@ def _quiet_years(study: EventStudy) -> dict[pd.Timestamp, list[str]]:
     return years
 
 
-def _placebo_year(study: EventStudy, model: Model, start: pd.Timestamp, names: list[str]) -> pd.DataFrame:
+def _placebo_year(study: EventStudy, model: Method, start: pd.Timestamp, names: list[str]) -> pd.DataFrame:
     months, past = month_range(start, 12), study.before(start)
     counterfactual = study.counterfactual(past, model, months)
     event = study.event.model_copy(update={"start": f"{start:%Y-%m}"})

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from footfall.distribution.prediction import Model
 from footfall.events.baseline import normal_past
 from footfall.events.counterfactual import Counterfactual, control_index
 from footfall.events.grids import alike, block, same_months
@@ -17,6 +16,7 @@ from footfall.history import DORMANT
 from footfall.history.months import YEAR, Flags, Floats, Indices, month_range, months_between, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.methods import Method
 from footfall.settings.events import Events
 from footfall.settings.forecasting import Event, Forecasting
 
@@ -81,7 +81,7 @@ class EventStudy:
     def before(self, start: pd.Timestamp) -> Panel[Forecasting]:
         return normal_past(self.panel, start, self.hit)
 
-    def counterfactual(self, past: Panel[Forecasting], model: Model, months: pd.DatetimeIndex) -> Counterfactual:
+    def counterfactual(self, past: Panel[Forecasting], model: Method, months: pd.DatetimeIndex) -> Counterfactual:
         return Counterfactual.of(past, model, months, control_index(past, self.hit, self.controls, months))
 
     def among(self, names: Sequence[str], counterfactual: Counterfactual) -> Self:

@@ -1,18 +1,18 @@
 """From a history to an outlook: retrain, predict, add up, and apply what the user knows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from footfall.distribution.prediction import Model, Prediction
+from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import Distribution
 from footfall.distribution.reconciliation import reconciled
 from footfall.errors import DataError
 from footfall.forecasting.context import Context
-from footfall.forecasting.drivers import effects
+from footfall.forecasting.drivers import with_drivers
 from footfall.forecasting.outlooks import Outlook
 from footfall.history import names_in, require, tidy, within
 from footfall.history.months import YEAR, month_range
@@ -20,7 +20,9 @@ from footfall.history.panel import RECENT, Panel
 from footfall.history.status import Status
 from footfall.history.table import require_monthly
 from footfall.lightning_module import WEIGHTS
-from footfall.settings.forecasting import DEFAULT, Forecasting
+from footfall.methods import Method, make
+from footfall.methods.batch import SeriesBatch
+from footfall.settings.forecasting import Forecasting
 
 __all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
 
@@ -70,10 +72,7 @@ def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settin
 
 def require_names(settings: Forecasting, names: Sequence[str]) -> None:
     """Stop at a setting that names no series, or no method that can run."""
-    if settings.model != DEFAULT:
-        from footfall.methods import make
-
-        make(settings.model).require()
+    make(settings.model).require()
     require(
         [part for parts in settings.groups.values() for part in parts if part not in settings.groups], names, "groups"
     )
@@ -87,52 +86,48 @@ def fingerprint() -> str:
     return sha256(WEIGHTS.read_bytes()).hexdigest()
 
 
-def restore(weights: bytes, settings: Forecasting | None = None) -> Model:
-    """A model from the bytes that its `weights()` gave."""
-    if settings and settings.model != DEFAULT:
-        from footfall.methods.monthly import restore as method
-
-        return method(weights, settings)
-    from footfall.lightning_module.model import Model as Own
-
-    return Own.load(weights)
+def restore(
+    weights: bytes, settings: Forecasting | None = None, losses: Sequence[float] = (), device: str = "cpu"
+) -> Method:
+    """The method that the settings name, from the bytes that its `weights()` gave."""
+    settings = settings or Forecasting()
+    return make(settings.model, settings.seed).restored(weights, losses, device)
 
 
-def retrain(panel: Panel[Forecasting], drivers: pd.DataFrame | None = None) -> Model:
-    """Always from the shipped weights, so that a run depends on its own data alone."""
-    context, settings = Context.of(panel), panel.settings
-    values = context.values / effects(context, drivers, 0)
-    if settings.model != DEFAULT:
-        from footfall.methods.monthly import retrained
-
-        return retrained(values, context.first, settings)
-    from footfall.lightning_module.model import Model as Own
-
-    model = Own.shipped()
-    return model.retrained(values, context.first, settings.seed, settings.accelerator) if settings.retrain else model
+def retrain(panel: Panel[Forecasting], drivers: pd.DataFrame | None = None) -> Method:
+    """The method that the settings name, fitted to the panel."""
+    method = make(panel.settings.model, panel.settings.seed)
+    return method.fit_batch(with_drivers(Context.of(panel), drivers, 0), panel.settings)
 
 
 def predict(
-    panel: Panel[Forecasting], model: Model, horizon: int | None = None, drivers: pd.DataFrame | None = None
+    panel: Panel[Forecasting],
+    model: Method,
+    horizon: int | None = None,
+    drivers: pd.DataFrame | None = None,
+    predict_batch: Callable[[SeriesBatch, int], Prediction] | None = None,
 ) -> Outlook:
-    """The months after the panel's last: a year at least, unless a horizon is given."""
+    """The months after the panel's last: a year at least, unless a horizon is given.
+
+    `predict_batch` stands in for the model's own, to have a cluster do the work.
+    """
     context, horizon = Context.of(panel), horizon or max(panel.settings.horizon, YEAR)
     if not context.names:
         raise DataError("Every month is ignored or closed, so there is nothing to forecast from. Shorten those spans.")
     window = month_range(panel.months[-RECENT], RECENT + horizon)
-    driven = effects(context, drivers, horizon)
-    past, driven = driven[:, :-horizon], driven[:, -len(window) :].copy()
 
-    def predicted(values: np.ndarray) -> tuple[Distribution, Prediction]:
-        made = model.predict(values, context.first, horizon)
-        distribution = Distribution.of(made.quantiles, made.persistence, made.errors, panel.settings.seed, values)
-        return distribution, made._replace(quantiles=values[:0])  # so that each step can let go of the one before
+    def predicted(batch: SeriesBatch) -> tuple[Distribution, Prediction]:
+        made = (predict_batch or model.predict_batch)(batch, horizon)
+        # The quantiles are dropped, so that each step can let go of the one before.
+        return model.distribution(made, batch), made._replace(quantiles=batch.values[:0])
 
-    distribution, made = predicted(context.values / past)
-    in_season, (summing, sums) = context.in_season(window), context.sums(past)
+    distribution, made = predicted(with_drivers(context, drivers, horizon))
+    driven = np.broadcast_to(made.driven, (len(context.names), len(context.months) + horizon))
+    in_season, (summing, sums) = context.in_season(window), context.sums(driven[:, :-horizon])
+    driven = driven[:, -len(window) :]
     distribution = distribution.scaled(in_season)
     if len(sums):
-        distribution = reconciled(distribution, summing, predicted(sums)[0])
+        distribution = reconciled(distribution, summing, predicted(SeriesBatch(sums, context.first))[0])
     closures = panel.hierarchy.resolved(panel.settings).closures
     undriven, is_open = distribution.centre[:, RECENT:], ~within(closures, context.names, window)
     known = np.pad(panel.known[context.rows, -RECENT:], ((0, 0), (0, horizon)), constant_values=np.nan)

@@ -12,9 +12,9 @@ from footfall.history.imputation import imputed
 from footfall.history.months import YEAR, Flags, Floats, Indices, after_last
 from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.methods.batch import LENGTH
 from footfall.settings.forecasting import Declared
 
-LENGTH = 14 * YEAR  # months that a model reads
 SLIGHT = 0.1  # of a total: with more of it estimated or newly opened, its own past is no guide to it
 
 

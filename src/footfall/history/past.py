@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
+from footfall.history.months import YEAR
 
 DAY = pd.Timedelta(days=1)
 
 
-def filled(values: np.ndarray) -> np.ndarray:
+def forward_fill(values: np.ndarray) -> np.ndarray:
     """Gaps take the value before them, down the first axis, so that none borrows from later. Leading gaps stay."""
     rows = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1))
     return np.take_along_axis(values, np.maximum.accumulate(np.where(np.isnan(values), 0, rows)), 0)
@@ -19,7 +20,7 @@ def filled(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Past:
-    """Make one with `Past.of`."""
+    """One evenly spaced series, of any frequency, with its drivers. Make one with `Past.of`."""
 
     values: pd.Series  # on a DatetimeIndex with a freq; NaN where missing
     known: pd.DataFrame  # drivers known ahead: the same times, and perhaps some to come
@@ -27,6 +28,13 @@ class Past:
 
     @classmethod
     def of(cls, values: pd.Series, known: pd.DataFrame | None = None, observed: pd.DataFrame | None = None) -> Self:
+        """Check a series and its drivers, and put them on the same times.
+
+        Args:
+            values: Figures on an evenly spaced DatetimeIndex, with NaN where one is missing.
+            known: Drivers that are known ahead, by time. They must reach the end of any forecast.
+            observed: Drivers that are known only once they have happened, by time.
+        """
         if not isinstance(values, pd.Series) or not isinstance(values.index, pd.DatetimeIndex) or values.empty:
             raise DataError("Give the past figures as a pandas Series with a DatetimeIndex.")
         freq = values.index.freq or pd.DatetimeIndex(values.index, freq="infer").freq
@@ -49,9 +57,23 @@ class Past:
             raise DataError("A figure or a driver is infinite. Correct it, or leave it blank.")
         return cls(*parts)
 
+    def seen(self, origins: pd.Timestamp | pd.DatetimeIndex) -> np.ndarray:
+        """How many steps are known at each origin, whose own figure is the last of them."""
+        return np.asarray(self.values.index.searchsorted(origins, side="right"))
+
+    def following(self, origins: pd.DatetimeIndex, horizon: int) -> np.ndarray:
+        """Origins x steps: the figures after each origin, with NaN where one is missing or past the end."""
+        values, seen = np.r_[self.values.to_numpy(), np.full(horizon, np.nan)], self.seen(origins)[:, None]
+        return np.where(seen > 0, values[seen + np.arange(horizon)], np.nan)
+
+    def reach(self, origin: pd.Timestamp, horizon: int) -> int:
+        """The steps to forecast from an origin. One before the last time stops there, as the drivers may."""
+        times = self.values.index
+        return min(len(times) - int(self.seen(origin)), horizon) or horizon if times[0] <= origin <= times[-1] else 0
+
     def until(self, origin: pd.Timestamp, horizon: int = 0) -> Self:
-        """What was known at that time, by one about to forecast so many steps."""
-        seen = self.values.index.searchsorted(origin, side="right")
+        """Cut at an origin. Only the known drivers run on, for `horizon` steps."""
+        seen = int(self.seen(origin))
         return type(self)(self.values.iloc[:seen], self.known.iloc[: seen + horizon], self.observed.iloc[:seen])
 
     def times(self, horizon: int) -> pd.DatetimeIndex:
@@ -68,15 +90,19 @@ class Past:
                 f"A known driver ends at {self.known.index[-1]}, before the forecast does. "
                 f"Give each one's values up to {self.times(horizon)[-1]}, or leave it out."
             )
-        return filled(given[: seen + horizon])
+        return forward_fill(given[: seen + horizon])
 
     def patched(self, season: int) -> np.ndarray:
         """The values, with each gap given the figure of a season before, or else the one before it."""
         values = self.values.to_numpy()
         if not np.isnan(values).any():
             return np.asarray(values)
-        cycles = np.r_[np.full(-len(values) % season, np.nan), values].reshape(-1, season)
-        return filled(filled(cycles).ravel()[-len(values) :])
+        return forward_fill(self.cycles(season).ravel()[-len(values) :])
+
+    def cycles(self, period: int) -> np.ndarray:
+        """The values in rows of one period, the last of which ends with them. A gap takes the figure above it."""
+        values = self.values.to_numpy()
+        return forward_fill(np.r_[np.full(-len(values) % period, np.nan), values].reshape(-1, period))
 
     @property
     def step(self) -> pd.Timedelta:
@@ -97,6 +123,10 @@ class Past:
         return max(self.season, round(7 * DAY / self.step))
 
     @property
+    def monthly(self) -> bool:
+        return self.season == YEAR and self.step > 7 * DAY
+
+    @property
     def signed(self) -> bool:
-        """Whether it has been below zero. If not, no forecast is."""
+        """Whether the series has been below zero. If not, no forecast is."""
         return bool((self.values.to_numpy() < 0).any())

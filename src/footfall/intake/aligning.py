@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, matching, require, shaped
 from footfall.reading.delivery import first_days
-from footfall.reading.names import JOIN, identity
+from footfall.reading.names import JOIN, name_key
 from footfall.settings.gate import Gate
 
 MAX_CELLS = 40_000_000  # series times months
@@ -218,7 +218,7 @@ def unfinished(delivered: pd.DataFrame, now: datetime | None = None) -> pd.Serie
 
 def labels(name: str) -> set[str]:
     """The parts of a name, however they are spelt and ordered."""
-    return set(map(identity, name.split(JOIN)))
+    return set(map(name_key, name.split(JOIN)))
 
 
 def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gate) -> dict[str, str]:
@@ -226,7 +226,7 @@ def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gat
     found = {name: name for name in delivered}
     unknown = [name for name in delivered if name not in known and name not in settings.rename.values()]
     if unknown and (free := sorted(known - found.keys())):
-        spellings = {identity(name): name for name in free}
+        spellings = {name_key(name): name for name in free}
         # "Adults", in a file that is all about the castle, is the stored "Castle / Adults".
         everywhere, fuller = labels(shared), defaultdict(list)
         for name in free:
@@ -234,5 +234,5 @@ def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gat
         for name in unknown:
             own = labels(name)
             fitting = [other for other in fuller[frozenset(own - everywhere)] if own <= labels(other)]
-            found[name] = spellings.get(identity(name), fitting[0] if len(fitting) == 1 else name)
+            found[name] = spellings.get(name_key(name), fitting[0] if len(fitting) == 1 else name)
     return found

@@ -6,7 +6,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from footfall.history import names_in
-from footfall.reading.names import JOIN, identity
+from footfall.reading.names import JOIN, name_key
 
 EVIDENCE = 6  # shared months that must differ before two files are taken for two sites; a correction has fewer
 UNEVEN = 0.02  # the least spread of two sites' monthly ratios. A figure in another unit has none
@@ -69,7 +69,7 @@ def name_by_site(
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+|\d+", re.sub(f"{_DATES}|{_UNSPACED}", " ", identity(text))))
+    return set(re.findall(r"[^\W\d_]+|\d+", re.sub(f"{_DATES}|{_UNSPACED}", " ", name_key(text))))
 
 
 def _other_figures(table: pd.DataFrame, history: pd.DataFrame) -> bool:

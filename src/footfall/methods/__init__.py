@@ -1,4 +1,4 @@
-"""The methods of the source studies and their baselines, behind one interface, at any regular frequency."""
+"""Every forecaster behind one interface: the default model, the source studies' methods and the baselines."""
 
 from footfall.history.past import Past
 from footfall.methods.backtest import Walk, walk

@@ -1,4 +1,4 @@
-"""The backtest: stand at each origin in turn, and hand the method only what was known there."""
+"""The rolling-origin backtest, which hands a method only what was known at each origin."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from footfall.distribution.quantiles import MIDDLE, at
+from footfall.distribution.quantiles import SCORES, at
 from footfall.errors import FootfallError, SettingsError
 from footfall.history.past import Past
-from footfall.methods.default import Default, refusal
+from footfall.methods.batch import SeriesBatch
 from footfall.methods.intervals import MAX_ORIGINS, bounds_around, half_widths, residuals
-from footfall.methods.method import Method
+from footfall.methods.method import Method, failure_reason
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,18 @@ class Walk:
     seconds: float = 0  # of processor time
     losses: list[float] = field(default_factory=list)  # of the first fit
     failure: str | None = None  # why there are no forecasts
-    quantiles: np.ndarray | None = None  # of the default model, which has its own
+    quantiles: np.ndarray | None = None  # of a method that has a distribution of its own
 
     @property
     def actuals(self) -> np.ndarray:
         """Origins x steps; NaN where missing or past the end."""
-        horizon = self.forecasts.shape[1]
-        values = np.r_[self.past.values.to_numpy(), np.full(horizon, np.nan)]
-        return np.where(self._seen[:, None] > 0, values[self._seen[:, None] + np.arange(horizon)], np.nan)
+        return self.past.following(self.origins, self.forecasts.shape[1])
 
     def bounds(self, probabilities: Sequence[float]) -> np.ndarray:
         """Origins x steps x probabilities. Each origin uses only errors known by then: NaN while those are too few."""
         if self.quantiles is not None:
             return at(self.quantiles, ndtri(probabilities))
-        seen, actuals = self._seen, self.actuals
+        seen, actuals = self.past.seen(self.origins), self.actuals
         due = seen[:, None] + np.arange(self.forecasts.shape[1])
         first_negative = np.r_[self.past.values.to_numpy() < 0, True].argmax()
         bounds = np.full((*self.forecasts.shape, len(probabilities)), np.nan)
@@ -54,10 +52,6 @@ class Walk:
             )
         return bounds
 
-    @property
-    def _seen(self) -> np.ndarray:
-        return np.asarray(self.past.values.index.searchsorted(self.origins, side="right"))
-
 
 def walk(
     method: Method,
@@ -66,72 +60,64 @@ def walk(
     horizon: int,
     refit: Sequence[pd.Timestamp] = (),
 ) -> Iterator[tuple[str, Walk]]:
-    """Each series with its walk. The method is fitted at the first origin, and again at those in `refit`.
+    """Backtest a method on some series. A failure is recorded, and stops no other series.
 
-    An origin at a series' last time forecasts past its end. A failure is recorded, and stops no other series.
+    Args:
+        method: An unfitted method. It is fitted at the first origin.
+        pasts: Each series by its name.
+        origins: The last time that each forecast sees, in order. A series' own last time forecasts past its end.
+        horizon: Steps to forecast from each.
+        refit: The origins at which it is fitted again.
+
+    Yields:
+        Each name with its `Walk`, which holds the forecasts, the actual figures and the intervals.
     """
-    times = pd.DatetimeIndex(origins)
+    times, refit = pd.DatetimeIndex(origins), list(pd.DatetimeIndex(refit))
     if times.empty or not times.is_monotonic_increasing or not times.is_unique:
         raise SettingsError("Give one origin or more, in order, each once.")
-    fresh = times.isin([times[0], *refit])
-    walks = {}
-    if isinstance(method, Default) and (monthly := {name: past for name, past in pasts.items() if not refusal(past)}):
-        walks = _together(method, monthly, times, horizon, fresh)
+    joint = {name: past for name, past in pasts.items() if method.pretrained and not method.refusal(past)}
+    walks = _together(method, joint, times, horizon, refit) if joint else {}
     for name, past in pasts.items():
-        yield name, walks.get(name) or _alone(method, past, times, horizon, fresh)
+        yield name, walks.get(name) or _alone(method, past, times, horizon, refit)
 
 
-def reason(error: Exception) -> str:
-    """A failure in one line. A method may be anyone's code, so it may raise anything."""
-    _heed_stop(error)
-    return str(error) if isinstance(error, FootfallError) else f"{type(error).__name__}: {error}".splitlines()[0]
+def joint_forecasts(fitted: Method, pasts: Sequence[Past], origin: pd.Timestamp, horizon: int) -> np.ndarray:
+    """Series x the months after the origin x (the forecast, then its quantiles). NaN for a series that is not going."""
+    batch, factors = SeriesBatch.of(pasts, origin, horizon)
+    made, forecasts = fitted.predict_batch(batch, horizon), np.repeat(factors[..., None], 1 + len(SCORES), 2)
+    own = np.dstack([fitted.distribution(made, batch).centre, made.quantiles])
+    forecasts[~np.isnan(factors[:, 0])] *= own[:, -horizon:] * made.driven[:, -horizon:, None]
+    return forecasts
 
 
-def _heed_stop(error: Exception) -> None:
-    """Training that was told to stop is no fault of a series, and ends the whole job."""
-    if isinstance(error.__cause__, SystemExit):
-        raise error
-
-
-def _reach(past: Past, origin: pd.Timestamp, horizon: int) -> int:
-    """Steps to forecast. Short of the end, they stop there, as the drivers may."""
-    times = past.values.index
-    left = len(times) - times.searchsorted(origin, side="right")
-    return int(min(left, horizon) or horizon) if times[0] <= origin <= times[-1] else 0
-
-
-def _alone(method: Method, past: Past, origins: pd.DatetimeIndex, horizon: int, fresh: np.ndarray) -> Walk:
-    start, forecasts, fits = time.process_time(), np.full((len(origins), horizon), np.nan), []
+def _alone(method: Method, past: Past, origins: pd.DatetimeIndex, horizon: int, refit: list[pd.Timestamp]) -> Walk:
+    start = time.process_time()
     try:
-        for row, origin in enumerate(origins):
-            if fresh[row]:
-                fits.append(method.fit(past.until(origin), horizon))
-            if steps := _reach(past, origin, horizon):
-                forecasts[row, :steps] = fits[-1].steps(past.until(origin, steps), steps)
+        forecasts, losses = method.rolling_forecasts(past, origins, horizon, refit)
     except Exception as error:
-        return Walk(past, origins, forecasts * np.nan, failure=reason(error))
-    return Walk(past, origins, forecasts, time.process_time() - start, fits[0].losses)
+        return Walk(past, origins, np.full((len(origins), horizon), np.nan), failure=failure_reason(error))
+    return Walk(past, origins, forecasts, time.process_time() - start, losses)
 
 
 def _together(
-    method: Default, pasts: Mapping[str, Past], origins: pd.DatetimeIndex, horizon: int, fresh: np.ndarray
+    method: Method, pasts: Mapping[str, Past], origins: pd.DatetimeIndex, horizon: int, refit: list[pd.Timestamp]
 ) -> dict[str, Walk]:
     """Empty if the series cannot be forecast together. Each is then tried alone, which shows whose fault it is."""
-    start, made, fits = time.process_time(), [], []
+    start, fits = time.process_time(), list[Method]()
+    made = np.full((len(pasts), len(origins), horizon, 1 + len(SCORES)), np.nan)
     try:
         for row, origin in enumerate(origins):
-            if fresh[row]:
-                fits.append(method.learn_together({name: past.until(origin) for name, past in pasts.items()}))
-            steps = max(_reach(past, origin, horizon) for past in pasts.values()) or 1
-            cut = {name: past.until(origin, steps) for name, past in pasts.items()}
-            quantiles = method.quantiles(fits[-1], cut, origin, steps)
-            made.append(np.pad(quantiles, ((0, 0), (0, horizon - steps), (0, 0)), constant_values=np.nan))
+            steps = max(past.reach(origin, horizon) for past in pasts.values()) or 1
+            cut = [past.until(origin, steps) for past in pasts.values()]
+            if not fits or origin in refit:
+                fits.append(method.fit_batch(SeriesBatch.of(cut, origin)[0]))
+            made[:, row, :steps] = joint_forecasts(fits[-1], cut, origin, steps)
     except FootfallError as error:
-        _heed_stop(error)
+        failure_reason(error)  # which raises it again if the job was told to stop
         return {}
-    seconds, losses = (time.process_time() - start) / len(pasts), fits[0]["losses"].tolist()
+    seconds = (time.process_time() - start) / len(pasts)
     return {
-        name: Walk(past, origins, own[..., MIDDLE], seconds, losses, quantiles=own)
-        for (name, past), own in zip(pasts.items(), np.stack(made, 1), strict=True)
+        name: Walk(past, origins, own[..., 0], seconds, fits[0].losses, quantiles=own[..., 1:])
+        for (name, past), own in zip(pasts.items(), made, strict=True)
         if not np.isnan(own).all()
     }

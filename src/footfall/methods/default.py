@@ -1,64 +1,82 @@
-"""The monthly run's own model as a method. It learns across series, so it also takes many at once."""
+"""The default model: one pretrained network for all series at once, on figures with the drivers' effects taken out."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtr
 
-from footfall import forecasting
-from footfall.distribution.quantiles import MIDDLE, SCORES
+from footfall.distribution.prediction import Prediction
+from footfall.distribution.quantiles import Distribution
 from footfall.errors import DataError
-from footfall.history import tidy
-from footfall.history.panel import Panel
+from footfall.history.months import Floats, Indices
 from footfall.history.past import Past
+from footfall.methods.backtest import joint_forecasts
+from footfall.methods.batch import SeriesBatch
+from footfall.methods.driver_effects import driver_effects
 from footfall.methods.method import Method, State
 from footfall.settings.forecasting import Forecasting
 
+if TYPE_CHECKING:
+    from footfall.lightning_module.model import Model
+
 
 class Default(Method):
-    random = True
+    random = pretrained = True
+    network: "Model"
+
+    def refusal(self, past: Past) -> str | None:
+        if not past.monthly:
+            return (
+                "The default model takes monthly figures only. Choose another method, or add the figures up by month."
+            )
+        return "The default model takes no figures below zero. Choose another method." if past.signed else None
 
     def learn(self, past: Past, horizon: int) -> State:
-        return self.learn_together({"": past})
+        fitted = self.fit_batch(SeriesBatch.of([past], past.values.index[-1])[0])
+        return {"weights": np.frombuffer(fitted.weights(), np.uint8), "losses": np.array(fitted.losses)}
 
     def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:
-        return self.quantiles(state, {"": past}, past.values.index[-1], horizon)[0, :, MIDDLE]
+        fitted = self.restored(state["weights"].tobytes())
+        return joint_forecasts(fitted, [past], past.values.index[-1], horizon)[0, :, 0]
 
-    def learn_together(self, pasts: Mapping[str, Past]) -> State:
-        history, drivers = _tables(pasts)
-        model = forecasting.retrain(Panel.of(history, self._settings), drivers)
-        return {"weights": np.frombuffer(model.weights(), np.uint8), "losses": np.array(model.losses)}
+    def fit_batch(self, batch: SeriesBatch, settings: Forecasting | None = None) -> Self:
+        """Always from the shipped weights, so that a run depends on its own data alone."""
+        from footfall.lightning_module.model import Model
 
-    def quantiles(self, state: State, pasts: Mapping[str, Past], origin: pd.Timestamp, horizon: int) -> np.ndarray:
-        """Series x the months after the origin x SCORES. NaN for a series that has ended or not begun."""
-        history, drivers = _tables(pasts)
-        panel = Panel.of(history, self._settings)
-        late = (origin.to_period("M") - panel.months[-1].to_period("M")).n
-        model = forecasting.restore(state["weights"].tobytes(), self._settings)
-        outlook = forecasting.predict(panel, model, late + horizon, drivers)
-        quantiles = np.full((len(pasts), horizon, len(SCORES)), np.nan)
-        quantiles[[int(row) for row in outlook.names]] = outlook.quantiles(ndtr(SCORES).tolist())[:, -horizon:]
-        return quantiles
+        network, settings = Model.shipped(), settings or Forecasting()
+        if settings.retrain:
+            network = network.retrained(_undriven(batch)[0], batch.first, self.seed, settings.accelerator)
+        return self._with(network, network.losses, network.device)
 
-    @property
-    def _settings(self) -> Forecasting:
-        return Forecasting.of(seed=self.seed)
+    def predict_batch(self, batch: SeriesBatch, horizon: int) -> Prediction:
+        values, driven = _undriven(batch)
+        return self.network.predict(values, batch.first, horizon)._replace(driven=driven)
+
+    def distribution(self, made: Prediction, batch: SeriesBatch) -> Distribution:
+        return Distribution.of(made.quantiles, made.persistence, made.errors, self.seed, batch.values)
+
+    def shards(self, batch: SeriesBatch) -> list[Indices]:
+        return self.network.shards(_undriven(batch)[0])
+
+    def weights(self) -> bytes:
+        return self.network.weights()
+
+    def restored(self, weights: bytes, losses: Sequence[float] = (), device: str = "cpu") -> Self:
+        from footfall.lightning_module.model import Model
+
+        try:
+            return self._with(Model.load(weights), losses, device)
+        except RuntimeError:
+            raise DataError("These weights are of another release's default model. Fit it again.") from None
+
+    def _with(self, network: "Model", losses: Sequence[float], device: str) -> Self:
+        fitted = copy(self)
+        fitted.network, fitted.state, fitted.device = network, {"losses": np.array(losses)}, device
+        return fitted
 
 
-def refusal(past: Past) -> str | None:
-    """Why the model cannot take this series."""
-    if past.season != 12 or past.step.days < 28:
-        return "The default model takes monthly figures only. Choose another method, or add the figures up by month."
-    return "The default model takes no figures below zero. Choose another method." if past.signed else None
-
-
-def _tables(pasts: Mapping[str, Past]) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """A history and its drivers, with each series named by its place."""
-    for past in pasts.values():
-        if reason := refusal(past):
-            raise DataError(reason)
-    named, keys = {str(row): past for row, past in enumerate(pasts.values())}, ["series", "month"]
-    history = pd.concat({name: past.values for name, past in named.items()}, names=keys).rename("value").reset_index()
-    known = {name: past.known.add_prefix("driver ") for name, past in named.items() if past.known.size}
-    return tidy(history), pd.concat(known, names=keys).reset_index() if known else None
+def _undriven(batch: SeriesBatch) -> tuple[Floats, Floats]:
+    """The values without the drivers' effects, and those effects."""
+    driven = driver_effects(batch)
+    return batch.values / driven[:, : batch.values.shape[1]], driven

@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
+
+from footfall.distribution.prediction import Prediction
+from footfall.distribution.quantiles import MIDDLE, SCORES
+from footfall.history.months import YEAR
+from footfall.history.panel import RECENT
+from footfall.history.past import Past
 
 MIN_RESIDUALS = 3  # errors at a step, for it to have a width of its own
 MIN_EMPIRICAL = 100  # independent errors, from which their own shape is trusted
 MAX_ORIGINS = 500  # origins whose errors count
+ERROR_MONTHS = 60  # from which series' correlation is taken, as in the default model
+UNTESTED_SPREAD = 0.5  # in logs, of a series too short for any backtest
 
 
 def residuals(forecasts: np.ndarray, actuals: np.ndarray, signed: bool) -> np.ndarray:
@@ -45,3 +53,42 @@ def bounds_around(forecast: np.ndarray, half_widths: np.ndarray, signed: bool) -
     root = np.sqrt(forecast)[:, None]
     # The square of root + width, multiplied out so that a width of zero gives the forecast to the last digit.
     return np.where(root + half_widths <= 0, 0, forecast[:, None] + half_widths * (2 * root + half_widths)).clip(0)
+
+
+def as_prediction(past: Past, forecast: np.ndarray, errors: np.ndarray, late: int, horizon: int) -> Prediction:
+    """One monthly series as a run needs it, from a forecast of a year or more and the backtest's `residuals`.
+
+    The forecast starts after the last figure, which is `late` months old.
+    """
+    patched = np.nan_to_num(past.patched(YEAR))
+    centre = np.r_[np.zeros(RECENT), patched, forecast[: late + horizon]][-RECENT - horizon :]
+    ahead = (np.arange(-RECENT, horizon) + late).clip(0)
+    if len(errors):
+        quantiles = bounds_around(centre, half_widths(errors, ndtr(SCORES), late + horizon)[ahead], signed=False)
+    else:
+        quantiles = centre[:, None] * np.exp(UNTESTED_SPREAD * SCORES)
+    quantiles[:, MIDDLE] = centre
+    scores = errors / np.sqrt(_column_means(errors**2) + 1e-300)
+    year = forecast[late : late + YEAR] + 0.01 * forecast.mean() + 1e-300
+    return Prediction(
+        quantiles[None],
+        persistence=np.full((1, len(centre)), _persistence(scores)),
+        errors=np.r_[np.zeros(ERROR_MONTHS), np.nan_to_num(scores[:, 0]), np.zeros(late)][None, -ERROR_MONTHS:],
+        level=patched[None, -YEAR:].mean(1, keepdims=True),
+        shock=np.zeros((1, 1)),
+        season=np.resize(np.log(year / year.mean()), (1, horizon)),
+        holidays=np.zeros((1, horizon)),
+        replaced=np.zeros(1, bool),
+    )
+
+
+def _column_means(table: np.ndarray) -> np.ndarray:
+    """Of the known values; 0 for a column that has none."""
+    return np.asarray(np.nansum(table, 0) / (~np.isnan(table)).sum(0).clip(1))
+
+
+def _persistence(scores: np.ndarray) -> float:
+    """The share of an error that lasts, from how alike one forecast's errors were. With few, it is taken as a half."""
+    counts = (~np.isnan(scores)).sum(1)
+    alike = (np.nansum(scores, 1) ** 2 - np.nansum(scores**2, 1)).sum() / max((counts * (counts - 1)).sum(), 1)
+    return float(np.clip((alike * len(scores) + 0.5 * YEAR) / (len(scores) + YEAR), 0, 1))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from footfall.history.past import Past, filled
-from footfall.lightning_module.recipe import Recipe
+from footfall.history.past import Past, forward_fill
+from footfall.lightning_module.windowed_config import WindowedConfig
 from footfall.methods.method import Method, State, require_enough
 from footfall.methods.scaling import fit_scaler, scaled, unscaled
 
@@ -18,7 +18,7 @@ MAX_OUTPUTS = 200  # steps that a direct network gives at once
 
 
 @dataclass
-class Neural(Recipe, Method):
+class Neural(WindowedConfig, Method):
     _built: tuple[State, "Windowed"] | None = field(default=None, init=False, repr=False, compare=False)
 
     random = True
@@ -55,7 +55,7 @@ class Neural(Recipe, Method):
             rows = start + np.arange(window + outputs)
             table[rows[window:], 0] = predict_window(self._built[1], self._windows(past, table, rows, window))
         values = unscaled(state, table[window : window + horizon, 0])
-        return np.asarray(filled(past.values.to_numpy())[-1] + values.cumsum() if self.differenced else values)
+        return np.asarray(forward_fill(past.values.to_numpy())[-1] + values.cumsum() if self.differenced else values)
 
     def _table(self, past: Past, horizon: int) -> np.ndarray:
         """Times x the series, its observed drivers, its known ones. The first two are held after the last time."""
@@ -64,7 +64,7 @@ class Neural(Recipe, Method):
             table = np.diff(table, axis=0, prepend=np.nan)
         if not self.drivers:
             return np.pad(table, ((0, horizon), (0, 0)), "edge")
-        table = np.c_[table, filled(past.observed.to_numpy(float))]
+        table = np.c_[table, forward_fill(past.observed.to_numpy(float))]
         return np.hstack([np.pad(table, ((0, horizon), (0, 0)), "edge"), past.ahead(horizon)])
 
     def _windows(self, past: Past, table: np.ndarray, rows: np.ndarray, window: int) -> np.ndarray:

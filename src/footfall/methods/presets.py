@@ -6,8 +6,7 @@ from dataclasses import replace
 from footfall.errors import SettingsError
 from footfall.methods.arima import Arima
 from footfall.methods.default import Default
-from footfall.methods.method import Method
-from footfall.methods.naive import Naive
+from footfall.methods.method import Method, Naive
 from footfall.methods.neural import Neural
 from footfall.methods.regression import Regression
 

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from footfall.history.months import YEAR
 from footfall.history.past import DAY, Past
-from footfall.methods.method import Method, State
+from footfall.methods.method import MAX_SERIES_QUICK, MAX_SERIES_SLOW, Method, State
 from footfall.methods.scaling import fit_scaler, scaled, unscaled
 
 TRAINING_ROWS = 300_000  # rows that the network is shown, over all epochs
-CALENDAR_OFFSETS = (12, 19)  # the first number of the weekdays, and of the times of day
+CALENDAR_OFFSETS = (YEAR, YEAR + 7)  # the first number of the weekdays, and of the times of day
 
 
 def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
@@ -33,6 +34,7 @@ class Regression(Method):
 
     def __post_init__(self) -> None:
         self.random = self.kind == "relu"
+        self.max_series = MAX_SERIES_SLOW if self.random else MAX_SERIES_QUICK
 
     def learn(self, past: Past, horizon: int) -> State:
         from sklearn.linear_model import LinearRegression, Ridge

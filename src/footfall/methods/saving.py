@@ -17,7 +17,7 @@ FORMAT, LABEL = 1, "footfall method"
 KINDS = {type(method).__name__: type(method) for method in PRESETS.values()}
 
 
-def arrays(method: Method) -> State:
+def _arrays(method: Method) -> State:
     if not isinstance(method, Method) or method.state is None:
         raise SettingsError("The method has not been fitted. Save what its fit() returns.")
     state = {str(name): np.array(array, order="C") for name, array in method.state.items()}
@@ -50,7 +50,7 @@ def save(method: Method, path: str | Path) -> None:
         path: The safetensors file to write.
     """
     try:
-        Path(path).write_bytes(safetensors.numpy.save(arrays(method)))
+        Path(path).write_bytes(safetensors.numpy.save(_arrays(method)))
     except OSError as error:
         raise FootfallError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 

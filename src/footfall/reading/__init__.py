@@ -3,7 +3,7 @@
 One idea serves every monthly layout: find the line of months and turn the sheet so that it runs down. A figure
 then takes its month from that line, and its year and its name from what is written beside it and above it.
 
-    bytes to cells:     text, workbooks -> grid, with numbers and dates
+    bytes to cells:     delimited, workbooks -> grid, with numbers and dates
     monthly figures:    embedded_months, axis, splitting -> layout -> labels, years, selection -> extraction -> sheets
     any other spacing:  times -> timestamped -> roles, spacing -> any_frequency
 """
@@ -22,12 +22,12 @@ import pandas as pd
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
 from footfall.history.totals import totals_in
+from footfall.reading.delimited import text_grid
 from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
 from footfall.reading.names import JOIN, repeated
 from footfall.reading.sheets import read_sheets
-from footfall.reading.text import text_grid
 from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
 from footfall.store import fetch, is_remote

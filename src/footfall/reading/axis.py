@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading import dates, words
+from footfall.history.months import YEAR
+from footfall.reading import dates, keywords
 from footfall.reading.delivery import NO_FIGURES, NoMonthsError, listed, quoted
 from footfall.reading.grid import Cells, Grid, Kind, span
-from footfall.reading.names import identity
+from footfall.reading.names import name_key
 from footfall.settings.reading import Reading
 
 MAX_CANDIDATES = 12  # lines that are looked at closely, each way
@@ -39,7 +40,7 @@ class MonthAxis:
     @cached_property
     def consecutive(self) -> int:
         """How many of its months directly follow another. A real time axis has many."""
-        months = np.unique(pd.unique((12 * self.year + self.month)[self.month > 0]))
+        months = np.unique(pd.unique((YEAR * self.year + self.month)[self.month > 0]))
         return int((np.diff(months) == 1).sum())
 
     def part(self, rows: slice, shift: int = 0) -> "MonthAxis":
@@ -83,9 +84,11 @@ def _month_formats(cells: Cells) -> np.ndarray:
     near = np.flatnonzero(((value > 1900) & (value < 2100)) | ((value > 190_000) & (value < 21_000_000)))
     near = near[(value[near] < 210_000) | (value[near] > 19_000_000)]
     month = "(?:0[1-9]|1[0-2])"
-    shapes[near[cells.say(near, rf"^(?:19|20)\d\d(?:{month}(?:[0-3]\d)?(?:\.0)?|[.,](?:{month}|[1-9]))\D*$")]] = DIGITS
+    shapes[near[cells.matches(near, rf"^(?:19|20)\d\d(?:{month}(?:[0-3]\d)?(?:\.0)?|[.,](?:{month}|[1-9]))\D*$")]] = (
+        DIGITS
+    )
     near = np.flatnonzero((value > 1) & (value < 13))
-    shapes[near[cells.say(near, r"^\d\d?\.(?:19|20)\d\d$")]] = DIGITS
+    shapes[near[cells.matches(near, r"^\d\d?\.(?:19|20)\d\d$")]] = DIGITS
     return shapes
 
 
@@ -108,15 +111,15 @@ def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -
     spelt = shaped == TEXT
     used = (shaped == shape) | (spelt & (shape != ORDINAL)) | ((shaped == SERIAL) & (spelt.sum() > 1))
     top = int(used.argmax())
-    numbered = cells.say(codes[used][:2], r"\d").tolist()
+    numbered = cells.matches(codes[used][:2], r"\d").tolist()
     if numbered[:2] == [False, True]:
         used[top] = (grid.kinds[top] == Kind.NUMBER).any()  # a heading such as "Sent" is a month in some language
     above = codes[: used.argmax()]
     heading = cells[above[above > 0][-1]] if above.any() else ""
-    named = settings.month_column is not None and identity(settings.month_column) == identity(heading)
-    if not named and (settings.month_column or (len(heading) < 30 and words.says([heading], words.ISSUED)[0])):
+    named = settings.month_column is not None and name_key(settings.month_column) == name_key(heading)
+    if not named and (settings.month_column or (len(heading) < 30 and keywords.matches([heading], keywords.ISSUED)[0])):
         return None
-    hinted = named or bool(words.says([heading], words.MONTH if shape == ORDINAL else words.TIME)[0])
+    hinted = named or bool(keywords.matches([heading], keywords.MONTH if shape == ORDINAL else keywords.TIME)[0])
     distinct = pd.unique(codes[used])
     heads_columns = shape == DIGITS and grid.turned and not (grid.kinds[:, :column] == Kind.NUMBER).any()
     heads_columns &= column == 0 or len(distinct) > 1
@@ -138,7 +141,7 @@ def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -
         )
     else:
         problem = _find_octobers(grid, column, found) if shape == DIGITS else ""
-    if not settings.sum_days and (late := distinct[cells.say(distinct, words.LATE_UTC)]).size:
+    if not settings.sum_days and (late := distinct[cells.matches(distinct, keywords.LATE_UTC)]).size:
         row = int((used & (codes == late[0])).argmax())
         problem = f"{grid.show(row, column)} may be midnight on the next month's 1st. Export local dates."
     if not found[1].any():
@@ -153,8 +156,8 @@ def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -
 def _steps_as_months(values: np.ndarray, shape: int) -> bool:
     """Numbers whose heading does not speak of time are months only if they step as months do."""
     if shape == ORDINAL:
-        steps = np.diff(values) % 12
-        return len(pd.unique(values)) == 12 and bool(np.isin(steps, (0, 1)).mean() > 0.8)
+        steps = np.diff(values) % YEAR
+        return len(pd.unique(values)) == YEAR and bool(np.isin(steps, (0, 1)).mean() > 0.8)
     values = np.unique(pd.unique(values))
     steps = np.diff(values)
     if shape == SERIAL:
@@ -168,7 +171,7 @@ def _date_order(readings: np.ndarray, settings: Reading) -> tuple[int, int | Non
         return dates.ORDERS.index(settings.date_order), None
     scores = []
     for year, month, day in readings.transpose(1, 2, 0):
-        months = np.unique((12 * year + month)[month > 0])
+        months = np.unique((YEAR * year + month)[month > 0])
         spread = int(np.ptp(months)) if len(months) else 0
         edges = len(day) > 1 and bool(((day == 1) | (day >= 28)).all())
         scores.append(((month > 0).sum(), 0 if settings.sum_days else len(months), -spread, edges))
@@ -181,16 +184,16 @@ def _find_octobers(grid: Grid, column: int, found: np.ndarray) -> str:
     """A spreadsheet drops the zero of 2020.10. Other labels, or else its neighbours, say which month 2020.1 is."""
     cells, rows = grid.cells, np.flatnonzero(found[1])
     codes = grid.codes[rows, column]
-    short = cells.say(codes, r"^\d{4}[.,]1$")
-    if not short.any() or cells.say(codes, r"^\d{4}[.,]10").any():
+    short = cells.matches(codes, r"^\d{4}[.,]1$")
+    if not short.any() or cells.matches(codes, r"^\d{4}[.,]10").any():
         return ""
-    if cells.say(codes, r"^\d{4}[.,]0[1-9]").any():
+    if cells.matches(codes, r"^\d{4}[.,]0[1-9]").any():
         found[1, rows[short]] = 10
         return ""
     starts = np.append(True, codes[1:] != codes[:-1])
     year, month = found[:2, rows[starts]]
-    months = np.pad(12 * year + month, 1)
-    beside = [(abs(months[:-2] - 12 * year - m) == 1) * 1 + (abs(months[2:] - 12 * year - m) == 1) for m in (1, 10)]
+    months = np.pad(YEAR * year + month, 1)
+    beside = [(abs(months[:-2] - YEAR * year - m) == 1) * 1 + (abs(months[2:] - YEAR * year - m) == 1) for m in (1, 10)]
     lean = (beside[1] - beside[0])[starts.cumsum() - 1]
     found[1, rows[short & (lean > 0)]] = 10
     if (unsettled := short & (lean == 0)).any():
@@ -201,7 +204,7 @@ def _find_octobers(grid: Grid, column: int, found: np.ndarray) -> str:
 def _drop_false_years(cells: Cells, codes: np.ndarray, found: np.ndarray) -> None:
     """In "01 Jan, 02 Feb" and in "01-Jan, 01-Feb", the two digits are not a year."""
     year, month = found[:2, found[1] > 0]
-    if len(codes) > 1 and cells.say(codes, r"^\d\d\W*[^\d\s]\D*$").all():
+    if len(codes) > 1 and cells.matches(codes, r"^\d\d\W*[^\d\s]\D*$").all():
         found[0] *= not ((year % 100 == month).all() or (year == 2001).all())
 
 
@@ -239,7 +242,7 @@ def _choose_axis(grid: Grid, axes: list[MonthAxis]) -> MonthAxis:
         axes = [max(reversed(axes), key=lambda axis: (axis.consecutive, axis.year.any()))]
     best = max(axes, key=lambda axis: (axis.year.any(), axis.day.any(), axis.consecutive))
     if any(((axis.month != best.month) & (axis.month > 0) & (best.month > 0)).any() for axis in axes):
-        headed = [axis for axis in axes if words.says([axis.heading], words.TIME)[0]]
+        headed = [axis for axis in axes if keywords.matches([axis.heading], keywords.TIME)[0]]
         if len(headed) != 1:
             raise DataError(
                 f"Several columns hold dates: {listed(quoted(axis.heading) for axis in axes)}. "

@@ -5,7 +5,7 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import UNNAMED
-from footfall.reading import words
+from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, first_days, listed, month_text, places
 from footfall.reading.names import Level
 
@@ -24,8 +24,8 @@ def has_days(months: np.ndarray, days: np.ndarray) -> bool:
 def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.ndarray, list[Level]]:
     """In a table of days by months, the day of each column, and the other headings."""
     for level in headings:
-        numbered = level.distinct >= 28 and level.say(r"^(?:0?[1-9]|[12]\d|3[01])$").mean() > 0.9
-        if numbered and (expected or words.says([level.title], words.DAY)[0]):
+        numbered = level.distinct >= 28 and level.matches(r"^(?:0?[1-9]|[12]\d|3[01])$").mean() > 0.9
+        if numbered and (expected or keywords.matches([level.title], keywords.DAY)[0]):
             days = np.array([int(label) if label.isdecimal() else 0 for label in level.labels])[level.ids]
             return days, [other for other in headings if other is not level]
     return np.zeros(size, int), headings

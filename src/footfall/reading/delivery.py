@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from footfall.errors import DataError
+from footfall.history.months import YEAR
 from footfall.languages import catalogue
 
 NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
@@ -41,7 +42,7 @@ class Delivery:
 class Block:
     """The figures of one table or one sheet, before they join the rest of the file."""
 
-    figures: pd.DataFrame  # series (categorical), month (12 * year + month - 1), value, place, place_row
+    figures: pd.DataFrame  # series (categorical), month (YEAR * year + month - 1), value, place, place_row
     titles: tuple[str, ...]  # what might tell it from the other parts, the nearest text first
 
 
@@ -116,9 +117,9 @@ def quoted(text: str) -> str:
 def first_days(months: np.ndarray, unit: str = "us") -> np.ndarray:
     """The dates of months that are counted from January of the year 0."""
     first = months.min() if months.size else 0
-    calendar = np.arange(first, months.max(initial=0) + 1) - 12 * 1970  # converting each is slow
+    calendar = np.arange(first, months.max(initial=0) + 1) - YEAR * 1970  # converting each is slow
     return np.asarray(calendar.astype("datetime64[M]").astype(f"datetime64[{unit}]")[months - first])
 
 
 def month_text(month: int) -> str:
-    return f"{month // 12}-{month % 12 + 1:02}"
+    return f"{month // YEAR}-{month % YEAR + 1:02}"

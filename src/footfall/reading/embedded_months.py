@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from footfall.reading import dates, words
+from footfall.reading import dates, keywords
 from footfall.reading.grid import Cells, Grid, Kind, forward_filled
 
 _BREAK = re.compile(r"[\s_(),:]+|(?<=[^\x00-\x7f])(?=\d{4})|(?<=[月월])|(?<=\w)-(?=\d{4})")
@@ -56,7 +56,7 @@ def _parted(text: str, names: Mapping[str, int]) -> tuple[str, str]:
         reading = dates.dates(dates.folded(month), names)
         # "Quarter 1 2020" names no month, and "Jan to Mar 2020" names several.
         if reading and reading[0].year and not re.fullmatch(r"\d+ \d+", month):
-            several = words.says([measure], words.SEVERAL_MONTHS + r"|\b(?:since|until|as at|as of)$")[0]
+            several = keywords.matches([measure], keywords.SEVERAL_MONTHS + r"|\b(?:since|until|as at|as of)$")[0]
             several |= not names.keys().isdisjoint(re.split(r"[\W_]+", dates.folded(measure)))
             return ("", text) if several else (measure if "(" in measure else measure.rstrip(")"), month)
     return "", text

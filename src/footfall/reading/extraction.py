@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading import words
+from footfall.history.months import YEAR
+from footfall.reading import keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.days import days_above, has_days, refuse_days, sum_to_months
 from footfall.reading.delivery import (
@@ -23,7 +24,7 @@ from footfall.reading.grid import Grid, Kind, per_cell
 from footfall.reading.labels import column_labels, row_labels
 from footfall.reading.layout import Layout, find_layout
 from footfall.reading.limits import MAX_ROWS, check_limit
-from footfall.reading.names import Level, distinguishing, group_ids, identity, joined
+from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key
 from footfall.reading.selection import ALL_COLUMNS, Lines, refuse_rates, select_figures
 from footfall.reading.years import find_years
 from footfall.settings.reading import Reading
@@ -32,14 +33,14 @@ from footfall.settings.reading import Reading
 def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog, alone: bool) -> Block:
     layout = find_layout(grid, axis, settings, log)
     axis, titles = layout.axis, _titles(layout)
-    if words.says([axis.heading], words.SEVERAL_MONTHS + "$")[0]:
+    if keywords.matches([axis.heading], keywords.SEVERAL_MONTHS + "$")[0]:
         raise NoTableError(f"Figures under {quoted(axis.heading)} cover several months. Export each month's own.")
     sheet = [grid.sheet] if grid.sheet else []
     years, headings = find_years(layout, column_labels(layout), sheet + titles if alone else titles + sheet, settings)
-    months = 12 * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
+    months = YEAR * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
     days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
     rows = Lines(layout.rows, months, axis.day[layout.rows] * (not days.any()), row_labels(layout))
-    columns = Lines(layout.figures, 12 * years.columns, days, headings)[(days > 0) | (not days.any())]
+    columns = Lines(layout.figures, YEAR * years.columns, days, headings)[(days > 0) | (not days.any())]
     daily = settings.sum_days and (days.any() or has_days(rows.time, rows.day))
     if not daily:
         refuse_days(rows.time, rows.day)
@@ -90,12 +91,12 @@ def _titles(layout: Layout) -> list[str]:
 
 
 def _keys(side: Lines, time: np.ndarray, asked: tuple[str, ...], log: ReadLog) -> list[Level]:
-    titled = {identity(level.title): level for level in side.levels if level.title}
+    titled = {name_key(level.title): level for level in side.levels if level.title}
     for name in asked:
-        if identity(name) not in titled:
+        if name_key(name) not in titled:
             offered = listed(quoted(level.title) for level in titled.values()) or "the headings of the names"
             raise DataError(f"No column is headed {quoted(name)}. Give --keys (the setting keys) some of {offered}.")
-    used = [titled[identity(name)] for name in asked] or distinguishing(side.levels, time)
+    used = [titled[name_key(name)] for name in asked] or distinguishing(side.levels, time)
     if unused := [
         quoted(level.title)
         for level in titled.values()
@@ -112,7 +113,7 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
         return block.show(*divmod(int(mask.argmax()), mask.shape[1]))
 
     texts = pd.unique(codes[kinds == Kind.TEXT])
-    if (garbled := texts[cells.say(texts, r"\pN")]).size:
+    if (garbled := texts[cells.matches(texts, r"\pN")]).size:
         raise DataError(f"{first(np.isin(codes, garbled))} is not a number. Correct it, or leave the cell empty.")
     if (marks := codes[(kinds == Kind.TEXT) | (kinds == Kind.MISSING)]).size:
         shown = listed(dict.fromkeys(quoted(cells[code]) for code in pd.unique(marks)[:20]))
@@ -131,7 +132,7 @@ def _names(grid: Grid, taken: np.ndarray, keys: list[Level], heads: list[Level],
     """The name of each figure: what the file has beside it, then what it has above it."""
     if not grid.turned and all(level.distinct == 1 for level in heads):  # one measure, whose heading adds little
         wanted = not keys or settings.columns == ALL_COLUMNS
-        heads = [level for level in heads if wanted and not level.say(words.GENERIC).any()]
+        heads = [level for level in heads if wanted and not level.matches(keywords.GENERIC).any()]
     lines = [(joined(levels, len(levels[0].ids)), levels is keys) for levels in (keys, heads) if levels]
     sides = [replace(line, ids=per_cell(taken, line.ids, of_rows)) for line, of_rows in lines]
     if grid.turned:

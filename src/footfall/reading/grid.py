@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from footfall.reading import dates, words
+from footfall.reading import dates, keywords
 from footfall.reading.delivery import listed, places, quoted
-from footfall.reading.names import identity
+from footfall.reading.names import name_key
 from footfall.reading.numbers import MARKS, Numbers, decimal_mark
 
 LONGEST_DATE = 40
@@ -44,7 +44,7 @@ class Cells:
 
         self.kind = np.full(len(self.text), Kind.NUMBER, np.int8)
         other = np.flatnonzero(np.isnan(self.approximate))
-        self.kind[other] = np.where(self.say(other, words.MISSING), Kind.MISSING, Kind.TEXT)
+        self.kind[other] = np.where(self.matches(other, keywords.MISSING), Kind.MISSING, Kind.TEXT)
         self.kind[np.asarray(pc.binary_length(self.text)) == 0] = Kind.BLANK
 
         self.month = np.zeros(len(self.text), bool)
@@ -52,9 +52,9 @@ class Cells:
             np.int16
         )
         near = np.flatnonzero(self.year)
-        self.year[near] *= self.say(near, r"^\d{4}(?:\.0)?(?:$|[^\d.,])")
+        self.year[near] *= self.matches(near, r"^\d{4}(?:\.0)?(?:$|[^\d.,])")
         self.split = np.zeros(len(self.text), bool)
-        lettered = np.append(words.says(texts, r"[a-z]{3}|^x$|^\d{4} [iv]+$"), np.zeros(len(stored), bool))
+        lettered = np.append(keywords.matches(texts, r"[a-z]{3}|^x$|^\d{4} [iv]+$"), np.zeros(len(stored), bool))
         self._read_dates(np.flatnonzero((self.kind == Kind.TEXT) | lettered))
         # "1978 Feb" is no number with the flags f, e and b.
         self.kind[self.month], self.approximate[self.month], self.values[:, self.month] = Kind.TEXT, np.nan, np.nan
@@ -65,7 +65,7 @@ class Cells:
         which, labels = brief[which], distinct.tolist()
         self.names = dates.month_names(labels)
         self.month[codes] = np.array([bool(dates.dates(label, self.names)) for label in labels], bool)[which]
-        dated = words.says(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d|fy ?\d\d")
+        dated = keywords.matches(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d|fy ?\d\d")
         years = [dates.year(label) if maybe else (0, 0) for label, maybe in zip(labels, dated, strict=True)]
         self.year[codes], self.split[codes] = np.array(years, int).reshape(-1, 2)[which].T
 
@@ -90,15 +90,15 @@ class Cells:
                 readings[position] = dates.dates(str(int(value)) if 190_000 < value < 1e8 else label, self.names) or 0
         return np.asarray(readings[which])
 
-    def say(self, codes: np.ndarray, pattern: str) -> np.ndarray:
+    def matches(self, codes: np.ndarray, pattern: str) -> np.ndarray:
         distinct, said = pd.unique(codes.ravel()), np.zeros(len(self.text), bool)
-        said[distinct] = words.says(self.text.take(distinct), pattern)
+        said[distinct] = keywords.matches(self.text.take(distinct), pattern)
         return np.asarray(said[codes])
 
     def among(self, codes: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
         """Which cells hold one of the names, in any spelling."""
-        wanted = set(map(identity, names))
-        return np.array([bool(wanted) and identity(self[code]) in wanted for code in codes], bool)
+        wanted = set(map(name_key, names))
+        return np.array([bool(wanted) and name_key(self[code]) in wanted for code in codes], bool)
 
     def __getitem__(self, code: int) -> str:
         return re.sub(r"\s+", " ", self.text[int(code)].as_py())

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from footfall.reading import words
+from footfall.reading import keywords
 from footfall.reading.grid import PADDING, Grid, Kind, forward_filled, last_written
 from footfall.reading.layout import MAX_EXAMINED, Layout
 from footfall.reading.limits import MAX_SERIES, check_limit
@@ -21,17 +21,19 @@ def row_labels(layout: Layout) -> list[Level]:
     # A pivot table puts each name among the months, with its subtotal.
     rows = np.flatnonzero(undated & (grid.kinds[:, layout.figures] == Kind.NUMBER).any(axis=1))
     stubs = grid.codes[rows, layout.axis.column]
-    sections[rows] += stubs * ~grid.cells.say(stubs, rf"{words.SUMMARY}|{words.DERIVED}|\d") * (not layout.labels.size)
+    sections[rows] += (
+        stubs * ~grid.cells.matches(stubs, rf"{keywords.SUMMARY}|{keywords.DERIVED}|\d") * (not layout.labels.size)
+    )
     # A name may be written on a row of its own, such as a yearly total's, but the heading is not one.
     codes = grid.codes[:, columns].T * (np.arange(len(grid.rows)) > (-1 if layout.header is None else layout.header))
     titles = [grid.cells[code] for code in layout.titles[columns]]
     levels = []
     for position, level in _levels(grid, codes, layout.rows, titles):
         column, full = columns[position], codes[position, layout.rows].all()
-        named = bool(words.says([level.title], f"{words.NAME}|{words.KEY}")[0]) and not grid.turned
+        named = bool(keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0]) and not grid.turned
         before = column < max(layout.figures[0], layout.axis.column)
         # The first column names the series, unless it numbers the rows or gives the quarter.
-        leading = column == 0 and full and not grid.turned and not level.say(words.SUMMARY).all()
+        leading = column == 0 and full and not grid.turned and not level.matches(keywords.SUMMARY).all()
         leading = leading and (2 * level.distinct <= len(layout.rows) or len(set(layout.axis.month[layout.rows])) < 3)
         alone = not grid.turned and (named or before)
         levels.append(replace(level, naming=named or leading, firm=named or before, full=full, alone=alone))
@@ -50,8 +52,8 @@ def column_labels(layout: Layout) -> list[Level]:
     for index, level in _levels(grid, codes, layout.figures, titles):
         if grid.turned:
             full = bool(codes[index, layout.figures].all())
-            worded = bool(words.says(level.labels, r"\pL").any())
-            named = bool(words.says([level.title], f"{words.NAME}|{words.KEY}")[0])
+            worded = bool(keywords.matches(level.labels, r"\pL").any())
+            named = bool(keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0])
             levels.append(replace(level, naming=named or (index == 0 and worded), full=full, alone=named or worded))
         else:
             main = rows[index] == layout.header

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from footfall.reading import words
+from footfall.reading import keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import NO_FIGURES, NoTableError, ReadLog
 from footfall.reading.grid import Grid, Kind, forward_filled, last_written, span
@@ -48,12 +48,12 @@ def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) ->
         axis = replace(axis, day=days * (axis.month > 0))
 
     numeric = _numeric(grid, body, kinds, left) & ~(left & grid.turned)
-    remarks = np.where(numeric, cells.say(hints, words.NUMERIC_REMARK), cells.say(hints, words.REMARK))
-    remarks |= cells.say(hints, words.REMARK) & (kinds == Kind.TEXT).any(axis=0)
+    remarks = np.where(numeric, cells.matches(hints, keywords.NUMERIC_REMARK), cells.matches(hints, keywords.REMARK))
+    remarks |= cells.matches(hints, keywords.REMARK) & (kinds == Kind.TEXT).any(axis=0)
     keys = grid.cells.among(titles, settings.keys) & (not grid.turned)
     free = (filled > 0) & ((~of_time & ~remarks) | keys)
-    numeric &= free & ~keys & ~cells.say(hints, words.KEY)
-    marks = ~numeric & ~(kinds >= Kind.NUMBER).any(axis=0) & ~left & ~cells.say(hints, words.NAME)
+    numeric &= free & ~keys & ~cells.matches(hints, keywords.KEY)
+    marks = ~numeric & ~(kinds >= Kind.NUMBER).any(axis=0) & ~left & ~cells.matches(hints, keywords.NAME)
     labels = free & ~numeric & (~marks | keys)
 
     if not grid.turned:
@@ -87,15 +87,20 @@ def _calendar(
     else:
         steady = (body[1:] != body[:-1]).sum(axis=0) * 6 < len(body) - 1
         placed = (position < axis.column) | ((position == axis.column + 1) & steady & (not grid.turned))
-    headed = cells.say(hints, words.YEAR)
+    headed = cells.matches(hints, keywords.YEAR)
     of_years = (np.count_nonzero(years, axis=0) > 0.8 * filled) & (filled > 0) & (placed | headed)
     of_years &= (cells.year[hints] == 0) | (position < axis.column)
-    of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.say(hints, f"{words.NAME}|{words.KEY}")
+    of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.matches(hints, f"{keywords.NAME}|{keywords.KEY}")
     counting = (cells.approximate > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
-    of_days = cells.say(hints, words.DAY) & (filled > 0) & ~counting
+    of_days = cells.matches(hints, keywords.DAY) & (filled > 0) & ~counting
     compact = 100 * own[:99].astype(int) + axis.month[axis.month > 0][:99]
     of_dates |= (cells.approximate[body[:99]] == compact[:, None]).all(axis=0) & own.all()
-    of_time = of_years | of_dates | (cells.say(hints, words.CALENDAR) & ~counting) | cells.say(hints, words.TIME)
+    of_time = (
+        of_years
+        | of_dates
+        | (cells.matches(hints, keywords.CALENDAR) & ~counting)
+        | cells.matches(hints, keywords.TIME)
+    )
     year, day = (int(np.flatnonzero(found)[-1]) if found.any() else None for found in (of_years, of_days))
     return of_time | of_days, year, day
 
@@ -111,7 +116,9 @@ def _without_neighbour(grid: Grid, axis: MonthAxis, log: ReadLog) -> Grid:
     corner = grid.codes[: axis.first]
     apart |= ((corner == corner[:, [axis.column]]) & (corner > 0)).any(axis=0)
     for column in np.flatnonzero((labelled > 0) & ~figures & (previous >= 0))[:MAX_EXAMINED]:
-        if not (apart[column] or (grid.turned and cells.say(body[body[:, column] > 0, column], words.SUMMARY).all())):
+        if not (
+            apart[column] or (grid.turned and cells.matches(body[body[:, column] > 0, column], keywords.SUMMARY).all())
+        ):
             continue
         written = years[years[:, column] > 0, column]
         yearly = len(written) > 1 and (np.abs(np.diff(written)) == 1).all()
@@ -128,7 +135,7 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
     numeric = (numbers > 0) & (numbers >= texts)
     for column in np.flatnonzero(texts)[:MAX_EXAMINED]:
         written = pd.unique(body[kinds[:, column] == Kind.TEXT, column])
-        scaled = grid.cells.say(written, words.SCALED).all()
+        scaled = grid.cells.matches(written, keywords.SCALED).all()
         different = len(pd.unique(body[kinds[:, column] == Kind.NUMBER, column]))
         varied = different > 2 * len(written) or (different >= len(written) == 1 and not left[column])
         numeric[column] = scaled or varied or (numeric[column] and not left[column])
@@ -137,11 +144,11 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
 
 def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarray, months: int) -> np.ndarray:
     """Columns that number the rows."""
-    found = numeric & grid.cells.say(hints, words.COUNTER) & (numeric.sum() > 1)
-    if numeric[0] and numeric.sum() > 1 and grid.cells.say(hints[:1], f"{words.CODE}|^n[or]$")[0]:
+    found = numeric & grid.cells.matches(hints, keywords.COUNTER) & (numeric.sum() > 1)
+    if numeric[0] and numeric.sum() > 1 and grid.cells.matches(hints[:1], f"{keywords.CODE}|^n[or]$")[0]:
         steps = np.diff(grid.cells.approximate[body[:, 0]])  # rows of quarters and years may have numbers too
         found[0] |= months > 2 and (steps > 0).all() and np.median(steps) == 1
-        found[0] |= grid.cells.say(hints[:1], "^n[or]$")[0] and (steps == 1).all()
+        found[0] |= grid.cells.matches(hints[:1], "^n[or]$")[0] and (steps == 1).all()
     if hints.any() and numeric[0] and not hints[0] and numeric.sum() > 1:
         found[0] = True  # as pandas and R write a table's index
     return np.asarray(found)
@@ -162,7 +169,7 @@ def _numeric_keys(
         return found
     known = [*time, *(forward_filled(body[:, column]) for column in np.flatnonzero(labels)[:MAX_EXAMINED])]
     periods = count_groups(time, size)
-    for column in np.flatnonzero(numeric & grid.cells.say(hints, words.CODE))[:MAX_EXAMINED]:
+    for column in np.flatnonzero(numeric & grid.cells.matches(hints, keywords.CODE))[:MAX_EXAMINED]:
         found[column] = periods < size or len(pd.unique(body[:, column])) == 1
         known += [body[:, column]] if found[column] else []
     distinct, guessed = count_groups(known, size), found.copy()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from footfall.reading import words
+from footfall.reading import keywords
 from footfall.reading.limits import MAX_SERIES, check_limit
 
 JOIN = " / "
@@ -26,14 +26,14 @@ def cleaned(text: str) -> str:
     return " ".join(((bare if "(" in bare else re.sub(r" \d\)$", "", bare)).strip() or text).split())
 
 
-def identity(name: str) -> str:
+def name_key(name: str) -> str:
     """A key that is the same for all spellings of a name, whatever their case, spacing, quotes and footnote marks."""
     return unicodedata.normalize("NFKC", cleaned(name).translate(_TYPED)).casefold().removesuffix(".")
 
 
 def merge_spellings(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     """Merge texts that spell one name: new indices for `which`, and each name's commonest spelling (0 is "")."""
-    same, _ = pd.factorize(np.array(["", *map(identity, texts)], object))
+    same, _ = pd.factorize(np.array(["", *map(name_key, texts)], object))
     spellings = [""] * (same.max() + 1)
     for position in np.argsort(-np.bincount(which, minlength=len(texts)), kind="stable")[::-1]:
         spellings[same[position + 1]] = texts[position]
@@ -56,8 +56,8 @@ class Level:
     def __getitem__(self, items: np.ndarray) -> "Level":
         return replace(self, ids=self.ids[items])
 
-    def say(self, pattern: str) -> np.ndarray:
-        return np.asarray(words.says(self.labels, pattern)[self.ids])
+    def matches(self, pattern: str) -> np.ndarray:
+        return np.asarray(keywords.matches(self.labels, pattern)[self.ids])
 
     @property
     def distinct(self) -> int:
@@ -98,9 +98,11 @@ def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
     periods = len(pd.unique(time))
 
     def dispensable(level: Level) -> tuple[int, ...]:
-        code = words.says([level.title], words.CODE)[0] and not words.says([level.title], words.KEY)[0]
+        code = (
+            keywords.matches([level.title], keywords.CODE)[0] and not keywords.matches([level.title], keywords.KEY)[0]
+        )
         passing = periods > 2 and 2 * level.distinct > size and not level.naming
-        return passing, level.rank, not level.firm, bool(code or not words.says(level.labels, r"\pL").any())
+        return passing, level.rank, not level.firm, bool(code or not keywords.matches(level.labels, r"\pL").any())
 
     for level in sorted(kept, key=dispensable)[::-1]:
         others = group_ids([other.ids for other in kept if other is not level], size)
@@ -112,8 +114,8 @@ def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
     if kept:
         return kept
     constant = [level for level in levels if level.distinct == 1 and level.alone and level.ids.any()]
-    constant = [level for level in constant if not words.says([level.title], words.ATTRIBUTE)[0]]
-    headed = [level for level in constant if words.says([level.title], words.NAME)[0]]
+    constant = [level for level in constant if not keywords.matches([level.title], keywords.ATTRIBUTE)[0]]
+    headed = [level for level in constant if keywords.matches([level.title], keywords.NAME)[0]]
     return headed[-1:] or [level for level in constant if level.naming][:1] or constant[-1:]
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from footfall.errors import DataError
-from footfall.reading.words import says
+from footfall.reading.keywords import matches
 
 MARKS = ".,"
 RAISED = "[⁰¹²³⁴-⁹⁽⁾ᵃ-ᵛʳ①-⑳†‡]"
@@ -30,20 +30,20 @@ class Numbers:
     @classmethod
     def of(cls, texts: pa.Array) -> "Numbers":
         values, percent = np.full((2, len(texts)), np.nan), np.zeros(len(texts), bool)
-        whole = says(texts, _PLAIN)
+        whole = matches(texts, _PLAIN)
         values[:, whole] = _floats(texts.filter(whole))
-        pointed = says(texts, r"^-?(?:\d+\.(?:\d\d?|\d{4,})|inf|infinity)$")
+        pointed = matches(texts, r"^-?(?:\d+\.(?:\d\d?|\d{4,})|inf|infinity)$")
         values[0, pointed] = _floats(texts.filter(pointed))
         values[1, np.isinf(values[0])] = values[0, np.isinf(values[0])]
-        rest = np.flatnonzero(~whole & ~pointed & says(texts, r"^[^a-z]*(?:[a-z]\W*)?[0-9０-９]"))
+        rest = np.flatnonzero(~whole & ~pointed & matches(texts, r"^[^a-z]*(?:[a-z]\W*)?[0-9０-９]"))
         bare = _ascii(texts.take(rest))
-        percent[rest] = says(bare, "%")
+        percent[rest] = matches(bare, "%")
         for old, new in [(_AFTER, ""), (_BEFORE, ""), (r"^[-−–△▲]\s*", "-")]:
             bare = pc.replace_substring_regex(bare, old, new)
         for row, (mark, other) in enumerate(zip(MARKS, reversed(MARKS), strict=True)):
             group = f"[{other} '’]"
             integer = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+{group}\d{{3}})"
-            fits = says(bare, rf"^-?(?:{integer}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?$")
+            fits = matches(bare, rf"^-?(?:{integer}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?$")
             digits = pc.replace_substring_regex(bare.filter(fits), group, "")
             values[row, rest[fits]] = _floats(pc.replace_substring(digits, mark, "."))
         return cls(values, percent)

@@ -11,7 +11,7 @@ import pandas as pd
 from footfall.errors import DataError, SettingsError
 from footfall.history import UNNAMED, matching
 from footfall.history.past import Past
-from footfall.reading import words
+from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.limits import MAX_COMPARED_FIGURES, MAX_COMPARED_SERIES, MAX_VALUE
 from footfall.reading.names import JOIN, merge_spellings
@@ -91,7 +91,7 @@ def _timed(data: pd.DataFrame | pd.Series, heading: str | None) -> tuple[pd.Data
     if isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex):
         times = table.index.to_series()
     else:
-        headed = table.columns[words.says(list(table), words.WHEN)]
+        headed = table.columns[keywords.matches(list(table), keywords.WHEN)]
         dated = [name for name in (heading, *table.select_dtypes(["datetime", "datetimetz"]), *headed) if name in table]
         if not dated and pd.api.types.is_numeric_dtype(table.index):
             raise DataError(f"The table has no times. Give them as its index, or in a column named {TIME}.")
@@ -154,8 +154,8 @@ def _guess_keys(table: pd.DataFrame, times: pd.Series) -> list[str]:
     def repeats(keys: list[str]) -> float:
         return float(table[keys].set_index(times, drop=False).reset_index(names="").duplicated().mean())
 
-    keys = list(table.columns[words.says(list(table), words.KEY)][:1])
-    named = words.says(list(table), f"{words.NAME}|{words.CODE}")
+    keys = list(table.columns[keywords.matches(list(table), keywords.KEY)][:1])
+    named = keywords.matches(list(table), f"{keywords.NAME}|{keywords.CODE}")
     worded = [name for name in table if not _is_numeric(table[name]) and table[name].count()]
     for name in dict.fromkeys(
         [*(name for name in worded if name in table.columns[named]), *worded, *table.columns[named]]
@@ -170,7 +170,7 @@ def _guess_targets(table: pd.DataFrame, log: ReadLog, every_column: bool) -> lis
     names = [name for name in table if _is_numeric(table[name])]
     if every_column or len(names) < 2:
         return names
-    idle = words.says(names, "|".join([words.COUNTER, words.CALENDAR, words.CODE]))
+    idle = keywords.matches(names, "|".join([keywords.COUNTER, keywords.CALENDAR, keywords.CODE]))
     counters = [name for name in names[:SEARCHED] if _counts_rows(table[name])]
     names = [name for name, out in zip(names, idle, strict=True) if not out and name not in counters]
     chosen = [name for name in names if name in ("y", "value")][:1]

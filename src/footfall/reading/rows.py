@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading import dates, words
+from footfall.history.months import YEAR
+from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import ReadLog
 from footfall.reading.grid import Grid, Kind, last_written
@@ -35,7 +36,7 @@ def main_heading(grid: Grid, axis: MonthAxis) -> tuple[int | None, np.ndarray]:
     codes = grid.codes[above]
     different = np.diff(np.sort(codes * (grid.kinds[above] >= Kind.NUMBER)), prepend=0) > 0
     # A row led by "Unit", "Series ID" or "Released" describes the columns; it does not head them.
-    fullness = different.sum(axis=1) - 2 * grid.cells.say(codes[:, axis.column], words.DESCRIPTION)
+    fullness = different.sum(axis=1) - 2 * grid.cells.matches(codes[:, axis.column], keywords.DESCRIPTION)
     best = np.lexsort([above, (grid.kinds[above] == Kind.TEXT).sum(axis=1), fullness])[-1]
     nearest = codes[len(above) - 1 - (codes[::-1] > 0).argmax(axis=0), np.arange(codes.shape[1])]
     if not np.delete(codes[best], axis.column).any():
@@ -52,10 +53,12 @@ def heading_rows(grid: Grid, axis: MonthAxis, header: int | None, figures: np.nd
     worded = (kinds == Kind.TEXT).sum(axis=1) > (kinds == Kind.NUMBER).sum(axis=1)
     plain = ~_counts(grid.part(columns=figures), rows)
     if not grid.turned:
-        return np.asarray(rows[above & (worded | plain & ~grid.cells.say(corners, words.TOTAL) | (rows == header))])
-    summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.say(corners, words.YEAR))
-    naming = worded | grid.cells.say(corners, f"{words.CODE}|{words.KEY}|{words.YEAR}") | above
-    usable = naming & ~summary & ~grid.cells.say(corners, f"{words.REMARK}|{words.COUNTER}")
+        return np.asarray(
+            rows[above & (worded | plain & ~grid.cells.matches(corners, keywords.TOTAL) | (rows == header))]
+        )
+    summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.matches(corners, keywords.YEAR))
+    naming = worded | grid.cells.matches(corners, f"{keywords.CODE}|{keywords.KEY}|{keywords.YEAR}") | above
+    usable = naming & ~summary & ~grid.cells.matches(corners, f"{keywords.REMARK}|{keywords.COUNTER}")
     return np.asarray(rows[usable | grid.cells.among(corners, settings.keys)])
 
 
@@ -87,12 +90,12 @@ def leave_out_undated(grid: Grid, axis: MonthAxis, headers: np.ndarray, figures:
     labels = grid.codes[strays, axis.column]
     after = np.searchsorted(dated, strays)
     months = np.pad(axis.month[dated], 1)
-    in_gap = np.isin((months[after + 1] - months[after]) % 12, (2, 10)) & (after > 0) & (after < len(dated))
+    in_gap = np.isin((months[after + 1] - months[after]) % YEAR, (2, 10)) & (after > 0) & (after < len(dated))
     which, texts = grid.cells.labels(labels)
     present = {divmod(int(month), 13) for month in pd.unique(13 * axis.year + axis.month)}
     mistyped = [dates.mistyped(text, grid.cells.names, present) for text in texts[:1000]] + [False] * len(texts)
     suspect = (in_gap | np.array(mistyped, bool)[which]) & ~_summaries(grid, axis, strays)
-    suspect &= ~grid.cells.say(labels, words.PERHAPS_DERIVED)
+    suspect &= ~grid.cells.matches(labels, keywords.PERHAPS_DERIVED)
     if suspect.any():
         raise DataError(
             f"{grid.show(strays[suspect][0], axis.column)} is not a month, but stands among them and has figures. "
@@ -115,4 +118,4 @@ def _counts(grid: Grid, rows: np.ndarray) -> np.ndarray:
 def _summaries(grid: Grid, axis: MonthAxis, rows: np.ndarray) -> np.ndarray:
     labels = grid.codes[rows, axis.column]
     cells = grid.cells
-    return np.asarray((cells.year[labels] > 0) | cells.say(labels, f"{words.SUMMARY}|{words.DERIVED}"))
+    return np.asarray((cells.year[labels] > 0) | cells.matches(labels, f"{keywords.SUMMARY}|{keywords.DERIVED}"))

@@ -7,11 +7,11 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import matching
-from footfall.reading import words
+from footfall.reading import keywords
 from footfall.reading.delivery import NoTableError, ReadLog, listed, quoted
 from footfall.reading.grid import Grid, Kind
 from footfall.reading.layout import MAX_EXAMINED, Layout
-from footfall.reading.names import Level, count_groups, distinguishing, group_ids, identity
+from footfall.reading.names import Level, count_groups, distinguishing, group_ids, name_key
 from footfall.settings.reading import Reading
 
 ALL_COLUMNS = ("*",)
@@ -39,7 +39,7 @@ def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Readin
         return rows, columns
     if settings.columns:
         across, down = (_matches(side, settings.columns) for side in (columns, rows))
-        found = {identity(label) for side in (columns, rows) for level in side.levels for label in level.labels}
+        found = {name_key(label) for side in (columns, rows) for level in side.levels for label in level.labels}
         for pattern in settings.columns:
             if not matching([_pattern(pattern)], list(found)):
                 offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
@@ -49,9 +49,9 @@ def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Readin
         columns = _leave_out(layout, columns, ~across & across.any(), log, "not_asked")
         return rows if across.any() else rows[down], columns
 
-    own_format = grid.cells.say(layout.titles[layout.labels], words.KEY).any()
-    pattern = f"{words.VALUE}|^value$" if own_format else words.VALUE
-    value = grid.cells.say(layout.titles[columns.positions], pattern) & (not grid.turned)
+    own_format = grid.cells.matches(layout.titles[layout.labels], keywords.KEY).any()
+    pattern = f"{keywords.VALUE}|^value$" if own_format else keywords.VALUE
+    value = grid.cells.matches(layout.titles[columns.positions], pattern) & (not grid.turned)
     columns = _leave_out(layout, columns, ~value & value.any(), log, "beside_values")
     columns = _leave_out(layout, columns, _constant_columns(grid, rows, columns), log, "constant")
     block = grid.codes[rows.positions][:, columns.positions]
@@ -81,13 +81,13 @@ def _with_headings(layout: Layout, columns: Lines, log: ReadLog) -> Lines:
 
 def _pattern(text: str) -> str:
     """A final star is a wildcard here, and no footnote."""
-    return identity(text.rstrip("*")) + ("*" if text.endswith("*") else "")
+    return name_key(text.rstrip("*")) + ("*" if text.endswith("*") else "")
 
 
 def _matches(side: Lines, patterns: tuple[str, ...]) -> np.ndarray:
     found = np.zeros(len(side.positions), bool)
     for level in side.levels:
-        labels = [identity(label) for label in level.labels]
+        labels = [name_key(label) for label in level.labels]
         per_cell = set(matching(map(_pattern, patterns), labels)) - {""}
         found |= np.array([label in per_cell for label in labels])[level.ids]
     return found
@@ -102,15 +102,15 @@ def _derived(grid: Grid, side: Lines, block: np.ndarray) -> tuple[np.ndarray, li
     for level in side.levels:
         if not (level.full or any(level is other for other in needed)):
             continue  # a footnote, whose words would otherwise be carried to everything after it
-        sure = words.says(level.labels, f"{words.DERIVED}|{words.OPENS_DERIVED}")
-        perhaps = words.says(level.labels, words.PERHAPS_DERIVED)
+        sure = keywords.matches(level.labels, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}")
+        perhaps = keywords.matches(level.labels, keywords.PERHAPS_DERIVED)
         if perhaps.any():
             values = cells.approximate[block]
             tests = (values < 0) | (values > np.floor(values)), values > MAX_RATE
             uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
             sure |= perhaps & (uncountable | (~large & large.any()))  # in a lockdown every count is small
         if not level.naming:  # it may be a title, which speaks of the whole table
-            sure &= ~words.says(level.labels, "[:：]|.{40}") & (level.distinct > 1)
+            sure &= ~keywords.matches(level.labels, "[:：]|.{40}") & (level.distinct > 1)
         found |= sure[level.ids]
         labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
     return found, labels or ["%"]

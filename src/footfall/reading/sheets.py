@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading import dates, words
+from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import (
     ONLY_COMPARED,
@@ -135,7 +135,7 @@ def _join(parts: Sequence[Block], settings: Reading, log: ReadLog) -> pd.DataFra
         titles = [[dates.years_in(title)[1] or title for title in part.titles] for part in parts]
         common = set(titles[0]).intersection(*titles)
         labels = [next((title for title in own if title not in common), "") for own in titles]
-        derived = words.says(labels, f"{words.DERIVED}|{words.OPENS_DERIVED}") & (not settings.columns)
+        derived = keywords.matches(labels, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}") & (not settings.columns)
         if derived.any() and not derived.all():
             rates = dict.fromkeys(quoted(label) for label, out in zip(labels, derived, strict=True) if out)
             log.leave_out(listed(rates), "rate_tables")

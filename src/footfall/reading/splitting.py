@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from footfall.reading import dates, words
+from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis, find_axes
 from footfall.reading.delivery import NoMonthsError, NoTableError
 from footfall.reading.embedded_months import months_from_headings, months_from_sections
@@ -60,7 +60,7 @@ def _stacked(grid: Grid, axis: MonthAxis) -> Iterator[tuple[Grid, MonthAxis]]:
     codes, corners = grid.codes[between][:, figures], grid.codes[between, axis.column]
     kinds, years = grid.cells.kind[codes], grid.cells.year[codes] > 0
     headings = ((kinds == Kind.TEXT) | years).sum(axis=1)
-    headings[((kinds == Kind.NUMBER) & ~years).any(axis=1) | grid.cells.say(corners, words.REMARK)] = 0
+    headings[((kinds == Kind.NUMBER) & ~years).any(axis=1) | grid.cells.matches(corners, keywords.REMARK)] = 0
     above = grid.codes[: dated[0]]
     wide = (2 * headings > figures.sum()) & (headings > 1) & (not grid.turned)
     same_corner = np.isin(corners, above[:, axis.column]) & ((corners > 0) | wide | years.any(axis=1))
@@ -68,7 +68,7 @@ def _stacked(grid: Grid, axis: MonthAxis) -> Iterator[tuple[Grid, MonthAxis]]:
     varied = (codes != codes[:, :1]).any(axis=1) & ((corners > 0) | set_apart | (not grid.turned))
     full = (headings == figures.sum()) & (varied | (set_apart & (corners > 0)))
     titled = (corners > 0) & (axis.month[between - 1] == 0) & (2 * headings >= figures.sum())
-    summary = grid.cells.say(corners, words.SUMMARY) | (grid.cells.year[corners] > 0) & years.any(axis=1)
+    summary = grid.cells.matches(corners, keywords.SUMMARY) | (grid.cells.year[corners] > 0) & years.any(axis=1)
     starts = between[(headings > 0) & (same_corner | (full | titled) & ~summary)]
     check_limit(len(starts), MAX_TABLES * 100, "rows of headings")
     # The same headings again, straight after a month, are the top of a new page and not of a new table.
@@ -90,7 +90,7 @@ def single_month_tables(sheet: Grid, _: Reading) -> list[tuple[Grid, MonthAxis]]
         raise NoTableError
     top = sheet.codes[: rows.argmax()][:20]
     below = sheet.codes[max(rows.argmax() - 1, 0) :]
-    periods = sheet.cells.say(below, words.SUMMARY) & ~sheet.cells.say(below, words.TOTAL)
+    periods = sheet.cells.matches(below, keywords.SUMMARY) & ~sheet.cells.matches(below, keywords.TOTAL)
     if (sheet.cells.year[below[:1]] > 0).any() or periods.sum() > 1:
         raise NoTableError  # it is a table of years or quarters, whatever month its title mentions
     for texts in ([sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]):
@@ -107,7 +107,7 @@ def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:
     """The year and month of each row of figures: a title further down may begin another month."""
     found = np.tile(first[:2], (len(rows), 1))
     titles = np.flatnonzero((np.count_nonzero(sheet.codes, axis=1) == 1) & (rows.cumsum() > 0))
-    titles = titles[sheet.cells.say(sheet.codes[titles].max(axis=1), r"(?:19|20)\d\d")]
+    titles = titles[sheet.cells.matches(sheet.codes[titles].max(axis=1), r"(?:19|20)\d\d")]
     check_limit(len(titles), MAX_TABLES, "tables in a sheet")
     for row in titles:
         if len(months := _months_in(sheet.cells[sheet.codes[row].max()])) == 1 and not (month := months.pop()).day:
@@ -117,7 +117,7 @@ def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:
 
 def _months_in(text: str) -> set[dates.Date]:
     """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
-    if words.says([text], f"{words.ISSUED}|{words.SEVERAL_MONTHS}")[0]:
+    if keywords.matches([text], f"{keywords.ISSUED}|{keywords.SEVERAL_MONTHS}")[0]:
         return set()
     tokens = re.findall(r"\d{4}年\d\d?月(?:\d\d?日)?|\d+(?:[-/.]\d+)*|[^\W\d_]+", dates.folded(text[:200]))
     tokens = [token for token in tokens if not dates.year(token).split]  # 2010-11 may be a financial year

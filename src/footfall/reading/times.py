@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading import dates, words
+from footfall.reading import dates, keywords
 from footfall.reading.grid import Grid, Kind, forward_filled
 
 HEADING_ROWS = 30  # at the top, in which a heading is looked for
@@ -29,13 +29,13 @@ def calendar_dates(grid: Grid, heading: str | None) -> RowDates | None:
     if heading:
         candidates = grid.cells.among(top.ravel(), (heading,)).reshape(top.shape).any(axis=0)
     else:
-        candidates = (counts > counts.max() / 2) | grid.cells.say(top, words.WHEN).any(axis=0)
+        candidates = (counts > counts.max() / 2) | grid.cells.matches(top, keywords.WHEN).any(axis=0)
     read = [_in_column(grid, column) for column in np.flatnonzero(candidates)[:TIME_COLUMNS].tolist()]
     # The column with most days is when things happened; another may say when the file was made.
     best = max(read, key=lambda one: one.days.nunique().max(), default=None)
     if best and best.days.nunique().max() > 1:
         return best
-    found = [grid.cells.say(top, part).any(axis=0) for part in (words.YEAR, words.MONTH, words.DAY)]
+    found = [grid.cells.matches(top, part).any(axis=0) for part in (keywords.YEAR, keywords.MONTH, keywords.DAY)]
     used = [int(columns.argmax()) for columns in found if columns.any()]
     if len(set(used)) < 3:
         return None
@@ -46,7 +46,7 @@ def calendar_dates(grid: Grid, heading: str | None) -> RowDates | None:
 def _in_column(grid: Grid, column: int) -> RowDates:
     """A date written once, beside the first of its day's times, stands for them all."""
     blank = np.flatnonzero(grid.kinds[:, column] == Kind.BLANK)
-    timed, filled = blank[grid.cells.say(grid.codes[blank], r"^\d\d?:\d\d").any(axis=1)], grid.codes.copy()
+    timed, filled = blank[grid.cells.matches(grid.codes[blank], r"^\d\d?:\d\d").any(axis=1)], grid.codes.copy()
     filled[timed, column] = forward_filled(filled[:, column])[timed]
     which, codes = pd.factorize(filled[:, column])
     parts, numbers = grid.cells.date_readings(codes), grid.cells.approximate[codes]
@@ -64,10 +64,14 @@ def numbered_periods(sheet: Grid) -> RowDates | None:
     """The first days of quarters or ISO weeks: 2023-Q3 or 2023-W33, or their numbers beside a column of years."""
     for grid in (sheet, sheet.turn()) if sheet.codes.size else ():
         codes, cells = grid.codes[:, :TIME_COLUMNS], grid.cells
-        years = cells.year[codes] * ~cells.split[codes] * ~cells.say(codes[:HEADING_ROWS], words.FINANCIAL).any(axis=0)
-        for unit, word in (("quarters", words.QUARTER), ("weeks", words.WEEK)):
-            headed = cells.say(codes[:HEADING_ROWS], f"^(?:{word})$").any(axis=0)
-            marked = cells.say(codes, rf"(?:^|\PL)(?:{word})\W*\d|\d\W*(?:{word})(?:\PL|$)").sum(axis=0) > 1
+        years = (
+            cells.year[codes]
+            * ~cells.split[codes]
+            * ~cells.matches(codes[:HEADING_ROWS], keywords.FINANCIAL).any(axis=0)
+        )
+        for unit, word in (("quarters", keywords.QUARTER), ("weeks", keywords.WEEK)):
+            headed = cells.matches(codes[:HEADING_ROWS], f"^(?:{word})$").any(axis=0)
+            marked = cells.matches(codes, rf"(?:^|\PL)(?:{word})\W*\d|\d\W*(?:{word})(?:\PL|$)").sum(axis=0) > 1
             for column in np.flatnonzero(headed | marked).tolist():
                 labels, used = _texts(grid, codes[:, column]), [column]
                 year = labels.str.extract(r"((?:19|20)\d\d)")[0].astype(float)
@@ -113,14 +117,14 @@ def time_of_day(grid: Grid, column: int, headings: list[str]) -> tuple[pd.Series
     if (beside := _seconds(grid, column, "(?:^|[T ,])")).any():
         return pd.to_timedelta(beside.fillna(0), "s"), []
     some = grid.codes[:: max(1, len(grid.codes) // 50)]
-    for other in np.flatnonzero(grid.cells.say(some, r"^\d\d?[:h]\d\d").mean(axis=0) > 0.5)[:1].tolist():
+    for other in np.flatnonzero(grid.cells.matches(some, r"^\d\d?[:h]\d\d").mean(axis=0) > 0.5)[:1].tolist():
         seconds = _seconds(grid, other, "^")
         if seconds.isna().any():
             raise DataError(f"{grid.show(int(seconds.isna().argmax()), other)} is not a time. Write it as 14:30.")
         return pd.to_timedelta(seconds, "s"), [other]
     seconds, used = np.zeros(len(grid.codes)), list[int]()
-    for pattern, size in ((words.HOUR, 3600), (words.MINUTE, 60)):
-        for other in np.flatnonzero(words.says(headings, pattern))[:1].tolist():
+    for pattern, size in ((keywords.HOUR, 3600), (keywords.MINUTE, 60)):
+        for other in np.flatnonzero(keywords.matches(headings, pattern))[:1].tolist():
             numbers = grid.cells.approximate[grid.codes[:, other]]
             if np.isin(numbers, range(25 if size == 3600 else 60)).all():
                 seconds, used = seconds + size * numbers, [*used, other]

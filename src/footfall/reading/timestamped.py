@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
-from footfall.reading import times, words
+from footfall.reading import keywords, times
 from footfall.reading.days import MAX_DAYS_IF_MONTHLY
 from footfall.reading.delivery import ReadLog, listed
 from footfall.reading.grid import Grid, Kind
@@ -80,7 +80,7 @@ def _headings(grid: Grid, first: int, column: int) -> list[str]:
 def _leave_undated(grid: Grid, undated: np.ndarray, first: int, column: int, log: ReadLog) -> None:
     """Totals and repeated headings have no date. Any other row of figures without one is a slip."""
     rows = np.flatnonzero(undated)
-    summary = grid.cells.say(grid.codes[rows], words.SUMMARY).any(axis=1)
+    summary = grid.cells.matches(grid.codes[rows], keywords.SUMMARY).any(axis=1)
     heading = np.isin(grid.codes[rows, column], grid.codes[:first, column]) & (grid.codes[rows, column] > 0)
     for row in rows[~summary & ~heading][:1]:
         raise DataError(f"{grid.show(row, column)} is not a date like the others. Correct it, or remove its row.")

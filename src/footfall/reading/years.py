@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from footfall.errors import DataError
-from footfall.reading import dates, words
+from footfall.history.months import YEAR
+from footfall.reading import dates, keywords
 from footfall.reading.axis import ORDINAL
 from footfall.reading.grid import Kind, last_written
 from footfall.reading.layout import Layout
@@ -30,7 +31,7 @@ def find_years(
     none = np.zeros(len(layout.figures), int)
     own = axis.year[rows]
     # A spreadsheet turns "Jan" into a date in the year of typing, and goes on showing "Jan".
-    typed = bool(grid.sheet and len(rows) == 12 and axis.day[rows].all() and len(set(own)) == 1)
+    typed = bool(grid.sheet and len(rows) == YEAR and axis.day[rows].all() and len(set(own)) == 1)
     if layout.years is None and (typed or not own.any()):
         found = [_in_level(level) for level in headings]
         sizes = [len(set(years[years > 0])) for years, _, _ in found]
@@ -50,7 +51,7 @@ def find_years(
         mentioned = dates.years_in(title)[0]
         if len(mentioned) > 1:
             break
-        if mentioned and not words.says([title], words.ISSUED)[0]:
+        if mentioned and not keywords.matches([title], keywords.ISSUED)[0]:
             year, split = mentioned.pop()
             shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings)
             return Years(year + shift, none, "years_in_title"), [_without(level, year) for level in headings]
@@ -64,7 +65,7 @@ def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:
     """The year in each label of a level that is mostly years, whether they are split ones, and what else it says."""
     numbers, splits = np.zeros(len(level.labels), int), np.zeros(len(level.labels), bool)
     rests = list(level.labels)
-    maybe = words.says(level.labels, r"\d\d|[０-９]|年") & ~words.says(level.labels, words.ISSUED)
+    maybe = keywords.matches(level.labels, r"\d\d|[０-９]|年") & ~keywords.matches(level.labels, keywords.ISSUED)
     for position in np.flatnonzero(maybe):
         found, rest = dates.years_in(level.labels[position])
         if (alone := dates.year(dates.folded(level.labels[position]))).number:
@@ -76,7 +77,7 @@ def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:
     bare = np.array([not rest for rest in rests])[level.ids] & (years > 0)
     years *= (splits == split) & (bare.any() or 2 * np.count_nonzero(years) > np.count_nonzero(level.ids))
     if bare.any():  # "2021 to date" among plain years is 2021, but "2021 budget" is not
-        counted = numbers * ~words.says(rests, f"{words.DERIVED}|{words.PERHAPS_DERIVED}")
+        counted = numbers * ~keywords.matches(rests, f"{keywords.DERIVED}|{keywords.PERHAPS_DERIVED}")
         once = np.bincount(counted[np.unique(level.ids)], minlength=counted.max() + 1)[counted] == 1
         rests = np.where(once & (counted > 0), "", rests).tolist()
     ids, labels = merge_spellings(level.ids, rests)
@@ -119,12 +120,12 @@ def _carried(layout: Layout, written: np.ndarray, split: bool, settings: Reading
     source[source < 0] = np.flatnonzero(written)[0]
     label = [layout.grid.cells[layout.titles[layout.years]]] if layout.years is not None else []
     label += [layout.grid.cells[layout.grid.codes[source[0], layout.years or layout.axis.column]]]
-    financial = split or settings.year_labels in ("start", "end") or words.says(label, words.FINANCIAL).any()
+    financial = split or settings.year_labels in ("start", "end") or keywords.matches(label, keywords.FINANCIAL).any()
     if financial or (source == rows).all():
         return np.asarray(written[source] + _shift(layout, written[source], split, label, settings))
 
     steps = np.diff(months, prepend=months[0]) * ~_new_series(layout)
-    forward = (steps % 12 == 1).sum() >= (steps % 12 == 11).sum()
+    forward = (steps % YEAR == 1).sum() >= (steps % YEAR == 11).sum()
     turns = np.cumsum(steps < 0) if forward else -np.cumsum(steps > 0)
     anchor = np.where(source > rows, np.searchsorted(rows, source, "right") - 1, np.searchsorted(rows, source))
     return np.asarray(written[source] + turns - turns[anchor])
@@ -144,10 +145,10 @@ def _new_series(layout: Layout) -> np.ndarray:
 def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], settings: Reading) -> np.ndarray:
     """What to add to the labelled year of each row, where years do not run from January."""
     months = layout.axis.month[layout.rows]
-    steps, same = np.diff(months) % 12, (np.diff(years) == 0) & ~_new_series(layout)[1:]
+    steps, same = np.diff(months) % YEAR, (np.diff(years) == 0) & ~_new_series(layout)[1:]
     ordered = (steps == 1).sum() >= 0.8 * np.count_nonzero(steps)
     wraps = ordered and months[0] != 1 and (same & (months[:-1] == 12) & (months[1:] == 1)).any()
-    financial = split or words.says(labels, words.FINANCIAL).any()
+    financial = split or keywords.matches(labels, keywords.FINANCIAL).any()
     if not (financial or wraps or settings.year_labels) or (settings.year_labels == "calendar" and not split):
         return np.zeros(len(months), int)
     example = layout.grid.show(layout.rows[0], layout.axis.column)

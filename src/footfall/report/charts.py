@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from footfall.history.months import YEAR
 from footfall.report.wording import Words
 
 SIDE = 1000  # of that square, in SVG units
@@ -109,7 +110,7 @@ def _month_ticks(words: Words, months: range) -> list[Tick]:
     for place, number in enumerate(months):
         if number % every == 0:
             month = pd.Timestamp(np.datetime64(number, "M"))
-            label = words.month(month, "year_tick" if every >= 12 else "short" if month.month == 1 else "month_tick")
+            label = words.month(month, "year_tick" if every >= YEAR else "short" if month.month == 1 else "month_tick")
             minor = len(months) > 5 * every and bool(number // every % (3 if every == 1 else 2))
             ticks.append(Tick(round(100 * (place + 0.5) / len(months), 2), label, minor))
     return ticks

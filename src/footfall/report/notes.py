@@ -4,12 +4,12 @@ from collections.abc import Container
 
 from footfall.intake.verdict import Finding, Verdict
 from footfall.languages import catalogue
+from footfall.methods import make
 from footfall.report import doubts
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
 from footfall.report.wording import BLANK, Words
-from footfall.settings.forecasting import DEFAULT
 
 REVISIONS = 200  # the largest are listed
 
@@ -99,7 +99,7 @@ def data(contents: Contents) -> Section:
 def method(contents: Contents) -> Section:
     words = contents.words
     model = [words("method.model"), words("method.retrained" if contents.settings.retrain else "method.shipped")]
-    if contents.settings.model != DEFAULT:
+    if not make(contents.settings.model).pretrained:
         model = [words("method.named", name=contents.settings.model)]
     return Section(
         words("method.title"),

@@ -12,6 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
 from footfall.report import first_screen
+from footfall.history.months import YEAR, shifted
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.event_story import stories
 from footfall.report.wording import Words
@@ -85,12 +86,12 @@ def _chart_data(contents: Contents) -> tuple[Subject, pd.DataFrame]:
     """The charted series and its months: the last ten years, or back to the year before its main event."""
     events = stories(contents)
     subject = events[0].subject if events and not contents.outlook else contents.lead
-    columns, first = [contents.actual(subject.name).rename("actual")], contents.as_of - pd.DateOffset(months=119)
+    columns, first = [contents.actual(subject.name).rename("actual")], shifted(contents.as_of, 1 - 10 * YEAR)
     if main := next(
         (event for event in events if event.subject.name == subject.name and event.row.verdict != "too long"), None
     ):
         columns.append(main.periods.monthly.set_index("month").expected)
-        first = min(first, main.row.start - pd.DateOffset(months=12))
+        first = min(first, shifted(main.row.start, -YEAR))
     if contents.outlook:
         columns.append(rows_of(contents.forecast, subject.name).set_index("month")[["forecast", "lo95", "hi95"]])
     table = pd.concat(columns, axis=1, sort=True).loc[first:]

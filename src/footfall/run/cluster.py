@@ -2,18 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
 from threading import Lock
 from typing import Protocol
 
-import numpy as np
-
 from footfall import forecasting
-from footfall.distribution.prediction import Model, Prediction
+from footfall.distribution.prediction import Prediction
 from footfall.errors import SettingsError
+from footfall.methods import Method
+from footfall.methods.batch import SeriesBatch
 from footfall.settings import Settings
-from footfall.settings.forecasting import DEFAULT
 from footfall.settings.operation import Operation
 from footfall.store import Store, as_json
 from footfall.store.scratch import Scratch
@@ -54,47 +52,29 @@ def execute(work: Work | None, store: str, id: str, part: str = "") -> None:
         work(scratch, Settings.of(**json.loads(given["settings"])), part)
 
 
-@dataclass(frozen=True)
-class ShardedModel:
-    """A model that may have come through the store, and that predicts on the cluster if it is given one."""
-
-    model: Model
-    losses: list[float]
-    device: str
-    cluster: Cluster | None = None
-
-    def weights(self) -> bytes:
-        return self.model.weights()
-
-    def shards(self, values: np.ndarray) -> list[np.ndarray]:
-        return self.model.shards(values)
-
-    def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        if self.cluster is None or len(shards := self.shards(values)) < 2:
-            return self.model.predict(values, first, horizon)
-        scratch, parts = self.cluster.scratch, [f"{count + 1} of {len(shards)}" for count in range(len(shards))]
-        put_model(scratch, "model", self)
-        for part, rows in zip(parts, shards, strict=True):
-            scratch.put_arrays(f"series {part}", {"values": values[rows], "months": [first, horizon]})
-        done = self.cluster.map(forecast_shard, parts)
-        return Prediction.joined((Prediction(**scratch.arrays(f"forecast {part}")) for part in done), shards)
-
-
-def sharded(model: Model, settings: Settings, cluster: Cluster | None) -> Model:
-    """The model, predicting on the cluster if there is one. A named method does its work in fitting, and stays here."""
-    return ShardedModel(model, model.losses, model.device, cluster) if cluster and settings.model == DEFAULT else model
+def predict_in_shards(cluster: Cluster, model: Method, batch: SeriesBatch, horizon: int) -> Prediction:
+    """The model's `predict_batch`, shared among the workers if it has several shards."""
+    if len(shards := model.shards(batch)) < 2:
+        return model.predict_batch(batch, horizon)
+    scratch, parts = cluster.scratch, [f"{count + 1} of {len(shards)}" for count in range(len(shards))]
+    put_model(scratch, "model", model)
+    for part, rows in zip(parts, shards, strict=True):
+        scratch.put_arrays(f"series {part}", batch.take(rows)._asdict() | {"horizon": horizon})
+    done = cluster.map(forecast_shard, parts)
+    return Prediction.joined((Prediction(**scratch.arrays(f"forecast {part}")) for part in done), shards)
 
 
 def forecast_shard(scratch: Scratch, settings: Settings, part: str) -> None:
     shard = scratch.arrays(f"series {part}")
-    made = get_model(scratch, "model", settings).predict(shard["values"], *shard["months"].tolist())
+    batch = SeriesBatch(shard["values"], int(shard["first"]), shard["drivers"], shard["owners"])
+    made = get_model(scratch, "model", settings).predict_batch(batch, int(shard["horizon"]))
     scratch.put_arrays(f"forecast {part}", made._asdict())
 
 
-def put_model(scratch: Scratch, name: str, model: Model) -> None:
+def put_model(scratch: Scratch, name: str, model: Method) -> None:
     scratch.put(name, {"weights": model.weights(), "training": as_json([model.losses, str(model.device)])})
 
 
-def get_model(scratch: Scratch, name: str, settings: Settings) -> Model:
+def get_model(scratch: Scratch, name: str, settings: Settings) -> Method:
     files = scratch.get(name)
-    return ShardedModel(forecasting.restore(files["weights"], settings), *json.loads(files["training"]))
+    return forecasting.restore(files["weights"], settings, *json.loads(files["training"]))

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from footfall import report
-from footfall.distribution.prediction import Model
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
+from footfall.methods import Method
 from footfall.run.inputs import RunInputs
 from footfall.run.previous import KEPT, PreviousForecasts
 from footfall.settings.operation import Operation
@@ -34,7 +34,7 @@ class Draft:
 
     @classmethod
     def of(
-        cls, inputs: RunInputs, model: Model, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
+        cls, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
     ) -> Self:
         state, settings = inputs.state, inputs.settings
         stored = state.files()  # first, while there is most room

@@ -1,7 +1,7 @@
 """One run's inputs, and the key that says whether they are new."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from typing import Literal, Self
@@ -9,12 +9,13 @@ from typing import Literal, Self
 import pandas as pd
 
 from footfall import events, forecasting
-from footfall.distribution.prediction import Model
 from footfall.errors import DataError, SettingsError
 from footfall.forecasting.context import Context
-from footfall.forecasting.drivers import effects
+from footfall.forecasting.drivers import with_drivers
 from footfall.history import names_in
+from footfall.history.months import YEAR
 from footfall.history.panel import Panel, as_of
+from footfall.methods import Method
 from footfall.run.state import HistoryState, fingerprint
 from footfall.settings import Settings
 from footfall.settings.events import Events
@@ -78,7 +79,7 @@ class RunInputs:
     def is_published(self) -> bool:
         return self.state.base is not None and self.state.base.key == self.key
 
-    def retrain(self) -> Model:
+    def retrain(self) -> Method:
         return forecasting.retrain(self.panel, self.drivers)
 
     def validate(self, to_come: Collection[str] = ()) -> None:
@@ -86,8 +87,7 @@ class RunInputs:
         events.require_names(self.settings, [*{*names_in(self.history), *to_come}])
         if self.drivers is None:
             return
-        context = Context.of(self.panel)
-        try:  # with no series, the drivers are checked and nothing is fitted
-            effects(replace(context, names=[], values=context.values[:0]), self.drivers, max(self.settings.horizon, 12))
+        try:
+            with_drivers(Context.of(self.panel), self.drivers, max(self.settings.horizon, YEAR))
         except DataError as error:  # the delivery is not at fault, and must not seem refused
             raise SettingsError(f"setting 'drivers' ({self.settings.drivers}): {error}") from None

@@ -12,7 +12,6 @@ from footfall.intake.aligning import require_gate_names
 from footfall.intake.inbox import ReceivedFile, by_month
 from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
-from footfall.run.cluster import sharded
 from footfall.run.draft import SUMMARY, Draft
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
@@ -122,7 +121,7 @@ class Pipeline:
         else:
             self.store.prepare()
             with steps.connect_cluster() as cluster:
-                draft = steps.produce(inputs, sharded(steps.retrain(inputs), self.settings, cluster), [base])
+                draft = steps.produce(inputs, steps.retrain(inputs), [base], cluster=cluster)
             if not (run := steps.commit(draft, base)):
                 return False
             self.outcome.published.append(run.path)

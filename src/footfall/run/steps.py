@@ -4,20 +4,21 @@ import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from footfall import events, forecasting, report
-from footfall.distribution.prediction import Model
 from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
 from footfall.intake import inbox
 from footfall.intake.inbox import ReceivedFile
 from footfall.intake.verdict import Verdict
+from footfall.methods import Method
 from footfall.reading import read_drivers
-from footfall.run.cluster import Cluster
+from footfall.run.cluster import Cluster, predict_in_shards
 from footfall.run.draft import Draft, save_report
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
@@ -98,27 +99,33 @@ class Steps:
             return False
         return True
 
-    def retrain(self, inputs: RunInputs) -> Model:
+    def retrain(self, inputs: RunInputs) -> Method:
         if inputs.settings.retrain:
             log.info("Training on %s series, as of %s.", f"{inputs.history.series.nunique():,}", inputs.as_of)
         return inputs.retrain()
 
-    def await_model(self, models: Iterator[Model], month: str) -> Model:
+    def await_model(self, models: Iterator[Method], month: str) -> Method:
         """Wait for a backfill's training, which runs ahead in other processes."""
         return next(models)
 
     def produce(
-        self, inputs: RunInputs, model: Model, runs: Sequence[Run | None], earlier: PreviousForecasts | None = None
+        self,
+        inputs: RunInputs,
+        model: Method,
+        runs: Sequence[Run | None],
+        earlier: PreviousForecasts | None = None,
+        cluster: Cluster | None = None,
     ) -> Draft:
         """From a model to a report, for a live, dry, backfilled or clustered run alike.
 
         The counterfactuals of `runs` are reused. The track record scores `earlier`, or else the store's forecasts.
         """
-        outlook = self.forecast(inputs, model)
+        outlook = self.forecast(inputs, model, cluster)
         return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
 
-    def forecast(self, inputs: RunInputs, model: Model) -> Outlook:
-        return forecasting.predict(inputs.panel, model, drivers=inputs.drivers)
+    def forecast(self, inputs: RunInputs, model: Method, cluster: Cluster | None = None) -> Outlook:
+        sharded = partial(predict_in_shards, cluster, model) if cluster else None
+        return forecasting.predict(inputs.panel, model, drivers=inputs.drivers, predict_batch=sharded)
 
     def assess(self, inputs: RunInputs, outlook: Outlook, runs: Sequence[Run | None]) -> Assessment:
         if inputs.kind == "live":
@@ -128,7 +135,7 @@ class Steps:
     def write_report(
         self,
         inputs: RunInputs,
-        model: Model,
+        model: Method,
         outlook: Outlook,
         assessment: Assessment,
         earlier: PreviousForecasts | None,

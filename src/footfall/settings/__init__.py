@@ -8,4 +8,4 @@ from footfall.settings.reading import Reading
 
 
 class Settings(Reading, Gate, Events, Presentation, Operation):
-    """Every section at once, so that a function that needs one section can be given all."""
+    """Every group at once, so that a function that needs one group can be given all."""

@@ -4,12 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from footfall.settings.section import Month, Section
-
-DEFAULT = "default"
+from footfall.settings.group import Month, SettingsGroup
 
 
-class Span(Section):
+class Span(SettingsGroup):
     """Some months of some series."""
 
     start: Month
@@ -39,7 +37,7 @@ class Event(Span):
         return Span(start=self.start, end=self.end or f"{year}-{month + 1:02}", series=self.series)
 
 
-class Declared(Section):
+class Declared(SettingsGroup):
     """What the office knows of its figures. It decides their statuses and their hierarchy."""
 
     closures: tuple[Span, ...] = Field(
@@ -97,7 +95,7 @@ class Forecasting(Declared):
         description="A file with a column for each driver (flights, prices), future months included.",
         examples=["drivers.csv"],
     )
-    model: str = Field(DEFAULT, description="footfall's own model, or a method that `footfall compare --list` names.")
+    model: str = Field("default", description="footfall's own model, or a method that `footfall compare --list` names.")
     retrain: bool = Field(True, description="Retrain on your history. Otherwise the shipped weights are used.")
     seed: int = Field(0, ge=0, lt=2**32, description="The same history and seed give the same forecast.")
     accelerator: Literal["auto", "cpu", "gpu"] = Field(

@@ -5,10 +5,10 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from footfall.settings.forecasting import Declared
-from footfall.settings.section import Section
+from footfall.settings.group import SettingsGroup
 
 
-class OwnExpectation(Section):
+class OwnExpectation(SettingsGroup):
     """One of Great Expectations' own expectations. Any other key is passed to it as an argument."""
 
     model_config = ConfigDict(extra="allow")

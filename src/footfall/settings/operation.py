@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, SecretStr, field_validator
 
-from footfall.settings.section import Section
+from footfall.settings.group import SettingsGroup
 
 
-class Operation(Section):
+class Operation(SettingsGroup):
     store: str = Field(
         "footfall-store", min_length=1, description="Where runs are kept: a folder or s3://bucket/prefix."
     )

@@ -3,10 +3,10 @@
 from pydantic import Field, field_validator
 
 from footfall.languages import LANGUAGES
-from footfall.settings.section import Section
+from footfall.settings.group import SettingsGroup
 
 
-class Presentation(Section):
+class Presentation(SettingsGroup):
     title: str | None = Field(None, description="The report's heading.", examples=["Visitors to Q city"])
     language: str = Field("en", description="The report's language: en or zh.")
     unit: str | None = Field(

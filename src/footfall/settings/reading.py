@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from footfall.settings.section import Section
+from footfall.settings.group import SettingsGroup
 
 
 def _names(value: object) -> object:
@@ -17,7 +17,7 @@ def _names(value: object) -> object:
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 
 
-class Reading(Section):
+class Reading(SettingsGroup):
     sheet: Names = Field(
         (), description="The sheets of a workbook to read: names or patterns such as '20*'.", examples=[["Table 1"]]
     )

@@ -10,12 +10,12 @@ from footfall.settings import Settings
 from footfall.settings.events import Events
 from footfall.settings.forecasting import Declared, Forecasting
 from footfall.settings.gate import Gate
+from footfall.settings.group import SettingsGroup
 from footfall.settings.operation import Operation
 from footfall.settings.presentation import Presentation
 from footfall.settings.reading import Reading
-from footfall.settings.section import Section
 
-HEADINGS: dict[str, type[Section]] = {
+HEADINGS: dict[str, type[SettingsGroup]] = {
     "Store, inbox and schedule": Operation,
     "Reading a file": Reading,
     "What you know of your figures": Declared,
@@ -33,9 +33,9 @@ PREAMBLE = """\
 def template(chosen: Mapping[str, Any] | None = None) -> str:
     """Every setting with its description, commented out unless it is among the chosen."""
     chosen, lines, seen = _plain(chosen or {}), [PREAMBLE], set()
-    for heading, section in HEADINGS.items():
+    for heading, group in HEADINGS.items():
         lines += ["", f"## {heading}", ""]
-        for name, field in section.model_fields.items():
+        for name, field in group.model_fields.items():
             if name not in seen:
                 seen.add(name)
                 shown = chosen.get(name, field.examples[0] if field.examples else field.default)

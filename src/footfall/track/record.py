@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.metrics import coverage, median_wape
+from footfall.history.months import YEAR
 from footfall.history.panel import Panel
 from footfall.history.table import grid
 from footfall.settings.forecasting import Declared
@@ -75,7 +76,7 @@ def _with_outcomes(published: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame
         return np.asarray(values[series, known.columns.get_indexer(months.astype("datetime64[us]"))])
 
     # The naive may use only what the forecast could: beyond a year ahead, that is two years back.
-    rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + 12 * (-ahead // 12)))
+    rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + YEAR * (-ahead // YEAR)))
     rows = rows.assign(as_of=made.astype("datetime64[us]"), month=month.astype("datetime64[us]"))
     return rows[ahead > 0].dropna(subset=["forecast", "actual", "naive"]).reset_index(drop=True)
 

@@ -73,9 +73,12 @@ def advice(result: Comparison, say: Formatter) -> str:
         return ""
     if plain == result.best or plain in close:
         return say("advice_baseline", name=plain)
-    adoptable = result.best in NAMES and result.best != "default" and result.plan.times.freqstr == "MS"
+    # A run is monthly, and has no observed drivers.
+    past = next(iter(result.pasts.values()))
+    adoptable = result.best in NAMES and result.best != "default" and past.monthly and not past.observed.size
+    adopt = "adopt_driven" if past.known.size else "adopt"
     return tied or say.words.sentences(
-        say("advice_clear", name=result.best), say("adopt", name=result.best) if adoptable else ""
+        say("advice_clear", name=result.best), say(adopt, name=result.best) if adoptable else ""
     )
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass
-class Recipe:
+class WindowedConfig:
     cell: Literal["dense", "one-step", "lstm", "bilstm", "janet", "indrnn"]
     window: int  # past steps that it reads
     units: int

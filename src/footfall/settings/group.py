@@ -21,7 +21,7 @@ def _month(value: object) -> str:
 Month = Annotated[str, BeforeValidator(_month)]
 
 
-class Section(BaseModel):
+class SettingsGroup(BaseModel):
     """Settings that belong together. A field's description is its comment in `footfall init`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

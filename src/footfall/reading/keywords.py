@@ -15,7 +15,7 @@ from footfall.history.totals import TOTAL_SIGNS, TOTAL_WORDS
 _LETTERS = r"A-Za-z\x{c0}-\x{1fff}\x{3041}-\x{d7ff}\x{f900}-\x{fdff}"
 
 
-def says(texts: "Sequence[str] | pa.Array", pattern: str) -> np.ndarray:
+def matches(texts: "Sequence[str] | pa.Array", pattern: str) -> np.ndarray:
     array = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
     pattern = pattern.replace(r"\pL", f"[{_LETTERS}]").replace(r"\PL", f"[^{_LETTERS}]")
     return np.array(pc.match_substring_regex(array, f"(?i){pattern}"), bool)
