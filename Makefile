@@ -24,6 +24,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	@# import-linter needs the package in one folder, as it is installed.
+	@rm -rf .tools/imports && mkdir -p .tools/imports && cp -RL src/footfall .typing/footfall .tools/imports
+	PYTHONPATH=.tools/imports $(BIN)/lint-imports --no-cache --no-logo
 
 benchmark: install .tools/peers/installed
 	$(BIN)/python benchmarks/accuracy.py $(DATA) --peers .tools/peers/bin/python $(ARGS)

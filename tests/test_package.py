@@ -1,26 +1,13 @@
-"""The package as a whole: which way imports run, and what the wheel holds."""
+"""The package as a whole: what it loads, and what the wheel holds. `make lint` checks its layers."""
 
-import ast
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[1]
 FOLDERS = {"src/footfall": "", **{name: f"{name}/" for name in ("flows", "tasks", "expectations", "lightning_module")}}
-# What may import each of these.
-IMPORTERS = {
-    "footfall.cli": {"cli", "__main__.py"},
-    "footfall.flows": {"cli", "flows"},
-    "footfall.tasks": {"flows", "tasks"},
-    "prefect": {"flows", "tasks"},
-    "great_expectations": {"expectations"},
-    "torch": {"lightning_module"},
-    "pytorch_lightning": {"lightning_module"},
-}
 
 
 def sources():
@@ -29,23 +16,6 @@ def sources():
         for path in (ROOT / folder).rglob("*"):
             if path.is_file() and "__pycache__" not in path.parts:
                 yield path, inside + path.relative_to(ROOT / folder).as_posix()
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            parent = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from (f"{parent}{alias.name}." for alias in node.names)
-
-
-@pytest.mark.parametrize("module", IMPORTERS)
-def test_imports_run_one_way(module):
-    importers = {
-        inside.split("/")[0]
-        for path, inside in sources()
-        if path.suffix == ".py" and any(name.startswith(f"{module}.") for name in imports(path))
-    }
-    assert importers <= IMPORTERS[module]
 
 
 def test_the_package_and_its_command_line_load_nothing_heavy():

@@ -68,6 +68,7 @@ def test_a_sure_gain_is_one_that_passes_students_test(gains):
     assert is_significant(np.array(gains)) == (ttest_1samp(gains, 0, alternative="greater").pvalue < 0.025)
 
 
+@pytest.mark.slow
 def test_equally_good_methods_are_seldom_told_apart_though_their_errors_run_in_spells(told):
     times, clear = pd.date_range("2015-01-01", periods=108, freq="MS"), 0
     for seed in range(60):

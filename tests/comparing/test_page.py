@@ -31,6 +31,7 @@ def footfall(*arguments, cwd):
 
 
 @pytest.mark.parametrize(("language", "width", "height"), [("en", 1280, 800), ("en", 390, 844), ("zh", 390, 844)])
+@pytest.mark.slow
 def test_the_first_screen_gives_the_answer_and_names_stay_text(browser, daily, tmp_path, language, width, height):
     methods = {"naive": "naive", "ridge": "ridge", "<b>mine": Trained()}
     result = compare(daily.rename(columns={"Mill": ODD}), methods, seeds=3, language=language)
@@ -80,6 +81,7 @@ def test_mape_owns_up_to_the_zeros_that_it_leaves_out():
     assert "MAPE leaves out the zeros, which are 25% of" in repr(compare(series, "naive", horizon=4))
 
 
+@pytest.mark.slow
 def test_the_command_prints_json_keeps_progress_apart_and_writes_times_of_day(hourly, tmp_path):
     hourly.to_csv(tmp_path / "gate.csv")
     (tmp_path / "footfall.toml").write_text('horizon = 6\nlanguage = "zh"')
@@ -94,6 +96,7 @@ def test_the_command_prints_json_keeps_progress_apart_and_writes_times_of_day(ho
     assert "为什么选这个模型" in (tmp_path / "footfall-compare/compare.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_command_lists_the_methods_and_refuses_in_one_line(hourly, tmp_path):
     assert [line.split()[0] for line in footfall("--list", cwd=tmp_path).stdout.splitlines()] == list(NAMES)
     hourly.to_csv(tmp_path / "gate.csv")

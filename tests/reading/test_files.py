@@ -104,6 +104,7 @@ def test_common_encodings_are_recognised(figures, name, encoding):
     assert list(figures(f"Month\t{name}\r\n2020-01\t1\r\n".encode(encoding))) == [name]
 
 
+@pytest.mark.slow
 def test_an_accent_far_down_a_long_file_decides_its_encoding(figures):
     rows = "".join(f"Site {number},2020-01,5\n" for number in range(12_000))
     assert "Musée du Château" in figures(f"series,month,value\n{rows}Musée du Château,2020-01,5".encode("cp1252"))
@@ -157,6 +158,7 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
         footfall.read(tmp_path / "huge.csv")
 
 
+@pytest.mark.slow
 def test_too_many_rows_or_series_are_refused(refusal):
     assert "more than 20,000,000 rows" in refusal(CSV + b"\n" * 20_000_000)
     rows = "".join(f"{number},2020-01,1\n" for number in range(250_001))

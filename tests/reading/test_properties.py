@@ -3,6 +3,7 @@ import io
 from contextlib import suppress
 
 import pandas as pd
+import pytest
 from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -57,6 +58,7 @@ def laid_out(layout, names, months, cell, label, short):
     return [row for block in blocks for row in block]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(histories(), st.data())
 def test_a_random_history_in_a_random_layout_is_read_back_exactly(figures, drawn, data):
@@ -99,6 +101,7 @@ SCRAPS = ["", "", "", "Month", "Year", "A", "B", "Total", "%", "Jan", "Dec", "20
 SCRAPS += ["2020", "2019/20", "2020.1", "1", "12", "500", "1,234", "43831", "202001", ":", "Q1", "id", "Day", "Notes"]
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(st.lists(st.sampled_from(SCRAPS), max_size=6), max_size=7), st.booleans())
 def test_any_jumble_of_cells_is_read_or_refused_and_never_crashes(delivery, rows, sum_days):
