@@ -11,8 +11,8 @@ from xlsxwriter.chart import Chart
 from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
-from footfall.report import first_screen
 from footfall.history.months import YEAR, shifted
+from footfall.report import first_screen
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.event_story import stories
 from footfall.report.wording import Words
