@@ -2,10 +2,12 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 import torch
 
 from footfall.errors import DataError, SettingsError
@@ -120,6 +122,20 @@ def test_a_method_of_ones_own_is_saved_and_loaded(tmp_path):
     assert load(tmp_path / "mean", Mean()).forecast(series([0]), 2).tolist() == [3, 3]
     with pytest.raises(SettingsError, match="of your own"):
         load(tmp_path / "mean")
+
+
+@pytest.mark.parametrize(("name", "then"), [("ridge", [296.53, 283.05, 378.2]), ("janet", [0.0, 0.0, 24.55])])
+def test_a_method_saved_by_release_0_1_forecasts_what_it_did_then(q_city, name, then):
+    loaded = load(Path(__file__).with_name(f"{name}-0.1.safetensors"))
+    assert loaded.forecast(q_city.set_index("month").value[:48], 3).tolist() == pytest.approx(then, abs=0.01)
+
+
+def test_a_default_model_with_another_releases_weights_is_fitted_again(q_city, caplog):
+    visitors = q_city.set_index("month").value[:48]
+    fitted = make("default").fit(visitors)
+    expected = fitted.forecast(visitors, 3)
+    fitted.state["weights"] = np.frombuffer(safetensors.numpy.save({"old.layer": np.zeros(3)}), np.uint8)
+    assert fitted.forecast(visitors, 3).equals(expected) and "fitted again" in caplog.text
 
 
 def test_a_changed_preset_is_loaded_as_it_was_changed(tmp_path):

@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 
 import footfall
 from footfall.errors import FootfallError
+from footfall.history import cut
+from footfall.history.panel import Panel
 from footfall.lightning_module.windowed import Windowed
 from footfall.methods import Method, Past, make, walk
+from footfall.settings.forecasting import Forecasting
 
 
 def daily(values):
@@ -88,3 +91,13 @@ def test_intervals_nest_stay_above_zero_and_keep_to_the_series_unit(values, unit
     ordered = np.c_[np.zeros(5), bounds[-1, :, :2], one.forecasts[-1], bounds[-1, :, 2:]]
     assert (np.diff(ordered) >= -1e-9).all()
     np.testing.assert_allclose(other.bounds([0.025, 0.1, 0.9, 0.975]) / unit, bounds, atol=1e-6)
+
+
+def test_a_table_a_panel_and_a_past_are_cut_alike_at_an_origin(q_city):
+    origin, past = pd.Timestamp("2018-07-01"), Past.of(q_city.set_index("month").value)
+    cuts = (
+        cut(q_city, origin).value,
+        Panel.of(q_city, Forecasting()).until(origin).figures[0],
+        past.until(origin).values,
+    )
+    assert all(list(figures) == q_city.value[:31].tolist() for figures in cuts)

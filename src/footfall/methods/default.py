@@ -1,5 +1,6 @@
 """The default model: one pretrained network for all series at once, on figures with the drivers' effects taken out."""
 
+import logging
 from collections.abc import Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Self
@@ -8,7 +9,6 @@ import numpy as np
 
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import Distribution
-from footfall.errors import DataError
 from footfall.history.months import Floats, Indices
 from footfall.history.past import Past
 from footfall.methods.backtest import joint_forecasts
@@ -19,6 +19,8 @@ from footfall.settings.forecasting import Forecasting
 
 if TYPE_CHECKING:
     from footfall.lightning_module.model import Model
+
+log = logging.getLogger(__name__)
 
 
 class Default(Method):
@@ -37,7 +39,11 @@ class Default(Method):
         return {"weights": np.frombuffer(fitted.weights(), np.uint8), "losses": np.array(fitted.losses)}
 
     def predict(self, state: State, past: Past, horizon: int) -> np.ndarray:
-        fitted = self.restored(state["weights"].tobytes())
+        try:
+            fitted = self.restored(state["weights"].tobytes())
+        except RuntimeError:  # PyTorch's answer to weights of another shape
+            log.warning("The default model was saved by another release, so it is fitted again on this series.")
+            fitted = self.restored(self.learn(past, horizon)["weights"].tobytes())
         return joint_forecasts(fitted, [past], past.values.index[-1], horizon)[0, :, 0]
 
     def fit_batch(self, batch: SeriesBatch, settings: Forecasting | None = None) -> Self:
@@ -65,10 +71,7 @@ class Default(Method):
     def restored(self, weights: bytes, losses: Sequence[float] = (), device: str = "cpu") -> Self:
         from footfall.lightning_module.model import Model
 
-        try:
-            return self._with(Model.load(weights), losses, device)
-        except RuntimeError:
-            raise DataError("These weights are of another release's default model. Fit it again.") from None
+        return self._with(Model.load(weights), losses, device)
 
     def _with(self, network: "Model", losses: Sequence[float], device: str) -> Self:
         fitted = copy(self)
