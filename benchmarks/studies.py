@@ -32,7 +32,7 @@ def scored(title, data, methods, seeds=SEEDS, future=False, **settings):
     """Scores are the median over seeds."""
     found = compare(data, methods, seeds=seeds, future=future, **settings)
     spread = found.seeds.groupby("method").rmse.agg(rmse_least="min", rmse_most="max")
-    show(f"{title}; held out from {found.plan.held[0]}", found.table.join(spread, on="method"))
+    show(f"{title}; held out from {found.plan.test_times[0]}", found.table.join(spread, on="method"))
     if len(found.failures):
         show("Failures", found.failures)
     return found
