@@ -73,7 +73,7 @@ def judge(
         vouched = (case.fresh & (case.status == Status.IN_DOUBT)) | (case.unreported & (not overruled))
         cells = case.figures(vouched, value=np.nan_to_num(case.value))
         confirmed = list(zip(cells.series, cells.month.dt.strftime("%Y-%m"), cells.value, strict=True))
-        findings = [one for one in findings if one.rule != "doubtful" and (overruled or one.rule != "unreported")]
+        findings = [one for one in findings if one.rule != "unusual" and (overruled or one.rule != "unreported")]
     return Verdict(
         findings=tuple(findings),
         accepted=accept.strip() if accept and overruled else None,

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from footfall.expectations import coverage, dates, mixups, past, sizes, swings
+from footfall.expectations import coverage, dates, misplaced, revisions, sizes, swings
 from footfall.expectations.case import Case
 from footfall.expectations.rule import Rule, jsonable, worded
 from footfall.expectations.suite import expect, validate
@@ -20,20 +20,20 @@ RULES = (
     dates.future,
     dates.wrong_year,
     dates.backdated,
-    past.rescaled,
-    past.stale,
+    revisions.rescaled,
+    revisions.stale,
     coverage.collision,
-    past.rewrite,
+    revisions.rewrite,
     coverage.unnamed,
-    mixups.renamed,
-    past.wiped,
-    past.returned,
+    misplaced.renamed,
+    revisions.wiped,
+    revisions.returned,
     coverage.replaced,
     sizes.unit,
     sizes.seam,
-    mixups.repeated,
-    mixups.shuffled,
-    past.overwritten,
+    misplaced.repeated,
+    misplaced.shuffled,
+    revisions.overwritten,
     sizes.digit,
     sizes.decimal,
     coverage.total,
@@ -44,13 +44,12 @@ RULES = (
     dates.unfinished,
     dates.unreported,
     dates.stranded,
-    past.reverted,
-    past.revised,
-    mixups.same,
-    swings.doubtful,
+    revisions.reverted,
+    revisions.revised,
+    misplaced.same,
+    swings.unusual,
     swings.rebound,
     swings.collapse,
-    swings.unusual,
 )
 
 

@@ -4,31 +4,28 @@ import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case, with_withdrawal
-from footfall.expectations.norms import Grid, median, rounded
+from footfall.expectations.norms import median, rounded
 from footfall.expectations.rule import rule
 from footfall.history.months import lagged
 from footfall.history.status import Status
 
 
-def _usual(case: Case) -> Grid:
-    """The same month a year before, or in a series' first year the month before."""
-    year_ago = lagged(case.value, 12)
-    return np.where(np.isnan(year_ago), lagged(case.value), year_ago)
-
-
 @rule(at_most=0, severity="warning")
-def doubtful(case: Case) -> pd.DataFrame:
+def unusual(case: Case) -> pd.DataFrame:
+    """Figures in doubt, by how far each is from the one before it."""
     case = case.lately
+    doubted = case.recent & (case.status == Status.IN_DOUBT)
     error = np.abs(case.value - np.exp(np.nan_to_num(case.norms.previous))) + 1
-    return with_withdrawal(
-        case.figures(case.recent & (case.status == Status.IN_DOUBT), measure=error, value=case.value)
-    )
+    table = with_withdrawal(case.figures(doubted, measure=error, value=case.value))
+    # Only withdrawing its whole file brings back a figure that this one replaced.
+    return table.assign(command=table.command.mask(case.held[doubted], "footfall withdraw FILE"))
 
 
 @rule(at_most=40, severity="warning", explains=True)
 def collapse(case: Case) -> pd.DataFrame:
     case = case.lately
-    usual = _usual(case)
+    year_ago = lagged(case.value, 12)
+    usual = np.where(np.isnan(year_ago), lagged(case.value), year_ago)
     judged = case.recent & (usual > 0) & (case.status == Status.COUNTED)
     # Last year alone would miss a second collapse, and last month alone would miss one that lasts.
     sudden = np.where(case.norms.age >= 13, case.value / np.exp(case.norms.expected), np.nan)
@@ -47,17 +44,3 @@ def rebound(case: Case) -> pd.DataFrame:
     rise = np.minimum(share / lagged(share), 1e6)
     percent = rounded(100 * median(share, judged), 2)
     return case.by_month(judged, measure=median(rise, judged), percent=percent, count=judged.sum(axis=0))
-
-
-@rule(at_most=1, severity="warning")
-def unusual(case: Case) -> pd.DataFrame:
-    case, norms = case.lately, case.lately.norms
-    judged = case.recent & (norms.age >= 6) & (lagged(case.value) > 0) & (lagged(case.value, 12) != 0)
-    common = np.where(judged.sum(axis=0) >= 5, median(norms.surprise, judged), 0)
-    expected = np.exp(norms.expected + common)
-    miss = np.fmin(np.abs(np.log(case.value / expected)), np.abs(np.log(case.value / _usual(case))))
-    measure = np.minimum(miss, 20) / (np.log(2) + 3 * norms.noise)
-    table = case.figures(
-        judged & (measure > 0.5) & (case.status == Status.COUNTED), measure=measure, value=case.value, expected=expected
-    )
-    return table.assign(expected=rounded(table.expected))

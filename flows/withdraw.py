@@ -14,7 +14,6 @@ def withdraw(
     delivery: str | None = None,
     month: str | None = None,
     series: list[str] | None = None,
-    dry_run: str | None = None,
     config: str | None = None,
     flags: dict[str, Any] | None = None,
 ) -> State[Any]:
@@ -24,13 +23,12 @@ def withdraw(
         delivery: The name of a merged file, or the start of its hash.
         month: Instead, the month of the wrong figures, as YYYY-MM.
         series: Their series. Without any, every series.
-        dry_run: A folder to write the report to, instead of publishing it.
         config: The path of footfall.toml.
         flags: Settings that overrule it. They are shown here, so give no secret.
     """
     if bool(delivery) == bool(month) or (delivery and series):
         raise SettingsError("Say what to withdraw: either a file, or --month with or without --series.")
     wrong = delivery or Span.of(start=month, series=series or ())
-    with run_context(config, flags, f"withdraw {delivery or month}", dry_run=dry_run) as pipeline:
+    with run_context(config, flags, f"withdraw {delivery or month}") as pipeline:
         pipeline.publish(pipeline.steps.withdraw(wrong), even_if_unchanged=True)
         return final_state(pipeline.finish())

@@ -29,7 +29,6 @@ class PrefectSteps(Steps):
     assess = step(Steps.assess, "Estimate the impact", "as of {inputs.as_of}")
     write_report = step(Steps.write_report, "Write the report", "as of {inputs.as_of}")
     commit = step(Steps.commit, "Publish", "as of {draft.inputs.as_of}")
-    save = step(Steps.save, "Save the report")
     mirror = step(Steps.mirror, "Refresh latest/")
 
     def connect_cluster(self) -> AbstractContextManager[Cluster | None]:

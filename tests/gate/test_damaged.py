@@ -52,7 +52,7 @@ def test_an_extra_digit_stops_a_large_delivery_only_if_it_moves_the_total(sites,
     panel = sites(500)
     april, past = panel[panel.month == "2020-04"], panel[panel.month < "2020-04"]
     verdict = check(scaled(april, 10, april.series == "Site 400"), past)
-    assert [(one.rule, one.severity, one.series) for one in verdict.findings] == [("doubtful", "warning", "Site 400")]
+    assert [(one.rule, one.severity, one.series) for one in verdict.findings] == [("unusual", "warning", "Site 400")]
     (finding,) = check(scaled(april, 10_000, april.series == "Site 400"), past).errors
     assert (finding.rule, finding.series) == ("digit", "Site 400")
 

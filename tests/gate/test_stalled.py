@@ -31,7 +31,7 @@ def test_a_copy_cut_at_a_line_adds_only_true_figures_and_is_completed(tmp_path, 
     for count in (int(share * len(lines)), len(lines)):
         (tmp_path / "visits.csv").write_bytes(b"".join(lines[:count]))
         (file,) = inbox.read_inbox(str(tmp_path), seen, settings)
-        seen.add(file.sha256)
+        seen.add((file.sha256, file.name))
         if (verdict := state.check(file, settings)).passed:
             state = state.merged(file.table, state.receipt(file, settings), verdict, settings)
         assert len(state.history.merge(panel)) == len(state.history)

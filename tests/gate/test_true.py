@@ -34,7 +34,7 @@ def test_q_city_passes_whole_and_through_2020_by_month_and_by_quarter(q_city):
 
 @pytest.mark.parametrize(
     ("count", "left", "said"),
-    [(12, 0.01, "collapse"), (12, 0, "unreported"), (1, 0.01, "doubtful"), (1, 0, "doubtful")],
+    [(12, 0.01, "collapse"), (12, 0, "unreported"), (1, 0.01, "unusual"), (1, 0, "unusual")],
 )
 def test_a_collapse_and_the_reopening_pass_flagged(sites, scaled, rules, count, left, said):
     panel = sites(count, end="2020-06")
@@ -101,7 +101,7 @@ def test_a_correction_may_come_alone(past, scaled):
 
 def test_one_site_that_shuts_is_flagged_whether_it_sends_zero_or_nothing(april, past, scaled):
     assert [(one.rule, one.series) for one in check(scaled(april, 0, april.index == 3), past).findings] == [
-        ("doubtful", "Site 03")
+        ("unusual", "Site 03")
     ]
     assert [(one.rule, one.severity) for one in check(april.drop(3), past).findings] == [("absent", "warning")]
 
@@ -178,7 +178,7 @@ def test_a_stated_total_that_falls_with_one_part_does_not_bear_it_out(panel, sca
         return pd.concat([table, table.groupby("month", as_index=False).value.sum().assign(series="Total")])
 
     slip = with_total(scaled(panel, 0.1, (panel.series == "Site 00") & (panel.month == "2020-04"))[: 2 * 52])
-    assert ("doubtful", "Site 00") in [(one.rule, one.series) for one in check(slip).findings]
+    assert ("unusual", "Site 00") in [(one.rule, one.series) for one in check(slip).findings]
     assert {one.rule for one in check(with_total(scaled(panel, 0, panel.month == "2020-04"))).findings} == {
         "unreported"
     }

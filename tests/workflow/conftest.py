@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from importlib.resources import files
 
 import pandas as pd
 import pytest
@@ -49,8 +51,8 @@ def flows(prefect_api):
         return run_flow(flow, given | {"flags": flags}, gather(None, flags))
 
     class Flows:
-        def run(self, *files, **given):
-            return call(monthly, files=list(map(str, files)), **given)
+        def run(self, *paths, **given):
+            return call(monthly, files=list(map(str, paths)), **given)
 
         def backfill(self, first, last=None, **given):
             return call(backfill, from_month=first, to_month=last, **given)
@@ -68,9 +70,9 @@ class Office:
         settings = gather(None, split(given))
         return Pipeline(self.steps(settings, Store(settings.store), dry_run), accept)
 
-    def run(self, *files, **given):
+    def run(self, *paths, **given):
         pipeline = self.pipeline(**given)
-        for batch in pipeline.receive(list(map(str, files))):
+        for batch in pipeline.receive(list(map(str, paths))):
             pipeline.publish(pipeline.admit(batch))
         return pipeline.finish()
 
@@ -109,6 +111,24 @@ def intake(plain_suites):
     return Office(HistoryOnly)
 
 
+@pytest.fixture(scope="session")
+def _november(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("november")
+    pd.read_csv(files("footfall.demo") / "q_city.csv")[:47].to_csv(folder / "q.csv", index=False)
+    settings = Settings(retrain=False, detect=False)
+    pipeline = Pipeline(Steps(settings, Store(folder / "store")))
+    for batch in pipeline.receive([str(folder / "q.csv")]):
+        pipeline.publish(pipeline.admit(batch))
+    pipeline.finish()
+    return folder / "store"
+
+
+@pytest.fixture
+def november(_november, tmp_path):
+    """The folder "store", with Q city published as of November 2019. The run is made once, and copied."""
+    return shutil.copytree(_november, tmp_path / "store")
+
+
 @pytest.fixture
 def write(tmp_path, q_city):
     """Write some months of Q city as a CSV file, with any values replaced."""
@@ -134,3 +154,16 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def snapshot():
+    """All the files under a folder."""
+    return lambda top: {
+        path.relative_to(top).as_posix(): path.read_bytes() for path in top.rglob("*") if path.is_file()
+    }
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    return lambda: monkeypatch.setattr("footfall.forecasting.retrain", lambda *_: pytest.fail("it trained"))

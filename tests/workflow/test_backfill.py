@@ -69,26 +69,36 @@ def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(office,
     assert Store("store").ledger() == before
 
 
-def test_a_month_before_a_declared_event_or_a_grouped_series_ignores_it(flows, q_city):
+def test_a_month_before_a_declared_event_or_a_grouped_series_ignores_it(office, q_city):
     late = q_city[46:52].assign(series="Annex")
     pd.concat([q_city[:52], late]).to_csv("two.csv", index=False)
     given = {"events": [{"name": "COVID-19", "start": "2020-01"}], "groups": {"All": ["Visitors", "Annex"]}}
-    flows.backfill("2019-06", "2019-06", file="two.csv", **given)
+    office.run("two.csv", **given)
+    office.backfill("2019-06", "2019-06", **given)
     store = Store("store")
     assert b"COVID-19" not in store.read(reconstructed()["2019-06"], "impact.csv")
     assert b"COVID-19" in store.read(store.ledger().current, "impact.csv")
 
 
-def test_wrong_months_or_a_refused_file_reconstruct_nothing(flows, write):
+def test_wrong_months_reconstruct_nothing(intake, write):
     with pytest.raises(SettingsError, match="no run yet"):
-        flows.backfill("2019-01")
-    flows.run(write("all.csv"))
+        intake.backfill("2019-01")
+    intake.run(write("all.csv"))
     for months, message in [
         (("2019-06", "2020-01"), "from 2016-01 to 2019-12"),
         (("2019-06", "2019-01"), "before it starts"),
         (("June", None), "--from: 'June' is not a month"),
     ]:
         with pytest.raises(SettingsError, match=message):
-            flows.backfill(*months)
-    assert flows.backfill("2019-11", file=str(write("bad.csv", changes={"2019-12": -1}))).status == "refused"
+            intake.backfill(*months)
     assert reconstructed() == {}
+
+
+def test_a_month_whose_live_run_held_a_withdrawn_figure_sees_todays(intake, write):
+    intake.run(write("old.csv", last="2019-10"))
+    intake.run(write("wrong.csv", "2019-11", "2019-11"))
+    intake.run(write("dec.csv", "2019-12"))
+    intake.withdraw("wrong.csv")
+    past = Backfill.of(store := Store("store"), store.ledger(), Settings())
+    assert [past.inputs(month).source[:5] for month in ("2019-10", "2019-11")] == ["as th", "today"]
+    assert past.inputs("2019-11").as_of == "2019-10"

@@ -33,6 +33,15 @@ def call(monkeypatch, capsys):
     return main
 
 
+def test_runs_are_listed_verified_and_rolled_back(call, intake, write):
+    intake.run(write("q.csv", last="2019-11"))
+    intake.run(write("dec.csv", "2019-12"))
+    intake.withdraw("dec.csv")
+    status, output, _ = call("runs", "--verify", "--store", "store")
+    assert (status, "dec.csv (withdrawn)" in output) == (0, True)
+    assert "as of 2019-12" in call("rollback", "--store", "store")[1]
+
+
 @pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["init"]])
 def test_quick_commands_load_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "footfall.cli", *arguments]
@@ -106,6 +115,7 @@ def test_pretraining_writes_weights_that_load(call, tmp_path):
     assert forecasting.restore((tmp_path / "new/weights.safetensors").read_bytes()).weights()
 
 
+@pytest.mark.slow
 def test_run_list_verify_and_roll_back(call, write, prefect_api, bucket_on, tmp_path):
     inbox = bucket_on("moto")
     Store(inbox).backend.put("dec.csv", write("dec.csv", first="2019-12").read_bytes())
@@ -125,6 +135,9 @@ def test_run_list_verify_and_roll_back(call, write, prefect_api, bucket_on, tmp_
 
     assert call("rollback")[0] == 0
     assert len(footfall.load("store", table="history")) == 47
+    assert call("withdraw", "--month", "2019-11", "--no-retrain")[0] == 0
+    assert "withdrawal of 2019-11" in call("runs")[1]
+    assert call("withdraw")[0] == 2
 
 
 def test_inspect_checks_against_the_history_and_writes_nothing(call, intake, write, tmp_path):

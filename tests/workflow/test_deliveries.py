@@ -68,6 +68,16 @@ def test_sites_june_files_need_no_history_of_their_own(intake, style, begun):
     assert_stored(THREE[:"2019-06"] if begun else THREE["2019-06":"2019-06"])
 
 
+def test_two_shut_sites_files_are_both_taken_though_equal_to_the_byte(intake):
+    intake.run(send("all.csv", THREE[:"2019-05"]))
+    for site in ("Castle", "Mill"):
+        send(f"inbox/{site}.csv", pd.DataFrame({"Visitors": [0]}, MONTHS[29:30]))
+        assert intake.run(inbox="inbox").published
+    assert not intake.run(inbox="inbox").published
+    intake.withdraw("Mill.csv")
+    assert stored().loc["2019-06"].dropna().to_dict() == {"Castle": 0}
+
+
 def test_sites_with_the_same_columns_are_told_apart_by_the_site_that_their_files_state(intake):
     def file(site, columns, months):
         table = VISITS.loc[months, columns].set_axis(["Adults", "Children"], axis=1)

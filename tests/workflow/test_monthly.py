@@ -1,6 +1,4 @@
-import json
 import os
-import weakref
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +6,8 @@ import pytest
 
 import footfall
 from footfall import forecasting
-from footfall.errors import FootfallError, SettingsError
-from footfall.intake import inbox
-from footfall.store import Store, StoreError, UnavailableError, connect
-from footfall.store.folder import Folder
+from footfall.errors import SettingsError
+from footfall.store import Store, StoreError, connect
 
 COVID = [{"name": "COVID-19", "start": "2020-01"}]
 
@@ -24,22 +20,9 @@ def manifest(store="store"):
     return Store(store).manifest(Store(store).ledger().current)
 
 
-def snapshot(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def latest_flow_run(api):
-    return api.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()[0]
-
-
-@pytest.fixture
-def no_training(monkeypatch):
-    return lambda: monkeypatch.setattr(forecasting, "retrain", lambda *_: pytest.fail("it trained"))
-
-
-def test_a_run_publishes_what_the_python_api_gives(flows, write, address, q_city):
+def test_a_run_publishes_what_the_python_api_gives(office, write, address, q_city):
     file = write("q.csv")
-    outcome = flows.run(file, store=address)
+    outcome = office.run(file, store=address)
     assert (outcome.status, outcome.as_of) == ("published", "2019-12")
     expected = footfall.forecast(q_city[:48], retrain=False)
     pd.testing.assert_frame_equal(footfall.load(address)[expected.columns], expected, check_dtype=False)
@@ -51,7 +34,7 @@ def test_a_run_publishes_what_the_python_api_gives(flows, write, address, q_city
 
 
 def test_a_file_in_two_parts_gives_the_forecast_of_the_whole_and_again_is_nothing_new(
-    office, write, no_training, tmp_path
+    office, write, no_training, tmp_path, snapshot
 ):
     office.run(write("whole.csv"), store="whole", retrain=True)
     office.run(write("most.csv", last="2019-11"))
@@ -88,28 +71,12 @@ def test_a_changed_event_or_drivers_file_republishes_with_no_new_file(office, wr
     assert office.run(drivers=drivers).status == "published"
 
 
-def test_a_refusal_names_the_row_and_changes_nothing_else(flows, write, tmp_path, no_training, prefect_api):
-    flows.run(write("q.csv", last="2019-11"))
-    before = snapshot(tmp_path / "store")
-    no_training()
-    outcome = flows.run(write("bad.csv", first="2019-12", changes={"2019-12": -5}), horizon=6)
-    assert (outcome.status, outcome.exit_status) == ("refused", 3)
-    assert "row 2" in str(outcome).lower()
-    changed = {name for name, data in snapshot(tmp_path / "store").items() if before.get(name) != data}
-    assert sorted(name.split("/")[0] for name in changed) == ["deliveries", "latest.json", "refused", "refused"]
-    assert Store("store").ledger().run == json.loads(before["latest.json"])["run"]
-    assert latest_flow_run(prefect_api)["state_name"] == "Refused"
-
-
-def test_an_accepted_delivery_keeps_its_reason_in_the_manifest_and_the_report(flows, write, tmp_path):
-    flows.run(write("q.csv", last="2019-11"))
+def test_an_accepted_delivery_keeps_its_reason_in_the_manifest_and_the_report(office, november, write, tmp_path):
     huge = write("dec.csv", first="2019-12", changes={"2019-12": 70_000})
-    assert flows.run(huge).status == "refused"
-    assert flows.run(huge, accept="A world fair").status == "published"
+    assert office.run(huge).status == "refused"
+    assert office.run(huge, accept="A world fair").status == "published"
     assert manifest()["accepted"] == {"dec.csv": "A world fair"}
     assert "A world fair" in (tmp_path / "store/latest/report.html").read_text()
-    with pytest.raises(SettingsError, match="name of the file"):
-        flows.run(inbox=".", accept="Everything")
 
 
 @pytest.mark.parametrize(
@@ -162,78 +129,12 @@ def test_a_correction_is_not_undone_by_an_older_export_that_waited_with_it(intak
     assert (intake.run(inbox="inbox").as_of, value("2019-06-01")) == ("2019-12", true + 1)
 
 
-def test_a_dry_run_writes_the_report_and_leaves_the_store(office, write, tmp_path):
-    office.run(write("q.csv", last="2019-11"))
+def test_a_dry_run_writes_the_report_and_leaves_the_store(office, november, write, tmp_path, snapshot):
     before = snapshot(tmp_path / "store")
     outcome = office.run(write("dec.csv", first="2019-12"), write("bad.csv", changes={"2016-01": -1}), dry_run="trial")
     assert (outcome.status, outcome.report) == ("refused", str(tmp_path / "trial/report.html"))
     assert pd.read_parquet("trial/forecast.parquet").month.min() == pd.Timestamp("2020-01")
     assert snapshot(tmp_path / "store") == before
-
-
-def test_the_inbox_catches_up_tells_each_thing_once_and_respects_a_rollback(
-    flows, write, webhook, monkeypatch, prefect_api
-):
-    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
-    write("inbox/z.csv", last="2019-09")
-    write("inbox/october.csv", "2019-10", "2019-10")
-    write("inbox/november.csv", "2019-11", "2019-11", {"2019-11": -1})
-    assert flows.run(inbox="inbox").status == "refused"
-    assert [run.as_of for run in Store("store").ledger().runs] == ["2019-09", "2019-10"]
-
-    write("inbox/november.csv", "2019-11", "2019-11")
-    assert flows.run(inbox="inbox").as_of == "2019-11"
-    shown = latest_flow_run(prefect_api)
-    assert (shown["name"], shown["state_name"]) == ("as of 2019-11", "Published")
-
-    Store("store").rollback()
-    for _ in range(2):
-        outcome = flows.run(inbox="inbox")
-        assert (outcome.status, outcome.as_of, outcome.exit_status) == ("data late", "2019-10", 0)
-    assert latest_flow_run(prefect_api)["state_name"] == "Data late"
-    assert flows.run("inbox/november.csv").as_of == "2019-11"
-
-    expected = ["as of 2019-09", "as of 2019-10", "november.csv", "as of 2019-11", "2019-11 are late", "as of 2019-11"]
-    assert len(webhook.said) == len(expected)
-    assert all(part in said for part, said in zip(expected, webhook.said, strict=True))
-
-
-def test_figures_within_the_lag_are_waited_for(flows, tmp_path, prefect_api, q_city):
-    (tmp_path / "inbox").mkdir()
-    assert flows.run(inbox="inbox").status == "nothing new"
-    months = pd.period_range(end=pd.Timestamp.now().to_period("M") - 1, periods=36)
-    q_city[:36].assign(month=months).to_csv("inbox/recent.csv", index=False)
-    assert [flows.run(inbox="inbox").status for _ in range(2)] == ["published", "nothing new"]
-    assert latest_flow_run(prefect_api)["state_name"] == "Nothing new"
-
-
-def test_a_broken_webhook_stops_nothing_and_no_secret_is_written(
-    flows, write, webhook, monkeypatch, tmp_path, caplog, prefect_api
-):
-    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
-    monkeypatch.setenv("FOOTFALL_PASSWORD", "admin:secret-token")
-    webhook.status = 500
-    assert flows.run(write("q.csv")).status == "published"
-    assert "The webhook did not take the message (500)" in caplog.text
-    shown = [
-        prefect_api.post(f"/{kind}/filter", json={}).text for kind in ("flow_runs", "block_documents", "automations")
-    ]
-    assert "secret-token" not in "".join([caplog.text, *shown])
-    assert not any(b"secret-token" in data for data in snapshot(tmp_path / "store").values())
-
-
-def test_a_store_that_is_briefly_away_is_tried_again(flows, write, monkeypatch):
-    swap, outages = Folder.swap, [UnavailableError("away")]
-
-    def unanswered(*arguments):
-        done = swap(*arguments)
-        if outages:
-            raise outages.pop()
-        return done
-
-    monkeypatch.setattr(Folder, "swap", unanswered)
-    assert flows.run(write("q.csv")).status == "published"
-    assert (len(Store("store").ledger().runs), outages) == (1, [])
 
 
 def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(office, q_city, tmp_path):
@@ -250,15 +151,7 @@ def test_a_run_whose_forecasts_did_worse_than_the_seasonal_naive_says_so(office,
     assert "worse than the seasonal naive" in outcome.headline
 
 
-def test_a_hung_run_fails_at_its_time_out_and_the_next_one_works(flows, write, prefect_api):
-    os.mkfifo("pipe.csv")
-    with pytest.raises(FootfallError, match=r"ended after 0\.0003 hours.*`timeout_hours`"):
-        flows.run("pipe.csv", timeout_hours=0.0003)
-    assert latest_flow_run(prefect_api)["state_name"] == "Failed"
-    assert flows.run(write("q.csv")).status == "published"
-
-
-def test_a_store_that_vanishes_is_not_taken_for_a_new_one(office, write, tmp_path, monkeypatch):
+def test_a_store_that_vanishes_is_not_taken_for_a_new_one(office, write, tmp_path, monkeypatch, snapshot):
     write("inbox/november.csv", last="2019-11")
     office.run(inbox="inbox")
     write("inbox/december.csv", first="2019-12")
@@ -279,17 +172,9 @@ def test_a_store_that_vanishes_is_not_taken_for_a_new_one(office, write, tmp_pat
     assert len(office.run(inbox="inbox").published) == 2
 
 
-def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
-    parsed, parse, retrain = [], inbox.parse, forecasting.retrain
-
-    def parsing(*arguments):
-        parsed.append(weakref.ref(delivery := parse(*arguments)))
-        return delivery
-
-    def training(*arguments):
-        assert [delivery() for delivery in parsed] == [None]
-        return retrain(*arguments)
-
-    monkeypatch.setattr(inbox, "parse", parsing)
-    monkeypatch.setattr(forecasting, "retrain", training)
-    assert flows.run(write("q.csv")).status == "published"
+def test_figures_within_the_lag_are_waited_for(intake, tmp_path, q_city):
+    (tmp_path / "inbox").mkdir()
+    assert intake.run(inbox="inbox").status == "nothing new"
+    months = pd.period_range(end=pd.Timestamp.now().to_period("M") - 1, periods=36)
+    q_city[:36].assign(month=months).to_csv("inbox/recent.csv", index=False)
+    assert [intake.run(inbox="inbox").status for _ in range(2)] == ["published", "nothing new"]

@@ -1,11 +1,13 @@
 """A method chosen by name, through the real flows."""
 
 import pandas as pd
+import pytest
 
 import footfall
 from footfall.run import backfill
 
 
+@pytest.mark.slow
 def test_a_backfill_fits_a_named_model_on_what_each_month_knew(flows, write, q_city, monkeypatch):
     monkeypatch.setattr(backfill, "WORTH_WORKERS", 2)
     flows.backfill("2019-10", "2019-11", file=str(write("all.csv", last="2020-06")), model="ridge", retrain=True)

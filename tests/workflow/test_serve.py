@@ -110,20 +110,6 @@ def test_serve_from_schedule_to_browser(tmp_path, bucket_on, write, webhook, bro
     assert not (tmp_path / "users-own-prefect").exists()
 
 
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({}, 200),
-        ({"Origin": "http://localhost:4200", "Host": "localhost:4200"}, 200),
-        ({"Origin": "https://elsewhere.example"}, 403),
-        ({"Origin": "null"}, 403),
-        ({"Origin": "http://elsewhere.example:4200", "Host": "elsewhere.example:4200"}, 403),
-    ],
-)
-def test_the_server_answers_no_foreign_page(prefect_api, headers, status):
-    assert prefect_api.post("/flows/count", json={}, headers=headers).status_code == status
-
-
 @pytest.mark.slow
 def test_a_password_guards_the_api_and_a_killed_serve_takes_its_server_along(tmp_path, free_port, until, cli):
     port = free_port()

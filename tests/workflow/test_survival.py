@@ -56,11 +56,12 @@ def copy(source, target):
             target.put(path.relative_to(source).as_posix(), path.read_bytes())
 
 
-def test_a_run_that_fails_at_any_write_is_finished_by_the_next(office, write, tmp_path, monkeypatch, thorough):
-    office.run(write("old.csv", last="2019-11"), store="start")
+def test_a_run_that_fails_at_any_write_is_finished_by_the_next(
+    office, november, write, tmp_path, monkeypatch, thorough
+):
     new, put, views = write("new.csv", first="2019-12"), Folder.put, []
     for nth in itertools.count(0, 1 if thorough else 6):
-        store, writes = str(shutil.copytree(tmp_path / "start", tmp_path / f"store-{nth}")), itertools.count()
+        store, writes = str(shutil.copytree(november, tmp_path / f"store-{nth}")), itertools.count()
 
         def failing(self, key, data, writes=writes, nth=nth):
             if next(writes) == nth:
@@ -83,15 +84,16 @@ def test_a_run_that_fails_at_any_write_is_finished_by_the_next(office, write, tm
 
 @pytest.mark.parametrize("kind", ["folder", "minio"])
 @pytest.mark.slow
-def test_a_run_killed_at_any_point_is_finished_by_the_next(flows, forked, write, tmp_path, bucket_on, thorough, kind):
+def test_a_run_killed_at_any_point_is_finished_by_the_next(
+    flows, november, forked, write, tmp_path, bucket_on, thorough, kind
+):
     if kind == "minio" and not thorough:
         pytest.skip("left to benchmarks/faults.py")
     root = bucket_on(kind) if kind == "minio" else tmp_path
-    flows.run(write("old.csv", last="2019-11"), store="start")
     new, chance, names = write("new.csv", first="2019-12"), random.Random(0), itertools.count()
 
     def fresh():
-        copy(tmp_path / "start", Store(address := f"{root}/store-{next(names)}").backend)
+        copy(november, Store(address := f"{root}/store-{next(names)}").backend)
         return address
 
     (whole,) = forked(job(new, fresh()))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
+from footfall.cli.options import READING, REPORT, File, Json, SettingsOptions, print_json, with_settings
 from footfall.errors import SettingsError
 from footfall.languages import catalogue
 from footfall.settings.comparing import Comparing
@@ -33,7 +33,7 @@ def _names(name: str) -> Any:
 
 @with_settings(*READING, "seed", *REPORT)
 def compare(
-    given: Given,
+    options: SettingsOptions,
     file: File,
     methods: Annotated[
         list[str] | None,
@@ -60,7 +60,7 @@ def compare(
     own = {"horizon": horizon, "origins": origins, "step": step, "seeds": seeds, "level": level, "future": future}
     named = {"until": until, "rank_by": rank_by, "series": series, "known": known, "observed": observed}
     # The monthly run's horizon is in months, whatever this file's steps are.
-    monthly = given.settings()
+    monthly = options.settings()
     settings = monthly.model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
     settings |= {name: value for name, value in (own | named).items() if value is not None}
     names = methods or (["quick"] if monthly.model == "default" else ["quick", monthly.model])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from footfall.cli.options import READING, REPORT, File, Given, Json, print_json, with_settings
+from footfall.cli.options import READING, REPORT, File, Json, SettingsOptions, print_json, with_settings
 from footfall.errors import DataError, SettingsError
 from footfall.settings.events import UNNAMED
 from footfall.settings.forecasting import Event, Forecasting
@@ -21,20 +21,20 @@ SHOWN = 15  # series that `inspect` lists
 
 
 @with_settings("store", "inbox", "timezone", *READING, *REPORT)
-def init(given: Given) -> None:
+def init(options: SettingsOptions) -> None:
     """Write a footfall.toml that explains every setting."""
     from footfall.settings.writing import template
 
-    path = Path(given.config or "footfall.toml")
+    path = Path(options.config or "footfall.toml")
     if path.exists():
         raise SettingsError(f"{path} exists already. Edit it, or name another with --config.")
-    anchored(given.flags)  # stops at an address that no later command would take
-    path.write_text(template(given.flags), encoding="utf-8")
+    anchored(options.flags)  # stops at an address that no later command would take
+    path.write_text(template(options.flags), encoding="utf-8")
     print(f"Wrote {path}.")
 
 
 @with_settings("store", *READING)
-def inspect(given: Given, file: File, json: Json = False) -> None:
+def inspect(options: SettingsOptions, file: File, json: Json = False) -> None:
     """Show how a file is read, and whether it would pass. Writes nothing."""
     from footfall.intake.aligning import require_gate_names
     from footfall.intake.inbox import ReceivedFile
@@ -42,7 +42,7 @@ def inspect(given: Given, file: File, json: Json = False) -> None:
     from footfall.run.state import HistoryState, relabel
     from footfall.store import Store
 
-    settings, (data, name) = given.settings(), load(file)
+    settings, (data, name) = options.settings(), load(file)
     received, store = ReceivedFile.of(name, data, settings), Store(settings.store)
     state = HistoryState.load(store, ledger := store.ledger(), ledger.current)
     if isinstance(delivery := received.content, DataError):
@@ -72,7 +72,7 @@ def inspect(given: Given, file: File, json: Json = False) -> None:
 
 @with_settings(*READING, "model", "retrain", "seed", "accelerator", *REPORT)
 def impact(
-    given: Given,
+    options: SettingsOptions,
     file: File,
     start: Annotated[str, typer.Option(metavar="YYYY-MM", help="The event's first month.")],
     end: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Its last; by default, until recovery.")] = None,
@@ -94,7 +94,7 @@ def impact(
     from footfall.reading import load, parse
     from footfall.run.draft import save_report
 
-    settings = given.settings()
+    settings = options.settings()
     declared = Event.of(name=event, start=start, end=end, series=series or (), controls=control or ())
     history = tidy(parse(*load(file), settings).table)
     require_gate_names(settings, history.series.unique())
@@ -104,7 +104,7 @@ def impact(
     page = save_report(report.files(contents), out)
     if json:
         print_json(
-            {"report": str(page), "summary": jsonlib.loads(result.summary.to_json(orient="records", date_format="iso"))}
+            {"report": page, "summary": jsonlib.loads(result.summary.to_json(orient="records", date_format="iso"))}
         )
     else:
         print(f"{report.summary(contents).strip()}\n\nReport: {page}")

@@ -27,7 +27,7 @@ Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
-class Given:
+class SettingsOptions:
     """What the command line says about the settings."""
 
     config: str | None
@@ -37,7 +37,7 @@ class Given:
         return gather(self.config, self.flags)
 
     def parameters(self) -> dict[str, Any]:
-        """For a flow, which may run in another folder."""
+        """As a flow takes them: with absolute paths, as it may run in another folder."""
         path = config_file(self.config)
         defaults = {} if path else {"store": self.settings().store}
         return {"config": path and str(path), "flags": defaults | anchored(self.flags)}
@@ -48,15 +48,17 @@ class Given:
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:
-    """Give a command --config, --set and a flag for each of these settings, gathered in its parameter `given`."""
+    """Give a command --config, --set and a flag for each of these settings, gathered in its parameter `options`."""
 
     def decorate(command: Command) -> Command:
         def wrapper(config: str | None, pairs: list[str] | None, **values: Any) -> None:
             chosen = {name: value for name in names if (value := values.pop(name)) is not None}
-            command(given=Given(config, dict(map(_pair, pairs or [])) | chosen), **values)
+            command(options=SettingsOptions(config, dict(map(_pair, pairs or [])) | chosen), **values)
 
         kind = inspect.Parameter.KEYWORD_ONLY
-        own = [one.replace(kind=kind) for one in inspect.signature(command).parameters.values() if one.name != "given"]
+        own = [
+            one.replace(kind=kind) for one in inspect.signature(command).parameters.values() if one.name != "options"
+        ]
         added = {"config": Config, **{name: _flag(name) for name in names}, "pairs": Pairs}
         parameters = own + [inspect.Parameter(name, kind, default=None, annotation=a) for name, a in added.items()]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

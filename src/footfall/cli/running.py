@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footfall.cli.options import FORECAST, READING, REPORT, Given, Json, print_json, with_settings
+from footfall.cli.options import FORECAST, READING, REPORT, Json, SettingsOptions, print_json, with_settings
 from footfall.errors import FootfallError
 from footfall.flows.launch import persistent_server, temporary_server
 from footfall.run.mount_check import require_mounted
@@ -30,21 +30,18 @@ Accept = Annotated[
     str | None,
     typer.Option(metavar="REASON", help="Let in figures that look implausible but are true. The report keeps why."),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Write the report to --out and publish nothing.")]
-Out = Annotated[Path, typer.Option(help="The folder for a dry run's report.")]
-DRY_RUN_FOLDER = Path("footfall-dry-run")
 
 
 @with_settings("store", "inbox", "cluster", *READING, *FORECAST, *REPORT)
 def run(
-    given: Given,
+    options: SettingsOptions,
     files: Annotated[
         list[str] | None,
         typer.Argument(help="Paths, s3:// addresses, or - for standard input. Without any, what is new in the inbox."),
     ] = None,
     accept: Accept = None,
-    dry_run: DryRun = False,
-    out: Out = DRY_RUN_FOLDER,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write the report to --out and publish nothing.")] = False,
+    out: Annotated[Path, typer.Option(help="The folder for a dry run's report.")] = Path("footfall-dry-run"),
     remember: Annotated[
         bool, typer.Option("--remember", help="If the file passes, keep the reading flags in footfall.toml.")
     ] = False,
@@ -53,13 +50,13 @@ def run(
     """Check new figures, retrain, forecast, estimate the impact and publish."""
     with _addresses(files or []) as addresses:
         folder = str(out.absolute()) if dry_run else None
-        outcome = _start_flow("monthly", given, load_gate=bool(files), files=addresses, accept=accept, dry_run=folder)
-    reading = {name: value for name, value in given.flags.items() if name in READING}
+        outcome = _start_flow("monthly", options, load_gate=bool(files), files=addresses, accept=accept, dry_run=folder)
+    reading = {name: value for name, value in options.flags.items() if name in READING}
     if reading and not outcome.refused and remember:
         from footfall.settings import writing
 
-        writing.remember(given.path, reading)
-        log.info("%s now holds %s.", given.path, ", ".join(reading))
+        writing.remember(options.path, reading)
+        log.info("%s now holds %s.", options.path, ", ".join(reading))
     elif reading and not outcome.refused:
         log.info("To read next month's file in the same way with no flags, add --remember.")
     _print_outcome(outcome, json)
@@ -67,7 +64,7 @@ def run(
 
 @with_settings("store", "cluster", *READING, *FORECAST, *REPORT)
 def backfill(
-    given: Given,
+    options: SettingsOptions,
     first: Annotated[str, typer.Option("--from", metavar="YYYY-MM", help="The first as-of month.")],
     last: Annotated[
         str | None, typer.Option("--to", metavar="YYYY-MM", help="The last; by default the latest.")
@@ -80,14 +77,14 @@ def backfill(
     with _addresses([file] if file else []) as addresses:
         source = addresses[0] if addresses else None
         outcome = _start_flow(
-            "backfill", given, bool(file), from_month=first, to_month=last, file=source, accept=accept
+            "backfill", options, bool(file), from_month=first, to_month=last, file=source, accept=accept
         )
     _print_outcome(outcome, json)
 
 
 @with_settings("store", *FORECAST, *REPORT)
 def withdraw(
-    given: Given,
+    options: SettingsOptions,
     file: Annotated[
         str | None, typer.Argument(help="A delivery's name as `footfall runs` has it, or its hash.")
     ] = None,
@@ -95,15 +92,10 @@ def withdraw(
     series: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="That figure's series; by default all. Repeatable.")
     ] = None,
-    dry_run: DryRun = False,
-    out: Out = DRY_RUN_FOLDER,
     json: Json = False,
 ) -> None:
     """Take back one wrong delivery or figure, keep all others, and publish again."""
-    folder = str(out.absolute()) if dry_run else None
-    _print_outcome(
-        _start_flow("withdraw", given, False, delivery=file, month=month, series=series, dry_run=folder), json
-    )
+    _print_outcome(_start_flow("withdraw", options, False, delivery=file, month=month, series=series), json)
 
 
 def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("footfall-demo")) -> None:
@@ -114,20 +106,20 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
     # The demo's own store, whatever FOOTFALL_STORE says: these figures must never join real ones.
     for name in [name for name in os.environ if name.startswith("FOOTFALL_")]:
         del os.environ[name]
-    given = Given(str(config), {})
-    outcome = _start_flow("monthly", given, load_gate=True, files=[str(figures)])
+    options = SettingsOptions(str(config), {})
+    outcome = _start_flow("monthly", options, load_gate=True, files=[str(figures)])
     if outcome.status == "nothing new":
         from footfall.run.draft import SUMMARY
 
-        store = Store(given.settings().store)
+        store = Store(options.settings().store)
         outcome.summary = store.read(store.ledger().find(), SUMMARY).decode()
     _print_outcome(outcome, json=False)
 
 
 @with_settings("store", "inbox", "cluster", "schedule", "timezone", "host", "port")
-def serve(given: Given) -> None:
+def serve(options: SettingsOptions) -> None:
     """Start the Prefect server, its UI, the schedule and a runner. Joins PREFECT_API_URL if that is set."""
-    settings = given.settings()
+    settings = options.settings()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with persistent_server(settings) as process:
         from footfall.flows import schedule
@@ -141,7 +133,7 @@ def serve(given: Given) -> None:
         else:
             log.warning("No inbox is set, so scheduled runs will take no files. Set `inbox` in footfall.toml.")
         address = await_server()
-        runner = schedule.register(settings, given.parameters())
+        runner = schedule.register(settings, options.parameters())
 
         def stop_with_server() -> None:
             """Without its server the runner would wait for ever, and nothing would restart the two."""
@@ -160,8 +152,8 @@ def serve(given: Given) -> None:
             raise FootfallError("The Prefect server stopped. Start `footfall serve` again.")
 
 
-def _start_flow(name: str, given: Given, load_gate: bool, **parameters: Any) -> "RunOutcome":
-    settings = given.settings()
+def _start_flow(name: str, options: SettingsOptions, load_gate: bool, **parameters: Any) -> "RunOutcome":
+    settings = options.settings()
     with temporary_server():
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
         flow = getattr(import_module(f"footfall.flows.{name}"), name)
@@ -169,7 +161,7 @@ def _start_flow(name: str, given: Given, load_gate: bool, **parameters: Any) -> 
             import_module("footfall.expectations")  # while the server starts
         from footfall.flows.lifecycle import run_flow
 
-        return run_flow(flow, parameters | given.parameters(), settings)
+        return run_flow(flow, parameters | options.parameters(), settings)
 
 
 @contextmanager

@@ -4,18 +4,18 @@ from typing import Annotated
 
 import typer
 
-from footfall.cli.options import Given, Json, print_json, with_settings
+from footfall.cli.options import Json, SettingsOptions, print_json, with_settings
 from footfall.store import DamagedError, Ledger, Run, Store
 
 
 @with_settings("store")
 def runs(
-    given: Given,
+    options: SettingsOptions,
     verify: Annotated[bool, typer.Option("--verify", help="Check every file against its hash.")] = False,
     json: Json = False,
 ) -> None:
     """List what was published."""
-    store = Store(given.settings().store)
+    store = Store(options.settings().store)
     ledger = store.ledger()
     damaged = [key for run in ledger.runs for key in store.verify(run)] if verify else []
     if json:
@@ -37,14 +37,14 @@ def runs(
 
 @with_settings("store")
 def rollback(
-    given: Given,
+    options: SettingsOptions,
     run: Annotated[
         str | None, typer.Argument(help="A run's id or as-of month. Without it, the live run before the current one.")
     ] = None,
     json: Json = False,
 ) -> None:
     """Return to an earlier run and its history, withdrawing all that came after."""
-    settings = given.settings()
+    settings = options.settings()
     store = Store(settings.store, settings.single_writer)
     target, withdrawn = store.rollback(run)
     if json:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -14,7 +15,7 @@ import pyarrow as pa
 
 from footfall.errors import DataError
 from footfall.intake.aligning import NOTHING
-from footfall.intake.sites import Labels
+from footfall.intake.sites import Labels, sites_in
 from footfall.reading import MAX_BYTES, Delivery, parse
 from footfall.reading.names import JOIN
 from footfall.settings import Settings
@@ -29,7 +30,10 @@ TEXT = (".csv", ".tsv", ".txt")
 ENDINGS = (*TEXT, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
 LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
 STALL_FACTOR = 120  # times settle_seconds, for a text file that may be a stalled copy
+TINY = 200  # bytes: a month or two of one site, which another site's file can equal, as when both are shut
 BLOCK = 512  # bytes; programs that copy write multiples of it
+
+Seen = tuple[str, str]  # the hash and the name of a file that the store lists
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,10 @@ def read_files(addresses: Sequence[str], settings: Settings) -> list[ReceivedFil
     return sorted(_read_new(sources, (), settings), key=lambda file: file.last_month)
 
 
-def read_inbox(address: str, seen: Collection[str], settings: Settings, as_of: str | None = None) -> list[ReceivedFile]:
-    """The inbox's finished files whose hashes are not among those seen, in the order in which to merge them."""
+def read_inbox(
+    address: str, seen: Collection[Seen], settings: Settings, as_of: str | None = None
+) -> list[ReceivedFile]:
+    """The inbox's finished files that have not been seen, in the order in which to merge them."""
     inbox = connect(address)
     entries = [entry for entry in inbox.entries() if _is_delivery(entry, inbox, settings)]
     entries = sorted(_settled(entries, inbox, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
@@ -96,32 +102,39 @@ def by_month(files: Sequence[ReceivedFile]) -> list[list[ReceivedFile]]:
 
 
 def _read_new(
-    sources: Sequence[tuple[str, str, Callable[[], bytes | None]]], seen: Collection[str], settings: Settings
+    sources: Sequence[tuple[str, str, Callable[[], bytes | None]]], seen: Collection[Seen], settings: Settings
 ) -> list[ReceivedFile]:
     """Each source is a name, what identifies the file if it is too large to hash, and a way to get its bytes."""
-    found: dict[str, ReceivedFile] = {}
+    found, senders = [], defaultdict(set)  # for each hash, the sites that its files were named for
+    for sha256, name in seen:
+        senders[sha256].add(_site(name))
     for raw, identity, get in sources:
         name = _printable(raw)
         try:
             data = get()
         except TooLargeError as error:
-            sha256 = digest(_printable(identity).encode())
-            if sha256 not in seen:
-                found[sha256] = ReceivedFile(name, sha256, None, error)
+            if (sha256 := digest(_printable(identity).encode())) not in senders:
+                found.append(ReceivedFile(name, sha256, None, error))
             continue
-        if data is not None and (sha256 := digest(data)) not in seen and sha256 not in found:
-            found[sha256] = ReceivedFile.of(name, data, settings)
-    return list(found.values())
+        if data is not None:
+            sites = senders[digest(data)]
+            if not sites or (len(data) < TINY and _site(name) not in sites and all([*sites, _site(name)])):
+                sites.add(_site(name))
+                found.append(ReceivedFile.of(name, data, settings))
+    return found
+
+
+def _site(name: str) -> str:
+    return sites_in(("", name))[1].casefold()
 
 
 def _merge_order(by_age: Sequence[ReceivedFile], as_of: str) -> list[ReceivedFile]:
     """Oldest month first. But a correction of published months follows every older file, which might undo it."""
     reached = accumulate((file.last_month for file in by_age), max)
-    turns = {
-        file.sha256: month if file.last_month <= as_of else file.last_month
-        for file, month in zip(by_age, reached, strict=True)
-    }
-    return sorted(by_age, key=lambda file: turns[file.sha256])
+    turns = [
+        month if file.last_month <= as_of else file.last_month for file, month in zip(by_age, reached, strict=True)
+    ]
+    return [by_age[place] for place in sorted(range(len(turns)), key=turns.__getitem__)]
 
 
 def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> bool:

@@ -58,5 +58,7 @@ def remove(history: pd.DataFrame, archive: pd.DataFrame, span: Span) -> tuple[pd
         return series.isin(names) & months.between(span.start, span.end or span.start)
 
     gone = covered(history.series, history.month)
-    archive = pd.concat([archive[~covered(archive.into, archive.month)], shaped(history[gone]).assign(retired=False)])
+    # Its earlier values are forgotten, as one of them may be the right one, and must be free to come again.
+    kept = archive[~covered(archive.into.fillna(archive.series), archive.month)]
+    archive = pd.concat([kept, shaped(history[gone]).assign(retired=False)])
     return history[~gone].reset_index(drop=True), archive.astype({"into": str})

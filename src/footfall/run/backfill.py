@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 
 from footfall import report
 from footfall.errors import SettingsError
+from footfall.forecasting import retrain
 from footfall.history import cut, names_in
 from footfall.intake.merging import merge
 from footfall.run.cluster import Cluster, get_model, put_model
@@ -120,8 +121,8 @@ class Backfill:
         # as they must if this one is killed.
         workers = 2 if len(months) >= WORTH_WORKERS and self.settings.retrain else 1
         pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, idle_worker_timeout=10)
-        last = None
-        with closing(pool(delayed(RunInputs.retrain)(self.inputs(month)) for month in months)) as models:
+        last, jobs = None, (delayed(retrain)(inputs.panel, inputs.drivers) for inputs in map(self.inputs, months))
+        with closing(pool(jobs)) as models:
             for month in months:
                 yield steps.produce(self.inputs(month), steps.await_model(models, month), [self.current, last])
                 last = self.store.ledger().vintages("reconstructed").get(month)

@@ -16,7 +16,7 @@ from footfall.run.previous import KEPT, PreviousForecasts
 from footfall.settings.operation import Operation
 from footfall.store import new_id
 from footfall.store.folder import Folder
-from footfall.store.vintages import MIRRORED
+from footfall.store.store import MIRRORED
 from footfall.track import track_record
 
 LIBRARIES = ("footfall", "great-expectations", "numpy", "pandas", "prefect", "pytorch-lightning", "torch")
@@ -69,8 +69,8 @@ class Draft:
         return cls(inputs, files, facts, artifacts, track.worse)
 
 
-def save_report(files: Mapping[str, bytes], folder: Path) -> Path:
-    """Write a report that is not published, and return its page."""
+def save_report(files: Mapping[str, bytes], folder: str | Path) -> str:
+    """Write a report that is not published, and return the path of its page."""
     for name in files.keys() & set(MIRRORED):
         Folder(folder).put(name, files[name])
-    return folder.absolute() / "report.html"
+    return Folder(folder).address("report.html")

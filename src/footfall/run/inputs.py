@@ -15,7 +15,6 @@ from footfall.forecasting.drivers import with_drivers
 from footfall.history import names_in
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel, as_of
-from footfall.methods import Method
 from footfall.run.state import HistoryState, fingerprint
 from footfall.settings import Settings
 from footfall.settings.events import Events
@@ -78,9 +77,6 @@ class RunInputs:
     @property
     def is_published(self) -> bool:
         return self.state.base is not None and self.state.base.key == self.key
-
-    def retrain(self) -> Method:
-        return forecasting.retrain(self.panel, self.drivers)
 
     def validate(self, to_come: Collection[str] = ()) -> None:
         """Stop before training at drivers that end too soon, or at a name that is neither here nor `to_come`."""

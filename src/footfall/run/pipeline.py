@@ -12,7 +12,7 @@ from footfall.intake.aligning import require_gate_names
 from footfall.intake.inbox import ReceivedFile, by_month
 from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
-from footfall.run.draft import SUMMARY, Draft
+from footfall.run.draft import SUMMARY, save_report
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
 from footfall.run.outcome import WORSE, RunOutcome
@@ -85,7 +85,7 @@ class Pipeline:
         If another run is published first, the files are checked against its history, and all is done again.
         """
         for _ in range(RACES):
-            if state is None or self._try(RunInputs.of(state, self.settings, self.drivers), even_if_unchanged):
+            if state is None or self._attempt(RunInputs.of(state, self.settings, self.drivers), even_if_unchanged):
                 return
             if state.withdrawn or any(receipt.removes for receipt in state.receipts):
                 raise OvertakenError("Another run was published meanwhile. Look at it, then withdraw again.")
@@ -109,7 +109,7 @@ class Pipeline:
                 self._notify_if_late(run.as_of, ledger.late)
         return self.outcome
 
-    def _try(self, inputs: RunInputs, even_if_unchanged: bool) -> bool:
+    def _attempt(self, inputs: RunInputs, even_if_unchanged: bool) -> bool:
         """One attempt of `publish`. False if it lost a race."""
         steps, base = self.steps, inputs.state.base
         if inputs.is_published and not (even_if_unchanged or steps.dry_run):
@@ -117,7 +117,7 @@ class Pipeline:
         inputs.validate(to_come=self._queued)
         if steps.dry_run:
             draft = steps.produce(inputs, steps.retrain(inputs), [base])
-            self.outcome.as_of, self.outcome.report = inputs.as_of, steps.save(draft, steps.dry_run)
+            self.outcome.as_of, self.outcome.report = inputs.as_of, save_report(draft.files, steps.dry_run)
         else:
             self.store.prepare()
             with steps.connect_cluster() as cluster:
@@ -127,12 +127,9 @@ class Pipeline:
             self.outcome.published.append(run.path)
             warning, page = f" {WORSE}" if draft.worse else "", self.store.address(f"{run.path}/report.html")
             self._notify(f"Published the forecast as of {run.as_of}.{warning}\nReport: {page}")
-        self._present(draft)
-        return True
-
-    def _present(self, draft: Draft) -> None:
         self.outcome.summary, self.outcome.worse_than_seasonal_naive = draft.files[SUMMARY].decode(), draft.worse
-        self.steps.show(draft.artifacts)
+        steps.show(draft.artifacts)
+        return True
 
     def _notify(self, text: str) -> bool:
         return not self.steps.dry_run and self.steps.notify(text)

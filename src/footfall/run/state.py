@@ -35,7 +35,7 @@ class HistoryState:
     verdicts: tuple[tuple[str, Verdict], ...] = field(default=(), repr=False)
     earlier: tuple[Receipt, ...] = field(default=(), repr=False)  # the deliveries merged up to `base`
     receipts: tuple[Receipt, ...] = ()  # those merged since
-    withdrawn: tuple[str, ...] = ()  # the hashes of those taken back since
+    withdrawn: tuple[str, ...] = ()  # the ids of those taken back since
     changed: bool = False  # whether any of `receipts` changed a figure
 
     @classmethod

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from footfall.intake.verdict import Verdict
 from footfall.methods import Method
 from footfall.reading import read_drivers
 from footfall.run.cluster import Cluster, predict_in_shards
-from footfall.run.draft import Draft, save_report
+from footfall.run.draft import Draft
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
 from footfall.run.outcome import RefusedFile
@@ -46,7 +45,8 @@ class Steps:
 
     def read_inbox(self, address: str) -> list[ReceivedFile]:
         ledger = self.store.ledger()
-        return inbox.read_inbox(address, {one.sha256 for one in ledger.deliveries}, self.settings, ledger.as_of)
+        seen = [(receipt.sha256, receipt.name) for receipt in ledger.deliveries]
+        return inbox.read_inbox(address, seen, self.settings, ledger.as_of)
 
     def read_again(self, receipts: Sequence[Receipt]) -> list[ReceivedFile]:
         return [ReceivedFile.of(receipt.name, self.store.delivery(receipt), self.settings) for receipt in receipts]
@@ -71,8 +71,11 @@ class Steps:
         return state.check(file, self.settings, accept, elsewhere)
 
     def merge(self, file: ReceivedFile, state: HistoryState, verdict: Verdict) -> HistoryState:
+        receipt = state.receipt(file, self.settings)
+        if receipt.names:
+            log.info("%s is stored as %s.", file.name, ", ".join(receipt.names.values()))
         decided = {"file": self._keep(file), "accepted": verdict.accepted, "confirmed": tuple(verdict.confirmed)}
-        return state.merged(file.table, state.receipt(file, self.settings).replace(**decided), verdict, self.settings)
+        return state.merged(file.table, receipt.replace(**decided), verdict, self.settings)
 
     def refuse(self, file: ReceivedFile, problem: Verdict | DataError) -> RefusedFile:
         refusal, page = report.refusal(problem, file.name, self.settings), None
@@ -102,7 +105,7 @@ class Steps:
     def retrain(self, inputs: RunInputs) -> Method:
         if inputs.settings.retrain:
             log.info("Training on %s series, as of %s.", f"{inputs.history.series.nunique():,}", inputs.as_of)
-        return inputs.retrain()
+        return forecasting.retrain(inputs.panel, inputs.drivers)
 
     def await_model(self, models: Iterator[Method], month: str) -> Method:
         """Wait for a backfill's training, which runs ahead in other processes."""
@@ -120,7 +123,7 @@ class Steps:
 
         The counterfactuals of `runs` are reused. The track record scores `earlier`, or else the store's forecasts.
         """
-        outlook = self.forecast(inputs, model, cluster)
+        outlook, earlier = self.forecast(inputs, model, cluster), earlier or PreviousForecasts.of(self.store)
         return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
 
     def forecast(self, inputs: RunInputs, model: Method, cluster: Cluster | None = None) -> Outlook:
@@ -133,14 +136,9 @@ class Steps:
         return events.assess(inputs.panel, inputs.settings, outlook, cached_counterfactuals(self.store, runs))
 
     def write_report(
-        self,
-        inputs: RunInputs,
-        model: Method,
-        outlook: Outlook,
-        assessment: Assessment,
-        earlier: PreviousForecasts | None,
+        self, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
     ) -> Draft:
-        return Draft.of(inputs, model, outlook, assessment, earlier or PreviousForecasts.of(self.store))
+        return Draft.of(inputs, model, outlook, assessment, earlier)
 
     def commit(self, draft: Draft, base: Run | None) -> Run | None:
         """Publish a run that was made while `base` was current. None if another run got there first."""
@@ -160,9 +158,6 @@ class Steps:
             )
         except OvertakenError:
             return None
-
-    def save(self, draft: Draft, folder: str) -> str:
-        return str(save_report(draft.files, Path(folder)))
 
     def mirror(self) -> None:
         self.store.mirror()

@@ -13,7 +13,7 @@ from footfall.run.state import HistoryState, fingerprint
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.reading import Reading
-from footfall.store import Ledger, Receipt, Store, as_json, digest, new_id
+from footfall.store import Ledger, Receipt, Store, digest, new_id
 
 
 def without_figures(store: Store, settings: Settings, span: Span) -> HistoryState:
@@ -24,26 +24,25 @@ def without_figures(store: Store, settings: Settings, span: Span) -> HistoryStat
     state = _removed(before, span, settings)
     if fingerprint(state.history) == fingerprint(before.history):
         raise SettingsError(f"The history has no such figure in {span.start}. Give the month as the report has it.")
-    name, data = f"withdrawal of {', '.join([*span.series, span.start])}", as_json([new_id(), span.model_dump()])
-    file = store.keep("withdrawal.json", data)
-    receipt = Receipt(sha256=digest(data), name=name, status="merged", file=file, removes=span.model_dump())
+    name = f"withdrawal of {', '.join([*span.series, span.start])}"
+    receipt = Receipt(sha256=digest(new_id().encode()), name=name, status="merged", removes=span.model_dump())
     return _nonempty(replace(state, receipts=(receipt,)))
 
 
 def without_delivery(store: Store, settings: Settings, wanted: str) -> HistoryState:
     """The history as it would be had one delivery never come: the later ones, merged again onto the run before it."""
     ledger = store.ledger()
-    current, wrong = ledger.find(), ledger.find_delivery(wanted).sha256
+    current, wrong = ledger.find(), ledger.find_delivery(wanted).id
     # A run from after an earlier withdrawn delivery may still hold that one's figures, so the earliest is gone back to.
-    first = next(one for one in ledger.deliveries if one.withdrawn_by or (one.sha256, one.status) == (wrong, "merged"))
+    first = next(one for one in ledger.deliveries if one.withdrawn_by or (one.id, one.status) == (wrong, "merged"))
     base = store.manifest(ledger.find(first.run))["base"]
     state = HistoryState.load(store, ledger, ledger.find(base) if base else None)
     for receipt in ledger.deliveries[[one.run for one in ledger.deliveries].index(first.run) :]:
-        if receipt.status == "merged" and receipt.sha256 != wrong:
+        if receipt.status == "merged" and receipt.id != wrong:
             state = _replayed(state, receipt, store, ledger, settings)
         elif receipt.status == "merged" or receipt.withdrawn_by:
             state = state.relabelled(receipt.stored_names)  # later deliveries go by the names that it gave
-    kept = tuple(receipt for receipt in ledger.merged if receipt.sha256 != wrong)
+    kept = tuple(receipt for receipt in ledger.merged if receipt.id != wrong)
     return _nonempty(replace(state.renamed(settings), base=current, earlier=kept, receipts=(), withdrawn=(wrong,)))
 
 

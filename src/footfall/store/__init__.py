@@ -3,7 +3,7 @@
 from footfall.store.addresses import absolute, connect, fetch, is_remote
 from footfall.store.backend import StoreError, TooLargeError, UnavailableError
 from footfall.store.ledger import Kind, Ledger, OvertakenError, Receipt, Run
-from footfall.store.vintages import DamagedError, Store, as_json, digest, load, new_id
+from footfall.store.store import DamagedError, Store, as_json, digest, load, new_id
 
 __all__ = [
     "DamagedError",

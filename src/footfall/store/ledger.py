@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import PurePath
 from typing import Any, Literal, Self
 
@@ -61,8 +62,13 @@ class Receipt(Record):
     names: dict[str, str] = {}  # those that its series were given, after its site
     stored_names: dict[str, str] = {}  # those that the stored series were given, on its showing a second site
     roster: str | None = None  # a hash of its series' names
-    removes: dict[str, Any] | None = None  # for a withdrawal of figures, their span, which is all that `file` holds
+    removes: dict[str, Any] | None = None  # for a withdrawal of figures, which has no file, their span
     withdrawn_by: str | None = None  # the run that withdrew this delivery alone
+
+    @property
+    def id(self) -> str:
+        """Its hash, or one that also covers the site that it was named for: two sites can send the same bytes."""
+        return sha256(f"{self.sha256} {self.names}".encode()).hexdigest() if self.names else self.sha256
 
 
 class Ledger(Record):
@@ -110,8 +116,8 @@ class Ledger(Record):
 
     def with_receipts(self, receipts: Sequence[Receipt]) -> Self:
         """Note deliveries that made no run. One whose fate is already listed is not listed again."""
-        fates = {receipt.sha256: receipt.status for receipt in self.deliveries}
-        news = [receipt for receipt in receipts if fates.get(receipt.sha256) != receipt.status]
+        fates = {(one.sha256, one.name): one.status for one in self.deliveries}
+        news = [one for one in receipts if fates.get((one.sha256, one.name)) != one.status]
         return self.replace(deliveries=(*self.deliveries, *news))
 
     def with_run(
@@ -119,7 +125,7 @@ class Ledger(Record):
     ) -> Self:
         """List a run that was made while `base` was current. A live one becomes current.
 
-        It took in the deliveries of `receipts`, and leaves out the earlier ones whose hashes are `withdrawn`.
+        It took in the deliveries of `receipts`, and leaves out the earlier ones whose ids are `withdrawn`.
         """
         if any(listed.path == run.path for listed in self.runs):
             return self
@@ -129,7 +135,7 @@ class Ledger(Record):
             return self.replace(runs=(*self.runs, run))
         earlier = [
             one.replace(status="withdrawn", withdrawn_by=run.path)
-            if one.status == "merged" and one.sha256 in withdrawn
+            if one.status == "merged" and one.id in withdrawn
             else one
             for one in self.deliveries
         ]
@@ -139,15 +145,13 @@ class Ledger(Record):
         )
 
     def find_delivery(self, wanted: str) -> Receipt:
-        """A merged delivery, by its file's name or the start of its hash."""
+        """A merged delivery, by its file's name or the start of its id."""
         name = PurePath(wanted).name
-        found = {
-            one.sha256: one for one in self.merged if one.name == name or one.sha256.startswith(wanted.ljust(8, "?"))
-        }
+        found = {one.id: one for one in self.merged if one.name == name or one.id.startswith(wanted.ljust(8, "?"))}
         if not found:
             raise SettingsError(f"The history holds no delivery {wanted!r}. `footfall runs` lists those that it holds.")
         if len(found) > 1:
-            choices = ", ".join(f"{one.sha256[:8]} (received {one.received})" for one in found.values())
+            choices = ", ".join(f"{one.id[:8]} (received {one.received})" for one in found.values())
             raise SettingsError(f"Several deliveries are named {name!r}. Give one of these instead: {choices}.")
         return found.popitem()[1]
 

@@ -69,6 +69,7 @@ def test_a_write_that_the_system_cuts_short_leaves_the_old_run(tmp_path, publish
 
 @pytest.mark.parametrize("kind", ["moto", "minio"])
 @pytest.mark.parametrize("fault", [500, 507, "time-out", "lost reply"])
+@pytest.mark.slow
 def test_s3_failing_at_any_write_leaves_a_whole_run(bucket_on, proxy, publish, monkeypatch, thorough, kind, fault):
     if not thorough and (kind, fault) not in [("moto", 500), ("moto", "lost reply"), ("minio", "lost reply")]:
         pytest.skip("left to benchmarks/faults.py")

@@ -80,7 +80,7 @@ class Store:
         except DamagedError:
             return [f"{run.path}/{MANIFEST}"]
         hashes = {f"{run.path}/{name}": sha for name, sha in manifest["files"].items()}
-        hashes |= {delivery["file"]: delivery["sha256"] for delivery in manifest["deliveries"]}
+        hashes |= {delivery["file"]: delivery["sha256"] for delivery in manifest["deliveries"] if delivery["file"]}
         return [key for key, sha in hashes.items() if self._intact(key, sha) is None]
 
     def keep(self, name: str, data: bytes) -> str:

@@ -22,7 +22,7 @@ def test_new_files_come_in_month_order_whatever_their_names(address):
     folder = connect(address)
     for name, label in {"apr.csv": "2020-04", "feb.csv": "2020-02", "jan.csv": "2020-01", "mar.csv": "2020-03"}.items():
         folder.put(name, month(label))
-    found = inbox.read_inbox(address, {digest(month("2020-01"))}, AT_ONCE)
+    found = inbox.read_inbox(address, [(digest(month("2020-01")), "jan.csv")], AT_ONCE)
     assert [names(batch) for batch in inbox.by_month(found)] == [["feb.csv"], ["mar.csv"], ["apr.csv"]]
 
 
@@ -80,7 +80,7 @@ def test_an_oversized_file_is_refused_unread_and_only_once(tmp_path):
     (found,) = inbox.read_inbox(str(tmp_path), (), AT_ONCE)
     assert isinstance(found.content, DataError)
     assert found.data is None
-    assert inbox.read_inbox(str(tmp_path), {found.sha256}, AT_ONCE) == []
+    assert inbox.read_inbox(str(tmp_path), [(found.sha256, found.name)], AT_ONCE) == []
 
 
 def test_a_name_with_terminal_codes_or_foreign_bytes_is_made_printable(tmp_path):

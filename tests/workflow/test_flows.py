@@ -1,0 +1,169 @@
+"""What Prefect adds to a run: states, retries, the time limit and the webhook."""
+
+import asyncio
+import json
+import os
+import weakref
+from datetime import UTC, datetime
+
+import pytest
+
+from footfall import forecasting
+from footfall.errors import FootfallError, SettingsError
+from footfall.intake import inbox
+from footfall.intake.lateness import today
+from footfall.settings import Settings
+from footfall.store import Store, UnavailableError
+from footfall.store.folder import Folder
+
+
+def latest_flow_run(api):
+    return api.post("/flow_runs/filter", json={"sort": "START_TIME_DESC", "limit": 1}).json()[0]
+
+
+def test_a_refusal_names_the_row_and_changes_nothing_else(
+    flows, november, write, tmp_path, no_training, prefect_api, snapshot
+):
+    before = snapshot(tmp_path / "store")
+    no_training()
+    outcome = flows.run(write("bad.csv", first="2019-12", changes={"2019-12": -5}), horizon=6)
+    assert (outcome.status, outcome.exit_status) == ("refused", 3)
+    assert "row 2" in str(outcome).lower()
+    changed = {name for name, data in snapshot(tmp_path / "store").items() if before.get(name) != data}
+    assert sorted(name.split("/")[0] for name in changed) == ["deliveries", "latest.json", "refused", "refused"]
+    assert Store("store").ledger().run == json.loads(before["latest.json"])["run"]
+    assert latest_flow_run(prefect_api)["state_name"] == "Refused"
+
+
+def test_the_inbox_catches_up_tells_each_thing_once_and_respects_a_rollback(
+    flows, write, webhook, monkeypatch, prefect_api
+):
+    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
+    write("inbox/z.csv", last="2019-09")
+    write("inbox/october.csv", "2019-10", "2019-10")
+    write("inbox/november.csv", "2019-11", "2019-11", {"2019-11": -1})
+    assert flows.run(inbox="inbox").status == "refused"
+    assert [run.as_of for run in Store("store").ledger().runs] == ["2019-09", "2019-10"]
+
+    write("inbox/november.csv", "2019-11", "2019-11")
+    assert flows.run(inbox="inbox").as_of == "2019-11"
+    shown = latest_flow_run(prefect_api)
+    assert (shown["name"], shown["state_name"]) == ("as of 2019-11", "Published")
+
+    Store("store").rollback()
+    for _ in range(2):
+        outcome = flows.run(inbox="inbox")
+        assert (outcome.status, outcome.as_of, outcome.exit_status) == ("data late", "2019-10", 0)
+    assert latest_flow_run(prefect_api)["state_name"] == "Data late"
+    assert flows.run("inbox/november.csv").as_of == "2019-11"
+
+    expected = ["as of 2019-09", "as of 2019-10", "november.csv", "as of 2019-11", "2019-11 are late", "as of 2019-11"]
+    assert len(webhook.said) == len(expected)
+    assert all(part in said for part, said in zip(expected, webhook.said, strict=True))
+
+
+def test_a_broken_webhook_stops_nothing_and_no_secret_is_written(
+    flows, write, webhook, monkeypatch, tmp_path, caplog, prefect_api, snapshot
+):
+    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
+    monkeypatch.setenv("FOOTFALL_PASSWORD", "admin:secret-token")
+    webhook.status = 500
+    assert flows.run(write("q.csv")).status == "published"
+    assert "The webhook did not take the message (500)" in caplog.text
+    shown = [
+        prefect_api.post(f"/{kind}/filter", json={}).text for kind in ("flow_runs", "block_documents", "automations")
+    ]
+    assert "secret-token" not in "".join([caplog.text, *shown])
+    assert not any(b"secret-token" in data for data in snapshot(tmp_path / "store").values())
+
+
+def test_a_store_that_is_briefly_away_is_tried_again(flows, write, monkeypatch):
+    swap, outages = Folder.swap, [UnavailableError("away")]
+
+    def unanswered(*arguments):
+        done = swap(*arguments)
+        if outages:
+            raise outages.pop()
+        return done
+
+    monkeypatch.setattr(Folder, "swap", unanswered)
+    assert flows.run(write("q.csv")).status == "published"
+    assert (len(Store("store").ledger().runs), outages) == (1, [])
+
+
+def test_a_hung_run_fails_at_its_time_out_and_the_next_one_works(flows, write, prefect_api):
+    os.mkfifo("pipe.csv")
+    with pytest.raises(FootfallError, match=r"ended after 0\.0003 hours.*`timeout_hours`"):
+        flows.run("pipe.csv", timeout_hours=0.0003)
+    assert latest_flow_run(prefect_api)["state_name"] == "Failed"
+    assert flows.run(write("q.csv", changes={"2019-12": -1})).status == "refused"
+
+
+def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
+    parsed, parse, retrain = [], inbox.parse, forecasting.retrain
+
+    def parsing(*arguments):
+        parsed.append(weakref.ref(delivery := parse(*arguments)))
+        return delivery
+
+    def training(*arguments):
+        assert [delivery() for delivery in parsed] == [None]
+        return retrain(*arguments)
+
+    monkeypatch.setattr(inbox, "parse", parsing)
+    monkeypatch.setattr(forecasting, "retrain", training)
+    assert flows.run(write("q.csv")).status == "published"
+
+
+def test_a_look_that_finds_nothing_is_green_and_accepts_nothing(flows, tmp_path, prefect_api):
+    (tmp_path / "inbox").mkdir()
+    assert flows.run(inbox="inbox").status == "nothing new"
+    assert latest_flow_run(prefect_api)["state_name"] == "Nothing new"
+    with pytest.raises(SettingsError, match="name of the file"):
+        flows.run(inbox="inbox", accept="Everything")
+
+
+def test_a_backfill_takes_its_file_first_and_reconstructs_nothing_if_that_is_refused(flows, november, write):
+    assert flows.backfill("2019-11", file=str(write("bad.csv", changes={"2019-12": -1}))).status == "refused"
+    outcome = flows.backfill("2019-11", "2019-11", file=str(write("dec.csv", "2019-12")))
+    assert (outcome.as_of, len(outcome.reconstructed)) == ("2019-12", 1)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"Origin": "http://localhost:4200", "Host": "localhost:4200"}, 200),
+        ({"Origin": "https://elsewhere.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "http://elsewhere.example:4200", "Host": "elsewhere.example:4200"}, 403),
+    ],
+)
+def test_the_server_answers_no_foreign_page(prefect_api, headers, status):
+    assert prefect_api.post("/flows/count", json={}, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("zone", "cron", "start", "days"),
+    [
+        ("Asia/Shanghai", "30 0 1 * *", "2021-01-15", ["2021-02-01", "2021-03-01", "2021-04-01"]),
+        ("Europe/London", "30 1 * * *", "2021-03-26T12:00", ["2021-03-27", "2021-03-28", "2021-03-29"]),  # no 01:30
+        ("Europe/London", "30 1 * * *", "2021-10-29T12:00", ["2021-10-30", "2021-10-31", "2021-11-01"]),  # two of them
+    ],
+)
+def test_the_schedule_fires_once_on_each_of_its_local_days(shared_server, zone, cron, start, days):
+    from prefect.server.schemas.schedules import CronSchedule
+
+    from footfall.flows.schedule import cron_schedule
+
+    settings = Settings(schedule=cron, timezone=zone)
+    on_server = CronSchedule(**cron_schedule(settings).model_dump())
+    ticks = asyncio.run(on_server.get_dates(n=3, start=datetime.fromisoformat(start).replace(tzinfo=UTC)))
+    assert [str(today(tick, settings)) for tick in ticks] == days
+
+
+def test_a_schedule_that_is_no_cron_line_is_a_wrong_setting(shared_server):
+    from footfall.flows.schedule import cron_schedule
+
+    with pytest.raises(SettingsError, match="not a cron line"):
+        cron_schedule(Settings(schedule="monthly please"))
