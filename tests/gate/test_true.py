@@ -46,8 +46,10 @@ def test_a_collapse_and_the_reopening_pass_flagged(sites, scaled, rules, count, 
     assert rise.passed and "rebound" in rules(rise.warnings)
 
 
-def test_a_sheets_unfilled_months_are_not_reported_and_are_filled_in_later(sites, scaled):
+@pytest.mark.parametrize("slump", [1, 0.75])
+def test_a_sheets_unfilled_months_are_not_reported_and_are_filled_in_later(sites, scaled, slump):
     panel = sites(end="2019-12")
+    panel = scaled(panel, slump, panel.month >= "2019-07")
     sheet = scaled(panel, 0, panel.month >= "2019-11")
     verdict = check(sheet[sheet.month >= "2019"], panel[panel.month < "2019-10"])
     assert [(one.rule, one.month) for one in verdict.findings] == [("unreported", "2019-11"), ("unreported", "2019-12")]

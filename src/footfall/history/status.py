@@ -95,10 +95,15 @@ def _unfilled(figures: Floats, counted: Flags, believed: Flags) -> Flags:
     zeros = (total == 0) & (counted.sum(0) > 1)
     unfilled = np.zeros(len(zeros), bool)
 
-    def normal(month: int, beside: int) -> bool:
+    def ratio(month: int, beside: int) -> float:
         other = month - YEAR if month >= YEAR else max(beside, 0)
         both = counted[:, month] & counted[:, other]
-        return bool(total[month] > 0 and figures[both, month].sum() >= NORMAL * figures[both, other].sum())
+        return float(figures[both, month].sum() / base) if (base := figures[both, other].sum()) else 1
+
+    def normal(month: int, beside: int) -> bool:
+        """Near the year before; or, where the three months before it were already a little lower, near those."""
+        lately = np.median([ratio(one, one - 1) for one in range(max(month - 3, 0), month)] or [1])
+        return bool(total[month] > 0 and ratio(month, beside) >= NORMAL * np.clip(lately, NORMAL, 1))
 
     lengths = run_totals(zeros)
     for first in np.flatnonzero(zeros & ~lagged(zeros, fill=True) & (lengths < YEAR)).tolist():
