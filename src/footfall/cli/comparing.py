@@ -16,7 +16,7 @@ from footfall.settings.comparing import Comparing
 if TYPE_CHECKING:
     from footfall.comparing import Comparison
 
-HELP = {name: field.description for name, field in Comparing.model_fields.items()}
+OWN = ("horizon", "origins", "step", "until", "seeds", "rank_by", "level", "series", "known", "observed", "future")
 
 
 def _list(asked: bool) -> None:
@@ -27,11 +27,7 @@ def _list(asked: bool) -> None:
         raise typer.Exit
 
 
-def _names(name: str) -> Any:
-    return typer.Option(metavar="NAME", help=f"{HELP[name]} Repeatable.")
-
-
-@with_settings(*READING, "seed", *REPORT)
+@with_settings(*OWN, "seed", *READING, *REPORT, group=Comparing)
 def compare(
     options: SettingsOptions,
     file: File,
@@ -40,29 +36,17 @@ def compare(
         typer.Option("--methods", "--method", metavar="NAME,...", help="Names, all, or quick (the default)."),
     ] = None,
     _: Annotated[bool, typer.Option("--list", callback=_list, is_eager=True, help="List the methods.")] = False,
-    horizon: Annotated[int | None, typer.Option(help=HELP["horizon"])] = None,
-    origins: Annotated[int | None, typer.Option(help=HELP["origins"])] = None,
-    step: Annotated[int | None, typer.Option(help=HELP["step"])] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE", help=HELP["until"])] = None,
-    seeds: Annotated[int | None, typer.Option(help=HELP["seeds"])] = None,
-    rank_by: Annotated[str | None, typer.Option(metavar="SCORE", help=HELP["rank_by"])] = None,
-    level: Annotated[float | None, typer.Option(help=HELP["level"])] = None,
-    series: Annotated[list[str] | None, _names("series")] = None,
-    known: Annotated[list[str] | None, _names("known")] = None,
-    observed: Annotated[list[str] | None, _names("observed")] = None,
-    future: Annotated[bool, typer.Option(help=HELP["future"])] = True,
     out: Annotated[Path, typer.Option(help="The folder for the page and the tables.")] = Path("footfall-compare"),
     json: Json = False,
 ) -> None:
     """Backtest methods side by side, on monthly, daily, hourly or finer figures."""
     from footfall.report import comparison
 
-    own = {"horizon": horizon, "origins": origins, "step": step, "seeds": seeds, "level": level, "future": future}
-    named = {"until": until, "rank_by": rank_by, "series": series, "known": known, "observed": observed}
+    own = {name: value for name, value in options.flags.items() if name in OWN}
+    others = {name: value for name, value in options.flags.items() if name not in OWN}
+    monthly = SettingsOptions(options.config, others).settings()
     # The monthly run's horizon is in months, whatever this file's steps are.
-    monthly = options.settings()
-    settings = monthly.model_dump(include=set(HELP) - {"horizon"}, exclude_unset=True)
-    settings |= {name: value for name, value in (own | named).items() if value is not None}
+    settings = monthly.model_dump(include=set(Comparing.model_fields) - set(OWN), exclude_unset=True) | own
     names = methods or (["quick"] if monthly.model == "default" else ["quick", monthly.model])
     if out.is_file():
         raise SettingsError(f"{out} is a file. Give --out the name of a folder.")

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
+from pydantic.fields import FieldInfo
 
 from footfall.errors import SettingsError
 from footfall.settings import Settings
+from footfall.settings.group import SettingsGroup
 from footfall.settings.reading import Reading
 from footfall.settings.sources import anchored, config_file, from_text, gather
 
@@ -47,7 +49,7 @@ class SettingsOptions:
         return config_file(self.config) or Path("footfall.toml")
 
 
-def with_settings(*names: str) -> Callable[[Command], Command]:
+def with_settings(*names: str, group: type[SettingsGroup] = Settings) -> Callable[[Command], Command]:
     """Give a command --config, --set and a flag for each of these settings, gathered in its parameter `options`."""
 
     def decorate(command: Command) -> Command:
@@ -59,7 +61,7 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
         own = [
             one.replace(kind=kind) for one in inspect.signature(command).parameters.values() if one.name != "options"
         ]
-        added = {"config": Config, **{name: _flag(name) for name in names}, "pairs": Pairs}
+        added = {"config": Config, **{name: _flag(group.model_fields[name]) for name in names}, "pairs": Pairs}
         parameters = own + [inspect.Parameter(name, kind, default=None, annotation=a) for name, a in added.items()]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {one.name: one.annotation for one in parameters}
@@ -73,8 +75,7 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1))
 
 
-def _flag(name: str) -> Any:
-    field = Settings.model_fields[name]
+def _flag(field: FieldInfo) -> Any:
     if field.annotation is bool:
         return Annotated[bool | None, typer.Option(help=field.description)]
     if get_origin(field.annotation) is tuple:

@@ -138,9 +138,8 @@ class Method(ABC):
 
     def distribution(self, made: Prediction, batch: SeriesBatch) -> Distribution:
         """The prediction with its point figure, which is the method's own forecast."""
-        return Distribution(
-            made.quantiles, made.persistence, made.errors, self.seed, made.quantiles[..., MIDDLE].copy()
-        )
+        centre = made.quantiles[..., MIDDLE].copy()
+        return Distribution(made.quantiles, made.persistence, made.errors, self.seed, centre)
 
     def shards(self, batch: SeriesBatch) -> list[Indices]:
         """Sets of rows that are worth predicting on separate machines, with the same result as all at once."""

@@ -1,5 +1,122 @@
-"""Forecasts scored against what then happened."""
+"""How published forecasts fared against what then happened, beside repeating the same month of the year before."""
 
-from footfall.track.record import TrackRecord, track_record
+from dataclasses import dataclass
 
-__all__ = ["TrackRecord", "track_record"]
+import numpy as np
+import pandas as pd
+
+from footfall.history.metrics import coverage, median_wape
+from footfall.history.months import YEAR
+from footfall.history.panel import Panel
+from footfall.history.table import grid
+from footfall.settings.forecasting import Declared
+
+JUDGED_MONTHS = 6  # the history's latest months, on which "clearly worse" is judged
+MIN_MONTHS = 3  # of those, before it is judged at all
+WORSE_RATIO = 1.25  # clearly worse: this many times the seasonal naive's error,
+WORSE_SHARE = 0.8  # and behind it in this share of the months
+HORIZON_BANDS = [0, 3, 6, 12, 24, 36]  # errors are summed up by how far ahead the forecast looked
+
+
+@dataclass(frozen=True)
+class RecentAccuracy:
+    """The latest months' errors, in per cent."""
+
+    kind: str
+    first: pd.Timestamp
+    last: pd.Timestamp
+    error: float
+    naive_error: float
+    worse: bool
+    held: float  # the share of outcomes inside the 95 % range of the month before; NaN where there were too few
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """Past forecasts beside their outcomes. Every error is a `median_wape`, in per cent."""
+
+    checked: pd.DataFrame  # the published rows whose month is now known, with ahead, actual and naive
+    scores: pd.DataFrame  # kind, nearest, furthest (months ahead), forecasts, error, naive_error, inside80...
+    recent: RecentAccuracy | None
+
+    @property
+    def worse(self) -> bool:
+        """Whether recent forecasts did clearly worse than the seasonal naive."""
+        return self.recent is not None and self.recent.worse
+
+
+def track_record(published: pd.DataFrame, history: pd.DataFrame | Panel[Declared]) -> TrackRecord:
+    """Score past forecasts, and the seasonal naive on the same months. Live and reconstructed ones are never mixed.
+
+    Args:
+        published: The forecasts, with the columns as_of, kind, series, month, forecast, and lo80, hi80 and the like.
+        history: Series, month and value, up to the as-of month; or a Panel, which also has the groups.
+
+    Returns:
+        The forecasts that can be checked, their scores by how far ahead they looked, and the latest months' errors.
+    """
+    if published.empty:
+        return TrackRecord(pd.DataFrame(), pd.DataFrame(), None)
+    known = history.actuals(history.hierarchy.published) if isinstance(history, Panel) else grid(history)
+    checked = _with_outcomes(published, known)
+    reach = np.searchsorted(HORIZON_BANDS, checked.ahead)
+    scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
+    # What was really published speaks first; a backfill speaks only until there is enough of that.
+    lately = checked[checked.month > known.columns[-1] - pd.DateOffset(months=JUDGED_MONTHS)]
+    recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
+    return TrackRecord(checked, pd.DataFrame(scores), recent)
+
+
+def _with_outcomes(published: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    values, series = np.pad(known.to_numpy(), (0, 1), constant_values=np.nan), known.index.get_indexer(published.series)
+    made, month = (pd.to_datetime(published[name]).to_numpy().astype("datetime64[M]") for name in ("as_of", "month"))
+    ahead = (month - made).astype(int)
+
+    def figures(months: np.ndarray) -> np.ndarray:
+        return np.asarray(values[series, known.columns.get_indexer(months.astype("datetime64[us]"))])
+
+    # The naive may use only what the forecast could: beyond a year ahead, that is two years back.
+    rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + YEAR * (-ahead // YEAR)))
+    rows = rows.assign(as_of=made.astype("datetime64[us]"), month=month.astype("datetime64[us]"))
+    return rows[ahead > 0].dropna(subset=["forecast", "actual", "naive"]).reset_index(drop=True)
+
+
+def _errors(rows: pd.DataFrame) -> tuple[float, float]:
+    """Of the forecast, and of the seasonal naive."""
+    return median_wape(rows.actual, rows.forecast, rows.series), median_wape(rows.actual, rows.naive, rows.series)
+
+
+def _score(rows: pd.DataFrame) -> dict[str, object]:
+    error, naive_error = _errors(rows)
+    score = {
+        "kind": rows.kind.iloc[0],
+        "nearest": rows.ahead.min(),
+        "furthest": rows.ahead.max(),
+        "forecasts": rows.as_of.nunique(),
+        "error": error,
+        "naive_error": naive_error,
+    }
+    return score | {f"inside{name[2:]}": _coverage(rows, name[2:]) for name in rows.filter(regex=r"^lo\d")}
+
+
+def _coverage(rows: pd.DataFrame, level: str) -> float:
+    """The levels can change between runs: only rows that had this one count."""
+    return coverage(*rows[["actual", f"lo{level}", f"hi{level}"]].to_numpy(float).T)
+
+
+def _recent(rows: pd.DataFrame) -> RecentAccuracy | None:
+    months = rows.month
+    if months.nunique() < MIN_MONTHS:
+        return None
+    error, naive_error = _errors(rows)
+    if np.isnan(error):
+        return None
+    size = rows.actual.groupby(rows.series).transform("mean")
+    errors = rows[["forecast", "naive"]].sub(rows.actual, axis=0).abs()
+    by_month = errors.div(size.where(size > 0), axis=0).groupby(rows.month).mean()
+    behind = (by_month.forecast > by_month.naive).mean()
+    # Half a point keeps a naive that is exact, as on a constant series, from making a rounding error look bad.
+    worse = error > WORSE_RATIO * naive_error + 0.5 and behind >= WORSE_SHARE
+    nearest = rows[rows.ahead == 1]
+    held = _coverage(nearest, "95") if "lo95" in rows and nearest.month.nunique() >= MIN_MONTHS else np.nan
+    return RecentAccuracy(rows.kind.iloc[0], months.min(), months.max(), error, naive_error, bool(worse), held)
