@@ -46,6 +46,14 @@ def test_an_overtaken_event_is_counted_no_further_and_never_recovers(boycott_the
     assert (recovery.state, recovery.month) == ("overtaken", pd.Timestamp("2020-02"))
 
 
+def test_a_collapse_overtakes_a_site_that_was_further_down_and_takes_in_one_too_noisy_to_show_it(visits, times):
+    history = pd.concat([visits("ABCD", last="2021-12"), visits("E", last="2021-12", noise=0.7)], ignore_index=True)
+    history = times(times(history, 0.1, "2019-06", series=["A"]), 0.4, "2020-03")
+    collapse, works = assess(history, Events.of(retrain=False)).impacts[:2]
+    assert list(collapse.summary.series) == list("ABCDE")
+    assert works.summary.set_index("series").status["A"] == "overtaken"
+
+
 def test_an_events_own_deepening_and_relapse_do_not_overtake_it(visits, times):
     history = times(times(visits("ABC", last="2022-12"), 0.05, "2020-03", "2020-06"), 0, "2021-02", "2021-04")
     history = times(times(history, 0.9, "2020-01", "2020-02"), 0.75, "2020-07", "2021-06")

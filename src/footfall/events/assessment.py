@@ -14,7 +14,7 @@ from footfall.errors import DataError, SettingsError
 from footfall.events.cache import CounterfactualCache
 from footfall.events.capacity import overload
 from footfall.events.controls import without_own_falls
-from footfall.events.detection import disruptions, waves, worth_costing
+from footfall.events.detection import disruptions, is_shared, waves, worth_costing
 from footfall.events.estimate import estimate
 from footfall.events.impacts import Assessment, Impact
 from footfall.events.overtaking import Onset, uncosted
@@ -158,7 +158,7 @@ def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, 
     # A total's fall is costed through its parts, and must not count twice toward the size of a wave.
     weighed = found.assign(loss=found.loss * np.where(found.series.isin(panel.leaves), 1, 1e-3))
     for wave in worth_costing(waves(weighed), panel.months[-1]):
-        falls = _of_leaves(found.loc[wave.index].set_index("series"), panel)
+        falls = _of_leaves(found.loc[wave.index].set_index("series"), panel, figures)
         if falls.empty:
             continue
         start, name = falls.start.min(), f"{wave.start[wave.loss.idxmax()]:%Y-%m}"
@@ -173,14 +173,19 @@ def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, 
     return found.drop(columns="loss").assign(event=names), studies
 
 
-def _of_leaves(wave: pd.DataFrame, panel: Panel[Events]) -> pd.DataFrame:
-    """A wave's leaves, in order. Remainders, and parts too noisy to show a fall, take the months of their total."""
+def _of_leaves(wave: pd.DataFrame, panel: Panel[Events], figures: pd.DataFrame) -> pd.DataFrame:
+    """A wave's leaves, in order. One too noisy to show its fall takes the months of its total, or of most series."""
     hierarchy, falls = panel.hierarchy, [wave[wave.index.isin(panel.leaves)]]
     for total in wave.index.intersection(list(hierarchy.members)):
         parts = pd.Index(hierarchy.members[total])
         if falls[0].loss.reindex(parts).sum() >= EXPLAINED * wave.loss[total]:
             parts = parts.intersection(list(hierarchy.remainders))
         falls.append(wave.loc[[total] * len(parts)].set_axis(parts))
+    if len(falls[0]) > 2 and is_shared(falls[0], figures):
+        usual = pd.DataFrame(
+            {end: falls[0][end].sort_values().iloc[len(falls[0]) // 2] for end in ("start", "end")}, panel.leaves
+        )
+        falls.append(usual[figures[usual.start.iloc[0]].notna()])
     joined = pd.concat(falls)
     return joined[~joined.index.duplicated()].reindex(panel.leaves).dropna(subset="start")
 

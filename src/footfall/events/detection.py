@@ -34,6 +34,11 @@ def waves(found: pd.DataFrame) -> list[pd.DataFrame]:
     return sorted(sets, key=lambda wave: -wave.loss.sum())
 
 
+def is_shared(wave: pd.DataFrame, figures: pd.DataFrame) -> bool:
+    """Whether a wave holds half of the series that had a figure when it began."""
+    return bool(2 * len(wave) >= figures[wave.start.min()].count())
+
+
 def worth_costing(sets: list[pd.DataFrame], latest: pd.Timestamp) -> list[pd.DataFrame]:
     """The largest waves, and the largest other one of the past year."""
     recent = [wave for wave in sets[MOST:] if wave.start.max() > shifted(latest, -YEAR)]

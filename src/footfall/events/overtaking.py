@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from footfall.events.detection import SETTLED, waves
+from footfall.events.detection import SETTLED, is_shared, waves
 from footfall.events.grids import block
 from footfall.events.study import LONGEST, EventStudy
 from footfall.history.months import YEAR, Floats, Indices, month_range, months_between
 
 NEVER = 10 * LONGEST
+COLLAPSE = 0.5  # of its visitors: a wider event that takes this much overtakes even a series that was further down
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def uncosted(found: pd.DataFrame, figures: pd.DataFrame) -> Iterator[Onset]:
     """The disruptions that half of the series share, measured plainly against the year before."""
     for wave in waves(found[found.series.isin(figures.index)]):
         start = wave.start.min()
-        if 2 * len(wave) >= figures[start].count():
+        if is_shared(wave, figures):
             months = month_range(start, YEAR)
             inside = (months.values >= wave.start.values[:, None]) & (months.values <= wave.end.values[:, None])
             actual, before = (block(figures, wave.series, span) for span in (months, months.shift(-YEAR)))
@@ -46,7 +47,7 @@ def overtaken_at(study: EventStudy, expected: Floats, later: Iterable[Onset]) ->
     """For each series that was hit, the month from which it is overtaken, counted from the start; or NEVER.
 
     A later event is larger if it moved more visitors than this one had after as many months. It then overtakes
-    those series that it moved by a greater share.
+    those series that it moved by a greater share or, if it is a collapse, all that it hit.
     """
     months, first = month_range(study.start, LONGEST), study.windows["first"].to_numpy()
     effects = np.where(np.arange(LONGEST) >= first[:, None], study.actual(months) - expected, np.nan)
@@ -62,13 +63,19 @@ def overtaken_at(study: EventStudy, expected: Floats, later: Iterable[Onset]) ->
         share, own = _share(theirs, normal), _share(effects[:, lag - span : lag], expected[:, lag - span : lag])
         # An undeclared fall may be this event's own relapse, unless it halves what was left.
         larger = share > (own if onset.costed else (1 + own) / 2)
+        if _reaches_further(onset, study) and onset.effects.sum().sum() < -COLLAPSE * onset.expected.sum().sum():
+            larger |= ~np.isnan(theirs).all(1) | (not onset.costed)
         at = np.where(larger & (first < lag), np.minimum(at, lag), at)
     return at
 
 
 def _is_another(onset: Onset, study: EventStudy, lag: int) -> bool:
     """Whether an undeclared fall is more than the event itself arriving, or deepening within its declared months."""
-    return lag >= SETTLED and not (study.event.end and onset.effects.index.isin(study.hit).all())
+    return lag >= SETTLED and (not study.event.end or _reaches_further(onset, study))
+
+
+def _reaches_further(onset: Onset, study: EventStudy) -> bool:
+    return not onset.effects.index.isin(study.hit).all()
 
 
 def _share(effects: Floats, expected: Floats) -> Floats:
