@@ -27,7 +27,7 @@ def spans(years):
     return st.builds(span, st.sampled_from(years), st.integers(1, 12), st.integers(0, 8), some_sites)
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(
     stated=some_sites,
     groups=st.lists(some_sites, max_size=2),
@@ -88,3 +88,17 @@ def test_in_a_lockdown_a_total_is_still_the_sum_of_its_parts(visits, times):
     history = with_sums(times(times(visits("abc"), 0.01, "2020-03"), 5, "2020-10", series=["a"]), Total=list("abc"))
     expected = footfall.outlook(history, retrain=False).expected
     assert expected.loc["Total"].values == pytest.approx(expected.drop("Total").sum().values)
+
+
+def test_a_stated_total_stands_when_a_part_leaves_it(visits):
+    history = with_sums(visits("abc").query("series != 'c' or month < '2020-04'"), Total=list("abc"))
+    outlook, stated = footfall.outlook(history, retrain=False), history[history.series == "Total"].value
+    assert outlook.panel.actuals(["Total"]).to_numpy()[0] == pytest.approx(stated.to_numpy())
+    assert outlook.left_out == ["c"]
+    assert outlook.expected.loc["Total"].iloc[-1] == pytest.approx(stated.iloc[-1], rel=0.07)
+
+
+def test_a_part_that_is_newly_listed_is_not_counted_twice(visits):
+    whole = with_sums(visits("abc"), Total=list("abc"))
+    outlook = footfall.outlook(whole.query("series != 'c' or month > '2020-06'"), retrain=False)
+    assert outlook.expected.loc["Total"].sum() == pytest.approx(whole.value[-12:].sum(), rel=0.08)

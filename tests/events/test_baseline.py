@@ -14,14 +14,29 @@ def impact(history, *months, **settings):
     return footfall.impact(history, *months, retrain=False, **settings)
 
 
-@pytest.mark.parametrize("declared", [False, True])
-@pytest.mark.parametrize("sites", [["A"], ["A", "B", "C"]], ids=["alone", "shared"])
-@pytest.mark.parametrize("dip", [("2019-03", "2019-03"), ("2019-02", "2019-03"), ("2018-05", "2019-01")])
+@pytest.mark.parametrize("declared", [None, "with its end", "with no end"])
+@pytest.mark.parametrize(
+    ("dip", "sites"),
+    [
+        (("2019-03", "2019-03"), ["A"]),
+        (("2018-11", "2019-03"), ["A"]),
+        (("2019-02", "2019-03"), []),
+        (("2018-05", "2019-01"), []),
+    ],
+)
 def test_an_earlier_dip_does_not_change_a_loss(visits, times, dip, sites, declared):
     history = times(times(visits("ABC"), 0.3, *dip, sites), 0.8, WORKS["start"], WORKS["end"], ["A"])
-    events = [{"name": "Strike", "start": dip[0], "end": dip[1], "series": sites}] if declared else []
+    end = dip[1] if declared == "with its end" else None
+    events = [{"name": "Strike", "start": dip[0], "end": end, "series": sites}] if declared else []
     result = assess(history, Events.of(events=[*events, WORKS], retrain=False)).impacts[-1]
     assert result.summary.percent.item() == pytest.approx(-20, abs=4)
+
+
+def test_a_declared_closure_is_not_detected_as_a_disruption_of_the_total(visits, times):
+    parts = times(visits("ABC"), 0, "2020-07", series=["C"])
+    history = pd.concat([parts, parts.groupby("month", as_index=False).value.sum().assign(series="Total")])
+    closures = [{"start": "2020-07", "end": "2021-06", "series": ["C"]}]
+    assert assess(history, Events.of(closures=closures, retrain=False)).impacts == ()
 
 
 def test_an_earlier_declared_gain_is_no_part_of_the_baseline(visits, times):

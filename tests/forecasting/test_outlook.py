@@ -207,3 +207,32 @@ def test_with_no_levels_groups_and_totals_have_a_forecast_and_no_interval(panel)
     assert list(seen.table()) == ["series", "month", "forecast", "median"]
     assert seen.totals().forecast.tolist() == seen.totals(levels=[80]).forecast.tolist()
     assert seen.paths(months=0).shape == (7, 1000, 0)
+
+
+def test_a_driver_with_no_history_points_to_scenarios(made, flights, caplog):
+    outlook(made(), drivers=flights)
+    assert not caplog.text
+    outlook(made(), drivers=flights.assign(airline=5.0 * (flights.month > "2020")))
+    assert "'airline' has no history" in caplog.text and "scenario" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["factor", "add", "total"])
+def test_a_change_to_a_total_is_shared_among_its_parts(panel, kind):
+    seen = outlook(panel, groups=GROUPS)
+    before = seen.total("2020-03", "2020-04").set_index("series").forecast
+    size = {"factor": 2, "add": before.Small / 2, "total": 2 * before.Small}[kind]
+    changed = seen.under([{"series": ["Small"], "start": "2020-03", "end": "2020-04", kind: size}])
+    after = changed.total("2020-03", "2020-04").set_index("series").forecast
+    assert list(after[["S1", "S4", "All"]]) == pytest.approx(
+        [2 * before.S1, before.S4, before.All + before.Small], 0.01
+    )
+    assert changed.parts().iloc[:, 2:].sum(axis=1).values == pytest.approx(changed.table().forecast.values)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [({}, "exactly one"), ({"factor": 2, "series": ["Z"]}, "no series"), ({"add": 1, "start": "2019-01"}, "no month")],
+)
+def test_a_wrong_change_is_explained(made, change, words):
+    with pytest.raises(footfall.SettingsError, match=words):
+        outlook(made()).under([{"start": "2020-03"} | change])

@@ -80,7 +80,7 @@ def test_key_columns_imply_sums_of_one_measure_only():
 
 
 def test_series_are_not_summed_when_one_may_be_the_total_of_the_others():
-    assert not hierarchy({"a": A, "b": B, "c": C, "d": D, "Land": A + B + C + D + E / 4}).implied
+    assert not hierarchy({"a": A, "b": B, "c": C, "d": D, "Land": A + B + C + D + E}).implied
 
 
 def test_a_group_counts_no_part_twice():

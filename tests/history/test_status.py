@@ -90,3 +90,22 @@ def test_a_fall_that_is_borne_out_is_believed(fall):
     for name, factors in fall.items():
         table.loc["2019-11":, name] *= factors
     assert having(Status.IN_DOUBT, table) == []
+
+
+def test_an_event_vouches_for_its_first_month_alone():
+    table = sites()
+    table.loc[["2018-03-01", "2018-06-01"], "A"] *= 10
+    assert having(Status.IN_DOUBT, table, events=[{"name": "Works", "start": "2018-03"}]) == [("A", "2018-06")]
+
+
+def test_a_site_that_reopens_on_its_anniversary_was_out_of_season():
+    table = sites(last="2019-10")
+    table.loc[:"2018-03", "A"] = table.loc["2018-11":"2019-03", "A"] = np.nan
+    assert len(having(Status.OUT_OF_SEASON, table)) == 5
+
+
+def test_a_stray_few_visitors_do_not_end_a_closed_season():
+    table = sites()
+    table.loc[table.index.month > 10, "A"] = 0
+    table.loc["2019-11", "A"] = 20
+    assert ("A", "2019-11") in having(Status.OUT_OF_SEASON, table)

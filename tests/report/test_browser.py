@@ -52,17 +52,17 @@ def test_odd_names_stay_text_and_nothing_spills_sideways(opened, many, width):
 def test_a_search_finds_series_that_were_not_shown(opened, many):
     table = opened(report(many)).locator("figure", has_text="Effect by series")
     shown = table.locator("tbody tr:visible th")
-    assert shown.count() == 40 and "Showing 40 of 60" in table.inner_text()
+    assert shown.count() == 40 and "Showing 40 of 61" in table.inner_text()
     table.locator("input").fill("MUSEE")
     assert shown.all_text_contents() == ["Musée d'Orsay"]
     table.locator("input").fill("")
     table.get_by_role("button").click()
-    assert shown.count() == 60
+    assert shown.count() == 61
 
 
 def test_without_scripts_every_series_shows(opened, many):
     page = opened(report(many), java_script_enabled=False)
-    assert page.locator("figure", has_text="Effect by series").locator("tbody tr:visible").count() == 60
+    assert page.locator("figure", has_text="Effect by series").locator("tbody tr:visible").count() == 61
 
 
 def test_on_paper_no_table_is_cut_off(opened, many):
@@ -82,5 +82,5 @@ def test_a_page_of_ten_thousand_series_stays_under_ten_megabytes(run, panel, mon
     whole = len(report(contents).encode())
     monkeypatch.setattr("footfall.report.contents.LISTED", 2 * 500)
     cut = report(contents)
-    assert "The first 500 of 600 are listed" in cut
+    assert "The first 500 of 601 are listed" in cut
     assert whole < whole + (whole - len(cut.encode())) * 94 < 10e6

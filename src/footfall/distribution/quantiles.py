@@ -116,6 +116,12 @@ class Distribution:
         """With each series and month multiplied by its factor."""
         return replace(self, quantiles=self.quantiles * factors[..., None], centre=self.centre * factors)
 
+    def shifted(self, amounts: np.ndarray) -> Self:
+        """With an amount added to each series and month, though never below zero."""
+        return replace(
+            self, quantiles=(self.quantiles + amounts[..., None]).clip(0), centre=(self.centre + amounts).clip(0)
+        )
+
     def given(self, known: np.ndarray) -> Self:
         """With no uncertainty where a figure is known. NaN is unknown."""
         unknown = np.isnan(known)

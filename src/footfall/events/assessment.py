@@ -23,6 +23,7 @@ from footfall.forecasting import Outlook
 from footfall.history import names_in, require, tidy
 from footfall.history.months import months_between
 from footfall.history.panel import Panel
+from footfall.history.status import Status
 from footfall.history.table import require_monthly
 from footfall.settings.events import UNNAMED, Events
 from footfall.settings.forecasting import Event
@@ -122,7 +123,13 @@ def require_names(settings: Events, names: Sequence[str]) -> None:
 
 def _disruptions(panel: Panel[Events]) -> pd.DataFrame:
     """Those of the series and totals that are published."""
-    figures = pd.concat([pd.DataFrame(panel.counted, panel.leaves, panel.months), panel.totals])
+    counted, summing = panel.counted, panel.hierarchy.summing
+    usual = np.nansum(counted, 1, keepdims=True)
+    unlike = np.isin(panel.status, [Status.CLOSED, Status.IGNORED, Status.IN_DOUBT]) | panel.omitted
+    totals = panel.totals.mask(
+        summing @ (unlike * usual) > (1 - EXPLAINED) * (summing @ usual)
+    )  # that fall is no event
+    figures = pd.concat([pd.DataFrame(counted, panel.leaves, panel.months), totals])
     return disruptions(figures[figures.index.isin(panel.hierarchy.published)])
 
 

@@ -15,7 +15,8 @@ from footfall.history.status import Status
 from footfall.settings.forecasting import Forecasting
 
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
-FRESH = 3  # months: a fall no older than this at the event's start is a dip, or the event's own beginning
+FRESH = 6  # months: a fall no older than this at the event's start is a dip, or the event's own beginning
+SHARED_FRESH = 3  # the same for a fall that most of several series share, which is soon the new state of things
 SURPRISES = 2  # times a series' usual surprise, that a dip must reach. Less than for a doubt, as little is lost by it
 BACK = 0.85  # of the year before a disruption: the level at which it has ended
 
@@ -26,11 +27,11 @@ def normal_past(panel: Panel[Forecasting], start: pd.Timestamp, names: Sequence[
     others = ~past.leaves.isin(names)
     events = [event for event in past.hierarchy.resolved(past.settings).events if pd.Timestamp(event.start) < start]
     past = past.only(~others | (others.cumsum() <= NEIGHBOURS))
-    over = [event for event in events if pd.Timestamp(event.certain.end) < start]
-    declared = within([event for event in over if event.end], past.hierarchy.leaves, past.months)
-    under_way = within([event.certain for event in events if event not in over], past.hierarchy.leaves, past.months)
-    undeclared = _ended_disruptions(past.counted, past.months) | _fresh_dips(past.counted)
-    hidden = declared | (undeclared & ~under_way[:, -1:])
+    dated = [event for event in events if event.end]
+    over = [event for event in dated if pd.Timestamp(event.end) < start]
+    declared = within(over, past.hierarchy.leaves, past.months)
+    lasting = within([event for event in dated if event not in over], past.hierarchy.leaves, past.months)
+    hidden = declared | ((_ended_disruptions(past.counted, past.months) | _fresh_dips(past.counted)) & ~lasting)
     counted = past.status == Status.COUNTED
     hidden &= counted & ((counted & ~hidden).sum(1, keepdims=True) >= YEAR)
     # Drivers and coming closures stay behind, as does all that does not change a forecast.
@@ -59,5 +60,9 @@ def _fresh_dips(values: Floats) -> Flags:
     latest, dips = values[:, -5 * YEAR :], np.zeros(values.shape, bool)
     _, unusual, low = directions(latest, ~np.isnan(latest), far=0, widening=SURPRISES)[..., -FRESH:]
     recovered = latest >= BACK * lagged(latest, YEAR)
-    dips[:, -FRESH:] = np.logical_or.accumulate((unusual < 0) & (low < 0), 1) & ~recovered[:, -FRESH:]
+    fallen = np.logical_or.accumulate((unusual < 0) & (low < 0), 1)
+    settled = fallen[:, -SHARED_FRESH - 1]
+    if settled.sum() > max(len(settled) / 2, 1):
+        fallen[settled] = False
+    dips[:, -FRESH:] = fallen & ~recovered[:, -FRESH:]
     return dips

@@ -27,7 +27,7 @@ LEAST_HISTORY = 12  # months before an event: with fewer, its seasons would be t
 
 def countable(panel: Panel[Events]) -> pd.DataFrame:
     """Leaves by months, as events count them: with estimates for late figures, and blank where closed or absent."""
-    absent = (panel.status == Status.NOT_REPORTED) & ~panel.awaited
+    absent = ((panel.status == Status.NOT_REPORTED) & ~panel.awaited) | panel.omitted
     blank = absent | (panel.status == Status.CLOSED) | (panel.status == Status.NOT_YET_OPEN)
     return pd.DataFrame(np.where(blank, np.nan, panel.estimated), panel.leaves, panel.months, copy=False)
 

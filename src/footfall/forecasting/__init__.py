@@ -146,7 +146,7 @@ def predict(
         hierarchy=hierarchy,
         names=hierarchy.published,
         short=[name for name in names[short] if name in listed],
-        left_out=sorted(listed - {*hierarchy.names, *panel.settings.groups}),
+        left_out=sorted((listed | panel.hierarchy.stated) - {*hierarchy.names, *panel.settings.groups}),
         replaced=[name for name in names[made.replaced] if name in listed],
         window=window,
         distribution=distribution,

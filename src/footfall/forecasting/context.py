@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from footfall.history import DORMANT
+from footfall.history import DORMANT, IDLE
 from footfall.history.imputation import imputed
 from footfall.history.months import YEAR, Flags, Floats, Indices, after_last
 from footfall.history.panel import Panel
@@ -30,7 +30,8 @@ class Context:
     def of(cls, panel: Panel[Declared]) -> Self:
         values, status = panel.counted[:, -LENGTH:], panel.status[:, -LENGTH:]
         silence = (after_last(~np.isnan(panel.figures[:, -LENGTH:])) & (status != Status.CLOSED)).sum(1)
-        rows = np.flatnonzero((silence <= DORMANT) & ~np.isnan(values).all(1))
+        departed = panel.omitted[:, -IDLE:].all(1)  # to forecast it would put back what the total has dropped
+        rows = np.flatnonzero((silence <= DORMANT) & ~departed & ~np.isnan(values).all(1))
         return cls(panel, rows, panel.leaves[rows].tolist(), panel.months[-LENGTH:], values[rows])
 
     @property
@@ -55,7 +56,8 @@ class Context:
         if not summing.shape[0]:
             return summing, self.values[:0]
         cells = np.s_[self.rows, -LENGTH:]
-        status, pinned = self.panel.status[cells], self.panel.awaited[cells]
+        status, remainder = self.panel.status[cells], np.isin(self.names, list(hierarchy.remainders))[:, None]
+        pinned = self.panel.awaited[cells] | (remainder & (status == Status.IGNORED))
         values = np.where(pinned, self.panel.known[cells], self.values) / driven
         values[(status == Status.NOT_YET_OPEN) | (status == Status.OUT_OF_SEASON)] = 0
         sums = summing @ imputed(values, np.isnan(values))
@@ -63,5 +65,6 @@ class Context:
             np.nan
         )
         new = summing @ np.where(status[:, -YEAR - 1] == Status.NOT_YET_OPEN, np.nan_to_num(values[:, -1]), 0)
-        usable = np.flatnonzero(new <= SLIGHT * sums[:, -1])
+        grown = np.fmin(new, sums[:, -1] - sums[:, -YEAR - 1])  # a part that came out of a remainder adds nothing
+        usable = np.flatnonzero(grown <= SLIGHT * sums[:, -1])
         return summing[usable], sums[usable]

@@ -8,7 +8,7 @@ import pandas as pd
 from footfall.errors import DataError
 from footfall.forecasting.context import Context
 from footfall.history import COLUMNS, NIXTLA, shaped
-from footfall.history.months import month_range
+from footfall.history.months import YEAR, month_range
 from footfall.history.table import spread
 from footfall.methods.batch import SeriesBatch
 
@@ -51,4 +51,12 @@ def with_drivers(context: Context, drivers: pd.DataFrame | None, horizon: int) -
     table, owners = _owned(drivers, context.names)
     months = month_range(context.months[0], len(context.months) + horizon)
     given = pd.DataFrame(spread(table, owners.index, months), owners.index, months)
+    past, coming = given.iloc[:, : len(context.months)], given.iloc[:, len(context.months) :]
+    unproven = (past.count(axis=1) < YEAR) | (past.nunique(axis=1) < 2)
+    for name in given.index[unproven & coming.ne(past.max(axis=1), axis=0).any(axis=1)][:1]:
+        log.warning(
+            "The driver %r has no history from which to learn its effect, so it changes nothing. "
+            "Try the effect that you expect as a scenario: footfall.outlook(history).under(changes).",
+            name,
+        )
     return batch.driven_by(given, pd.Index(context.names).get_indexer(owners))  # "" is not found, so it is SHARED

@@ -1,19 +1,20 @@
 """The outlook: one forecast, and the tables that are views of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from footfall.distribution.quantiles import SAMPLES, Distribution, quantile, tails
 from footfall.errors import SettingsError
+from footfall.history import require, within
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR, shifted
 from footfall.history.panel import RECENT, Panel
-from footfall.settings.forecasting import Forecasting, Span
+from footfall.settings.forecasting import Change, Forecasting, Span
 
 SHARD = 4_000_000  # sampled values in memory at once
 HOLDING = 0.25  # an interval with no more than this beyond each end is stretched to hold the forecast
@@ -49,6 +50,28 @@ class Outlook:
     def in_full(self) -> Self:
         """With the rows that only the report shows: remainders, and the sums of all series and by key column."""
         return replace(self, names=list(dict.fromkeys([*self.names, *self.hierarchy.names])))
+
+    def under(self, changes: Iterable[Mapping[str, Any]]) -> Self:
+        """The outlook in a scenario.
+
+        Args:
+            changes: Each has `start`, optionally `end` and `series`, and one of `factor`, `add` (to each month) and
+                `total` (over the months). They are applied in order.
+
+        Returns:
+            Another Outlook, whose `parts()` has the difference as `scenario`.
+        """
+        distribution = self.distribution
+        for change in (Change.of(**given) for given in changes):
+            require(change.series, self.hierarchy.names, "A change")
+            distribution = _changed(distribution, change, self.hierarchy, self.window)
+        difference = (distribution.centre - self.distribution.centre)[:, RECENT:]
+
+        def causes() -> dict[str, np.ndarray]:
+            before = self.causes()
+            return before | {"scenario": before.get("scenario", 0) + difference}
+
+        return replace(self, distribution=distribution, causes=causes)
 
     def table(self, levels: Sequence[float] | None = None) -> pd.DataFrame:
         """A row for each series and month: forecast, lo and hi for each of the `levels` (in per cent), and median."""
@@ -142,6 +165,25 @@ class Outlook:
     def _long(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([self.names, self.months], names=["series", "month"])
         return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
+
+
+def _changed(
+    distribution: Distribution, change: Change, hierarchy: Hierarchy, window: pd.DatetimeIndex
+) -> Distribution:
+    leaves = tuple(hierarchy.leaves_of(change.series))
+    cells = within([change.model_copy(update={"series": leaves})], hierarchy.leaves, window)
+    cells[:, :RECENT] = False
+    if not cells.any():
+        span = f"{window[RECENT]:%Y-%m} to {window[-1]:%Y-%m}"
+        raise SettingsError(f"A change from {change.start} has no month in the forecast. Choose from {span}.")
+    forecast = distribution.centre * cells
+    if change.add is not None:
+        shares = np.where(forecast.any(0), forecast, cells)
+        return distribution.shifted(change.add * shares / shares.sum(0).clip(1e-300))
+    if change.total is not None and not forecast.any():
+        return distribution.shifted(change.total * cells / cells.sum())
+    factor = change.factor if change.factor is not None else change.total / forecast.sum()
+    return distribution.scaled(np.where(cells, factor, 1))
 
 
 def _intervals(forecast: np.ndarray, bounds: np.ndarray, ends: dict[str, float]) -> dict[str, np.ndarray]:

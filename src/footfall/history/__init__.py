@@ -3,6 +3,7 @@
 from footfall.history.table import (
     COLUMNS,
     DORMANT,
+    IDLE,
     NIXTLA,
     UNNAMED,
     cut,
@@ -17,6 +18,7 @@ from footfall.history.table import (
 __all__ = [
     "COLUMNS",
     "DORMANT",
+    "IDLE",
     "NIXTLA",
     "UNNAMED",
     "cut",

@@ -12,18 +12,20 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from footfall.errors import SettingsError
-from footfall.history.months import YEAR, Floats
-from footfall.history.table import matching
+from footfall.history.months import Floats
+from footfall.history.table import DORMANT, matching
 from footfall.history.totals import keys_of, stated_totals
 from footfall.settings.forecasting import Declared, Span
 
 EVERYTHING = "All series"
 MOST_LABELS = 40  # of a key column, for each to get a sum: more would only crowd the report
-# Names that point to different measures. The first kind is never a count, and so is added to nothing else.
+ODD_ONE = 3  # among more names than this, one with the word for a measure is a site, such as "Historic Ships"
+# Names that point to different measures. The first kind, money and shares, is added to nothing else.
 MEASURES = [
     re.compile(words, re.IGNORECASE)
     for words in (
-        r"[$€£¥%]|\b(revenue|income|sales|spend\w*|receipts|price|cost|rates?|occupancy|umsatz|ingresos)\b|收入|消费|売上|率",
+        r"[$€£¥%]|\b(revenue|income|sales|donations|takings|of which|davon|dont|"
+        r"spend\w*|receipts|price|cost|rates?|occupancy|umsatz|ingresos)\b|收入|消费|売上|率|其中|うち",
         r"\b(visit(or)?s|arrivals|guests|tourists|passengers|ankünfte|arrivées|llegadas|viajeros)\b|人[次数]|游客|客数",
         r"\b(nights|overnights|übernachtungen|nuitées|pernoctaciones)\b|过夜|宿泊|人天",
         r"\b(departures|exits)\b|出境|出国",
@@ -59,13 +61,14 @@ class Hierarchy:
         apart = frozenset(total for total, own in parts.items() if not own)
         stated = frozenset(parts) - apart
         leaves = [name for name in names if name not in stated]
+        ended = {names[row] for row in np.flatnonzero(np.isnan(figures[:, -DORMANT - 1 :]).all(1))}
         for group, patterns in settings.groups.items():
             nested = [name for name in patterns if name in settings.groups]
             parts[group] = [*nested, *matching(set(patterns) - set(nested), names)]
         members = _flattened({total: own for total, own in parts.items() if total not in apart})
+        members = {total: own for total, own in members.items() if total not in ended}
         # Where the file has totals that nothing marks as such, it may have more, which a sum would count twice.
         summable = not apart and _unmistakable(stated - settings.totals.keys(), members)
-        ended = {names[row] for row in np.flatnonzero(np.isnan(figures[:, -YEAR:]).all(1))}
         implied = _implied(leaves, members, ended, {*names, *settings.groups}) if summable else {}
         return cls(leaves, members | implied, stated, frozenset(implied), apart=apart)
 
@@ -191,9 +194,11 @@ def _implied(
 
 
 def _one_measure(names: Sequence[str]) -> bool:
+    """Not so for "Visits" beside "Nights", or "Castle" beside "Shop revenue". A word that all have is no difference."""
     text = "\n".join(names).replace("_", " ")
-    found = [measure for measure in MEASURES if measure.search(text)]
-    # "Visits" beside "Ticket sales" is two measures, and so is "Castle" beside "Shop revenue".
-    shared = [measure for measure in found if all(map(measure.search, text.split("\n")))]
-    others = [measure for measure in found if measure not in shared]
-    return not others or others == [MEASURES[1]]
+    counts = [
+        sum(1 for name in text.split("\n") if measure.search(name)) if measure.search(text) else 0
+        for measure in MEASURES
+    ]
+    money, visits, *others = (count if count < len(names) else 0 for count in counts)
+    return not money and not (any(others) and (visits or ODD_ONE * sum(others) >= len(names)))

@@ -21,7 +21,7 @@ from footfall.history.months import (
     run_totals,
     shifted,
 )
-from footfall.history.remainders import with_remainders
+from footfall.history.remainders import before_last_breakout, with_remainders
 from footfall.history.status import Status, absences, statuses
 from footfall.history.table import DORMANT, latest_attended, names_in, spread, tidy
 from footfall.settings.forecasting import Declared
@@ -67,9 +67,9 @@ class Panel(Generic[SettingsKind]):
         table = pd.DataFrame(spread(history, names_in(history), months), names_in(history), months, copy=False)
         table = table.dropna(how="all")
         hierarchy = Hierarchy.of(table.index.tolist(), table.to_numpy(), settings)
-        stated = table.index.isin(hierarchy.stated)
-        leaves = table[~stated] if stated.any() else table
-        return _panel(settings, *with_remainders(hierarchy, leaves, table[stated], settings), table[stated])
+        leaves = table[~table.index.isin(hierarchy.stated)] if hierarchy.stated else table
+        stated = table[table.index.isin(list(hierarchy.members))]
+        return _panel(settings, *with_remainders(hierarchy, leaves, stated, settings), stated)
 
     def until(self, origin: pd.Timestamp) -> "Panel[SettingsKind]":
         """What was known once that month was in. Statuses are decided afresh, so no later month has a say in them."""
@@ -127,6 +127,12 @@ class Panel(Generic[SettingsKind]):
         return known
 
     @cached_property
+    def omitted(self) -> Flags:
+        """The awaited figures that a stated total has been added up without."""
+        given = self.stated.reindex(list(self.hierarchy.members)).to_numpy() > 0
+        return np.asarray(np.isnan(self.known) & (self.hierarchy.summing.T @ given > 0))
+
+    @cached_property
     def estimated(self) -> Floats:
         """What each leaf counts for in totals and events: `known`, with an estimate for each figure still awaited."""
         unknown = np.isnan(self.known)
@@ -141,17 +147,17 @@ class Panel(Generic[SettingsKind]):
     @cached_property
     def totals(self) -> pd.DataFrame:
         """Totals by months: as stated, or else summed. A sum that would be mostly estimates is left blank."""
-        summing, table = self.hierarchy.summing, self.discrepancies.copy()
+        summing = self.hierarchy.summing
         sums, reported = summing @ self.estimated, ~np.isnan(self.figures) & ~self.awaited
         sums[(summing @ reported == 0) | (2 * (summing @ np.nan_to_num(self.known)) < sums)] = np.nan
-        stated = self.stated.reindex_like(table)
-        return (table + sums).fillna(stated.where(stated > 0))
+        stated = self.stated.reindex_like(self.discrepancies)
+        return stated.where(stated > 0, sums)  # a zero may be a template's, and is one only if its parts are
 
     def actuals(self, names: Sequence[str], last: int | None = None) -> pd.DataFrame:
         """Those names by the `last` months, or by all: blank before opening and where awaited, zero out of season."""
         columns, rows = slice(-(last or 0), None), self.leaves.get_indexer(names)
         status, figures = (grid[rows, columns] for grid in (self.status, self.figures))
-        figures[status == Status.OUT_OF_SEASON] = 0
+        figures[(status == Status.OUT_OF_SEASON) & np.isnan(figures)] = 0
         figures[(status == Status.NOT_YET_OPEN) | (status == Status.NOT_REPORTED)] = np.nan
         figures[rows < 0] = self.totals.reindex(pd.Index(names)[rows < 0]).to_numpy()[:, columns]
         return pd.DataFrame(figures, pd.Index(names, name="series"), self.months[columns].rename("month"))
@@ -164,7 +170,7 @@ class Panel(Generic[SettingsKind]):
         cells = {"series": self.leaves[rows], "month": self.months[columns], "value": self.figures[doubted]}
         # A stated total is doubted where its parts disagree with it, and none of them is the cause.
         stated = self.totals.to_numpy()
-        sums = stated - self.discrepancies.to_numpy()
+        sums = stated - self.discrepancies.to_numpy() * (stated == self.stated.reindex_like(self.totals).to_numpy())
         odd = (np.abs(stated - sums) > ODDS * np.maximum(stated, sums)) & (self.hierarchy.summing @ doubted == 0)
         odd[:, :-RECENT] = False  # its parts may have been others then
         rows, columns = np.nonzero(odd)
@@ -176,6 +182,10 @@ class Panel(Generic[SettingsKind]):
 def _panel(settings: Given, hierarchy: Hierarchy, leaves: pd.DataFrame, stated: pd.DataFrame) -> Panel[Given]:
     figures = np.ascontiguousarray(leaves.to_numpy())
     status = statuses(figures, hierarchy.leaves, leaves.columns, hierarchy.resolved(settings))
+    if hierarchy.remainders:
+        own = np.flatnonzero(pd.Index(hierarchy.leaves).isin(list(hierarchy.remainders)))
+        outdated = before_last_breakout(hierarchy, figures, own)
+        status[own] = np.where(outdated & (status[own] == Status.COUNTED), np.int8(Status.IGNORED), status[own])
     return Panel(settings, hierarchy, leaves.columns, figures, status, stated)
 
 

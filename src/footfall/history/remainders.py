@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.hierarchy import Hierarchy
-from footfall.history.months import YEAR, lagged, run_totals
+from footfall.history.months import YEAR, Flags, Floats, Indices, after_last, lagged, run_totals
 from footfall.history.status import Status, absences
 from footfall.history.table import DORMANT
 from footfall.settings.forecasting import Declared
 
 MATERIAL = 0.001  # of a total: a smaller excess over its parts is rounding
+BREAKOUT = 0.25  # of a remainder: a part that takes less out of it is lost in its noise
 LASTING = 3  # months of a year in which a total must exceed its parts to have a remainder, and not a slip
 
 
@@ -39,3 +40,12 @@ def _remainders(gaps: pd.DataFrame, wholes: pd.DataFrame) -> pd.DataFrame:
     material, net, gross = (total - lagged(total, YEAR, 0) for total in sums)
     lasting = (material >= LASTING) & (net > 0.5 * gross)
     return gaps.clip(0).where((lasting | lagged(lasting, 1 - LASTING, fill=False)) & (gaps >= -MATERIAL * wholes))
+
+
+def before_last_breakout(hierarchy: Hierarchy, figures: Floats, rows: Indices) -> Flags:
+    """For the remainders in those rows, the months in which they still held a part that has since been listed."""
+    opened = np.logical_or.accumulate(figures > 0, 1)
+    totals = hierarchy.matrix([hierarchy.remainders[hierarchy.leaves[row]] for row in rows])
+    listed, before = totals @ np.where(opened & ~lagged(opened, fill=True), figures, 0), lagged(figures[rows], YEAR)
+    breakout = (listed > BREAKOUT * before) & (np.nan_to_num(figures[rows]) < before - listed / 2)
+    return ~after_last(lagged(breakout, -1, fill=False))

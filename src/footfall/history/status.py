@@ -14,8 +14,9 @@ from footfall.history.table import within
 from footfall.settings.forecasting import Declared
 
 SEASONS = 3  # empty years that put a month out of season, as a lockdown can take it twice; two, if they are all
+TRICKLE = 0.01  # of an ordinary month: a stray few visitors do not end a closed season
 CHANCE = 0.05  # the most that a series' other zeros may explain of a season, so that small counts get none
-SHORTEST_SEASON = 3  # months in a row that a file must skip, for its first winter to be taken as a closed season
+SHORTEST_SEASON = 3  # months in a row that must be skipped, for a first winter to be taken as a closed season
 NORMAL = 0.8  # of the year before. The month in which a lockdown began is nearly always lower
 
 
@@ -35,7 +36,9 @@ def statuses(figures: Floats, names: Sequence[str], months: pd.DatetimeIndex, se
     """The Status of each figure. `figures` is series by consecutive months, with NaN for a blank."""
     status = absences(figures, names, months, settings)
     doubted = lone_outliers(figures, status == Status.COUNTED)
-    status[doubted & ~within(settings.believed, names, months)] = Status.IN_DOUBT
+    # An event explains a jump in its first month. A lone figure in the midst of one is as doubtful as any.
+    onsets = [event.model_copy(update={"end": None}) for event in settings.events]
+    status[doubted & ~within([*settings.confirmed, *onsets], names, months)] = Status.IN_DOUBT
     return status
 
 
@@ -50,16 +53,17 @@ def absences(figures: Floats, names: Sequence[str], months: pd.DatetimeIndex, se
     status[_out_of_season(figures, opened, closed)] = Status.OUT_OF_SEASON
     status[within(settings.ignore, names, months) & (status == Status.COUNTED)] = Status.IGNORED
     status[closed] = Status.CLOSED
-    believed = within(settings.believed, names, months)
+    believed = within([*settings.confirmed, *(event.certain for event in settings.events)], names, months)
     counted = status == Status.COUNTED
     status[counted & _unfilled(figures, counted, believed)] = Status.NOT_REPORTED
     return status
 
 
 def _out_of_season(figures: Floats, opened: Flags, closed: Flags) -> Flags:
-    found, unvisited = np.zeros_like(opened), ~(figures > 0)
-    rows = np.flatnonzero((opened & unvisited).sum(1) > 1)
-    empty, opened = unvisited[rows], opened[rows]
+    found, rows = np.zeros_like(opened), np.flatnonzero((opened & ~(figures > 0)).sum(1) > 1)
+    skipped, figures, opened = _every_year(np.asarray(np.isnan(figures).all(0))), figures[rows], opened[rows]
+    unvisited = ~(figures > 0)
+    empty = ~(figures > TRICKLE * np.nansum(figures, 1, keepdims=True) / (~unvisited).sum(1, keepdims=True).clip(1))
     # A year without any visitor says nothing of the seasons, and nor does a declared closure.
     active = opened & ~closed[rows] & (run_totals(empty & opened) < YEAR)
 
@@ -70,16 +74,20 @@ def _out_of_season(figures: Floats, opened: Flags, closed: Flags) -> Flags:
             totals[same] = run_totals(empty[same], weights[same])
         return totals
 
-    count = years(active)
-    seasonal = count >= SEASONS - _every_year(empty)
+    count = years(active & unvisited)
+    seasonal = (count >= SEASONS - _every_year(unvisited)) & (2 * count > years(active))
     # The share of the other months that are empty, in the years around and in all, says how likely such a run is.
     others = (opened & ~seasonal).astype(np.float32)
-    near, known = (uniform_filter1d(cells, 4 * YEAR, mode="constant") for cells in (others * empty, others))
+    near, known = (uniform_filter1d(cells, 4 * YEAR, mode="constant") for cells in (others * unvisited, others))
     stray = np.maximum(near / known.clip(1e-3), near.sum(1, keepdims=True) / known.sum(1, keepdims=True).clip(1e-3))
     seasonal &= years(opened.sum(1, keepdims=True) * stray**count > CHANCE) == 0
 
-    skipped = run_totals(_every_year(np.asarray(np.isnan(figures).all(0)))) >= SHORTEST_SEASON
-    found[rows] = opened & (seasonal | skipped)
+    # One winter is enough if the whole file skips it, or if the series came back on the anniversary of its opening.
+    never = _every_year(np.isnan(figures)) & opened
+    anniversary = np.arange(empty.shape[1]) == opened.argmax(1)[:, None] + YEAR
+    reopened = run_totals(never, lagged(anniversary & ~unvisited, -1, fill=False)) > 0
+    once = (run_totals(skipped) >= SHORTEST_SEASON) | (reopened & (run_totals(never) >= SHORTEST_SEASON))
+    found[rows] = opened & (seasonal | once)
     return found
 
 

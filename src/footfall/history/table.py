@@ -15,6 +15,7 @@ COLUMNS = ["series", "month", "value"]
 NIXTLA = {"unique_id": "series", "ds": "month", "y": "value"}
 UNNAMED = "Visitors"
 BLOCK = 1_000_000  # rows of a history that are looked up at once
+IDLE = 3  # months of silence that are more than lateness
 DORMANT = 12  # months of silence after which a series has ended
 
 

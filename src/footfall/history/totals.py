@@ -16,8 +16,8 @@ TOTAL_WORDS = (
 )
 TOTAL_SIGNS = "[合总總小共総][计計数數] 計$ ^计$ 합계 총계 소계 전체 ^계$"  # of scripts that are written without spaces
 _TOTAL = re.compile(
-    rf"(?<![^\W\d_])(?:{'|'.join(TOTAL_WORDS.split())})(?![^\W\d_])(?!(?<=\ball) (?:saints|souls|other|\w+ \w))|"
-    + "|".join(TOTAL_SIGNS.split()),
+    rf"(?<![^\W\d_])(?:{'|'.join(TOTAL_WORDS.split())})(?![^\W\d_])"
+    r"(?!(?<=\ball) (?:saints|souls|hallows|other|\w+ \w))|" + "|".join(TOTAL_SIGNS.split()),
     re.IGNORECASE,
 )
 JOIN = " / "  # between a name's keys, as the reader writes it
@@ -28,20 +28,19 @@ EVIDENCE = 6  # months in which a sum must hold,
 MOSTLY = 0.9  # and the share of its latest two years
 ROUNDING = 0.005  # of a total: offices round their parts, and revise them without the total
 COVERED = 0.5  # of a total, that listed parts must make up where nothing but a word in its name marks it
-SUSPECT = 0.85  # of the largest series: if all the others come to this much and never more, it may be their total
+IN_STEP = 0.8  # rank correlation with all the others together, from which the largest series may be their total
 SEARCHED = 200  # series among which sums are looked for without a hint from their names
 MOST_PAIRS = 2_000_000  # named totals times series; beyond that only the largest is looked into
 
 
 def keys_of(names: Sequence[str]) -> list[tuple[str, ...]]:
     """Each name split into the values of the file's key columns. A name that lacks the last keys has "" for them."""
-    if any(JOIN in name for name in names):
+    if 2 * sum(JOIN in name for name in names) >= len(names):
         keys = [name.split(JOIN) for name in names]
         depth = max(map(len, keys))
         return [(*own, *[""] * (depth - len(own))) for own in keys]
     even = (mark for mark in SEPARATORS if mark in names[0] and len({name.count(mark) for name in names}) == 1)
-    mark = next(even, JOIN)
-    return [tuple(name.split(mark)) for name in names]
+    return [tuple(name.split(mark)) for name in names] if (mark := next(even, "")) else [(name,) for name in names]
 
 
 def totals_in(table: pd.DataFrame) -> list[str]:
@@ -116,38 +115,51 @@ class _Search:
         shares = self.figures[np.ix_(others, months)] / self.figures[total, months]
         present = (shares > 0).any(1)
         eligible = present & ((shares > 1 + ROUNDING).mean(1) <= 1 - MOSTLY)
-        rows, shares, ended = others[eligible], shares[eligible], others[~present]
+        rows, ended, shares = others[eligible], others[~(shares[:, -WINDOWS[0] :] > 0).any(1)], shares[eligible]
         plain = ~np.isin(rows, list(self.named))
         tried = [plain, *([] if plain.all() else [np.ones_like(plain)]), *(_fits(shares) if fitted else [])]
         misses = [_miss(shares[chosen], proven=not named) for chosen in tried]
         if min(misses) <= ROUNDING:
-            return self._with_ended(total, rows[tried[np.argmin(misses)]], ended)
+            return self._with_ended(total, rows[tried[np.argmin(misses)]], ended, total == largest)
 
         def covered(chosen: Flags, least: float) -> bool:
             share = np.nansum(shares[chosen, -2 * YEAR :], 0)
             return bool((share <= 1 + ROUNDING).mean() >= MOSTLY and np.median(share) > least)
 
         if not named:
-            return [] if total == largest and len(rows) > 3 and covered(plain, SUSPECT) else None
+            suspect = total == largest and plain.sum() > 1 and covered(plain, 0)
+            return [] if suspect and _in_step(self.figures[total], np.nansum(self.figures[rows[plain]], 0)) else None
         # With parts that are not listed, the name must say what it is the total of: "Tate total", or everything.
         words = _words(_TOTAL.sub(" ", self.labels[total])) - {"grand"}
         kin = np.array([not words.isdisjoint(_words(self.labels[row])) for row in rows], bool) & plain
         for chosen, fitting in ((kin, kin.sum() > 1), (plain, total == largest)):
             if fitting and covered(chosen, COVERED if words else 0):
-                return self._with_ended(total, rows[chosen], ended)
-        return []
+                return self._with_ended(total, rows[chosen], ended, total == largest)
+        return None if self.labels[total].casefold().startswith("all ") and total != largest else []
 
-    def _with_ended(self, total: int, parts: Indices, ended: Indices) -> list[int]:
-        """The parts, and those series of earlier years that fit into what the parts then left of the total."""
+    def _with_ended(self, total: int, parts: Indices, ended: Indices, largest: bool) -> list[int]:
+        """The parts, and those series of earlier years that fit into what the parts then left of the total.
+
+        A subtotal takes only one that explains most of what was left.
+        """
         whole, kept = self.figures[total], parts.tolist()
         left = whole - np.nansum(self.figures[parts], 0)
-        for row in ended[::-1]:
+        for row in ended[~np.isin(ended, parts)][::-1]:
             own = self.figures[row]
             shared = (own > 0) & (whole > 0)
-            if shared.any() and (own <= left + ROUNDING * whole)[shared].mean() >= MOSTLY:
+            fits = (own <= left + ROUNDING * whole) & (largest | (np.abs(left - own) < own))
+            if shared.any() and fits[shared].mean() >= MOSTLY:
                 kept.append(row)
                 left = left - np.nan_to_num(own)
         return list(map(int, kept))
+
+
+def _in_step(whole: Floats, others: Floats) -> bool:
+    """Whether a series shares the others' chance movements, as one that holds them must: by rank correlation."""
+    logs = np.log(pd.DataFrame({"whole": whole, "others": others}).where(lambda table: table > 0))
+    surprises = logs.diff(YEAR).diff().dropna().tail(WINDOWS[-1]).rank()
+    multiple = (logs.whole - logs.others).std() < ROUNDING / 5  # a total of parts that are not listed is never that
+    return len(surprises) >= YEAR and not multiple and bool(surprises.corr().iloc[0, 1] >= IN_STEP)
 
 
 def _words(label: str) -> set[str]:

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from footfall.history import IDLE
 from footfall.history.months import YEAR, shifted
 from footfall.history.status import Status
 from footfall.report.blocks import Table
 from footfall.report.contents import Contents
-from footfall.report.membership import IDLE
 from footfall.report.wording import rounded
 
 NAMED, LISTED = 3, 200  # figures in doubt on the first screen, and in the table
@@ -15,7 +15,7 @@ SLIGHT = 0.01  # of the leading total: an estimate for less is not worth a notic
 
 
 def notices(contents: Contents) -> list[str]:
-    return [_in_doubt(contents), _unfilled(contents) or _ragged(contents), _awaited(contents)]
+    return [_in_doubt(contents), _unfilled(contents) or _ragged(contents), *_awaited(contents)]
 
 
 def table(contents: Contents) -> list[Table]:
@@ -39,6 +39,9 @@ def _in_doubt(contents: Contents) -> str:
     if contents.previous is None:
         usual = contents.recent.loc[contents.lead.name].mean()
         named |= (doubts.month > shifted(contents.as_of, -5 * YEAR)) & (doubts.miss > usual / 4)
+    for impact in contents.impacts:  # one that a declared event's effect hangs on
+        rows = doubts.join(impact.summary.set_index("series")[["start", "end", "effect"]], on="series")
+        named |= rows.month.between(rows.start, rows.end) & (rows.miss > rows.effect.abs() / 4) & (not impact.detected)
     doubts = doubts[named].sort_values(["latest", "miss"], ascending=False, kind="stable")
     if doubts.empty:
         return ""
@@ -72,15 +75,23 @@ def _ragged(contents: Contents) -> str:
     return contents.words("page.ragged", month=contents.words.month(contents.as_of)) if late else ""
 
 
-def _awaited(contents: Contents) -> str:
-    """Parts of the leading total whose latest figure is estimated."""
+def _awaited(contents: Contents) -> list[str]:
+    """Parts of the leading total with no latest figure: estimated in it, left out of it, or gone from it."""
     panel, words = contents.panel, contents.words
     held = panel.leaves.isin(contents.hierarchy.members.get(contents.lead.name, []))
-    sizes = pd.Series(panel.estimated[:, -1], panel.leaves)[held]
-    # One that has been silent for longer has a notice of its own.
-    late = sizes[np.isnan(panel.known[held, -1]) & ~panel.awaited[held, -IDLE:].all(1)]
-    late = late.drop(list(contents.hierarchy.remainders), errors="ignore")
-    if late.sum() <= SLIGHT * sizes.sum():
-        return ""
-    names = late.sort_values(ascending=False).index.tolist()
-    return words("page.awaited", month=words.month(contents.as_of), names=words.names(names))
+    sizes, listed = (
+        pd.Series(panel.estimated[:, -1], panel.leaves),
+        ~panel.leaves.isin(list(contents.hierarchy.remainders)),
+    )
+    omitted, idle = panel.omitted[:, -1], panel.awaited[:, -IDLE:].all(1)
+    kinds = {
+        "awaited": np.isnan(panel.known[:, -1]) & ~omitted & ~idle,
+        "omitted": omitted & ~idle,
+        "departed": omitted & idle,
+    }
+    late = {kind: sizes[flags & held & listed].sort_values(ascending=False) for kind, flags in kinds.items()}
+    return [
+        words(f"page.{kind}", month=words.month(contents.as_of), names=words.names(parts.index.tolist()))
+        for kind, parts in late.items()
+        if parts.sum() > SLIGHT * sizes[held].sum()
+    ]

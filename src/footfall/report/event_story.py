@@ -9,7 +9,7 @@ import pandas as pd
 from footfall.events import Impact
 from footfall.events.study import LONGEST
 from footfall.events.tables import Periods
-from footfall.history.months import shifted
+from footfall.history.months import YEAR, shifted
 from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
@@ -17,6 +17,7 @@ from footfall.report.wording import BLANK, Words, doubt_of
 from footfall.settings.events import UNNAMED
 
 CLEAR = ("loss", "gain")
+SLUMP = 0.7  # of the year before, in the last three months before an event
 FELT = 10  # per cent of the leading total, that a detected event must move to open the report
 
 
@@ -101,7 +102,9 @@ class EventStory:
         else:
             more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
             more = words.sentences(more, self._unsaid())
-        return replace(point, sentence=words.sentences(point.sentence, self._uncounted(), self.money(), more))
+        return replace(
+            point, sentence=words.sentences(point.sentence, self._from_a_slump(), self._uncounted(), self.money(), more)
+        )
 
     def breadth(self) -> str:
         """How the series fared, where there are several."""
@@ -254,6 +257,12 @@ class EventStory:
             share = words(f"event.share_{row.verdict}", percent=percent, against=against)
         when, figures = words.during(self.row.start, last), words.estimate(*_sized(row, "effect"))
         return words(f"event.{row.verdict}", event=self.called, of=self.subject.of, when=when, share=share, **figures)
+
+    def _from_a_slump(self) -> str:
+        """A gain on a slump that was under way may be that slump's end, and hide a loss."""
+        start, actual = self.row.start, self.contents.actual(self.subject.name)
+        latest, before = (actual[shifted(start, -back - 3) : shifted(start, -back - 1)].sum() for back in (0, YEAR))
+        return self.words("event.slump") if self.row.verdict == "gain" and latest < SLUMP * before else ""
 
     def _uncounted(self) -> str:
         left = self.impact.left_out.dropna(subset="month")

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from footfall.history import within
+from footfall.history import IDLE, within
 from footfall.history.months import YEAR, after_last
 from footfall.history.status import Status
 from footfall.report.contents import Contents
 
-IDLE = 3  # months without visitors that ask for an explanation
 NOTICEABLE = 0.002  # of two years of a total: parts that come to less cannot move its change by half a point
 SLIGHT = 0.01  # a series under this share of the whole is not worth a notice
 
@@ -18,10 +17,14 @@ def like_for_like(contents: Contents, key: str, now: pd.DataFrame, before: pd.Da
     words, panel, both = contents.words, contents.panel, pd.concat([before, now], axis=1)
     both = both.reindex(contents.hierarchy.members.get(contents.lead.name, []))
     both = both[both.sum(axis=1) > 0]
-    late = np.where(panel.awaited[:, -3 * YEAR :], panel.estimated[:, -3 * YEAR :], np.nan)  # as in the total
+    late = np.where(
+        (panel.awaited & ~panel.omitted)[:, -3 * YEAR :], panel.estimated[:, -3 * YEAR :], np.nan
+    )  # as in the total
     both = both.combine_first(pd.DataFrame(late, panel.leaves, panel.months[-3 * YEAR :]).reindex_like(both))
     closures = contents.hierarchy.resolved(contents.settings).closures
-    unlike = both.isna().any(axis=1) | within(closures, both.index.tolist(), both.columns).any(axis=1)
+    outdated = panel.leaves[(panel.status[:, -2 * YEAR :] == Status.IGNORED).any(1)]
+    unlike = both.isna().any(axis=1) | both.index.isin(outdated.intersection(list(panel.hierarchy.remainders)))
+    unlike |= within(closures, both.index.tolist(), both.columns).any(axis=1)
     value, base = (both.loc[~unlike, side.columns].to_numpy().sum() for side in (now, before))
     if not (base > 0 and both[unlike].sum().sum() > NOTICEABLE * (value + base)):
         return ""

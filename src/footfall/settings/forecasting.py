@@ -37,6 +37,20 @@ class Event(Span):
         return Span(start=self.start, end=self.end or f"{year}-{month + 1:02}", series=self.series)
 
 
+class Change(Span):
+    """What a scenario does to some months to come. A change to a total is shared among its parts."""
+
+    factor: float | None = Field(None, ge=0, description="Multiplies each month.")
+    add: float | None = Field(None, description="Is added to each month.")
+    total: float | None = Field(None, ge=0, description="Is what the months come to together.")
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> Self:
+        if sum(value is not None for value in (self.factor, self.add, self.total)) != 1:
+            raise ValueError("a change needs exactly one of factor, add and total")
+        return self
+
+
 class Declared(SettingsGroup):
     """What the office knows of its figures. It decides their statuses and their hierarchy."""
 
@@ -77,11 +91,6 @@ class Declared(SettingsGroup):
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two events are named {twice[0]!r}; rename one")
         return self
-
-    @property
-    def believed(self) -> list[Span]:
-        """Where a person has vouched for the figures, or declared what moved them."""
-        return [*self.confirmed, *(event.certain for event in self.events)]
 
 
 class Forecasting(Declared):
