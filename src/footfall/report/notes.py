@@ -28,7 +28,7 @@ def explained(words: Words, finding: Finding, costed: Container[str | None] = ()
     def worded(part: str, english: str) -> str:
         try:
             return words(f"{part}.{finding.rule}", **numbers)
-        except KeyError:
+        except KeyError:  # a user's own rule, or a finding that an earlier release stored with other numbers
             return english
 
     known = finding.rule == "collapse" and finding.month in costed

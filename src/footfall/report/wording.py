@@ -65,13 +65,14 @@ class Words:
         self.unit: str = settings.unit or self._entries["language.unit"]
         self.size = settings.unit_size
 
-    def __call__(self, key: str, **fields: object) -> str:
+    def __call__(self, key: str, **fields: Any) -> str:
         entry = self._entries[key]
-        if isinstance(count := fields.get("count"), int | np.integer):
-            fields["count"] = self.number(int(count))
-            if isinstance(entry, dict):
-                forms = ({0: "zero", 1: "one"}.get(int(count)), self._locale.plural_form(int(count)), "other")
-                entry = next(entry[form] for form in forms if form in entry)
+        if isinstance(entry, dict):
+            count = int(fields["count"])
+            forms = ({0: "zero", 1: "one"}.get(count), self._locale.plural_form(count), "other")
+            entry = next(entry[form] for form in forms if form in entry)
+        if isinstance(fields.get("count"), int | np.integer):
+            fields["count"] = self.number(int(fields["count"]))
         return str(entry.format(unit=self.unit, **fields))
 
     def sentences(self, *parts: str) -> str:
