@@ -153,8 +153,8 @@ def test_ranges_that_keep_missing_are_owned_up_to(run, panel, misses, ahead, not
 
 
 def test_the_terminal_gives_one_warning_of_each_kind(run, panel):
-    revised = [Finding("revised", "warning", "It was changed.", "", series=name) for name in "ab"]
-    verdict = Verdict((*revised, Finding("collapse", "warning", "It fell.", "Declare it.", month="2020-12")))
+    revised = [Finding("own", "warning", "It was changed.", "", series=name) for name in "ab"]
+    verdict = Verdict((*revised, Finding("another", "warning", "It fell.", "Declare it.", month="2020-12")))
     text = summary(replace(run(panel()), verdicts=[("may.xlsx", verdict)]))
     assert text.partition("Findings on may.xlsx")[2].split("\n\n")[1:] == [
         "a: It was changed.",

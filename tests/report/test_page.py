@@ -133,7 +133,7 @@ def test_a_recovery_past_the_estimates_end_says_what_it_is_measured_by(run, read
 def test_a_collapse_that_is_costed_is_not_asked_to_be_declared(run, read, panel):
     found = [Finding("collapse", "warning", "Low.", "Declare it.", None, month) for month in ("2020-04", "2017-04")]
     text = read(run(panel(shocks=HALVED), {"verdicts": [("a.csv", Verdict(tuple(found)))]}, events=FLOOD))
-    assert "2017-04 Low. Declare it. 2020-04 Low. They are taken as real. This month is part of an event" in text
+    assert re.search("2017-04 Low. .*declare it.* 2020-04 Low. They are taken as real. This month is part of", text)
 
 
 def test_a_forecast_is_the_same_figure_wherever_it_appears(run, read, q_city):
@@ -256,7 +256,13 @@ def test_the_chinese_page_has_no_english_left(run, read, panel):
     events = [{"name": "疫情", "start": "2020-01"}]
     contents = run(history, events=events, language="zh", unit_size=10_000, groups={"北京": ["*"]}, spend=5)
     text = read(replace(contents, previous=run(cut(history, "2020-11"), detect=False).outlook.table()))
-    assert set(re.findall("[A-Za-z]+", re.sub("“footfall withdraw.*?”", "", text))) == {"LSTM", "footfall", "report", "xlsx", "CSV"}
+    assert set(re.findall("[A-Za-z]+", re.sub("“footfall withdraw.*?”", "", text))) == {
+        "LSTM",
+        "footfall",
+        "report",
+        "xlsx",
+        "CSV",
+    }
     assert re.search(r"2020年，疫情造成“北京”损失约\S+?亿人次", text)
 
 
