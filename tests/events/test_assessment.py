@@ -156,7 +156,7 @@ def test_of_very_many_series_the_largest_are_tried_in_other_ways_with_their_whol
     history = times(visits(list("ABCD")), 0.5, "2020-01")
     chosen = {"retrain": False, "groups": {"All": ["*"], "Large": ["C", "D"]}}
     full = footfall.impact(history, "2020-01", **chosen)
-    monkeypatch.setattr("footfall.events.study.TRIED", 2)
+    monkeypatch.setattr("footfall.events.study.MAX_CHECKED", 2)
     few = footfall.impact(history, "2020-01", **chosen)
     assert_frame_equal(few.summary, full.summary)
     for table in ("sensitivity", "placebo"):

@@ -294,7 +294,7 @@ def test_the_same_contents_give_the_same_bytes(quiet):
 
 
 def test_a_group_too_large_to_try_in_earlier_years_says_so(run, read, panel, monkeypatch):
-    monkeypatch.setattr("footfall.events.study.TRIED", 2)
+    monkeypatch.setattr("footfall.events.study.MAX_CHECKED", 2)
     history = panel(list("ABC"), shocks=[("2020-01", "2020-12", 0.5)])
     text = read(run(history, events=FLOOD, groups={"Sites": ["*"]}))
     assert "but not for Sites" in text and "Over all series tried, in 6 such trials" in text

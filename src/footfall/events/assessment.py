@@ -12,7 +12,7 @@ import pandas as pd
 from footfall import forecasting
 from footfall.errors import DataError, SettingsError
 from footfall.events.cache import CounterfactualCache
-from footfall.events.capacity import overload
+from footfall.events.capacity import chance_over_capacity
 from footfall.events.controls import without_own_falls
 from footfall.events.detection import disruptions, is_shared, waves, worth_costing
 from footfall.events.estimate import estimate
@@ -104,7 +104,7 @@ def assess(
     for each in impacts:  # worked out now, so that they are among the files to keep
         _ = outlook and each.recovery  # and this before the report takes up room
         _ = each.sensitivity, each.placebo
-    capacity = overload(outlook, settings) if outlook else pd.DataFrame()
+    capacity = chance_over_capacity(outlook, settings) if outlook else pd.DataFrame()
     skipped = tuple(study.event for study in studies if not study.measurable and not study.detected)
     return Assessment(tuple(impacts), listed, capacity, skipped, files.used)
 
@@ -122,7 +122,7 @@ def require_names(settings: Events, names: Sequence[str]) -> None:
 
 
 def _disruptions(panel: Panel[Events]) -> pd.DataFrame:
-    """Those of the series and totals that are published."""
+    """The disruptions found in the published series and totals."""
     counted, summing = panel.counted, panel.hierarchy.summing
     usual = np.nansum(counted, 1, keepdims=True)
     unlike = np.isin(panel.status, [Status.CLOSED, Status.IGNORED, Status.IN_DOUBT]) | panel.omitted
@@ -200,7 +200,7 @@ def _of_leaves(wave: pd.DataFrame, panel: Panel[Events], figures: pd.DataFrame) 
 def _estimated(
     studies: list[EventStudy], found: pd.DataFrame, files: CounterfactualCache, outlook: Outlook | None
 ) -> list[Impact]:
-    """In the studies' order. The latest event is measured first, and the earlier ones account for the rest."""
+    """Each study's impact. The latest event is measured first, and the earlier ones account for the rest."""
     if not studies:
         return []
     panel, charged, made = studies[0].panel, pd.DataFrame(), {}

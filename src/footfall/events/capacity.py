@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from footfall.distribution.quantiles import BATCH
-from footfall.events.grids import amounts, block
+from footfall.events.grids import block, per_series
 from footfall.forecasting import Outlook
 from footfall.settings.events import Events
 
 
-def overload(outlook: Outlook, settings: Events) -> pd.DataFrame:
+def chance_over_capacity(outlook: Outlook, settings: Events) -> pd.DataFrame:
     """series, month, capacity, forecast, chance. One capacity for all is for each series, and not for their totals."""
     by_name = isinstance(settings.capacity, Mapping)
-    room = amounts(
+    room = per_series(
         settings.capacity, [name for name in outlook.names if by_name or name not in outlook.hierarchy.members]
     ).dropna()
     if room.empty:

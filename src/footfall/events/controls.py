@@ -18,7 +18,7 @@ OWN_FALL = 0.7  # of how the other series stand: a control below it has troubles
 CLIP = 0.5  # on a change in logs, so that one collapse does not decide the fit
 
 
-def index_of(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
+def fitted_index(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     """Each series' index, over the controls' months. `past` holds the first of those months, up to the event."""
     before = past.shape[1]
     levels = _logs(controls.to_numpy(), before)
@@ -36,7 +36,9 @@ def index_of(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     # Neighbouring changes are far from independent, so chance alone explains a fair share of a short history.
     by_chance = 4 / np.maximum(known.sum(axis=1), 1)
     exponent = np.minimum(_ratio(moved, power), 1.5) * np.maximum(1 - _ratio(by_chance, explained), 0)
-    return pd.DataFrame(np.exp(exponent[:, None] * (weights @ _steadied(levels, theirs))), past.index, controls.columns)
+    return pd.DataFrame(
+        np.exp(exponent[:, None] * (weights @ _winsorised(levels, theirs))), past.index, controls.columns
+    )
 
 
 def without_own_falls(figures: pd.DataFrame, controls: pd.Index) -> pd.DataFrame:
@@ -56,11 +58,11 @@ def _logs(values: Floats, before: int) -> Floats:
 
 
 def _changes(logs: Floats) -> Floats:
-    changes = np.clip(logs[:, 12:] - logs[:, :-12], -CLIP, CLIP)[:, -12 * YEARS :]
+    changes = np.clip(logs[:, YEAR:] - logs[:, :-YEAR], -CLIP, CLIP)[:, -YEAR * YEARS :]
     return changes - _mean(changes)
 
 
-def _steadied(levels: Floats, changes: Floats) -> Floats:
+def _winsorised(levels: Floats, changes: Floats) -> Floats:
     """The controls' levels, without their gaps and their own mishaps.
 
     A control's change on the year before may stray from the controls' median change only so far. In an unknown
@@ -70,8 +72,8 @@ def _steadied(levels: Floats, changes: Floats) -> Floats:
     leeway = (
         STRAY * _ratio(np.abs(changes).sum(axis=1), np.count_nonzero(changes, axis=1)) if len(levels) > 2 else np.inf
     )
-    for month in range(12, levels.shape[1]):
-        now, then = levels[:, month], levels[:, month - 12]
+    for month in range(YEAR, levels.shape[1]):
+        now, then = levels[:, month], levels[:, month - YEAR]
         change = np.where(np.isnan(now - then), change, now - then)
         change = np.clip(change, np.median(change) - leeway, np.median(change) + leeway)
         levels[:, month] = np.where(np.isnan(then), now, then + change)

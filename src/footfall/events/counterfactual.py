@@ -10,7 +10,7 @@ import pandas as pd
 
 from footfall import forecasting
 from footfall.distribution.quantiles import Distribution
-from footfall.events.controls import index_of
+from footfall.events.controls import fitted_index
 from footfall.events.grids import block
 from footfall.history.months import Flags, Floats, Indices, months_between
 from footfall.history.panel import Panel
@@ -25,10 +25,10 @@ class Counterfactual:
     series: pd.Index
     distribution: Distribution
     columns: Indices
-    """Where the distribution has `months`."""
+    """The distribution's column for each of `months`."""
     months: pd.DatetimeIndex
     index: pd.DataFrame
-    """Of the controls, by series and month: it scales the distribution. Empty without controls."""
+    """The index of controls, by series and month, which scales the distribution. Empty without controls."""
 
     @classmethod
     def of(cls, past: Panel[Forecasting], model: Method, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
@@ -66,11 +66,11 @@ def control_index(
         return pd.DataFrame()
     span = pd.date_range(past.months[0], months[-1], freq="MS")
     own = pd.DataFrame(past.counted, past.leaves, past.months).reindex(index=names)
-    return index_of(own, controls.reindex(columns=span))
+    return fitted_index(own, controls.reindex(columns=span))
 
 
 def _divided(past: Panel[Forecasting], index: pd.DataFrame) -> Panel[Forecasting]:
-    """Quotients have no totals to be reconciled with."""
+    """The past divided by the index of controls. Quotients have no totals to be reconciled with."""
     if index.empty:
         return past
     figures = past.figures / np.nan_to_num(block(index, past.leaves, past.months), nan=1.0)

@@ -113,4 +113,4 @@ def _noise(change: Floats) -> Floats:
     """A standard deviation read from the calmer changes, which holds when half the history is disrupted."""
     known = (~np.isnan(change)).sum(axis=1)
     third = np.sort(np.abs(change), axis=1)[np.arange(len(change)), known // 3]
-    return np.maximum(np.where(known >= 12, third / 0.43, 0.15), 0.02)
+    return np.maximum(np.where(known >= YEAR, third / 0.43, 0.15), 0.02)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from footfall.distribution.quantiles import quantile
 from footfall.events.grids import share
-from footfall.history.months import Floats
+from footfall.history.months import YEAR, Floats
 
 VERDICTS = ["loss", "gain", "too long", "unclear"]
 TAIL = 0.025
@@ -37,7 +37,7 @@ def compare(
     chance = (1 + above - below) / 2
     inside = np.clip(chance, TAIL, 1 - TAIL)
     least = np.where(expected > NEAR_ZERO * usual, NEAR_ZERO * usual, np.inf)
-    too_long = (ahead > 12) & (high > TOO_WIDE * low) & (high > NEAR_ZERO * usual)
+    too_long = (ahead > YEAR) & (high > TOO_WIDE * low) & (high > NEAR_ZERO * usual)
     return columns | {
         "effect": actual - expected,
         "effect_lo95": actual - high,

@@ -11,13 +11,13 @@ from footfall.events import robustness
 from footfall.events.cache import CounterfactualCache
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import NEAR_ZERO
-from footfall.events.grids import alike, share
+from footfall.events.grids import share, where_both_known
 from footfall.events.impacts import Impact
-from footfall.events.money import priced
+from footfall.events.money import with_money
 from footfall.events.overtaking import Onset, overtaken_at
-from footfall.events.recovery import HOLDS, marks, progress, recovered
+from footfall.events.recovery import HOLDS, recovered, recovery_marks, recovery_table
 from footfall.events.study import LONGEST, Contrast, EventStudy
-from footfall.events.tables import Tables
+from footfall.events.tables import EffectTables
 from footfall.forecasting import Outlook
 from footfall.history.months import Flags, Indices, month_range, shifted
 from footfall.history.status import Status
@@ -34,26 +34,28 @@ def estimate(
     model = cache.model(past)
     counterfactual = asked.counterfactual(past, model, reach)
     study = asked.among(asked.hit, counterfactual)
-    tried = study.largest()
+    checked = study.largest()
     del past  # it may be half of a very large history
     overtaken = overtaken_at(study, counterfactual.expected(study.hit), later)
     first, closes = (
         study.windows["first"].to_numpy(),
-        np.minimum(_closes(study, counterfactual, overtaken), overtaken - 1),
+        np.minimum(_window_ends(study, counterfactual, overtaken), overtaken - 1),
     )
     last = np.minimum(closes, study.elapsed - 1)
     contrast = study.contrast(
         counterfactual.expected(study.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last
     )
-    tables = Tables(study, contrast, counterfactual)
-    summary = priced(tables.total().join(_details(study, contrast, closes, overtaken), on="series"), tables)
+    tables = EffectTables(study, contrast, counterfactual)
+    summary = with_money(tables.total().join(_details(study, contrast, closes, overtaken), on="series"), tables)
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "summary": lambda: summary,
         "left_out": partial(_left_out, asked, study, contrast),
         "estimated": partial(_estimated, study, contrast),
-        "recovery": partial(progress, study, counterfactual, overtaken, summary.series, outlook),
-        "sensitivity": partial(robustness.sensitivity, tried, cache, model, counterfactual, pd.Series(last, study.hit)),
-        "placebo": partial(robustness.placebo, tried, cache),
+        "recovery": partial(recovery_table, study, counterfactual, overtaken, summary.series, outlook),
+        "sensitivity": partial(
+            robustness.sensitivity, checked, cache, model, counterfactual, pd.Series(last, study.hit)
+        ),
+        "placebo": partial(robustness.placebo, checked, cache),
     }
     made = {name: once(make) for name, make in makers.items()}
     return Impact(
@@ -61,15 +63,15 @@ def estimate(
     )
 
 
-def _closes(study: EventStudy, counterfactual: Counterfactual, overtaken: Indices) -> Indices:
+def _window_ends(study: EventStudy, counterfactual: Counterfactual, overtaken: Indices) -> Indices:
     """The last month of each series' window, counted from the event's start."""
     first, least = study.windows.to_numpy().T
     if study.event.end:
         return np.asarray(least)
     watched = month_range(study.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
-    actual, before = study.actual(watched) - study.later(watched), study.own(study.pre_event(len(watched)))
+    actual, before = study.actual(watched) - study.later_effects(watched), study.of_hit(study.pre_event(len(watched)))
     actual[np.arange(len(watched)) >= overtaken[:, None]] = np.nan
-    expected, band = marks(counterfactual.expected(study.hit), counterfactual.band(study.hit), before)
+    expected, band = recovery_marks(counterfactual.expected(study.hit), counterfactual.band(study.hit), before)
     back, _ = recovered(actual, expected, band, before, first, least)
     return np.where(back < 0, LONGEST, np.maximum(least, back - 1))
 
@@ -79,7 +81,9 @@ def _details(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: 
     states = {"ongoing": closes.clip(max=LONGEST - 1) >= study.elapsed, "capped": closes >= LONGEST}
     states["overtaken"] = (closes == overtaken - 1) & ((closes < study.windows.least) | (not study.event.end))
     flags = study.with_any(np.column_stack(list(states.values()))).T
-    now, then = (study.with_totals(side) for side in alike(study.everyone(contrast.months), study.pre_event(count)))
+    now, then = (
+        study.with_totals(side) for side in where_both_known(study.all_leaves(contrast.months), study.pre_event(count))
+    )
     comparable = contrast.counted & ~np.isnan(then)
     now, then = (np.where(comparable.any(axis=1), side.sum(axis=1, where=comparable), np.nan) for side in (now, then))
     least = NEAR_ZERO * study.usual[:, 0] * comparable.sum(axis=1)
@@ -91,7 +95,7 @@ def _details(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: 
             "pre_event": then,
             "against_pre_event": now - then,
             "against_pre_event_percent": share(now - then, then, least),
-            "later_events": study.with_sums(study.later(contrast.months) * contrast.counted[:hit]).sum(axis=1),
+            "later_events": study.with_sums(study.later_effects(contrast.months) * contrast.counted[:hit]).sum(axis=1),
             "short": study.with_any(known[:, None] < SHORT)[:, 0],
         },
         index=study.names,
@@ -100,7 +104,7 @@ def _details(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: 
 
 def _cells(study: EventStudy, flags: Flags, contrast: Contrast) -> Flags:
     """Of a grid of the whole panel, the series that were hit in the event's months."""
-    return np.asarray(study.own(flags)[:, study.panel.months.get_indexer(contrast.months)])
+    return np.asarray(study.of_hit(flags)[:, study.panel.months.get_indexer(contrast.months)])
 
 
 def _estimated(study: EventStudy, contrast: Contrast) -> pd.DataFrame:

@@ -10,17 +10,17 @@ from footfall.history.months import YEAR, Floats
 
 
 def block(table: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
-    """Those rows and columns, with NaN for any that the table lacks."""
+    """The given rows and columns of a table as an array, with NaN for any that the table lacks."""
     return np.array(table.reindex(index=names, columns=months), dtype=float)
 
 
-def same_months(year: Floats, count: int) -> Floats:
+def repeated_year(year: Floats, count: int) -> Floats:
     """The twelve months before an event, repeated over the months from its start."""
     return year[:, np.arange(count) % YEAR]
 
 
-def alike(one: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """Both, blank wherever either is."""
+def where_both_known(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Two arrays, each with NaN wherever either has one."""
     unknown = np.isnan(one + other)
     return np.where(unknown, np.nan, one), np.where(unknown, np.nan, other)
 
@@ -30,7 +30,7 @@ def share(part: Floats, whole: Floats, least: Floats | float = 0.0) -> Floats:
     return 100 * part / np.where(whole > least, whole, np.nan)
 
 
-def amounts(setting: float | Mapping[str, float] | None, names: Sequence[str]) -> pd.Series:
+def per_series(setting: float | Mapping[str, float] | None, names: Sequence[str]) -> pd.Series:
     """A setting given once for all series, or by name or pattern. A name outranks a pattern; NaN where none applies."""
     if not isinstance(setting, Mapping):
         return pd.Series(setting, index=names, dtype=float)

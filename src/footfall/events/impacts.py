@@ -23,7 +23,7 @@ from typing import Self
 
 import pandas as pd
 
-from footfall.events.tables import Periods, Tables
+from footfall.events.tables import EffectTables, Periods
 from footfall.settings.forecasting import Event
 
 
@@ -39,7 +39,7 @@ class Impact:
     controls: tuple[str, ...]
     """The control series that were used."""
 
-    tables: Tables = field(repr=False)
+    tables: EffectTables = field(repr=False)
     """`tables.periods(names)` gives monthly, cumulative and yearly for a few of very many series."""
 
     _names: list[str] = field(repr=False)  # that its tables may have rows for, in order

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from footfall.events.effects import TAIL
-from footfall.events.grids import amounts
-from footfall.events.tables import Tables
+from footfall.events.grids import per_series
+from footfall.events.tables import EffectTables
 
 COLUMNS = {"money": "effect", "money_lo95": "effect_lo95", "money_hi95": "effect_hi95"}
 
 
-def priced(summary: pd.DataFrame, tables: Tables) -> pd.DataFrame:
+def with_money(summary: pd.DataFrame, tables: EffectTables) -> pd.DataFrame:
     """The summary with its money columns. A group with no spend of its own adds up its members' money."""
     study, contrast = tables.study, tables.contrast
-    spend = amounts(study.settings.spend, study.names) * study.settings.unit_size
+    spend = per_series(study.settings.spend, study.names) * study.settings.unit_size
     money = summary.set_index("series")[list(COLUMNS.values())].mul(spend, axis=0).set_axis(list(COLUMNS), axis=1)
     hit = len(study.hit)
     each = spend.to_numpy()[:hit]

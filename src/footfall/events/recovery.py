@@ -7,7 +7,7 @@ import pandas as pd
 
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import NEAR_ZERO
-from footfall.events.grids import alike, block, share
+from footfall.events.grids import block, share, where_both_known
 from footfall.events.study import LONGEST, EventStudy
 from footfall.forecasting import Outlook
 from footfall.history.months import Flags, Floats, Indices, month_range, months_between
@@ -62,26 +62,26 @@ def _recovered(
     return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1) > 0
 
 
-def marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Floats]:
-    """Both, as far as `pre_event` runs: where the counterfactual ends, the pre-event year is the mark."""
+def recovery_marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Floats]:
+    """Expected and its band, extended with the pre-event year beyond the end of the counterfactual."""
     beyond = pre_event[:, LONGEST:]
     return np.c_[expected, beyond], np.concatenate([band, np.dstack([beyond, beyond])], axis=1)
 
 
-def progress(
+def recovery_table(
     study: EventStudy,
     counterfactual: Counterfactual,
     overtaken: Indices,
     names: pd.Series,
     outlook: Callable[[], Outlook],
 ) -> pd.DataFrame:
-    """The recovery table."""
+    """The table that `Impact.recovery` describes."""
     known = months_between(study.start, study.figures.columns[-1]) + 1
     ahead = outlook().in_full().expected
     months = month_range(study.start, max(known + ahead.shape[1], LONGEST))
-    figures = study.everyone(months)
+    figures = study.all_leaves(months)
     figures[:, known:] = block(ahead, study.figures.index, months[known:])
-    actual, latest = study.own(figures) - study.later(months), slice(max(known - LATEST, 0), known)
+    actual, latest = study.of_hit(figures) - study.later_effects(months), slice(max(known - LATEST, 0), known)
     # Nothing after a series is overtaken says how it stands against this event, and nor does it for its totals.
     lost = np.arange(len(months)) >= overtaken[:, None]
     lost = study.with_sums(lost * study.usual[: len(study.hit)]) > 0.5 * study.with_sums(study.usual[: len(study.hit)])
@@ -90,12 +90,14 @@ def progress(
         return study.with_totals(figures, np.where(np.isnan(actual), np.nan, own))
 
     def level(top: Floats, bottom: Floats) -> Floats:
-        top, bottom = (np.nansum(side, axis=1) for side in alike(top, bottom))
+        top, bottom = (np.nansum(side, axis=1) for side in where_both_known(top, bottom))
         return share(top, bottom, NEAR_ZERO * study.usual[:, 0])
 
     before = study.pre_event(len(months))
-    of_pre_event = level(*(study.with_totals(side) for side in alike(figures[:, latest], before[:, latest])))
-    expected, band = marks(counterfactual.expected(study.hit), counterfactual.band(study.hit), study.own(before))
+    of_pre_event = level(*(study.with_totals(side) for side in where_both_known(figures[:, latest], before[:, latest])))
+    expected, band = recovery_marks(
+        counterfactual.expected(study.hit), counterfactual.band(study.hit), study.of_hit(before)
+    )
     # For a total the ends are summed, which is generous, but here the band is only a tolerance.
     band = np.stack([totalled(band[..., end]) for end in (0, 1)], axis=-1)
     expected, before = totalled(expected), study.with_totals(np.where(np.isnan(figures), np.nan, before))

@@ -12,9 +12,9 @@ from footfall.events.cache import CounterfactualCache
 from footfall.events.counterfactual import Counterfactual, control_index, scaled
 from footfall.events.detection import disruptions
 from footfall.events.effects import percent
-from footfall.events.grids import alike, block
+from footfall.events.grids import block, where_both_known
 from footfall.events.study import LONGEST, EventStudy
-from footfall.events.tables import Tables
+from footfall.events.tables import EffectTables
 from footfall.history import within
 from footfall.history.months import YEAR, Floats, month_range, shifted
 from footfall.history.panel import Panel
@@ -30,7 +30,7 @@ PLACEBO_COLUMNS = ["series", "start", "end", "actual", "expected", "lo95", "hi95
 def sensitivity(
     study: EventStudy, cache: CounterfactualCache, model: Method, counterfactual: Counterfactual, ends: pd.Series
 ) -> pd.DataFrame:
-    """`ends` has the last month that was counted for each series."""
+    """The table that `Impact.sensitivity` describes. `ends` has the last month that was counted for each series."""
     parts, first, last = [], study.windows["first"].to_numpy(), ends[study.hit].to_numpy()
     for kind, variant, move, guess in _variants(study, cache, model, counterfactual.expected(study.hit)):
         lead = max(-move, 0)
@@ -77,12 +77,14 @@ def _variants(
         yield "method", "not retrained", 0, forecast(_under(past, retrain=False), None)
     if len(study.controls):
         yield "method", "no controls", 0, forecast(past, model, controls=pd.DataFrame())
-    before = study.own(study.pre_event(LONGEST))
+    before = study.of_hit(study.pre_event(LONGEST))
     yield "method", "pre-event year", 0, before
-    years = alike(before[:, :12], block(study.figures, study.hit, month_range(shifted(study.start, -24), 12)))
+    years = where_both_known(
+        before[:, :YEAR], block(study.figures, study.hit, month_range(shifted(study.start, -2 * YEAR), YEAR))
+    )
     latest, earlier_year = (np.nansum(year, axis=1, keepdims=True) for year in years)
     growth = latest / np.where(earlier_year > 0, earlier_year, np.nan)
-    yield "method", "pre-event growth", 0, before * growth ** (np.arange(LONGEST) // 12 + 1)
+    yield "method", "pre-event growth", 0, before * growth ** (np.arange(LONGEST) // YEAR + 1)
 
 
 def _under(past: Panel[Forecasting], **settings: object) -> Panel[Forecasting]:
@@ -115,10 +117,10 @@ def _quiet_years(study: EventStudy) -> dict[pd.Timestamp, list[str]]:
     declared = [event.certain for event in settings.events]
     years: dict[pd.Timestamp, list[str]] = {}
     for back in range(1, FURTHEST + 1):
-        months = month_range(shifted(study.start, -12 * back), 12)
+        months = month_range(shifted(study.start, -YEAR * back), YEAR)
         able = study.measurable_over(months, PLACEBO_HISTORY)
         # The year after a fall is a rebound, and no quieter.
-        fell = found.series[(found.start <= months[-1]) & (found.end >= shifted(months[0], -12))]
+        fell = found.series[(found.start <= months[-1]) & (found.end >= shifted(months[0], -YEAR))]
         quiet = able & ~figures.index.isin(fell) & ~within([*declared, *settings.ignore], study.hit, months).any(axis=1)
         if 2 * quiet.sum() > able.sum() and len(years) < PLACEBOS:
             years[months[0]] = list(figures.index[quiet])
@@ -126,11 +128,11 @@ def _quiet_years(study: EventStudy) -> dict[pd.Timestamp, list[str]]:
 
 
 def _placebo_year(study: EventStudy, model: Method, start: pd.Timestamp, names: list[str]) -> pd.DataFrame:
-    months, past = month_range(start, 12), study.before(start)
+    months, past = month_range(start, YEAR), study.before(start)
     counterfactual = study.counterfactual(past, model, months)
     event = study.event.model_copy(update={"start": f"{start:%Y-%m}"})
     study = replace(study, event=event, charged=pd.DataFrame()).among(names, counterfactual)
     first = np.zeros(len(study.hit), int)
     contrast = study.contrast(counterfactual.expected(study.hit), months, first, first + 11)
-    total = Tables(study, contrast, counterfactual).total()
+    total = EffectTables(study, contrast, counterfactual).total()
     return total.assign(false_alarm=total.verdict.isin(["loss", "gain"]))[PLACEBO_COLUMNS]

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from footfall.events.baseline import normal_past
 from footfall.events.counterfactual import Counterfactual, control_index
-from footfall.events.grids import alike, block, same_months
+from footfall.events.grids import block, repeated_year, where_both_known
 from footfall.history import DORMANT
 from footfall.history.months import YEAR, Flags, Floats, Indices, month_range, months_between, shifted
 from footfall.history.panel import Panel
@@ -21,7 +21,7 @@ from footfall.settings.events import Events
 from footfall.settings.forecasting import Event, Forecasting
 
 SHORTEST, LONGEST = 12, 60  # months that an event with no end lasts
-TRIED = 2000  # series whose estimate is also made in other ways, and in other years
+MAX_CHECKED = 2000  # series whose estimate is also made in other ways, and in other years
 LEAST_HISTORY = 12  # months before an event: with fewer, its seasons would be taken for its effect
 
 
@@ -90,16 +90,16 @@ class EventStudy:
         return replace(self, windows=self.windows.loc[names][foreseen])
 
     def largest(self) -> Self:
-        """The same study for no more than TRIED series, and for the totals that are made up of those."""
-        if len(self.hit) <= TRIED:
+        """The same study for no more than MAX_CHECKED series, and for the totals that are made up of those."""
+        if len(self.hit) <= MAX_CHECKED:
             return self
-        windows = self.windows.iloc[np.sort(np.argsort(-self.usual[: len(self.hit), 0], kind="stable")[:TRIED])]
+        windows = self.windows.iloc[np.sort(np.argsort(-self.usual[: len(self.hit), 0], kind="stable")[:MAX_CHECKED])]
         kept = ~self.figures.index.isin(set(self.hit) - set(windows.index))
         return replace(self, panel=self.panel.only(kept), figures=self.figures[kept], windows=windows)
 
     @cached_property
     def totals(self) -> list[str]:
-        """Those that hold a series that was hit."""
+        """The totals that hold a series that was hit."""
         hierarchy = self.panel.hierarchy
         held = hierarchy.summing @ self.figures.index.isin(self.hit)
         return [total for total, count in zip(hierarchy.members, held, strict=True) if count]
@@ -118,7 +118,7 @@ class EventStudy:
 
     @cached_property
     def membership(self) -> csr_array:
-        """Totals by series that were hit."""
+        """The summing matrix of those totals over the series that were hit."""
         return self._all_members[:, self._rows]
 
     def with_sums(self, values: Floats) -> Floats:
@@ -133,25 +133,25 @@ class EventStudy:
 
         `instead` has other values for the series that were hit. Where it has none, a total keeps the member's figure.
         """
-        values, known = self.own(figures) if instead is None else instead, np.nan_to_num(figures)
-        totals = self._all_members @ known + self.membership @ np.nan_to_num(values - self.own(known))
+        values, known = self.of_hit(figures) if instead is None else instead, np.nan_to_num(figures)
+        totals = self._all_members @ known + self.membership @ np.nan_to_num(values - self.of_hit(known))
         return np.where(self.with_any(~np.isnan(values)), np.vstack([values, totals]), np.nan)
 
-    def everyone(self, months: pd.DatetimeIndex) -> Floats:
+    def all_leaves(self, months: pd.DatetimeIndex) -> Floats:
         return block(self.figures, self.figures.index, months)
 
     def actual(self, months: pd.DatetimeIndex) -> Floats:
         """The figures of the series that were hit."""
         return block(self.figures, self.hit, months)
 
-    def later(self, months: pd.DatetimeIndex, names: Sequence[str] | None = None) -> Floats:
+    def later_effects(self, months: pd.DatetimeIndex, names: Sequence[str] | None = None) -> Floats:
         return np.nan_to_num(block(self.charged, self.hit if names is None else names, months), copy=False)
 
     def pre_event(self, count: int) -> Floats:
         """For every series, the year before the event, repeated over `count` months from its start."""
-        return same_months(self.everyone(month_range(shifted(self.start, -YEAR), YEAR)), count)
+        return repeated_year(self.all_leaves(month_range(shifted(self.start, -YEAR), YEAR)), count)
 
-    def own(self, figures: np.ndarray) -> np.ndarray:
+    def of_hit(self, figures: np.ndarray) -> np.ndarray:
         """From a row for every series, those of the series that were hit."""
         return figures[self._rows]
 
@@ -163,14 +163,16 @@ class EventStudy:
 
     def contrast(self, expected: Floats, months: pd.DatetimeIndex, first: Indices, last: Indices) -> "Contrast":
         """Actual and expected for series and totals, from the column `first` to the column `last` of each series."""
-        figures, column = self.everyone(months), np.arange(len(months))
+        figures, column = self.all_leaves(months), np.arange(len(months))
         window = (column >= first[:, None]) & (column <= last[:, None])
         known = block(
             pd.DataFrame(self.panel.known, self.panel.leaves, self.panel.months, copy=False), self.hit, months
         )
         reported = (window & ~np.isnan(known)).any(1, keepdims=True)  # estimates alone say nothing of an event
-        expected = np.where(window & reported, np.maximum(expected + self.later(months), 0), np.nan)
-        actual, expected = (self.with_totals(figures, side) for side in alike(self.own(figures), expected))
+        expected = np.where(window & reported, np.maximum(expected + self.later_effects(months), 0), np.nan)
+        actual, expected = (
+            self.with_totals(figures, side) for side in where_both_known(self.of_hit(figures), expected)
+        )
         # A stated total is shown as stated, on both sides, where rounding puts it a little off its parts.
         for side in (actual, expected):
             side[len(self.hit) :] += np.nan_to_num(block(self.panel.discrepancies, self.totals, months))

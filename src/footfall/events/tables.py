@@ -27,8 +27,8 @@ class Periods(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tables:
-    """Periods cost a hundred times what a total does, so they are worked out for the series asked for."""
+class EffectTables:
+    """Makes the tables of an effect. Periods cost a hundred times a total, so they are made on request."""
 
     study: EventStudy
     contrast: Contrast
@@ -86,7 +86,7 @@ class Tables:
 
     def drawn(self, rows: Indices, summed: bool) -> Iterator[tuple[Indices, Floats]]:
         """The paths of those of the series that were hit, a batch at a time."""
-        later = self.study.later(self.contrast.months, self._names[rows])
+        later = self.study.later_effects(self.contrast.months, self._names[rows])
         for places in _batches(np.arange(len(rows))):
             batch = rows[places]
             yield (

@@ -38,7 +38,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Contents:
-    """Everything but the settings and the history may be absent, and its part of the report is then left out."""
+    """What a report is made from. Where an optional field is absent, its part of the report is left out."""
 
     settings: Settings
     history: pd.DataFrame
@@ -77,7 +77,7 @@ class Contents:
 
     @cached_property
     def impacts(self) -> Sequence[Impact]:
-        """With those rows too."""
+        """The impacts, with their remainders and implied sums."""
         return [impact.in_full() for impact in self.assessment.impacts] if self.assessment else ()
 
     @property
@@ -87,7 +87,7 @@ class Contents:
 
     @cached_property
     def levels(self) -> list[float]:
-        """Sentences quote the 95 % interval, whichever others are published."""
+        """The published levels and 95, which the sentences quote."""
         return sorted({*self.settings.levels, 95})
 
     @cached_property
@@ -121,7 +121,7 @@ class Contents:
         return self.words("language.everything") if name == EVERYTHING and name in self.hierarchy.implied else name
 
     def ranked(self, names: Iterable[str]) -> list[str]:
-        """Totals first, then the largest."""
+        """The names in the order of a table: totals first, then the largest."""
         names = self._by_size(names)
         present = set(names)
         return list(dict.fromkeys([*(name for name in self.totals if name in present), *names]))
@@ -154,7 +154,7 @@ class Contents:
 
     @cached_property
     def _sizes(self) -> dict[str, float]:
-        """A series that has ended comes last, and a total is never smaller than its parts."""
+        """Each name's visitors over three years, or 0 if it has ended."""
         latest = self.panel.estimated[:, -3 * YEAR :].sum(1)
         sizes = pd.Series(self.hierarchy.with_sums(latest), self.hierarchy.names)
         return dict(sizes.where(self.recent.iloc[:, -YEAR:].notna().any(axis=1), 0).to_dict())

@@ -25,7 +25,7 @@ def table(contents: Contents) -> list[Table]:
         words("column.series"): list(map(contents.label, rows.series)),
         words("column.month"): [words.month(month, "short") for month in rows.month],
         words("doubt.value"): list(map(words.number, rows.value)),
-        words("doubt.usual"): [words.number(rounded(value, doubt=1)) for value in rows.expected],
+        words("doubt.usual"): [words.number(rounded(value, width=1)) for value in rows.expected],
     }
     note = words.sentences(words("doubt.note"), words.cut(len(rows), len(doubts)))
     return [Table.of(words("doubt.title"), words.delivered(), columns, note=note, words=2)] if len(rows) else []
@@ -51,7 +51,7 @@ def _in_doubt(contents: Contents) -> str:
             value=words.number(row.value),
             of=words("language.of", name=contents.label(row.series)) if contents.lead.heading else "",
             month=words.month(row.month),
-            expected=words.number(rounded(row.expected, doubt=1)),
+            expected=words.number(rounded(row.expected, width=1)),
         )
         for row in doubts.head(NAMED).itertuples()
     ]

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from footfall.history.months import YEAR
 from footfall.report.blocks import Block, Heading, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.event_story import CLEAR, EventStory
-from footfall.report.wording import doubt_of
+from footfall.report.wording import relative_width
 
 
 def section(story: EventStory) -> Section:
@@ -24,7 +25,7 @@ def section(story: EventStory) -> Section:
     if said and in_full and row.months > 1:
         blocks.append(story.running_total())
     if in_full:
-        blocks.append(story.by_period("year" if row.months > 12 else "month"))
+        blocks.append(story.by_period("year" if row.months > YEAR else "month"))
     if len(story.impact.summary) > 1:
         blocks += [story.breadth(), story.by_series(contents.listed, recovery=True)]
     if said and in_full:
@@ -97,7 +98,7 @@ def cautions(story: EventStory) -> str:
 
 
 def _short(story: EventStory) -> str:
-    """One new site does not make a whole group's estimate rough."""
+    """The caution about a short history. Of a total, it names the parts that have one."""
     words, summary = story.words, story.impact.summary
     rows = summary[summary.series.isin(story.members)]
     if rows.short.all():
@@ -110,10 +111,10 @@ def _sensitivity(story: EventStory) -> list[Block]:
     if variants.empty:
         return []
     effects = [row.effect, *variants.effect]
-    scale, doubt = words.scale(effects), doubt_of(row.effect, row.effect_lo95, row.effect_hi95)
+    scale, width = words.scale(effects), relative_width(row.effect, row.effect_lo95, row.effect_hi95)
     columns = {
         words("trust.variant"): [words("variant.reported"), *(words(f"variant.{name}") for name in variants.variant)],
-        words("column.effect"): scale.estimates(effects, doubt, signed=True),
+        words("column.effect"): scale.estimates(effects, width, signed=True),
         words("column.percent"): [words.percent(percent, signed=True) for percent in (row.percent, *variants.percent)],
     }
     inside = variants.effect.between(row.effect_lo95, row.effect_hi95).sum()
@@ -144,12 +145,12 @@ def _placebo(story: EventStory) -> list[Block]:
     everywhere = record("trust.everywhere", trials) if trials.series.nunique() > 1 else ""
     if rows.empty:
         return [words.sentences(words("trust.passed_over", name=story.subject.name), everywhere)]
-    scale, doubts = words.scale(rows.expected), doubt_of(rows.expected, rows.lo95, rows.hi95)
+    scale, widths = words.scale(rows.expected), relative_width(rows.expected, rows.lo95, rows.hi95)
     columns = {
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
         words("column.actual"): list(map(scale.actual, rows.actual)),
-        words("column.expected"): scale.estimates(rows.expected, doubts),
-        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, doubts),
+        words("column.expected"): scale.estimates(rows.expected, widths),
+        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
         words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
         words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],
     }

@@ -13,7 +13,7 @@ from footfall.history.months import YEAR, shifted
 from footfall.report.blocks import Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
-from footfall.report.wording import BLANK, Words, doubt_of
+from footfall.report.wording import BLANK, Words, relative_width
 from footfall.settings.events import UNNAMED
 
 CLEAR = ("loss", "gain")
@@ -64,27 +64,26 @@ class EventStory:
 
     @property
     def name(self) -> str:
-        """For a heading."""
+        """The event's name, for a heading."""
         if not self.impact.detected:
-            return self.called
+            return self.name_in_sentence
         return self.words("event.detected", month=self.words.month(pd.Timestamp(self.impact.event.name)))
 
     @property
-    def called(self) -> str:
-        """For a sentence."""
+    def name_in_sentence(self) -> str:
         if self.impact.detected:
             return self.words("event.a_detected")
         return self.words("event.unnamed") if self.impact.event.name == UNNAMED else self.impact.event.name
 
     @cached_property
     def side(self) -> str:
-        """Whether more series clearly gained than lost."""
+        """The word "gain" if more series clearly gained than lost, and otherwise "loss"."""
         verdicts = self.impact.summary.verdict
         return "gain" if (verdicts == "gain").sum() > (verdicts == "loss").sum() else "loss"
 
     @property
     def minor(self) -> bool:
-        """Nobody asked about it, and it clearly moved neither a tenth of the lead nor a third of the series."""
+        """Whether it was only detected, and clearly moved neither a tenth of the lead nor a third of series."""
         lead, hierarchy = self.contents.lead, self.contents.hierarchy
         total = rows_of(self.impact.summary, lead.name)
         felt = lead.whole and ((total.verdict != "unclear") & (total.percent.abs() >= FELT)).any()
@@ -101,7 +100,7 @@ class EventStory:
             more = words("event.so_far") if self.row.status == "ongoing" and self.row.verdict in CLEAR else ""
         else:
             more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
-            more = words.sentences(more, self._unsaid())
+            more = words.sentences(more, self._too_long_count())
         return replace(
             point, sentence=words.sentences(point.sentence, self._from_a_slump(), self._uncounted(), self.money(), more)
         )
@@ -114,17 +113,17 @@ class EventStory:
         counts = {side: words.some((parts.verdict == side).sum()) for side in CLEAR}
         middle = parts.percent[parts.verdict != "too long"].dropna()
         typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
-        return words.sentences(words("event.breadth", count=len(parts), **counts), self._unsaid(), typical)
+        return words.sentences(words("event.breadth", count=len(parts), **counts), self._too_long_count(), typical)
 
     def effect(self) -> Point:
         words, row = self.words, self.row
-        sentences = [self._told(row, row.end)]
+        sentences = [self._sentence(row, row.end)]
         if row.verdict == "too long":
             # Always the first year: choosing the longest stretch that is clear would find effects in noise.
             months = self.periods.cumulative
-            opening = months[months.month < shifted(pd.Timestamp(self.impact.event.start), 12)]
-            sentences += [self._told(year, year.month) for _, year in opening.tail(1).iterrows()]
-        figure = words(f"event.figure_{row.verdict}", **words.estimate(*_sized(row, "effect")))
+            opening = months[months.month < shifted(pd.Timestamp(self.impact.event.start), YEAR)]
+            sentences += [self._sentence(year, year.month) for _, year in opening.tail(1).iterrows()]
+        figure = words(f"event.figure_{row.verdict}", **words.estimate(*_as_sizes(row, "effect")))
         return Point(self.name + self.subject.heading, figure, words.sentences(*sentences), row.verdict)
 
     def shortfall(self) -> Point | None:
@@ -163,7 +162,7 @@ class EventStory:
         words, row = self.words, self.row
         if pd.isna(row.money) or row.verdict not in CLEAR:
             return ""
-        written = words.estimate(*_sized(row, "money"), size=1)
+        written = words.estimate(*_as_sizes(row, "money"), size=1)
         currency = self.contents.settings.currency
         return words(
             f"event.money_{row.verdict}", currency=words("event.currency", name=currency) if currency else "", **written
@@ -174,7 +173,7 @@ class EventStory:
         words, months = self.words, self.periods.monthly.set_index("month")
         side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
         # Both lines set out from the last month before the event.
-        before = self.contents.actual(self.subject.name).reindex([self.row.start - pd.DateOffset(months=1)])
+        before = self.contents.actual(self.subject.name).reindex([shifted(self.row.start, -1)])
         expected, actual = pd.concat([before, months.expected]), pd.concat([before, months.actual])
         return [
             Layer(side, words(f"event.gap_{side}"), expected, actual),
@@ -183,7 +182,7 @@ class EventStory:
 
     def against_expected(self) -> Chart:
         words, row, months = self.words, self.row, self.periods.monthly.set_index("month")
-        around = slice(row.start - pd.DateOffset(months=24), row.end + pd.DateOffset(months=12))
+        around = slice(shifted(row.start, -2 * YEAR), shifted(row.end, YEAR))
         # A group has no sum for a month that a member missed, but its other members' effect is counted.
         actual = months.actual.combine_first(self.contents.actual(self.subject.name).loc[around])
         layers = [
@@ -204,7 +203,7 @@ class EventStory:
         return chart(words, words(f"event.running_{side}") + self.subject.heading, layers)
 
     def by_period(self, unit: str) -> Table:
-        """By "year" or by "month", above the whole window."""
+        """The table of the effect by "year" or by "month", with the whole window as its last row."""
         words = self.words
         if unit == "year":
             rows = self.periods.yearly
@@ -219,7 +218,7 @@ class EventStory:
         return Table.of(title, unit_, {words("column.period"): labels} | columns, total=total)
 
     def by_series(self, most: int, recovery: bool = False) -> Table:
-        """Totals first, then the largest loss; or the largest gain, if the event was one."""
+        """The table of series: totals first, then the largest loss; or the largest gain, if the event was one."""
         words, summary = self.words, self.impact.summary.set_index("series")
         order = summary.sort_values("effect", ascending=self.side == "loss", kind="stable").index
         totals = [name for name in self.contents.totals if name in summary.index]
@@ -239,24 +238,28 @@ class EventStory:
         # Where the window is too long to say anything, no figure is offered for quoting.
         words, said = self.words, rows.select_dtypes("number").where(rows.verdict != "too long")
         sizes = [*rows.expected, *rows.actual.clip(lower=rows.expected / 10)]
-        scale, doubts = words.scale(sizes), doubt_of(said.effect, said.effect_lo95, said.effect_hi95)
+        scale, widths = words.scale(sizes), relative_width(said.effect, said.effect_lo95, said.effect_hi95)
         return scale.unit, {
             words("column.actual"): list(map(scale.actual, rows.actual)),
-            words("column.expected"): scale.estimates(said.expected, doubt_of(said.expected, said.lo95, said.hi95)),
-            words("column.effect"): scale.estimates(said.effect, doubts, signed=True),
-            words("language.level", level=95): scale.ranges(said.effect_lo95, said.effect_hi95, doubts, signed=True),
+            words("column.expected"): scale.estimates(
+                said.expected, relative_width(said.expected, said.lo95, said.hi95)
+            ),
+            words("column.effect"): scale.estimates(said.effect, widths, signed=True),
+            words("language.level", level=95): scale.ranges(said.effect_lo95, said.effect_hi95, widths, signed=True),
             words("column.percent"): [words.percent(percent, signed=True) for percent in said.percent],
             words("column.verdict"): [words(f"verdict.{verdict}") for verdict in rows.verdict],
         }
 
-    def _told(self, row: pd.Series, last: pd.Timestamp) -> str:
+    def _sentence(self, row: pd.Series, last: pd.Timestamp) -> str:
         """A comparison of the months from the window's start to `last`."""
         words, share = self.words, ""
         if row.verdict in CLEAR and pd.notna(row.percent):
             percent, against = words.percent(abs(row.percent)), words.against(row.actual, row.expected)
             share = words(f"event.share_{row.verdict}", percent=percent, against=against)
-        when, figures = words.during(self.row.start, last), words.estimate(*_sized(row, "effect"))
-        return words(f"event.{row.verdict}", event=self.called, of=self.subject.of, when=when, share=share, **figures)
+        when, figures = words.during(self.row.start, last), words.estimate(*_as_sizes(row, "effect"))
+        return words(
+            f"event.{row.verdict}", event=self.name_in_sentence, of=self.subject.of, when=when, share=share, **figures
+        )
 
     def _from_a_slump(self) -> str:
         """A gain on a slump that was under way may be that slump's end, and hide a loss."""
@@ -271,7 +274,7 @@ class EventStory:
         said += ["event.estimated"] * bool(self.impact.estimated.series.isin(self.members).any())
         return self.words.sentences(*map(self.words, said))
 
-    def _unsaid(self) -> str:
+    def _too_long_count(self) -> str:
         count = (self.parts.verdict == "too long").sum()
         return self.words("event.unsaid", count=count) if count else ""
 
@@ -285,7 +288,7 @@ class EventStory:
         return self.words(f"recovery.brief_{state}", month=self.words.month(month, "short") if pd.notna(month) else "")
 
 
-def _sized(row: pd.Series, column: str) -> tuple[float, float, float]:
+def _as_sizes(row: pd.Series, column: str) -> tuple[float, float, float]:
     """An estimate and its interval as sizes, since the sentence gives the direction."""
     value, low, high = row[[column, f"{column}_lo95", f"{column}_hi95"]]
     return (-value, -high, -low) if row.verdict == "loss" else (value, low, high)

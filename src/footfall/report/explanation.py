@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from footfall.history.months import YEAR, shifted
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
-from footfall.report.forecast import monthly_doubt, next_year
-from footfall.report.wording import Scale, doubt_of
+from footfall.report.forecast import monthly_width, next_year
+from footfall.report.wording import Scale, relative_width
 
 PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers"]
 VINTAGES = 24  # earlier forecasts drawn, of each kind
@@ -16,7 +17,7 @@ FAILING = 60  # per cent held by 95 % ranges. Of one series' six months, three m
 
 def parts(contents: Contents) -> Section:
     words, lead = contents.words, contents.lead
-    months = rows_of(contents.full.parts(), lead.name).set_index("month")[PARTS].iloc[:12]
+    months = rows_of(contents.full.parts(), lead.name).set_index("month")[PARTS].iloc[:YEAR]
     forecast = months.sum(axis=1)
     months = months.loc[:, (months.abs().max() > 1e-6 * forecast.max()) | (months.columns == "level")]
     # Each part stands on those before it that have its sign.
@@ -29,11 +30,13 @@ def parts(contents: Contents) -> Section:
         words("parts.part"): [*(words(f"parts.{part}") for part in months), words("column.forecast")],
         **{
             words(f"parts.{rank}", month=words.month(month, "short")): _adding_up(
-                scale, months.loc[month], monthly_doubt(contents)
+                scale, months.loc[month], monthly_width(contents)
             )
             for rank, month in ranks.items()
         },
-        words("column.next_twelve"): _adding_up(scale, months.sum(), doubt_of(year.forecast, year.lo95, year.hi95)),
+        words("column.next_twelve"): _adding_up(
+            scale, months.sum(), relative_width(year.forecast, year.lo95, year.hi95)
+        ),
     }
     meanings = words.sentences(*(words(f"parts.{part}_means") for part in months))
     return Section(
@@ -46,14 +49,14 @@ def parts(contents: Contents) -> Section:
     )
 
 
-def _adding_up(scale: Scale, amounts: pd.Series, doubt: float) -> list[str]:
+def _adding_up(scale: Scale, amounts: pd.Series, width: float) -> list[str]:
     """The parts, rounded to one step as a small one is known no better than a large one; then their sum."""
     step = 10 ** np.floor(np.log10(amounts.abs().max() * scale.factor or 1) - 2) / scale.factor
     cells = [scale.actual(round(amount / step) * step, signed=part != "level") for part, amount in amounts.items()]
-    return cells + scale.estimates([max(amounts.sum(), 0)], doubt)
+    return cells + scale.estimates([max(amounts.sum(), 0)], width)
 
 
-def lately(contents: Contents) -> str:
+def recent_record(contents: Contents) -> str:
     """How the latest months went, against the seasonal naive."""
     if not contents.track or not (recent := contents.track.recent):
         return ""
@@ -63,8 +66,8 @@ def lately(contents: Contents) -> str:
     return words.sentences(words("track.worse"), text, words("track.care")) if recent.worse else text
 
 
-def strayed(contents: Contents) -> str:
-    """Owns up to ranges that have lately held far fewer outcomes than they promise."""
+def undercoverage(contents: Contents) -> str:
+    """A notice of ranges that have lately held far fewer outcomes than they promise."""
     if not contents.track or not (recent := contents.track.recent) or not recent.held <= FAILING:
         return ""
     words = contents.words
@@ -97,14 +100,14 @@ def track(contents: Contents) -> Section:
         return Section(words("track.title"), [words("track.none")])
     rows = rows_of(contents.track.checked, contents.lead.name)
     backfilled = words("track.apart") if (contents.track.scores.kind == "reconstructed").any() else ""
-    blocks: list[Block] = [words.sentences(lately(contents) or words("track.early"), backfilled)]
+    blocks: list[Block] = [words.sentences(recent_record(contents) or words("track.early"), backfilled)]
     return Section(words("track.title"), [*blocks, *([_vintages(contents, rows)] if len(rows) else []), *tables])
 
 
 def _vintages(contents: Contents, rows: pd.DataFrame) -> Chart:
     words = contents.words
     rows = rows[rows.groupby("kind").as_of.rank(method="dense", ascending=False) <= VINTAGES]
-    actual = contents.actual(contents.lead.name).loc[rows.month.min() - pd.DateOffset(months=12) : rows.month.max()]
+    actual = contents.actual(contents.lead.name).loc[shifted(rows.month.min(), -YEAR) : rows.month.max()]
     earlier = [
         Layer(kind, words(f"track.{kind}"), pd.concat([actual.loc[made:made], some.set_index("month").forecast]))
         for (kind, made), some in rows.sort_values("month").groupby(["kind", "as_of"])

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
+from footfall.history.months import YEAR, shifted
 from footfall.report import doubts, explanation, forecast, membership
 from footfall.report.blocks import Point
 from footfall.report.charts import Chart, Layer, chart
@@ -33,8 +32,8 @@ def notices(contents: Contents) -> list[str]:
         ),
         *doubts.notices(contents),
         *membership.notices(contents),
-        explanation.strayed(contents),
-        explanation.lately(contents) if contents.track and contents.track.worse else "",
+        explanation.undercoverage(contents),
+        explanation.recent_record(contents) if contents.track and contents.track.worse else "",
         words("page.short") if outlook and parts.intersection(outlook.names) <= set(outlook.short) else "",
         *(words("event.unmeasured", event=event.name) for event in skipped),
     ]
@@ -52,7 +51,7 @@ def points(contents: Contents) -> list[Point]:
         found = [
             forecast.expected(contents),
             forecast.revised(contents) or forecast.latest(contents, 1, first),
-            cost or forecast.latest(contents, 12, _calm(contents)),
+            cost or forecast.latest(contents, YEAR, _calm(contents)),
         ]
     elif main:
         found = [cost, *main.points()[1:]]
@@ -78,9 +77,9 @@ def picture(contents: Contents) -> Chart:
         for event in events
         if event.subject.name == lead.name
         and event.row.verdict != "too long"
-        and event.row.start > contents.as_of - pd.DateOffset(years=8)
+        and event.row.start > shifted(contents.as_of, -8 * YEAR)
     ]
-    start = min([contents.as_of - pd.DateOffset(months=47), *(event.row.start - forecast.YEAR for event in shown)])
+    start = min([shifted(contents.as_of, 1 - 4 * YEAR), *(shifted(event.row.start, -YEAR) for event in shown)])
     actual = contents.actual(lead.name).loc[start : contents.as_of]
     layers = [Layer("actual", words("column.actual"), actual)]
     if contents.outlook:

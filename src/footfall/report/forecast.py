@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from footfall.history.months import YEAR
 from footfall.report import membership
 from footfall.report.blocks import Block, Gallery, Point, Section, Table
 from footfall.report.charts import Layer, chart, spark
 from footfall.report.contents import Contents, rows_of
-from footfall.report.wording import BLANK, doubt_of
+from footfall.report.wording import BLANK, relative_width
 
-YEAR = pd.DateOffset(years=1)
 GALLERY = 12  # series with a chart of their own
 SPARKS = 500  # series with a small one in the table
 VAGUE = 3  # where the range reaches this many times the forecast, the range is the headline
@@ -20,7 +20,7 @@ def next_year(contents: Contents) -> pd.DataFrame:
     """Each series' next 12 months beside its last 12: all known, and ending no more than a quarter ago."""
     periods = contents.periods
     coming = periods[periods.period == "next 12 months"].set_index("series")
-    years = sliding_window_view(contents.recent.reindex(coming.index).iloc[:, -15:], 12, axis=1).sum(axis=2)
+    years = sliding_window_view(contents.recent.reindex(coming.index).iloc[:, -15:], YEAR, axis=1).sum(axis=2)
     before = pd.DataFrame(years, coming.index).ffill(axis=1).iloc[:, -1]
     return coming.assign(before=before, change=100 * (coming.forecast / before.where(before > 0) - 1))
 
@@ -33,7 +33,7 @@ def expected(contents: Contents) -> Point:
         figure = words("language.range", **figures)
         sentences = [_outturn(contents, row)]
     else:
-        now, before = contents.full.expected.iloc[:, :12], contents.recent.iloc[:, -12:]
+        now, before = contents.full.expected.iloc[:, :YEAR], contents.recent.iloc[:, -YEAR:]
         figure = figures["amount"]
         sentences = [
             _outturn(contents, row, _against(contents, row)),
@@ -85,14 +85,14 @@ def latest(contents: Contents, months: int, remark: str = "") -> Point | None:
     """The lead's latest figures against a year before."""
     words, lead = contents.words, contents.lead
     figures = contents.recent.loc[lead.name]
-    now, before = figures.iloc[-months:], figures.iloc[-months - 12 : -12].sum(skipna=False)
+    now, before = figures.iloc[-months:], figures.iloc[-months - YEAR : -YEAR].sum(skipna=False)
     if now.isna().any():
         return None
     against = words("latest.against", against=words.against(now.sum(), before)) if before > 0 else ""
     amount, when = words.amount(now.sum()), words.during(now.index[0], now.index[-1])
     sentence = words("latest.counted", amount=amount, of=lead.of, when=when, against=against)
     alike = membership.like_for_like(
-        contents, "latest.alike", contents.recent.iloc[:, -months:], contents.recent.iloc[:, -months - 12 : -12]
+        contents, "latest.alike", contents.recent.iloc[:, -months:], contents.recent.iloc[:, -months - YEAR : -YEAR]
     )
     return Point(words("latest.label", count=months) + lead.heading, amount, words.sentences(sentence, alike, remark))
 
@@ -116,32 +116,34 @@ def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Lay
     ]
 
 
-def monthly_doubt(contents: Contents) -> float:
-    """The lead's months are read against each other, so they are rounded alike, wherever they appear."""
+def monthly_width(contents: Contents) -> float:
+    """The one relative width by which all of the lead's months are rounded, as they are read against each other."""
     rows = rows_of(contents.forecast, contents.lead.name)
-    return float(np.median(np.nan_to_num(doubt_of(rows.forecast, rows.lo95, rows.hi95))))
+    return float(np.median(np.nan_to_num(relative_width(rows.forecast, rows.lo95, rows.hi95))))
 
 
 def by_month(contents: Contents) -> Table:
     words, name = contents.words, contents.lead.name
     rows = rows_of(contents.forecast, name).set_index("month")
-    rows = rows.assign(before=contents.actual(name).reindex(rows.index - YEAR).to_numpy(), then=_previous(contents))
+    rows = rows.assign(
+        before=contents.actual(name).reindex(rows.index.shift(-YEAR, "MS")).to_numpy(), then=_previous(contents)
+    )
     labels = [words.month(month, "short") for month in rows.index]
     months = len(rows)
-    if total := months == 12:
+    if total := months == YEAR:
         rows = pd.concat([rows, next_year(contents).loc[[name]].assign(before=rows.before.sum(skipna=False))])
         labels.append(words("forecast.twelve"))
-    scale, doubts = words.scale(rows.forecast), np.array(doubt_of(rows.forecast, rows.lo95, rows.hi95))
-    doubts[:months] = monthly_doubt(contents)
+    scale, widths = words.scale(rows.forecast), np.array(relative_width(rows.forecast, rows.lo95, rows.hi95))
+    widths[:months] = monthly_width(contents)
     columns = {
         words("column.month"): labels,
-        words("column.forecast"): scale.estimates(rows.forecast, doubts),
+        words("column.forecast"): scale.estimates(rows.forecast, widths),
         **{
-            words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], doubts)
+            words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
             for level in map("{:g}".format, contents.levels)
         },
         words("column.year_before"): list(map(scale.actual, rows.before)),
-        words("column.previous"): scale.estimates(rows.then, doubts),
+        words("column.previous"): scale.estimates(rows.then, widths),
     }
     title = words("forecast.by_month") + contents.lead.heading
     return Table.of(title, scale.unit, columns, note=words("forecast.ranges") if total else "", total=total)
@@ -151,22 +153,22 @@ def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
     assert contents.outlook
     words, coming = contents.words, next_year(contents)
     rows = coming.loc[contents.ranked(coming.index)[:most]]
-    scale, doubts = words.scale(rows.forecast), doubt_of(rows.forecast, rows.lo95, rows.hi95)
+    scale, widths = words.scale(rows.forecast), relative_width(rows.forecast, rows.lo95, rows.hi95)
     short = contents.recent.reindex(contents.outlook.short)
     marks = {
         name: "forecast.new" if new else "forecast.short"
-        for name, new in short.iloc[:, :-12].isna().all(axis=1).items()
+        for name, new in short.iloc[:, :-YEAR].isna().all(axis=1).items()
     }
     columns = {
         words("column.series"): [
             words(marks[name], name=name) if name in marks else contents.label(name) for name in rows.index
         ],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
-        words("column.next_twelve"): scale.estimates(rows.forecast, doubts),
-        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, doubts),
+        words("column.next_twelve"): scale.estimates(rows.forecast, widths),
+        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
         words("column.change"): [words.percent(change, signed=True) for change in rows.change],
     }
-    past, ahead = contents.recent.iloc[:, -24:].reindex(rows.index[:sparks]), contents.full.expected
+    past, ahead = contents.recent.iloc[:, -2 * YEAR :].reindex(rows.index[:sparks]), contents.full.expected
     drawn = [
         spark([Layer("forecast", "", ahead.loc[name]), Layer("actual", "", actual)]) for name, actual in past.iterrows()
     ]
@@ -200,10 +202,10 @@ def _previous(contents: Contents) -> pd.Series:
 
 
 def _against(contents: Contents, row: pd.Series) -> str:
-    """Where the lead's latest 12 months are not the last 12, it says which they are."""
+    """The clause that compares the forecast with the lead's latest 12 known months."""
     if not row.before > 0:
         return ""
-    words, until = contents.words, contents.recent.loc[contents.lead.name].rolling(12).sum().last_valid_index()
+    words, until = contents.words, contents.recent.loc[contents.lead.name].rolling(YEAR).sum().last_valid_index()
     key = "forecast.against" if until == contents.as_of else "forecast.against_earlier"
     return words(key, against=words.against(row.forecast, row.before), month=words.month(until))
 
@@ -224,9 +226,9 @@ def _current_year(contents: Contents) -> str:
     if not (row["first"] <= contents.as_of < row["last"] and row.forecast >= 0):
         row = rows.loc["next 12 months"]
     counted = words("forecast.counted", amount=words.amount(row.actual)) if row.actual else ""
-    coming = rows_of(contents.forecast, lead.name).iloc[:12]
+    coming = rows_of(contents.forecast, lead.name).iloc[:YEAR]
     top = coming.loc[coming.forecast.idxmax()]
-    amount = words.large(top.forecast * words.size, monthly_doubt(contents))
+    amount = words.large(top.forecast * words.size, monthly_width(contents))
     peak = words("forecast.peak", month=words.month(top.month), amount=amount)
     return words.sentences(
         _outturn(contents, row), counted, peak if top.forecast > 1.05 * coming.forecast.median() else ""

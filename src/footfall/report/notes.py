@@ -60,7 +60,7 @@ def findings(
 
 
 def costed_months(contents: Contents) -> set[str]:
-    """A collapse in one of these need not be declared. A minor disruption at one site does not account for it."""
+    """The months of the events that are not minor. A collapse in one of them need not be declared."""
     impacts = (story.impact for story in stories(contents) if not story.minor)
     return {f"{month:%Y-%m}" for impact in impacts for month in impact.tables.contrast.months}
 

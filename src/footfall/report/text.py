@@ -32,7 +32,7 @@ def markdown(contents: Contents) -> dict[str, str]:
         "forecast": (contents.outlook and [*first_screen.notices(contents), *_forecast(contents)]) or [],
         "training-loss": _training(contents),
         "impact": _events(contents),
-        "track-record": [*filter(None, [explanation.lately(contents)]), *explanation.scores(contents)],
+        "track-record": [*filter(None, [explanation.recent_record(contents)]), *explanation.scores(contents)],
     }
     return {key: as_markdown(blocks) for key, blocks in artifacts.items() if blocks}
 

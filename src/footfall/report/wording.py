@@ -28,16 +28,16 @@ def _magnitude(value: float) -> int:
     return math.floor(math.log10(abs(value)))
 
 
-def rounded(value: float, doubt: float = 0) -> float:
-    """To three digits, or to two where the third is noise. `doubt` is an interval's width over its estimate."""
+def rounded(value: float, width: float = 0) -> float:
+    """To three digits, or to two where the third is noise. `width` is an interval's width over its estimate."""
     if not value or not math.isfinite(value):
         return float(value)
     power = _magnitude(value)
-    coarse = doubt >= (0.75 if abs(value) < 2 * 10.0**power else 0.2)  # from 104 to 100 is a long way
+    coarse = width >= (0.75 if abs(value) < 2 * 10.0**power else 0.2)  # from 104 to 100 is a long way
     return round(float(value), DIGITS - 1 - bool(coarse) - power)
 
 
-def doubt_of(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
+def relative_width(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
     """An interval's width over its estimate."""
     with np.errstate(all="ignore"):
         return np.subtract(high, low) / np.abs(value)
@@ -144,9 +144,9 @@ class Words:
         side = "same" if abs(change) < 0.5 else "above" if change > 0 else "below"
         return self(f"compare.{side}", percent=self.percent(abs(change)))
 
-    def large(self, value: float, doubt: float = 0) -> str:
+    def large(self, value: float, width: float = 0) -> str:
         """A number for a sentence: 19.2 million."""
-        value = rounded(value, doubt)
+        value = rounded(value, width)
         step = self._step(abs(value), "word")
         return str(step["word"].format(figure=self.number(value / step["size"])))
 
@@ -156,8 +156,8 @@ class Words:
 
     def estimate(self, value: float, low: float, high: float, size: float | None = None) -> dict[str, str]:
         """The fields `amount`, `low` and `high` of a sentence."""
-        figures, doubt = {"amount": value, "low": low, "high": high}, doubt_of(value, low, high)
-        written = {name: self.large(figure * (size or self.size), doubt) for name, figure in figures.items()}
+        figures, width = {"amount": value, "low": low, "high": high}, relative_width(value, low, high)
+        written = {name: self.large(figure * (size or self.size), width) for name, figure in figures.items()}
         negligible = [name for name, other in (("low", high), ("high", low)) if _negligible(figures[name], other)]
         return written | dict.fromkeys(negligible, self("language.little"))
 
@@ -192,16 +192,16 @@ class Scale:
     def actual(self, value: float, signed: bool = False) -> str:
         return self._cell(float(value) * self.factor, signed)
 
-    def estimates(self, values: Iterable[float], doubts: ArrayLike, signed: bool = False) -> list[str]:
-        """A column, with one doubt for all its rows or one for each."""
-        figures, doubts = np.broadcast_arrays(np.fromiter(values, float) * self.factor, doubts)
-        return [self._cell(rounded(*pair), signed) for pair in zip(figures.tolist(), doubts.tolist(), strict=True)]
+    def estimates(self, values: Iterable[float], widths: ArrayLike, signed: bool = False) -> list[str]:
+        """A column, with one width for all its rows or one for each."""
+        figures, widths = np.broadcast_arrays(np.fromiter(values, float) * self.factor, widths)
+        return [self._cell(rounded(*pair), signed) for pair in zip(figures.tolist(), widths.tolist(), strict=True)]
 
     def ranges(
-        self, lows: Iterable[float], highs: Iterable[float], doubts: ArrayLike, signed: bool = False
+        self, lows: Iterable[float], highs: Iterable[float], widths: ArrayLike, signed: bool = False
     ) -> list[str]:
         def written(ends: Iterable[float], others: Iterable[float]) -> list[str]:
-            cells = zip(self.estimates(ends, doubts, signed), map(_negligible, ends, others), strict=True)
+            cells = zip(self.estimates(ends, widths, signed), map(_negligible, ends, others), strict=True)
             return ["≈0" if negligible else cell for cell, negligible in cells]
 
         ends = zip(written(lows, highs), written(highs, lows), strict=True)
