@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from footfall.expectations.norms import Grid, Norms
+from footfall.expectations.norms import FloatGrid, Norms
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import Flags, lagged
 from footfall.history.status import Status, absences, statuses
@@ -31,9 +31,9 @@ class Case:
     settings: Gate
     elsewhere: Flags  # for each series, whether another file of the same batch brings it
     usual_series: bool  # whether an earlier delivery held just the same series
-    numbers: NDArray[np.int64]  # each column's month, counted from the year 0
-    stored: Grid
-    value: Grid  # the history as it would be after the merge
+    ordinals: NDArray[np.int64]  # each column's month, counted from the year 0
+    stored: FloatGrid
+    value: FloatGrid  # the history as it would be after the merge
     position: NDArray[np.int32]  # where in the delivery each figure is, or -1
     status: NDArray[np.int8]  # the Status that each cell would have after the merge
     norms: Norms
@@ -44,7 +44,7 @@ class Case:
         cells = aligned.cells(aligned.delivered)
         value.put(cells, aligned.delivered.value)
         position.put(cells, aligned.delivered.index)
-        names, months = aligned.names.tolist(), pd.DatetimeIndex(first_days(aligned.numbers))
+        names, months = aligned.names.tolist(), pd.DatetimeIndex(first_days(aligned.ordinals))
         hierarchy = Hierarchy.of(names, value, settings)
         declared, parts = hierarchy.resolved(settings), ~aligned.names.isin(hierarchy.stated)
         if parts.all():
@@ -58,11 +58,11 @@ class Case:
             stored = np.where(absences(stored, names, months, declared) == Status.NOT_REPORTED, np.nan, stored)
         norms = Norms.of(np.where((status == Status.IN_DOUBT) & (value == stored), np.nan, value))
         others = aligned.names.isin(list(map(settings.current_name, elsewhere)))
-        return cls(aligned, settings, others, usual_series, aligned.numbers, stored, value, position, status, norms)
+        return cls(aligned, settings, others, usual_series, aligned.ordinals, stored, value, position, status, norms)
 
     @cached_property
     def months(self) -> pd.DatetimeIndex:
-        return pd.DatetimeIndex(first_days(self.numbers))
+        return pd.DatetimeIndex(first_days(self.ordinals))
 
     @cached_property
     def sent(self) -> Flags:
@@ -105,21 +105,21 @@ class Case:
 
     @cached_property
     def recent(self) -> Flags:
-        return np.asarray(self.fresh & (self.numbers > self.numbers[-1] - RECENT))
+        return np.asarray(self.fresh & (self.ordinals > self.ordinals[-1] - RECENT))
 
     @cached_property
     def lately(self) -> "Case":
         """The recent months and the two years that lead up to them, for rules that judge no others."""
         months = RECENT + 25
         last = np.s_[..., -months:]
-        grids = self.numbers[last], self.stored[last], self.value[last], self.position[last], self.status[last]
+        grids = self.ordinals[last], self.stored[last], self.value[last], self.position[last], self.status[last]
         return Case(self.aligned, self.settings, self.elsewhere, self.usual_series, *grids, self.norms.last(months))
 
     @cached_property
-    def since(self) -> Grid:
+    def since(self) -> FloatGrid:
         """Months since the series' previous figure."""
-        numbers = self.numbers.astype(np.float32)
-        return np.asarray(numbers - lagged(np.fmax.accumulate(np.where(self.known, numbers, np.nan), axis=1)))
+        ordinals = self.ordinals.astype(np.float32)
+        return np.asarray(ordinals - lagged(np.fmax.accumulate(np.where(self.known, ordinals, np.nan), axis=1)))
 
     @property
     def first_delivery(self) -> bool:
@@ -127,7 +127,7 @@ class Case:
 
     def figures(self, where: Flags, **grids: NDArray[Any]) -> pd.DataFrame:
         """A row for each chosen cell, with its value in each of the grids."""
-        return cell_table(self.aligned.names, self.numbers, where, position=self.position, **grids)
+        return cell_table(self.aligned.names, self.ordinals, where, position=self.position, **grids)
 
     def by_month(self, where: Flags, **columns: ArrayLike) -> pd.DataFrame:
         """A row for each month that has a chosen cell, placed at the month's first figure in the delivery."""

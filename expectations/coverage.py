@@ -10,7 +10,7 @@ from footfall.expectations.rule import rule
 from footfall.history import matching
 from footfall.history.months import Flags, lagged
 from footfall.history.status import Status
-from footfall.intake.aligning import differs, labels
+from footfall.intake.aligning import differs, name_parts
 from footfall.intake.sites import site_name
 
 FEW = 5  # series that may arrive or go at once before that is taken for ordinary turnover
@@ -24,7 +24,7 @@ def _well_reported(present: Flags) -> Flags:
 
 def _awaited(case: Case) -> Flags:
     """In each month that the delivery adds to, the series that were open in the last attended month before it."""
-    columns = np.arange(len(case.numbers))
+    columns = np.arange(len(case.ordinals))
     last = np.maximum.accumulate(np.r_[0, np.where(_well_reported(case.known), columns, 0)[:-1]])
     # A first closed season has no status yet, so a month that had no figure last year is not awaited either.
     shut = lagged(~case.known & ~np.isnan(case.since), 12, fill=False) | case.elsewhere[:, None]
@@ -41,7 +41,7 @@ def _shortfall(case: Case, awaited: Flags, lacking: Flags) -> pd.DataFrame:
 @rule(at_most=0.35, explains=True)
 def missing(case: Case) -> pd.DataFrame:
     """The share of its series that the file lacks altogether. Those with earlier months in it are only `absent`."""
-    awaited = _awaited(case) & (case.numbers > case.numbers[_well_reported(case.held)].max(initial=0))
+    awaited = _awaited(case) & (case.ordinals > case.ordinals[_well_reported(case.held)].max(initial=0))
     awaited &= case.expected_series[:, None]
     table = _shortfall(case, awaited, awaited & ~case.known & ~case.sent.any(axis=1, keepdims=True))
     # One place of two or three may simply have closed.
@@ -93,10 +93,10 @@ def replaced(case: Case) -> pd.DataFrame:
         # Other figures for the same months make it another series, and a rename would overwrite them.
         both = case.held[gone] & case.sent[new]
         fitting = gone[2 * (both & (case.stored[gone] != case.value[new])).sum(axis=1) <= both.sum(axis=1)]
-        month, own = case.sent[new].argmax(), labels(names[new])
+        month, own = case.sent[new].argmax(), name_parts(names[new])
         distance = np.abs(case.norms.size[new, month] - case.norms.expected[fitting, month])
         nearest = names[fitting[np.argsort(distance, kind="stable")]].tolist()
-        alike = [old for old in nearest if (parts := labels(old)) < own or own < parts]
+        alike = [old for old in nearest if (parts := name_parts(old)) < own or own < parts]
         alike += get_close_matches(names[new], nearest[:1000], n=1, cutoff=0.85)
         # A lone new name beside a lone old one is a second site, unless one of the two only says what is counted.
         headings = all_new and (len(gone) > 1 or not all(map(site_name, [names[new], *nearest])))

@@ -39,9 +39,8 @@ def check_own(aligned: Aligned, settings: Gate, place: Callable[[int], str]) -> 
         if table.empty:
             continue
         # Great Expectations reads a bound such as "2020-05-01" as a date, which pandas will not compare with a time.
-        (outcome,), result = validate(
-            f"own-{number}", table.assign(month=table.month.dt.date), [build_expectation(own)]
-        )
+        dated = table.assign(month=table.month.dt.date)
+        (outcome,), result = validate(f"own-{number}", dated, [build_expectation(own)])
         if outcome.exception:
             raise _unusable(own, outcome.exception)
         more = 0 if outcome.met else outcome.count - len(outcome.rows)

@@ -15,7 +15,7 @@ from footfall.intake.aligning import open_month
 def _runs(case: Case, present: Flags, apart: int) -> list[NDArray[np.intp]]:
     """The columns of the months present, split wherever two are more than `apart` months apart."""
     columns = np.flatnonzero(present.any(axis=0))
-    return np.split(columns, np.flatnonzero(np.diff(case.numbers[columns]) > apart) + 1) if len(columns) else []
+    return np.split(columns, np.flatnonzero(np.diff(case.ordinals[columns]) > apart) + 1) if len(columns) else []
 
 
 @rule(at_most=0, explains=True)
@@ -37,8 +37,8 @@ def wrong_year(case: Case) -> pd.DataFrame:
         if run is body or not sent.any() or case.held[:, run].any() or len(run) > (3 if case.first_delivery else 12):
             continue
         others = np.setdiff1d(np.concatenate(runs), run)
-        distance = np.abs(case.numbers[others, None] - case.numbers[run]).min()
-        before = others[(case.numbers[others] + 1 - case.numbers[start]) % 12 == 0]
+        distance = np.abs(case.ordinals[others, None] - case.ordinals[run]).min()
+        before = others[(case.ordinals[others] + 1 - case.ordinals[start]) % 12 == 0]
         votes = vacant[sent][:, before].mean(axis=0)
         best = before[len(votes) - 1 - votes[::-1].argmax()] if votes.any() else body[-1]
         likely = case.months[best] + pd.DateOffset(months=1)
@@ -50,17 +50,17 @@ def wrong_year(case: Case) -> pd.DataFrame:
 @rule(at_most=0.7, explains=True)
 def backdated(case: Case) -> pd.DataFrame:
     """January under last year's date. A correction comes for some series, or with the months around it."""
-    starts = np.zeros(len(case.numbers), bool)
+    starts = np.zeros(len(case.ordinals), bool)
     starts[[run[0] for run in _runs(case, case.sent, apart=1) if len(run) <= 6]] = True
-    due = np.broadcast_to(case.numbers, case.known.shape).max(axis=1, where=case.known, initial=0, keepdims=True) + 1
-    moved = case.changed & starts & (due % 12 == case.numbers % 12)
+    due = np.broadcast_to(case.ordinals, case.known.shape).max(axis=1, where=case.known, initial=0, keepdims=True) + 1
+    moved = case.changed & starts & (due % 12 == case.ordinals % 12)
     moved[moved] = ~np.isclose(case.value[moved], case.stored[moved], rtol=0.005)
     # A figure that puts a slip right is a correction, even where it is all that the file holds.
     before = np.abs(np.log(case.stored[moved]) - case.norms.expected[moved])
     moved[moved] = ~(before > np.abs(case.norms.surprise[moved]) + np.log(2))
     count, of = moved.sum(axis=0), (case.held & (case.value > 0))[case.expected_series].sum(axis=0)
     table = case.by_month(moved, measure=count / np.maximum(of, count), count=count, of=np.maximum(of, count))
-    behind = median(np.broadcast_to(due, moved.shape), moved) - case.numbers
+    behind = median(np.broadcast_to(due, moved.shape), moved) - case.ordinals
     years = (behind[moved.any(axis=0)] // 12).astype(int).tolist()
     return table.assign(likely=[month + pd.DateOffset(years=n) for month, n in zip(table.month, years, strict=True)])
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from footfall.expectations.case import Case
 from footfall.expectations.coverage import is_unnamed
-from footfall.expectations.norms import Grid, median, trailing_sum
+from footfall.expectations.norms import FloatGrid, median, trailing_sum
 from footfall.expectations.rule import rule
 from footfall.history.months import Flags, lagged
 
@@ -13,14 +13,14 @@ from footfall.history.months import Flags, lagged
 LAGS = {1: 0, 2: 1, 3: 1, 12: 0.5}
 
 
-def _last_place(values: Grid) -> Grid:
+def _last_place(values: FloatGrid) -> FloatGrid:
     """The step in which each figure is given: 100 for 4,200, and 0.1 for 4.2."""
     step = 10.0 ** (np.floor(np.log10(values)) - 8)
     digits = np.round(values / step)
     return np.asarray(step * 10.0 ** sum(digits % 10**places == 0 for places in range(1, 9)))
 
 
-def _correlation(one: Grid, other: Grid, where: Flags) -> Grid:
+def _correlation(one: FloatGrid, other: FloatGrid, where: Flags) -> FloatGrid:
     """Across the chosen series, for each month."""
     count = where.sum(axis=0, dtype=np.float32)
     x, y = (np.where(where, grid - grid.sum(axis=0, where=where) / count, 0) for grid in (one, other))

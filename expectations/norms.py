@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from footfall.history.months import lagged
 
-Grid = NDArray[np.floating]
+FloatGrid = NDArray[np.floating]
 BLOCK = 100_000  # cells
 
 
-def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int = 1) -> Grid:
+def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int = 1) -> FloatGrid:
     """The `count` grids that `work` makes of some others, in single precision, which is ample for sizes.
 
     It is given a few series at a time, so that its own steps take next to no memory.
@@ -26,23 +26,23 @@ def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int =
     return made[0] if count == 1 else made
 
 
-def trailing_sum(grid: NDArray[Any], months: int) -> Grid:
+def trailing_sum(grid: NDArray[Any], months: int) -> FloatGrid:
     """The sum over the months before each month."""
     total = lagged(np.nancumsum(grid, axis=1, dtype=np.int32 if grid.dtype == bool else float), fill=0)
     return np.asarray(total - lagged(total, months, fill=0))
 
 
-def trailing_mean(grid: Grid, months: int) -> Grid:
+def trailing_mean(grid: FloatGrid, months: int) -> FloatGrid:
     return trailing_sum(grid, months) / trailing_sum(~np.isnan(grid), months)
 
 
-def mean_miss(miss: Grid, age: Grid, months: int) -> Grid:
+def mean_miss(miss: FloatGrid, age: FloatGrid, months: int) -> FloatGrid:
     """The mean miss in the months before. The first year's misses are only its seasons, so they are a stopgap."""
     seasoned = trailing_mean(np.where(age > 12, miss, np.nan), months)
     return np.where(age > 13, seasoned, trailing_mean(miss, months))
 
 
-def median(grid: NDArray[Any], where: NDArray[np.bool_]) -> Grid:
+def median(grid: NDArray[Any], where: NDArray[np.bool_]) -> FloatGrid:
     """Each month's median over the chosen series."""
     middle = np.full(grid.shape[1], np.nan, np.result_type(grid, np.float32))
     for month in np.flatnonzero(where.any(axis=0)):
@@ -52,7 +52,7 @@ def median(grid: NDArray[Any], where: NDArray[np.bool_]) -> Grid:
     return middle
 
 
-def rounded(grid: NDArray[Any], digits: int = 3) -> Grid:
+def rounded(grid: NDArray[Any], digits: int = 3) -> FloatGrid:
     """To a few significant digits, for wording an estimate."""
     return np.array([float(f"{number:.{digits}g}") for number in grid])
 
@@ -61,20 +61,20 @@ def rounded(grid: NDArray[Any], digits: int = 3) -> Grid:
 class Norms:
     """Each is a grid that uses only the months before the month in question. Sizes are natural logarithms."""
 
-    size: Grid  # unknown for a zero, which says that the place was shut and nothing about its size
-    previous: Grid  # the size in the latest month that had one
-    expected: Grid  # the previous size, moved as it moved at this time of year
-    noise: Grid  # the usual surprise: over two years, or over the last three months where those were wilder
-    record: Grid  # the largest size at this time of any earlier year, towards which a reopening returns
-    peak: Grid  # the largest size in any earlier month
-    age: Grid  # how many months with visitors came before
+    size: FloatGrid  # unknown for a zero, which says that the place was shut and nothing about its size
+    previous: FloatGrid  # the size in the latest month that had one
+    expected: FloatGrid  # the previous size, moved as it moved at this time of year
+    noise: FloatGrid  # the usual surprise: over two years, or over the last three months where those were wilder
+    record: FloatGrid  # the largest size at this time of any earlier year, towards which a reopening returns
+    peak: FloatGrid  # the largest size in any earlier month
+    age: FloatGrid  # how many months with visitors came before
 
     @classmethod
-    def of(cls, value: Grid) -> Self:
+    def of(cls, value: FloatGrid) -> Self:
         with np.errstate(invalid="ignore"):  # a mean of no months is meant to be NaN
             return cls(*by_series(_norms, value, count=len(fields(cls))))
 
-    def map(self, work: Callable[["Norms"], ArrayLike]) -> Grid:
+    def map(self, work: Callable[["Norms"], ArrayLike]) -> FloatGrid:
         """The grid that `work` makes of these norms, a few series at a time."""
         return by_series(lambda *grids: work(Norms(*grids)), *vars(self).values())
 
@@ -82,15 +82,15 @@ class Norms:
         return Norms(*(grid[:, -months:] for grid in vars(self).values()))
 
     @property
-    def year_ago(self) -> Grid:
+    def year_ago(self) -> FloatGrid:
         return lagged(self.size, 12)
 
     @property
-    def surprise(self) -> Grid:
+    def surprise(self) -> FloatGrid:
         return self.size - self.expected
 
 
-def _norms(value: Grid) -> list[Grid]:
+def _norms(value: FloatGrid) -> list[FloatGrid]:
     size = np.log(np.where(value > 0, value, np.nan))
     age = lagged(np.cumsum(value > 0, axis=1, dtype=float), fill=0)
     previous = lagged(pd.DataFrame(size).ffill(axis=1).to_numpy())
@@ -103,7 +103,7 @@ def _norms(value: Grid) -> list[Grid]:
     return [size, previous, expected, noise, record, lagged(np.fmax.accumulate(size, axis=1)), age]
 
 
-def _usual_step(size: Grid) -> Grid:
+def _usual_step(size: FloatGrid) -> FloatGrid:
     """The change into each month in earlier years: the median of three, which outvotes a pandemic."""
     step = size - lagged(size)
     one, two, three = (lagged(step, 12 * years) for years in (1, 2, 3))

@@ -38,6 +38,7 @@ RULES = (
     sizes.decimal,
     coverage.total,
     coverage.missing,
+    swings.unusual,
     coverage.absent,
     coverage.new_series,
     dates.gap,
@@ -47,7 +48,6 @@ RULES = (
     revisions.reverted,
     revisions.revised,
     misplaced.same,
-    swings.unusual,
     swings.rebound,
     swings.collapse,
 )

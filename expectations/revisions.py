@@ -9,7 +9,7 @@ from footfall.expectations.rule import rule
 from footfall.history.months import Flags, lagged
 
 REVISION = 0.05  # a revision beyond this share of the figure is more than late returns coming in
-FEWEST = 20  # a smaller stored count may well double or vanish in a revision
+FEWEST = 20  # a smaller stored count may well halve or double in a revision
 
 
 def _large(case: Case) -> Flags:
@@ -48,9 +48,10 @@ def rescaled(case: Case) -> pd.DataFrame:
 @rule(at_most=0.99)
 def wiped(case: Case) -> pd.DataFrame:
     """Each series' own past: six of its figures may not halve or double, nor three if they are half of those sent."""
-    both = case.sent & ((case.stored >= FEWEST) | (case.stored % 1 > 0))
+    both = case.sent & (case.stored > 0)
     far = both & case.changed & ~_in_another_unit(case).any(axis=1, keepdims=True)
-    far[far] = np.abs(np.log(case.value[far] / case.stored[far])) > np.log(2)
+    new, old = case.value[far], case.stored[far]
+    far[far] = (np.abs(np.log(new / old)) > np.log(2)) & ((old >= FEWEST) | (old % 1 > 0) | (new == 0))
     count, of = far.sum(axis=1, keepdims=True), both.sum(axis=1, keepdims=True)
     first = far & ~lagged(np.logical_or.accumulate(far, axis=1), fill=False)
     return case.figures(first, measure=count / np.clip(of / 2, 3, 6), count=count, old=case.stored, value=case.value)
@@ -70,9 +71,8 @@ def stale(case: Case) -> pd.DataFrame:
     # An export repeats figures that did not change, which a list of corrections does not. A long one is old by its
     # last month alone; a short one may be a past year's final figures, unless it brings back what was corrected.
     export, undone = (case.sent & ~case.fresh).any(), _undone(case) & case.changed
-    whole = (
-        export and not case.new[:, months[-1]].any() and len(months) > (24 if case.held[:, : months[0]].any() else 1)
-    )
+    long = len(months) > (24 if case.held[:, : months[0]].any() else 1)
+    whole = export and long and (case.sent & case.held)[:, months[-1]].any()  # an older export brings no new last month
     undoing = case.changed if whole else undone & (export or undone.sum() > 1)
     table = case.figures(undoing, value=case.value, old=case.stored)
     return table.assign(measure=(table.value - table.old).abs(), ends=case.months[months[-1]])

@@ -41,10 +41,10 @@ def check_shape(aligned: Aligned, place: Callable[[int], str]) -> Verdict:
     findings, unlisted = [], {}
     for rule, outcome in zip(SHAPE, outcomes, strict=True):
         if not outcome.met and not outcome.rows:
-            finding = Finding(
-                rule, "error", *worded(rule, {"months": apart}), numbers={"months": apart}, acceptable=False
+            said = worded(rule, {"months": apart})
+            return Verdict(
+                (Finding(rule, "error", *said, numbers={"months": apart}, acceptable=False),), results=[result]
             )
-            return Verdict((finding,), results=[result])
         for position in outcome.rows:
             row = rows.loc[position]
             numbers = {"value": jsonable(row.value)}

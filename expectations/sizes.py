@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from footfall.expectations.case import Case
-from footfall.expectations.norms import Grid, Norms, by_series, mean_miss, median, rounded, trailing_sum
+from footfall.expectations.norms import FloatGrid, Norms, by_series, mean_miss, median, rounded, trailing_sum
 from footfall.expectations.rule import rule
 from footfall.history.months import Flags, lagged
 
 TEN = np.log(10)
 
 
-def _ceiling(norms: Norms) -> Grid:
+def _ceiling(norms: Norms) -> FloatGrid:
     """The largest size that some reading of the past would explain."""
     # Easter and the lunar new year move between months; a season never seen before may be as busy as any.
     beside = np.fmax(lagged(norms.record), lagged(norms.record, -1)) - log(2)
@@ -26,12 +26,12 @@ def _ceiling(norms: Norms) -> Grid:
     return np.asarray(np.fmax(season, np.minimum(grown, np.fmax(norms.peak, norms.previous + log(2)))))
 
 
-def _excess(norms: Norms) -> Grid:
+def _excess(norms: Norms) -> FloatGrid:
     """How far each size lies above its ceiling."""
     return norms.size - _ceiling(norms)
 
 
-def _volatility(norms: Norms) -> Grid:
+def _volatility(norms: Norms) -> FloatGrid:
     """The mean miss of ten years, by the better of two simple forecasts."""
     return mean_miss(np.fmin(np.fmin(np.abs(norms.surprise), np.abs(norms.size - norms.record)), 1), norms.age, 120)
 
@@ -110,7 +110,7 @@ def digit(case: Case) -> pd.DataFrame:
     np.fmax(volatility, 1.5 * median(volatility, case.fresh), out=volatility, where=norms.age < 30)
     chances = np.log(case.known.sum(axis=0) + 1)
 
-    def limit(excess: Grid, volatility: Grid, age: Grid) -> Grid:
+    def limit(excess: FloatGrid, volatility: FloatGrid, age: FloatGrid) -> FloatGrid:
         """It rises with the series' own jumps and volatility, and with how many series have a chance to jump."""
         jumps = np.sqrt(mean_miss(np.clip(excess, 0, 1.2) ** 2, age, 48))
         return np.asarray(

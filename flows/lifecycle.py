@@ -1,4 +1,4 @@
-"""How every flow begins and ends, so that its outcome can be seen at a glance."""
+"""What all flows share: their settings and time limit, their final state, and running one in this process."""
 
 import faulthandler
 from collections.abc import Iterator, Mapping

@@ -30,8 +30,8 @@ def monthly(
         raise SettingsError("Accepting needs a reason, and the name of the file that it is for.")
     with run_context(config, flags, accept=accept, dry_run=dry_run) as pipeline:
         for batch in pipeline.receive(files or []):
-            history = pipeline.admit(batch)
-            pipeline.publish(history)
+            history = pipeline.admit(batch)  # check and merge
+            pipeline.publish(history)  # retrain, forecast, estimate the impact, report, commit
         outcome = pipeline.finish()
         if outcome.as_of:
             name_run(f"as of {outcome.as_of}")

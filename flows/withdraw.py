@@ -20,7 +20,7 @@ def withdraw(
     """Take one delivery, or one month's figures, out of the history. All other deliveries stay.
 
     Args:
-        delivery: The name of a merged file, or the start of its hash.
+        delivery: The name of a merged file, or the id that is offered where several have that name.
         month: Instead, the month of the wrong figures, as YYYY-MM.
         series: Their series. Without any, every series.
         config: The path of footfall.toml.

@@ -77,6 +77,11 @@ def test_one_series_past_cannot_be_replaced_among_many_good_ones(sites, scaled, 
     assert finding.rule == rule and "Site 07" in str(finding)
 
 
+def test_a_small_series_past_cannot_be_wiped_either(panel, past, scaled, rules):
+    tiny = [scaled(table, 0.002, table.series == "Site 11").round({"value": 0}) for table in (panel, past)]
+    assert rules(check(scaled(tiny[0], 0, panel.series == "Site 11"), tiny[1]).errors) == {"wiped"}
+
+
 def test_one_sites_file_under_last_years_date_is_refused(april, past, rules):
     assert rules(check(moved(april[:1], years=-1), past).errors) == {"backdated"}
 

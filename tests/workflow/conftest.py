@@ -91,12 +91,14 @@ class Office:
 class HistoryOnly(Steps):
     """Publishes the history and the verdicts, with no forecast and no report."""
 
-    def retrain(self, inputs):
+    def retrain(self, *_):
         return None
 
-    def produce(self, inputs, *_):
+    await_model = retrain
+
+    def produce(self, inputs, *_, **__):
         findings = "\n".join(str(verdict) for _, verdict in inputs.state.verdicts)
-        facts = {"settings": inputs.settings.model_dump(mode="json")}
+        facts = {"settings": inputs.settings.model_dump(mode="json"), "figures": inputs.source}
         return Draft(inputs, inputs.state.files() | {"summary.txt": findings.encode()}, facts, {}, worse=False)
 
 

@@ -33,11 +33,11 @@ def test_each_month_gets_the_forecast_of_a_live_run_on_that_months_data(flows, w
     assert len(store.read(first, "report.html")) < len(store.read(refreshed, "report.html"))
 
 
-def test_a_month_sees_the_figures_as_then_delivered_and_no_later_driver(office, write, q_city):
+def test_a_month_sees_the_figures_as_then_delivered_and_no_later_driver(intake, write, q_city):
     true = q_city.set_index("month").value["2019-06-01"]
-    office.run(write("then.csv", last="2019-10"))
-    office.run(write("now.csv", changes={"2019-06": true + 1}))
-    office.backfill("2019-10", "2019-11", drivers=str(write("flights.csv", last="2020-12")))
+    intake.run(write("then.csv", last="2019-10"))
+    intake.run(write("now.csv", changes={"2019-06": true + 1}))
+    intake.backfill("2019-10", "2019-11", drivers=str(write("flights.csv", last="2020-12")))
     store = Store("store")
     found = {
         month: (store.table(run, "history").set_index("month").value["2019-06-01"], store.manifest(run)["figures"])
@@ -49,8 +49,8 @@ def test_a_month_sees_the_figures_as_then_delivered_and_no_later_driver(office, 
     assert inputs.drivers.value.tolist() == [*q_city.value[:47], *q_city.value[35:47]]
 
 
-def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(office, write, monkeypatch):
-    office.run(write("all.csv"))
+def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(intake, write, monkeypatch):
+    intake.run(write("all.csv"))
     publish = Store.publish
 
     def failing(self, files, facts, **run):
@@ -60,12 +60,12 @@ def test_an_interrupted_backfill_resumes_and_a_finished_one_does_nothing(office,
 
     with monkeypatch.context() as patch, pytest.raises(StoreError):
         patch.setattr(Store, "publish", failing)
-        office.backfill("2019-09", "2019-10")
+        intake.backfill("2019-09", "2019-10")
     done = reconstructed()["2019-09"]
-    assert office.backfill("2019-09", "2019-10").reconstructed == [reconstructed()["2019-10"].path]
+    assert intake.backfill("2019-09", "2019-10").reconstructed == [reconstructed()["2019-10"].path]
     assert reconstructed()["2019-09"] == done
     before = Store("store").ledger()
-    assert office.backfill("2019-09", "2019-10").status == "nothing new"
+    assert intake.backfill("2019-09", "2019-10").status == "nothing new"
     assert Store("store").ledger() == before
 
 

@@ -50,7 +50,7 @@ def run(
     """Check new figures, retrain, forecast, estimate the impact and publish."""
     with _addresses(files or []) as addresses:
         folder = str(out.absolute()) if dry_run else None
-        outcome = _start_flow("monthly", options, load_gate=bool(files), files=addresses, accept=accept, dry_run=folder)
+        outcome = _start_flow("monthly", options, files=addresses, accept=accept, dry_run=folder)
     reading = {name: value for name, value in options.flags.items() if name in READING}
     if reading and not outcome.refused and remember:
         from footfall.settings import writing
@@ -76,18 +76,14 @@ def backfill(
     """Make the run of each past month, seeing nothing after that month."""
     with _addresses([file] if file else []) as addresses:
         source = addresses[0] if addresses else None
-        outcome = _start_flow(
-            "backfill", options, bool(file), from_month=first, to_month=last, file=source, accept=accept
-        )
+        outcome = _start_flow("backfill", options, from_month=first, to_month=last, file=source, accept=accept)
     _print_outcome(outcome, json)
 
 
 @with_settings("store", *FORECAST, *REPORT)
 def withdraw(
     options: SettingsOptions,
-    file: Annotated[
-        str | None, typer.Argument(help="A delivery's name as `footfall runs` has it, or its hash.")
-    ] = None,
+    file: Annotated[str | None, typer.Argument(help="A delivery's name, as `footfall runs` lists it.")] = None,
     month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Instead, the month of a wrong figure.")] = None,
     series: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="That figure's series; by default all. Repeatable.")
@@ -95,7 +91,7 @@ def withdraw(
     json: Json = False,
 ) -> None:
     """Take back one wrong delivery or figure, keep all others, and publish again."""
-    _print_outcome(_start_flow("withdraw", options, False, delivery=file, month=month, series=series), json)
+    _print_outcome(_start_flow("withdraw", options, delivery=file, month=month, series=series), json)
 
 
 def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("footfall-demo")) -> None:
@@ -107,7 +103,7 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
     for name in [name for name in os.environ if name.startswith("FOOTFALL_")]:
         del os.environ[name]
     options = SettingsOptions(str(config), {})
-    outcome = _start_flow("monthly", options, load_gate=True, files=[str(figures)])
+    outcome = _start_flow("monthly", options, files=[str(figures)])
     if outcome.status == "nothing new":
         from footfall.run.draft import SUMMARY
 
@@ -152,12 +148,13 @@ def serve(options: SettingsOptions) -> None:
             raise FootfallError("The Prefect server stopped. Start `footfall serve` again.")
 
 
-def _start_flow(name: str, options: SettingsOptions, load_gate: bool, **parameters: Any) -> "RunOutcome":
+def _start_flow(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcome":
+    """Run a flow in this process, on a temporary server unless PREFECT_API_URL names one."""
     settings = options.settings()
     with temporary_server():
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
         flow = getattr(import_module(f"footfall.flows.{name}"), name)
-        if load_gate:
+        if parameters.get("files") or parameters.get("file"):
             import_module("footfall.expectations")  # while the server starts
         from footfall.flows.lifecycle import run_flow
 

@@ -29,7 +29,7 @@ class Aligned:
     """Both sides under their current names. In each table the series are categorical, with `names` as categories."""
 
     names: pd.Index
-    numbers: NDArray[np.int64]  # the months of the stored and the delivered figures, counted from the year 0
+    ordinals: NDArray[np.int64]  # the months of the stored and the delivered figures, counted from the year 0
     stored: NDArray[np.float64]  # a row for each name and a column for each month; NaN is unknown
     delivered: pd.DataFrame  # without blanks; the index is the position in the delivery
     early: pd.DataFrame  # delivered for months that have not ended, and left out
@@ -44,8 +44,8 @@ class Aligned:
     def cells(self, table: pd.DataFrame) -> NDArray[np.int32]:
         """Where figures belong in a flattened grid; -1 for one with no series, or with a month that is not there."""
         rows = table.series.cat.codes.to_numpy(np.int32)
-        columns = pd.Index(first_days(self.numbers)).get_indexer(table.month).astype(np.int32)
-        return np.where((rows < 0) | (columns < 0), -1, rows * len(self.numbers) + columns)
+        columns = pd.Index(first_days(self.ordinals)).get_indexer(table.month).astype(np.int32)
+        return np.where((rows < 0) | (columns < 0), -1, rows * len(self.ordinals) + columns)
 
     def fresh(self) -> pd.DataFrame:
         """The delivered figures that are new or changed."""
@@ -54,11 +54,11 @@ class Aligned:
 
 
 def cell_table(
-    names: pd.Index, numbers: NDArray[np.int64], where: NDArray[np.bool_], **grids: NDArray[Any]
+    names: pd.Index, ordinals: NDArray[np.int64], where: NDArray[np.bool_], **grids: NDArray[Any]
 ) -> pd.DataFrame:
     """A row for each chosen cell of a grid of series by months, with its value in each of the grids."""
     series = pd.Categorical.from_codes(np.arange(len(names)), names).repeat(where.sum(axis=1))
-    grids = {"month": first_days(numbers), **grids}
+    grids = {"month": first_days(ordinals), **grids}
     columns = {name: np.broadcast_to(grid, where.shape)[where] for name, grid in grids.items()}
     return pd.DataFrame({"series": series, **columns}, copy=False)
 
@@ -98,9 +98,9 @@ def align(
         *(delivered[~delivered_out & rows] for rows in (is_early, ~is_early)),
     )
 
-    numbers = _calendar([stored, delivered], len(names))
-    grid = np.full((len(names), len(numbers)), np.nan)
-    aligned = Aligned(names, numbers, grid, delivered, early, superseded, retired, aliases)
+    ordinals = _calendar([stored, delivered], len(names))
+    grid = np.full((len(names), len(ordinals)), np.nan)
+    aligned = Aligned(names, ordinals, grid, delivered, early, superseded, retired, aliases)
     grid.put(aligned.cells(stored), stored.value)  # of two figures for one cell, the later stands
     return aligned
 
@@ -193,15 +193,15 @@ def _aliases(
 def _calendar(tables: list[pd.DataFrame], series: int) -> NDArray[np.int64]:
     """Every month from first to last, less whole years of any long gap: a mistyped year must not cost memory."""
     months = np.concatenate([table.month.unique().dropna() for table in tables])
-    numbers = np.unique(months.astype("datetime64[M]").astype(np.int64)) + 1970 * 12
-    gaps = np.diff(numbers, prepend=numbers[:1] - 1)
+    ordinals = np.unique(months.astype("datetime64[M]").astype(np.int64)) + 1970 * 12
+    gaps = np.diff(ordinals, prepend=ordinals[:1] - 1)
     steps = np.where(gaps > 36, 25 + (gaps - 25) % 12, gaps)
     if series * steps.sum() > MAX_CELLS:
         raise DataError(
             f"{series:,} series over {steps.sum():,} months are more than the limit of {MAX_CELLS:,} "
             "series-months. Leave out the oldest years, or split the series between stores."
         )
-    return np.asarray(np.repeat(numbers - steps.cumsum(), steps) + np.arange(1, steps.sum() + 1))
+    return np.asarray(np.repeat(ordinals - steps.cumsum(), steps) + np.arange(1, steps.sum() + 1))
 
 
 def unfinished(delivered: pd.DataFrame, now: datetime | None = None) -> pd.Series:
@@ -216,7 +216,7 @@ def unfinished(delivered: pd.DataFrame, now: datetime | None = None) -> pd.Serie
     return (delivered.month >= first) | (delivered.month > counted)
 
 
-def labels(name: str) -> set[str]:
+def name_parts(name: str) -> set[str]:
     """The parts of a name, however they are spelt and ordered."""
     return set(map(name_key, name.split(JOIN)))
 
@@ -228,11 +228,11 @@ def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gat
     if unknown and (free := sorted(known - found.keys())):
         spellings = {name_key(name): name for name in free}
         # "Adults", in a file that is all about the castle, is the stored "Castle / Adults".
-        everywhere, fuller = labels(shared), defaultdict(list)
+        everywhere, fuller = name_parts(shared), defaultdict(list)
         for name in free:
-            fuller[frozenset(labels(name) - everywhere)].append(name)
+            fuller[frozenset(name_parts(name) - everywhere)].append(name)
         for name in unknown:
-            own = labels(name)
-            fitting = [other for other in fuller[frozenset(own - everywhere)] if own <= labels(other)]
+            own = name_parts(name)
+            fitting = [other for other in fuller[frozenset(own - everywhere)] if own <= name_parts(other)]
             found[name] = spellings.get(name_key(name), fitting[0] if len(fitting) == 1 else name)
     return found

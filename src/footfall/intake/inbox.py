@@ -31,7 +31,7 @@ ENDINGS = (*TEXT, ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".gz")
 LOCKS = (".", "~$")  # how the names of hidden files and of Office's lock files begin
 STALL_FACTOR = 120  # times settle_seconds, for a text file that may be a stalled copy
 TINY = 200  # bytes: a month or two of one site, which another site's file can equal, as when both are shut
-BLOCK = 512  # bytes; programs that copy write multiples of it
+DISK_BLOCK = 512  # bytes; programs that copy write multiples of it
 
 Seen = tuple[str, str]  # the hash and the name of a file that the store lists
 
@@ -145,7 +145,7 @@ def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> boo
         return False
     if not data[-2:].removesuffix(b"\0").endswith((b"\n", b"\r")):  # UTF-16 adds the zero
         sign = "stops in the middle of a line, as a stalled copy does"
-    elif len(data) % BLOCK == 0:
+    elif len(data) % DISK_BLOCK == 0:
         sign = "stops at the end of a disk block, as a stalled copy does"
     elif settings.sum_days:
         sign = "is to be added up, which would go wrong if its copy had stalled"

@@ -34,7 +34,7 @@ def merge(
     value.put(cells, rows.value)
     del rows, cells
     revised = (value != aligned.stored) & ~np.isnan(aligned.stored)
-    revisions = cell_table(aligned.names, aligned.numbers, revised, old=aligned.stored, new=value)
+    revisions = cell_table(aligned.names, aligned.ordinals, revised, old=aligned.stored, new=value)
     archived = pd.concat(
         [
             aligned.superseded.assign(retired=False),
@@ -44,7 +44,7 @@ def merge(
         ]
     )
     return Merged(
-        history=cell_table(aligned.names, aligned.numbers, ~np.isnan(value), value=value),
+        history=cell_table(aligned.names, aligned.ordinals, ~np.isnan(value), value=value),
         revisions=written_out(revisions),
         archive=shaped(archived[ARCHIVE].astype({"into": str}).drop_duplicates(ignore_index=True)),
     )

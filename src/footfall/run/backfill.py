@@ -19,7 +19,7 @@ from footfall.history import cut, names_in
 from footfall.intake.merging import merge
 from footfall.run.cluster import Cluster, get_model, put_model
 from footfall.run.draft import Draft
-from footfall.run.inputs import RunInputs, Source
+from footfall.run.inputs import HistorySource, RunInputs
 from footfall.run.pipeline import Pipeline
 from footfall.run.previous import PreviousForecasts
 from footfall.run.state import HistoryState
@@ -106,7 +106,7 @@ class Backfill:
     def inputs(self, month: str) -> RunInputs:
         """What a month may see: the figures of its live run, unless there was none or some have been withdrawn."""
         then, history = self.ledger.vintages("live").get(month), self.history
-        source: Source = "today's, cut at that month"
+        source: HistorySource = "today's, cut at that month"
         if then and not self.ledger.holds_withdrawn(then):
             state = HistoryState.load(self.store, self.ledger, then)
             history = merge(state.history, None, Gate(rename=self.settings.rename), state.archive).history

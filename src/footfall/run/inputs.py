@@ -15,13 +15,13 @@ from footfall.forecasting.drivers import with_drivers
 from footfall.history import names_in
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel, as_of
-from footfall.run.state import HistoryState, fingerprint
+from footfall.run.state import HistoryState, table_hash
 from footfall.settings import Settings
 from footfall.settings.events import Events
 from footfall.settings.presentation import Presentation
-from footfall.store import Kind, as_json, digest
+from footfall.store import RunKind, as_json, digest
 
-Source = Literal["current", "as then delivered", "today's, cut at that month"]
+HistorySource = Literal["current", "as then delivered", "today's, cut at that month"]
 # The gate's and the reader's settings act through the history, and the drivers' path through the drivers.
 DECISIVE = (Events.model_fields.keys() | Presentation.model_fields.keys()) - {"accelerator", "drivers"}
 
@@ -33,11 +33,15 @@ class RunInputs:
     state: HistoryState
     settings: Settings
     drivers: pd.DataFrame | None = field(repr=False)
-    source: Source
+    source: HistorySource
 
     @classmethod
     def of(
-        cls, state: HistoryState, settings: Settings, drivers: pd.DataFrame | None = None, source: Source = "current"
+        cls,
+        state: HistoryState,
+        settings: Settings,
+        drivers: pd.DataFrame | None = None,
+        source: HistorySource = "current",
     ) -> Self:
         return cls(state, state.with_confirmed(settings), drivers, source)
 
@@ -47,7 +51,7 @@ class RunInputs:
         return self.state.history
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> RunKind:
         return "live" if self.source == "current" else "reconstructed"
 
     @cached_property
@@ -61,9 +65,9 @@ class RunInputs:
     @cached_property
     def hashes(self) -> dict[str, str | None]:
         return {
-            "history": fingerprint(self.history),
-            "archive": fingerprint(self.state.archive),
-            "drivers": fingerprint(self.drivers),
+            "history": table_hash(self.history),
+            "archive": table_hash(self.state.archive),
+            "drivers": table_hash(self.drivers),
             "weights": forecasting.fingerprint(),
             "settings": digest(as_json(self.settings.model_dump(mode="json", include=DECISIVE))),
             "version": version("footfall"),

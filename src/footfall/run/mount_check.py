@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 def require_mounted(store: Store, settings: Operation) -> None:
-    """Stop at an empty store that has held runs. Only a job with an inbox runs unwatched, so only it takes note."""
+    """Stop at an empty store that has held runs. Only a job with an inbox, which nobody watches, keeps that record."""
     note = Path(settings.prefect_home, f"store-{digest(store.address().encode())[:16]}")
     noted = os.access(note, os.F_OK)  # `exists` raises in a folder that is private to the schedule's user
     if store.ledger().run is None:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from footfall.errors import DataError
 
-Status = Literal["refused", "published", "dry run", "data late", "nothing new"]
+RunStatus = Literal["refused", "published", "dry run", "data late", "nothing new"]
 WORSE = "Recent forecasts have done clearly worse than the seasonal naive."
 
 
@@ -36,7 +36,7 @@ class RunOutcome:
     summary: str = ""
 
     @property
-    def status(self) -> Status:
+    def status(self) -> RunStatus:
         if self.refused:
             return "refused"
         if self.dry_run:

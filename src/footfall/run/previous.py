@@ -9,7 +9,7 @@ from typing import Self
 import pandas as pd
 
 from footfall.settings import Settings
-from footfall.store import DamagedError, Kind, Run, Store
+from footfall.store import DamagedError, Run, RunKind, Store
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +21,17 @@ TRACKED_ROWS = 2_000_000  # newest first: 14 years of 1,000 series, or the last 
 class PreviousForecasts:
     """The forecasts of earlier runs, by as-of month and kind. Each is read only if it is needed."""
 
-    tables: Mapping[tuple[str, Kind], Callable[[], pd.DataFrame]] = field(repr=False)
+    tables: Mapping[tuple[str, RunKind], Callable[[], pd.DataFrame]] = field(repr=False)
 
     @classmethod
     def of(cls, store: Store) -> Self:
         """Those that the store lists."""
         ledger = store.ledger()
-        kinds: tuple[Kind, ...] = ("live", "reconstructed")
+        kinds: tuple[RunKind, ...] = ("live", "reconstructed")
         runs = {(month, kind): run for kind in kinds for month, run in ledger.vintages(kind).items()}
         return cls({vintage: partial(store.table, run, "forecast") for vintage, run in runs.items()})
 
-    def before(self, as_of: str, kind: Kind, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    def before(self, as_of: str, kind: RunKind, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """What was forecast for the months that are known by `as_of`, and the whole of the last forecast of a kind."""
         renamed = {old: settings.current_name(old) for old in settings.rename}
         due, previous, rows = [], None, 0

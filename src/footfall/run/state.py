@@ -120,7 +120,7 @@ class HistoryState:
         pa.default_memory_pool().release_unused()
         state = replace(self, history=merged.history, archive=merged.archive, receipts=(*self.receipts, receipt))
         alike = self.history is not None and len(self.history) == len(merged.history) and merged.revisions.empty
-        if alike and fingerprint(merged.history) == fingerprint(self.history):
+        if alike and table_hash(merged.history) == table_hash(self.history):
             return state
         return replace(
             state,
@@ -147,7 +147,7 @@ def _parquet(table: pd.DataFrame) -> bytes:
     return bytes(table.to_parquet(index=False, store_schema=False))
 
 
-def fingerprint(table: pd.DataFrame | None) -> str | None:
+def table_hash(table: pd.DataFrame | None) -> str | None:
     """A hash of a table's rows, in any order and however they were stored."""
     if table is None or table.empty:
         return None

@@ -87,7 +87,7 @@ class Steps:
         return RefusedFile(file.name, file.sha256, refusal.text, page)
 
     def withdraw(self, what: str | Span) -> HistoryState:
-        """The current history without one delivery, given by its name or hash, or without the figures of a span."""
+        """The current history without one delivery, given by its name or id, or without the figures of a span."""
         if isinstance(what, Span):
             return without_figures(self.store, self.settings, what)
         return without_delivery(self.store, self.settings, what)

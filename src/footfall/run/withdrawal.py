@@ -9,7 +9,7 @@ from footfall.intake.aligning import unfinished
 from footfall.intake.merging import remove
 from footfall.intake.verdict import Verdict
 from footfall.reading import parse
-from footfall.run.state import HistoryState, fingerprint
+from footfall.run.state import HistoryState, table_hash
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.reading import Reading
@@ -22,7 +22,7 @@ def without_figures(store: Store, settings: Settings, span: Span) -> HistoryStat
     before = HistoryState.load(store, ledger, ledger.find()).renamed(settings)
     require(span.series, names_in(before.history).tolist(), "--series")
     state = _removed(before, span, settings)
-    if fingerprint(state.history) == fingerprint(before.history):
+    if table_hash(state.history) == table_hash(before.history):
         raise SettingsError(f"The history has no such figure in {span.start}. Give the month as the report has it.")
     name = f"withdrawal of {', '.join([*span.series, span.start])}"
     receipt = Receipt(sha256=digest(new_id().encode()), name=name, status="merged", removes=span.model_dump())

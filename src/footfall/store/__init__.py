@@ -2,16 +2,16 @@
 
 from footfall.store.addresses import absolute, connect, fetch, is_remote
 from footfall.store.backend import StoreError, TooLargeError, UnavailableError
-from footfall.store.ledger import Kind, Ledger, OvertakenError, Receipt, Run
+from footfall.store.ledger import Ledger, OvertakenError, Receipt, Run, RunKind
 from footfall.store.store import DamagedError, Store, as_json, digest, load, new_id
 
 __all__ = [
     "DamagedError",
-    "Kind",
     "Ledger",
     "OvertakenError",
     "Receipt",
     "Run",
+    "RunKind",
     "Store",
     "StoreError",
     "TooLargeError",

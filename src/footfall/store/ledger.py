@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from footfall.errors import FootfallError, SettingsError
 
 FORMAT = 1
-Kind = Literal["live", "reconstructed"]
+RunKind = Literal["live", "reconstructed"]
 
 
 class OvertakenError(FootfallError):
@@ -35,9 +35,9 @@ class Run(Record):
 
     path: str = Field(pattern=r"^runs/\d{4}-\d\d/[\w-]+$")
     as_of: str
-    status: Kind | Literal["withdrawn"]
+    status: RunKind | Literal["withdrawn"]
     published: str
-    key: str  # of everything that decides the run's results
+    key: str  # a hash of everything that decides the run's results
     manifest: str  # the SHA-256 of manifest.json, which holds those of the other files
 
     @property
@@ -59,8 +59,8 @@ class Receipt(Record):
     confirmed: tuple[tuple[str, str, float], ...] = ()  # the series, month and value of doubted figures so let in
     reading: dict[str, Any] | None = None  # the settings that it was read with; release 0.1 kept none
     labels: str = ""  # the labels that all its figures share, which may name its site
-    names: dict[str, str] = {}  # those that its series were given, after its site
-    stored_names: dict[str, str] = {}  # those that the stored series were given, on its showing a second site
+    names: dict[str, str] = {}  # for each heading, the series that it was stored as, where its site decided that
+    stored_names: dict[str, str] = {}  # the stored series' new names, where it was the first of a second site
     roster: str | None = None  # a hash of its series' names
     removes: dict[str, Any] | None = None  # for a withdrawal of figures, which has no file, their span
     withdrawn_by: str | None = None  # the run that withdrew this delivery alone
@@ -72,6 +72,8 @@ class Receipt(Record):
 
 
 class Ledger(Record):
+    """Every run in order of publication, and every delivery in order of arrival. `run` is the current one's path."""
+
     format: int
     as_of: str | None
     run: str | None
@@ -100,7 +102,7 @@ class Ledger(Record):
             one.removes and one.run in later and one.removes["start"] <= run.as_of for one in self.merged
         )
 
-    def vintages(self, kind: Kind) -> dict[str, Run]:
+    def vintages(self, kind: RunKind) -> dict[str, Run]:
         """The latest run of this kind for each as-of month, oldest month first."""
         return dict(sorted({run.as_of: run for run in self.runs if run.status == kind}.items()))
 
@@ -133,16 +135,13 @@ class Ledger(Record):
             if any(listed.path == base and listed.status == "withdrawn" for listed in self.runs):
                 raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
             return self.replace(runs=(*self.runs, run))
-        earlier = [
-            one.replace(status="withdrawn", withdrawn_by=run.path)
-            if one.status == "merged" and one.id in withdrawn
-            else one
-            for one in self.deliveries
+        gone = {"status": "withdrawn", "withdrawn_by": run.path}
+        kept = [
+            one.replace(**gone) if one.status == "merged" and one.id in withdrawn else one for one in self.deliveries
         ]
-        deliveries = (*earlier, *(receipt.replace(run=run.path) for receipt in receipts))
-        return self.require_current(base).replace(
-            run=run.path, as_of=run.as_of, runs=(*self.runs, run), deliveries=deliveries
-        )
+        kept += [receipt.replace(run=run.path) for receipt in receipts]
+        self.require_current(base)
+        return self.replace(run=run.path, as_of=run.as_of, runs=(*self.runs, run), deliveries=tuple(kept))
 
     def find_delivery(self, wanted: str) -> Receipt:
         """A merged delivery, by its file's name or the start of its id."""
@@ -151,7 +150,7 @@ class Ledger(Record):
         if not found:
             raise SettingsError(f"The history holds no delivery {wanted!r}. `footfall runs` lists those that it holds.")
         if len(found) > 1:
-            choices = ", ".join(f"{one.id[:8]} (received {one.received})" for one in found.values())
+            choices = ", ".join(f"{one.id[:8]} (received {one.received}, in {one.run})" for one in found.values())
             raise SettingsError(f"Several deliveries are named {name!r}. Give one of these instead: {choices}.")
         return found.popitem()[1]
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from footfall.errors import SettingsError
 from footfall.store.addresses import connect
 from footfall.store.backend import StoreError, UnavailableError
-from footfall.store.ledger import EMPTY, FORMAT, Kind, Ledger, Receipt, Run, timestamp
+from footfall.store.ledger import EMPTY, FORMAT, Ledger, Receipt, Run, RunKind, timestamp
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,7 +113,7 @@ class Store:
         *,
         id: str,
         as_of: str,
-        kind: Kind,
+        kind: RunKind,
         key: str,
         base: str | None,
         receipts: Sequence[Receipt] = (),
