@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.expectations.case import Case
 from footfall.expectations.norms import by_series, median
 from footfall.expectations.rule import rule
-from footfall.history.months import Flags, lagged
+from footfall.history.months import YEAR, Flags, lagged
 
 REVISION = 0.05  # a revision beyond this share of the figure is more than late returns coming in
 FEWEST = 20  # a smaller stored count may well halve or double in a revision
@@ -47,20 +47,28 @@ def rescaled(case: Case) -> pd.DataFrame:
 
 @rule(at_most=0.99)
 def wiped(case: Case) -> pd.DataFrame:
-    """Each series' own past: six of its figures may not halve or double, nor three if they are half of those sent."""
+    """Each series' own past. Six figures may not halve or double, nor three if they are half of those sent; and most
+    of a year or more may not change by a quarter, as under another series' column.
+    """
     both = case.sent & (case.stored > 0)
-    far = both & case.changed & ~_in_another_unit(case).any(axis=1, keepdims=True)
-    new, old = case.value[far], case.stored[far]
-    far[far] = (np.abs(np.log(new / old)) > np.log(2)) & ((old >= FEWEST) | (old % 1 > 0) | (new == 0))
-    count, of = far.sum(axis=1, keepdims=True), both.sum(axis=1, keepdims=True)
-    first = far & ~lagged(np.logical_or.accumulate(far, axis=1), fill=False)
-    return case.figures(first, measure=count / np.clip(of / 2, 3, 6), count=count, old=case.stored, value=case.value)
+    judged = both & case.changed & ~_in_another_unit(case).any(axis=1, keepdims=True)
+    new, old = case.value[judged], case.stored[judged]
+    change = np.abs(np.log(new / old)) * ((old >= FEWEST) | (old % 1 > 0) | (new == 0))
+    far, moved, of = judged.copy(), judged.copy(), both.sum(axis=1, keepdims=True)
+    far[judged], moved[judged] = change > np.log(2), change > np.log(1.25)
+    count = moved.sum(axis=1, keepdims=True)
+    measure = np.maximum(far.sum(axis=1, keepdims=True) / np.clip(of / 2, 3, 6), count / np.maximum(of / 2, YEAR))
+    first = moved & ~lagged(np.logical_or.accumulate(moved, axis=1), fill=False)
+    return case.figures(first, measure=measure, count=count, old=case.stored, value=case.value)
 
 
 @rule(at_most=0)
 def returned(case: Case) -> pd.DataFrame:
-    """A withdrawn figure that the office's spreadsheet still holds."""
-    return case.figures(_undone(case) & case.new, measure=case.value, value=case.value)
+    """A withdrawn figure that the office's spreadsheet still holds, in a month of which nothing was corrected."""
+    cells, withdrawn, undone = case.aligned.cells(case.aligned.superseded), np.zeros_like(case.new), _undone(case)
+    withdrawn.put(cells[cells >= 0], True)
+    corrected = (withdrawn & case.new & ~undone).any(axis=0)
+    return case.figures(undone & case.new & ~corrected, measure=case.value, value=case.value)
 
 
 @rule(at_most=0)

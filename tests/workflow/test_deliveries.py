@@ -123,6 +123,59 @@ def test_a_files_name_gives_its_site_without_the_period_or_the_measure(text, sit
     assert site_name(text) == site
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_second_sites_first_month_does_not_overwrite_the_first_sites(intake, order):
+    intake.run(one_site("Castle", np.s_[:"2019-05"], "file name", "history"))
+    files = [one_site(site, ["2019-06"], "file name", "2019-06") for site in ("Castle", "Abbey")]
+    assert not intake.run(*files[::order]).refused
+    assert stored().loc["2019-06"].to_dict() == VISITS.loc["2019-06", ["Castle", "Abbey"]].to_dict()
+
+
+def test_other_words_in_a_files_name_make_no_new_site(intake):
+    def file(name, site, months, factor=1):
+        return send(name, (VISITS.loc[months, [site]].T * factor).T.round().set_axis(["Visitors"], axis=1))
+
+    intake.run(file("Castle from Jane.csv", "Castle", np.s_[:"2019-05"]))
+    audit = file("Castle audited.csv", "Castle", np.s_[:"2019-05"], np.linspace(1.03, 1.2, 29))
+    assert intake.run(audit).status == "refused"
+    intake.run(file("Abbey ticketing.csv", "Abbey", np.s_[:"2019-05"]))
+    assert not intake.run(*(file(f"{site} June.csv", site, ["2019-06"]) for site in ("Castle", "Abbey"))).refused
+    for name in ("Book1.csv", "Abby July.csv"):
+        assert intake.run(file(name, "Abbey", ["2019-07"])).status == "refused"
+    assert list(stored().count()) == [30, 30]
+
+
+def test_a_withdrawn_month_takes_its_correction_with_the_figures_that_were_right(intake):
+    intake.run(send("all.csv", THREE[:"2019-05"]))
+    intake.run(send("june.csv", THREE.loc[["2019-06"]].add([0, 0, 500])))
+    intake.withdraw(month="2019-06")
+    assert not intake.run(send("june again.csv", THREE.loc[["2019-06"]])).refused
+    assert_stored(THREE[:"2019-06"])
+
+
+def test_a_withdrawal_says_which_figures_later_files_keep(intake, caplog):
+    for name, last in {"all": "2019-05", "june": "2019-06", "july": "2019-07"}.items():
+        intake.run(send(f"{name}.csv", THREE[:last]))
+    intake.withdraw("june.csv")
+    assert "3 of its figures stay" in caplog.text
+
+
+def test_a_renamed_series_takes_an_ordinary_revision(intake):
+    rename = {"Mill": "Mill Museum"}
+    intake.run(send("all.csv", THREE[:"2019-05"]))
+    revised = THREE["2019-05":"2019-06"].add([0, 0, 20]).rename(columns=rename)
+    assert not intake.run(send("june.csv", revised), rename=rename).refused
+
+
+def test_one_series_past_cannot_become_anothers_among_many():
+    many = pd.concat([VISITS.add_suffix(str(copy)) * (1 + copy / 7) for copy in range(8)], axis=1).round()
+    history, sent = (
+        table.to_timestamp().rename_axis("month").melt(var_name="series", ignore_index=False).reset_index()
+        for table in (many[:-1], many.assign(Castle0=(1.6 * many.Castle0).round()))
+    )
+    assert [finding.rule for finding in footfall.check(sent, history=history).errors] == ["wiped"]
+
+
 def test_a_rename_that_would_lose_figures_is_refused_and_a_removed_one_restores_them(intake):
     apart = THREE.copy()
     apart.loc["2019":, "Mill"], apart.loc[:"2018", "Abbey"] = np.nan, np.nan

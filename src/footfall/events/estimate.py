@@ -46,7 +46,7 @@ def estimate(
         counterfactual.expected(study.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last
     )
     tables = EffectTables(study, contrast, counterfactual)
-    summary = with_money(tables.total().join(_details(study, contrast, closes, overtaken), on="series"), tables)
+    summary = with_money(tables.total().join(_window_columns(study, contrast, closes, overtaken), on="series"), tables)
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "summary": lambda: summary,
         "left_out": partial(_left_out, asked, study, contrast),
@@ -76,7 +76,7 @@ def _window_ends(study: EventStudy, counterfactual: Counterfactual, overtaken: I
     return np.where(back < 0, LONGEST, np.maximum(least, back - 1))
 
 
-def _details(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: Indices) -> pd.DataFrame:
+def _window_columns(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: Indices) -> pd.DataFrame:
     hit, count = len(study.hit), len(contrast.months)
     states = {"ongoing": closes.clip(max=LONGEST - 1) >= study.elapsed, "capped": closes >= LONGEST}
     states["overtaken"] = (closes == overtaken - 1) & ((closes < study.windows.least) | (not study.event.end))
@@ -102,13 +102,13 @@ def _details(study: EventStudy, contrast: Contrast, closes: Indices, overtaken: 
     )
 
 
-def _cells(study: EventStudy, flags: Flags, contrast: Contrast) -> Flags:
+def _event_cells(study: EventStudy, flags: Flags, contrast: Contrast) -> Flags:
     """Of a grid of the whole panel, the series that were hit in the event's months."""
     return np.asarray(study.of_hit(flags)[:, study.panel.months.get_indexer(contrast.months)])
 
 
 def _estimated(study: EventStudy, contrast: Contrast) -> pd.DataFrame:
-    row, column = np.nonzero(_cells(study, study.panel.awaited, contrast) & contrast.counted[: len(study.hit)])
+    row, column = np.nonzero(_event_cells(study, study.panel.awaited, contrast) & contrast.counted[: len(study.hit)])
     return pd.DataFrame({"series": pd.Index(study.hit)[row], "month": contrast.months[column]})
 
 
@@ -116,7 +116,7 @@ def _left_out(asked: EventStudy, study: EventStudy, contrast: Contrast) -> pd.Da
     hit, names = len(study.hit), pd.Index(study.hit)
     reported = contrast.counted[:hit].sum(axis=1) > 0
     row, column = np.nonzero((contrast.window & ~contrast.counted)[:hit] & reported[:, None])
-    closed = _cells(study, study.panel.status == Status.CLOSED, contrast)[row, column]
+    closed = _event_cells(study, study.panel.status == Status.CLOSED, contrast)[row, column]
     months = {"series": names[row], "month": contrast.months[column], "reason": np.where(closed, "closure", "missing")}
     whole = {"no history": asked.windows.index.difference(names), "no figures": names[~reported]}
     parts = [pd.DataFrame({"series": series, "reason": reason}) for reason, series in whole.items()]

@@ -108,7 +108,7 @@ def _unfilled(figures: Floats, counted: Flags, believed: Flags) -> Flags:
         both = counted[:, month] & counted[:, other]
         return float(figures[both, month].sum() / base) if (base := figures[both, other].sum()) else 1
 
-    def normal(month: int, beside: int) -> bool:
+    def is_normal_month(month: int, beside: int) -> bool:
         """Near the year before; or, where the three months before it were already a little lower, near those."""
         lately = np.median([ratio(one, one - 1) for one in range(max(month - 3, 0), month)] or [1])
         return bool(total[month] > 0 and ratio(month, beside) >= NORMAL * np.clip(lately, NORMAL, 1))
@@ -116,6 +116,6 @@ def _unfilled(figures: Floats, counted: Flags, believed: Flags) -> Flags:
     lengths = run_totals(zeros)
     for first in np.flatnonzero(zeros & ~lagged(zeros, fill=True) & (lengths < YEAR)).tolist():
         after = first + int(lengths[first])
-        resumed = after == len(zeros) or normal(after, first - 1)
-        unfilled[first:after] = normal(first - 1, first - 2) and resumed and not believed[:, first:after].any()
+        resumed = after == len(zeros) or is_normal_month(after, first - 1)
+        unfilled[first:after] = is_normal_month(first - 1, first - 2) and resumed and not believed[:, first:after].any()
     return unfilled

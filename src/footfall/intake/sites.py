@@ -1,6 +1,8 @@
 """Naming the series of a file that holds one site, and says which only in its title or its own name."""
 
 import re
+from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import PurePath
 
 import pandas as pd
@@ -10,6 +12,7 @@ from footfall.reading.names import JOIN, name_key
 
 EVIDENCE = 6  # shared months that must differ before two files are taken for two sites; a correction has fewer
 UNEVEN = 0.02  # the least spread of two sites' monthly ratios. A figure in another unit has none
+APART = 4 / 3  # how far the sizes of two sites must differ if their files share a word, as a draft and its audit do
 _DATES = r"(?:19|20)\d\d(?:[-_. ]?\d\d){0,2}|\d\d[-_. ](?:19|20)\d\d|(?<!\d)0\d|\(\d+\)|\d+[年月]"
 _UNSPACED = "游客|客流|接待|人次|人数|入館者|来場者|数据|统计|月报|历史|更正|修订|[年月量数]"
 # What files and columns are called at any site: the measure, the period, and the state of the file.
@@ -21,6 +24,7 @@ _COMMON = re.compile(
     r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|(?:nov|dec)(?:ember)?|besucher|visiteurs|visitantes|visitatori|bezoekers|csv|tsv|txt"
 )
+_NUMBERED = re.compile(r"(?<=[a-z]{4})\d+$")  # Book1, Sheet2
 
 Labels = tuple[str, str]  # the labels that all of a file's figures share, and the file's name
 
@@ -28,7 +32,7 @@ Labels = tuple[str, str]  # the labels that all of a file's figures share, and t
 def site_name(text: str) -> str:
     """The words of a heading or a file's name that could name a site: "castle" of "castle_visitors_2024-06"."""
     words = re.findall(r"[^\W_]+(?:['’&][^\W_]+)*", re.sub(f"{_DATES}|{_UNSPACED}", " ", text))
-    name = " ".join(word for word in words if not _COMMON.fullmatch(word.casefold()))
+    name = " ".join(word for word in words if not _COMMON.fullmatch(_NUMBERED.sub("", word.casefold())))
     return name if any(map(str.isalpha, name)) else ""
 
 
@@ -38,14 +42,16 @@ def sites_in(labels: Labels) -> list[str]:
 
 
 def name_by_site(
-    table: pd.DataFrame, labels: Labels, history: pd.DataFrame, first: Labels
+    table: pd.DataFrame, labels: Labels, history: pd.DataFrame, others: Sequence[Labels]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """New names for a delivery's series and for the stored ones, where headings such as "Visitors" do not tell sites
-    apart. Both are usually empty. `first` holds the labels of the file that began the history.
+    apart. Both are usually empty. `others` has the labels of the other files, from the one that began the history.
     """
     names, stored = names_in(table).tolist(), names_in(history).tolist()
     unnamed = len(names) == 1 and not site_name(names[0])
-    sites = list(zip(sites_in(labels), sites_in(first), strict=True))
+    sites = list(zip(sites_in(labels), sites_in(others[0]), strict=True))
+    # Files whose names differ in the site alone, such as castle_2024-05 and abbey_2024-06, are of different sites.
+    fellows = {sites_in(other)[1] for other in others if _pattern(other[1]) == _pattern(labels[1]) != ""}
 
     def under(site: str, names: list[str]) -> dict[str, str]:
         return {name: site if unnamed else f"{site}{JOIN}{name}" for name in names}
@@ -53,7 +59,12 @@ def name_by_site(
     if (unnamed and len(stored) == 1) or set(names) == set(stored):
         # A second site shows itself by other figures for the same months. The first gets its name only now.
         for site, other in sites[: 2 if unnamed else 1]:
-            if _words(site) - _words(other) and _words(other) - _words(site) and _other_figures(table, history):
+            own, theirs = _words(site), _words(other)
+            if (
+                own - theirs
+                and theirs - own
+                and (other in fellows or _other_figures(table, history, bool(own & theirs)))
+            ):
                 return under(site, names), {} if unnamed and site_name(stored[0]) else under(other, stored)
     if not set(names).isdisjoint(stored):
         return {}, {}
@@ -63,8 +74,19 @@ def name_by_site(
     said = _words(" ".join(labels))
     known = {site: len(own) for site, _, _ in parts if site_name(site) and (own := _words(site)) <= said}
     best = [site for site, count in known.items() if count == max(known.values())]
+    new = next((site for site, other in sites if site and site != other), "")
     if not best and len(stored) > 1:
-        best = [site for site, other in sites if site and site != other][:1]
+        listed = {site: _words(site) for site, _, _ in parts}
+        best = [site for site, own in listed.items() if _words(new) <= own] if new else []
+        # A file's name makes a new site only with a history or in the others' pattern, and never as a misspelling.
+        whole = table.month.nunique() >= min(EVIDENCE, history.month.nunique())
+        if (
+            new
+            and not best
+            and (whole or fellows - {new})
+            and not get_close_matches(new.casefold(), list(map(str.casefold, listed)), cutoff=0.85)
+        ):
+            best = [new]
     return under(best[0], names) if len(best) == 1 else {}, {}
 
 
@@ -72,10 +94,19 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+|\d+", re.sub(f"{_DATES}|{_UNSPACED}", " ", name_key(text))))
 
 
-def _other_figures(table: pd.DataFrame, history: pd.DataFrame) -> bool:
+def _pattern(file: str) -> str:
+    """A file's name without its site and with any date alike, or "" if it has no year and month."""
+    stem = PurePath(file).stem
+    rest = re.sub("|".join(map(re.escape, site_name(stem).split())), "", stem)
+    return re.sub(r"\d", "0", rest).strip("-_. ").casefold() if re.search(r"\d{4}\D?\d\d", stem) else ""
+
+
+def _other_figures(table: pd.DataFrame, history: pd.DataFrame, akin: bool) -> bool:
     """Whether the months that both hold differ as two sites' do, and not as a revision or a change of unit does."""
     new, old = (rows.groupby("month").value.sum() for rows in (table, history))
     ratio = (new / old)[lambda ratio: ratio.between(1e-9, 1e9)]
     if len(ratio) < EVIDENCE:
         return bool(new.index.equals(old.index) and (ratio != 1).all())
+    if akin and 1 / APART < ratio.median() < APART:
+        return False
     return bool(((ratio - 1).abs() > UNEVEN).mean() > 0.75 and (ratio / ratio.median() - 1).abs().median() > UNEVEN)

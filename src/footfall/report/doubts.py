@@ -15,7 +15,11 @@ SLIGHT = 0.01  # of the leading total: an estimate for less is not worth a notic
 
 
 def notices(contents: Contents) -> list[str]:
-    return [_in_doubt(contents), _unfilled(contents) or _ragged(contents), *_awaited(contents)]
+    return [
+        _in_doubt_notice(contents),
+        _unfilled_months_notice(contents) or _later_figures_notice(contents),
+        *_late_parts_notices(contents),
+    ]
 
 
 def table(contents: Contents) -> list[Table]:
@@ -31,7 +35,7 @@ def table(contents: Contents) -> list[Table]:
     return [Table.of(words("doubt.title"), words.delivered(), columns, note=note, words=2)] if len(rows) else []
 
 
-def _in_doubt(contents: Contents) -> str:
+def _in_doubt_notice(contents: Contents) -> str:
     """The last year's, the latest and then the largest first. A first report also names older ones that matter."""
     words, doubts = contents.words, contents.doubts
     doubts = doubts.assign(latest=doubts.month == contents.as_of, miss=(doubts.value - doubts.expected).abs())
@@ -60,7 +64,7 @@ def _in_doubt(contents: Contents) -> str:
     return words.sentences(words("doubt.notice", figures=listed), words("doubt.remedy", count=len(doubts)))
 
 
-def _unfilled(contents: Contents) -> str:
+def _unfilled_months_notice(contents: Contents) -> str:
     """Months of zeros in every series, in the last year or after the as-of month."""
     panel, later = contents.panel, contents.history[contents.history.month > contents.as_of]
     inside = ((panel.status[:, -YEAR:] == Status.NOT_REPORTED) & (panel.figures[:, -YEAR:] == 0)).any(0)
@@ -70,12 +74,12 @@ def _unfilled(contents: Contents) -> str:
     return contents.words("page.unfilled", when=contents.words.during(months[0], months[-1])) if len(months) else ""
 
 
-def _ragged(contents: Contents) -> str:
+def _later_figures_notice(contents: Contents) -> str:
     late = contents.history.month.max() > contents.as_of
     return contents.words("page.ragged", month=contents.words.month(contents.as_of)) if late else ""
 
 
-def _awaited(contents: Contents) -> list[str]:
+def _late_parts_notices(contents: Contents) -> list[str]:
     """Parts of the leading total with no latest figure: estimated in it, left out of it, or gone from it."""
     panel, words = contents.panel, contents.words
     held = panel.leaves.isin(contents.hierarchy.members.get(contents.lead.name, []))

@@ -31,12 +31,12 @@ def expected(contents: Contents) -> Point:
     figures = words.estimate(row.forecast, row.lo95, row.hi95)
     if row.hi95 > VAGUE * row.forecast:
         figure = words("language.range", **figures)
-        sentences = [_outturn(contents, row)]
+        sentences = [_total_sentence(contents, row)]
     else:
         now, before = contents.full.expected.iloc[:, :YEAR], contents.recent.iloc[:, -YEAR:]
         figure = figures["amount"]
         sentences = [
-            _outturn(contents, row, _against(contents, row)),
+            _total_sentence(contents, row, _change_clause(contents, row)),
             membership.like_for_like(contents, "forecast.alike", now, before),
         ]
     sentences.append(words("forecast.one_of", count=len(coming)) if not lead.whole else "")
@@ -50,7 +50,7 @@ def revised(contents: Contents) -> Point | None:
         return None
     both = contents.forecast.merge(previous[["series", "month", "forecast"]], on=["series", "month"])
     # A group's members may have changed, so it is compared through those that both forecasts hold.
-    kept = sorted({*_compared(contents)}.intersection(previous.series.unique()))
+    kept = sorted({*_compared_series(contents)}.intersection(previous.series.unique()))
     both = both[both.series.isin(kept)].assign(series=lead.name) if lead.whole else both
     sums = both.groupby("series")[["forecast_x", "forecast_y"]].sum().query("forecast_y > 0")
     if sums.empty:
@@ -75,7 +75,7 @@ def revised(contents: Contents) -> Point | None:
     return Point(words("change.label"), words.against(ratio, 1) if ratio >= 2 else figure, sentence)
 
 
-def _compared(contents: Contents) -> list[str]:
+def _compared_series(contents: Contents) -> list[str]:
     """The series through which the lead is compared with an earlier forecast: itself, if the file states it."""
     name = contents.lead.name
     return [name] if name in contents.hierarchy.stated else contents.full.hierarchy.members.get(name, [name])
@@ -201,7 +201,7 @@ def _previous(contents: Contents) -> pd.Series:
     return rows_of(earlier, contents.lead.name).set_index("month").forecast
 
 
-def _against(contents: Contents, row: pd.Series) -> str:
+def _change_clause(contents: Contents, row: pd.Series) -> str:
     """The clause that compares the forecast with the lead's latest 12 known months."""
     if not row.before > 0:
         return ""
@@ -210,7 +210,7 @@ def _against(contents: Contents, row: pd.Series) -> str:
     return words(key, against=words.against(row.forecast, row.before), month=words.month(until))
 
 
-def _outturn(contents: Contents, row: pd.Series, against: str = "") -> str:
+def _total_sentence(contents: Contents, row: pd.Series, against: str = "") -> str:
     words = contents.words
     when, figures = words.during(row["first"], row["last"]), words.estimate(row.forecast, row.lo95, row.hi95)
     key = (
@@ -231,7 +231,7 @@ def _current_year(contents: Contents) -> str:
     amount = words.large(top.forecast * words.size, monthly_width(contents))
     peak = words("forecast.peak", month=words.month(top.month), amount=amount)
     return words.sentences(
-        _outturn(contents, row), counted, peak if top.forecast > 1.05 * coming.forecast.median() else ""
+        _total_sentence(contents, row), counted, peak if top.forecast > 1.05 * coming.forecast.median() else ""
     )
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from footfall.errors import SettingsError
@@ -66,6 +67,7 @@ class Pipeline:
             require_gate_names(settings, state.names | self._queued)
         if not batch:
             return state.renamed(settings)
+        state = replace(state, queued=tuple(file.labels for file in batch))
         series = [set(state.receipt(file, settings).names.values() or names_in(file.table)) for file in batch]
         together = Counter(name for names in series for name in names)
         for names in series:

@@ -13,7 +13,7 @@ from footfall.errors import DataError
 from footfall.history import COLUMNS, names_in, shaped
 from footfall.intake.inbox import ReceivedFile
 from footfall.intake.merging import merge
-from footfall.intake.sites import name_by_site
+from footfall.intake.sites import Labels, name_by_site
 from footfall.intake.verdict import Verdict
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
@@ -35,6 +35,7 @@ class HistoryState:
     verdicts: tuple[tuple[str, Verdict], ...] = field(default=(), repr=False)
     earlier: tuple[Receipt, ...] = field(default=(), repr=False)  # the deliveries merged up to `base`
     receipts: tuple[Receipt, ...] = ()  # those merged since
+    queued: tuple[Labels, ...] = ()  # of the files that are to be merged in this run
     withdrawn: tuple[str, ...] = ()  # the ids of those taken back since
     changed: bool = False  # whether any of `receipts` changed a figure
 
@@ -87,7 +88,8 @@ class HistoryState:
         """The record of a file that is to be merged here, which says how it is read and its series are named."""
         names: tuple[dict[str, str], dict[str, str]] = {}, {}
         if self.history is not None and (merged := (*self.earlier, *self.receipts)):
-            names = name_by_site(file.table, file.labels, self.history, (merged[0].labels, merged[0].name))
+            others = [*((one.labels, one.name) for one in merged), *self.queued]
+            names = name_by_site(file.table, file.labels, self.history, others)
         return Receipt(
             sha256=file.sha256,
             name=file.name,

@@ -1,10 +1,15 @@
 """Taking back one delivery, or some figures, while all that came afterwards stays."""
 
+import logging
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
+
+import pandas as pd
 
 from footfall.errors import DataError, SettingsError
-from footfall.history import names_in, require
+from footfall.history import COLUMNS, names_in, require, shaped
 from footfall.intake.aligning import unfinished
 from footfall.intake.merging import remove
 from footfall.intake.verdict import Verdict
@@ -14,6 +19,8 @@ from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.reading import Reading
 from footfall.store import Ledger, Receipt, Store, digest, new_id
+
+log = logging.getLogger(__name__)
 
 
 def without_figures(store: Store, settings: Settings, span: Span) -> HistoryState:
@@ -37,13 +44,41 @@ def without_delivery(store: Store, settings: Settings, wanted: str) -> HistorySt
     first = next(one for one in ledger.deliveries if one.withdrawn_by or (one.id, one.status) == (wrong, "merged"))
     base = store.manifest(ledger.find(first.run))["base"]
     state = HistoryState.load(store, ledger, ledger.find(base) if base else None)
+    lasting = {old: new for old, new in _lasting_renames(store, ledger).items() if old not in settings.rename}
+    settings, brought = settings.model_copy(update={"rename": lasting | settings.rename}), None
     for receipt in ledger.deliveries[[one.run for one in ledger.deliveries].index(first.run) :]:
         if receipt.status == "merged" and receipt.id != wrong:
             state = _replayed(state, receipt, store, ledger, settings)
         elif receipt.status == "merged" or receipt.withdrawn_by:
             state = state.relabelled(receipt.stored_names)  # later deliveries go by the names that it gave
+            if receipt.status == "merged" and not receipt.removes:
+                with suppress(DataError, SettingsError):  # a file that cannot be merged again can still be withdrawn
+                    brought = _new_in(_replayed(state, receipt, store, ledger, settings), state.renamed(settings))
+    state = _nonempty(state.renamed(settings))
+    if brought is not None and len(staying := shaped(state.history).merge(brought)):
+        log.warning(
+            "%s of its figures stay, such as %s in %s, because later files repeat them. If those are wrong, send the "
+            "right ones, or take them back with `footfall withdraw --month YYYY-MM --series NAME`.",
+            *(len(staying), staying.series.iloc[-1], f"{staying.month.iloc[-1]:%Y-%m}"),
+        )
+    if lasting and state.archive is not None:
+        joined = {settings.current_name(old) for old in lasting}
+        state = replace(state, archive=state.archive[~state.archive.into.isin(joined)])
     kept = tuple(receipt for receipt in ledger.merged if receipt.id != wrong)
-    return _nonempty(replace(state.renamed(settings), base=current, earlier=kept, receipts=(), withdrawn=(wrong,)))
+    return replace(state, base=current, earlier=kept, receipts=(), withdrawn=(wrong,))
+
+
+def _lasting_renames(store: Store, ledger: Ledger) -> dict[str, str]:
+    """The renames of the runs that release 0.1 published, which moved figures for good."""
+    manifests = (store.manifest(run) for run in ledger.runs if run.status == "live")
+    early = takewhile(lambda manifest: manifest["versions"]["footfall"].startswith("0.1."), manifests)
+    return {old: new for manifest in early for old, new in manifest["settings"]["rename"].items()}
+
+
+def _new_in(state: HistoryState, before: HistoryState) -> pd.DataFrame:
+    """The figures of one history that another lacks, or has otherwise."""
+    tables = [shaped(one.history)[COLUMNS] for one in (state, before, before) if one.history is not None]
+    return pd.concat(tables).drop_duplicates(keep=False) if tables else pd.DataFrame(columns=COLUMNS)
 
 
 def _replayed(state: HistoryState, receipt: Receipt, store: Store, ledger: Ledger, settings: Settings) -> HistoryState:
@@ -55,7 +90,7 @@ def _replayed(state: HistoryState, receipt: Receipt, store: Store, ledger: Ledge
     try:
         table = parse(store.delivery(receipt), receipt.name, reading).table
     except DataError as error:
-        raise DataError(f"Nothing was withdrawn, as a later delivery can no longer be read. {error}") from None
+        raise DataError(f"Nothing was withdrawn, as {receipt.name} can no longer be read. {error}") from None
     table = table[~unfinished(table, datetime.fromisoformat(receipt.received))]
     return state.merged(table, receipt, Verdict(), settings) if len(table) else state
 

@@ -146,7 +146,8 @@ class Ledger(Record):
     def find_delivery(self, wanted: str) -> Receipt:
         """A merged delivery, by its file's name or the start of its id."""
         name = PurePath(wanted).name
-        found = {one.id: one for one in self.merged if one.name == name or one.id.startswith(wanted.ljust(8, "?"))}
+        start = wanted.ljust(8, "?")
+        found = {one.id: one for one in self.merged if one.name in (name, wanted) or one.id.startswith(start)}
         if not found:
             raise SettingsError(f"The history holds no delivery {wanted!r}. `footfall runs` lists those that it holds.")
         if len(found) > 1:
