@@ -11,7 +11,7 @@ from footfall.expectations.rule import rule
 from footfall.history import matching
 from footfall.history.months import Flags, lagged
 from footfall.history.status import Status
-from footfall.intake.aligning import name_parts
+from footfall.intake.aligning import differs, name_parts
 from footfall.intake.sites import site_name
 
 FEW = 5  # series that may arrive or go at once before that is taken for ordinary turnover
@@ -71,13 +71,14 @@ def unnamed(case: Case) -> pd.DataFrame:
 
 @rule(at_most=0.5, explains=True)
 def collision(case: Case) -> pd.DataFrame:
-    """The share of a series' figures that are far from those of the series that `rename` joins it to."""
+    """The share of a series' figures that differ from those of the series that `rename` joins it to."""
     rows = case.aligned.aliases
     stored = rows[rows.position < 0].drop_duplicates(["into", "month"], keep="last")
     both = rows[rows.position >= 0].merge(stored, on=["into", "month"], suffixes=("", "_stored"))
-    both = both.assign(differs=~np.isclose(both.value, both.value_stored, rtol=REVISION))[
-        both.series != both.series_stored
-    ]
+    # A slight change to a month or two, in a file that also brings a new one, is a revision.
+    shared, sent = both.groupby("series").month.transform("size"), rows[rows.position >= 0].series.value_counts()
+    slight = np.isclose(both.value, both.value_stored, rtol=REVISION) & (shared < both.series.map(sent).clip(upper=3))
+    both = both.assign(differs=differs(both.value, both.value_stored) & ~slight)[both.series != both.series_stored]
     table = both.groupby(["series", "series_stored"]).agg(
         month=("month", "min"), position=("position", "min"), count=("differs", "sum"), of=("differs", "size")
     )

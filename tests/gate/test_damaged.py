@@ -181,7 +181,10 @@ def test_a_new_name_with_a_stored_past_is_stopped_until_it_is_renamed(panel, pas
 
 def test_two_exchanged_headings_are_stopped(panel, past):
     errors = check(panel.replace({"Site 03": "Site 04", "Site 04": "Site 03"}), past).errors
-    assert {(one.series, one.numbers["old"]) for one in errors} == {("Site 03", "Site 04"), ("Site 04", "Site 03")}
+    assert {(one.series, one.numbers["old"]) for one in errors if one.rule == "renamed"} == {
+        ("Site 03", "Site 04"),
+        ("Site 04", "Site 03"),
+    }
 
 
 def test_parts_may_fall_short_of_their_total_but_not_exceed_it():

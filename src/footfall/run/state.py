@@ -112,7 +112,7 @@ class HistoryState:
         receipt = self.receipt(file, settings)
         state, table = self.relabelled(receipt.stored_names), relabel(file.table, receipt.names)
         usual = any(one.roster == receipt.roster for one in (*self.earlier, *self.receipts))
-        settings = self.with_confirmed(settings)
+        settings, elsewhere = self.with_confirmed(settings), [*elsewhere, *receipt.stored_names.values()]
         return judge(table, state.history, settings, state.archive, accept, elsewhere=elsewhere, usual_series=usual)
 
     def merged(self, table: pd.DataFrame, receipt: Receipt, verdict: Verdict, settings: Settings) -> Self:

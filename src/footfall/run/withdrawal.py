@@ -71,7 +71,7 @@ def without_delivery(store: Store, settings: Settings, wanted: str) -> HistorySt
 def _lasting_renames(store: Store, ledger: Ledger) -> dict[str, str]:
     """The renames of the runs that release 0.1 published, which moved figures for good."""
     manifests = (store.manifest(run) for run in ledger.runs if run.status == "live")
-    early = takewhile(lambda manifest: manifest["versions"]["footfall"].startswith("0.1."), manifests)
+    early = takewhile(lambda manifest: manifest.get("versions", {}).get("footfall") == "0.1.0", manifests)
     return {old: new for manifest in early for old, new in manifest["settings"]["rename"].items()}
 
 
