@@ -77,7 +77,9 @@ def collision(case: Case) -> pd.DataFrame:
     both = rows[rows.position >= 0].merge(stored, on=["into", "month"], suffixes=("", "_stored"))
     # A slight change to a month or two, in a file that also brings a new one, is a revision.
     shared, sent = both.groupby("series").month.transform("size"), rows[rows.position >= 0].series.value_counts()
-    slight = np.isclose(both.value, both.value_stored, rtol=REVISION) & (shared < both.series.map(sent).clip(upper=3))
+    slight = np.isclose(both.value, both.value_stored, rtol=REVISION) & (
+        shared < sent.reindex(both.series).clip(upper=3).to_numpy()
+    )
     both = both.assign(differs=differs(both.value, both.value_stored) & ~slight)[both.series != both.series_stored]
     table = both.groupby(["series", "series_stored"]).agg(
         month=("month", "min"), position=("position", "min"), count=("differs", "sum"), of=("differs", "size")
