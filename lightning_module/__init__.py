@@ -1,4 +1,4 @@
-"""The forecaster: a small LSTM over a bank of filters, pretrained on simulated series."""
+"""The forecaster: a small LSTM over a bank of Kalman filters, pretrained on real and simulated panels."""
 
 from importlib.resources import files
 

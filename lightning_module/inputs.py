@@ -1,4 +1,7 @@
-"""What the network is shown: a series' past, month by month, and questions about months ahead."""
+"""What the network is given: each series' recent months, and queries about months ahead of some origins.
+
+The factors and offsets here only bring each feature to about unit size.
+"""
 
 from typing import NamedTuple
 
@@ -7,116 +10,158 @@ import torch
 from numpy import arcsinh as asinh
 from torch import Tensor
 
-from footfall.lightning_module.bank import FILTERS, SEASON, f32, running_mean
 from footfall.lightning_module.calendar import LEAP, OCCASIONS
-from footfall.lightning_module.standing import Standing, earlier
+from footfall.lightning_module.features import FilterFeatures, months_since, previous, trailing_mean
+from footfall.lightning_module.filters import FILTERS, SEASON, f32, running_mean
 
 HOLIDAYS = OCCASIONS.shape[1]  # the first terms
-TERMS = 2 * HOLIDAYS + 5
-PAST, ASKED = 3 * FILTERS + 41, FILTERS + TERMS + 2 * HOLIDAYS + 11
+TERMS = 2 * HOLIDAYS + 8
+CANDIDATES = FILTERS + 10
+PAST_FEATURES, HORIZON_FEATURES = 3 * FILTERS + 53, CANDIDATES + TERMS + 2 * HOLIDAYS + 19
+SIGNATURE = 24  # months of errors by which series are matched
 
 
 class Batch(NamedTuple):
-    """A question asks for the month that lies some way ahead of an origin."""
+    """Every tensor has a row a series. Each origin has as many queries as the next, and a panel shares them."""
 
-    origins: Tensor  # months, each with as many questions as the next
-    ahead: Tensor  # questions
-    crowd: Tensor  # series x series: each one's weights over the others of its panel
-    past: Tensor  # series x months x PAST
-    asked: Tensor  # series x questions x ASKED
-    candidates: Tensor  # series x questions x FILTERS: their forecasts in logs, less the anchor
-    terms: Tensor  # series x questions x TERMS: corrections that the network may apply
-    anchor: Tensor  # series x questions, as are the rest: the reference filter's forecast
-    unit: Tensor  # the size of its likely error
-    typical: Tensor  # the size of a usual error, outside logs
-    truth: Tensor  # in logs; NaN where the question is not scored
+    panel: Tensor  # series with the same number see each other
+    past: Tensor  # months x PAST_FEATURES
+    origins: Tensor  # places in `past`
+    signature: Tensor  # origins x SIGNATURE: the latest errors, as a unit vector
+    ahead: Tensor  # queries: months from the origin
+    horizon_features: Tensor  # queries x HORIZON_FEATURES
+    candidates: Tensor  # queries x CANDIDATES: simple forecasts in logs, less the anchor
+    terms: Tensor  # queries x TERMS: corrections that the network may apply
+    anchor: Tensor  # queries, as are the rest: the reference filter's forecast
+    log_scale: Tensor  # the size of its likely error, in logs
+    unit_scale: Tensor  # the size of a usual error, outside logs
 
 
 def normalise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Positive values near 1, with the mean and the offset that make them so."""
-    known = np.maximum((~np.isnan(values)).sum(1, keepdims=True), 1)
-    mean = np.nansum(values, 1, keepdims=True) / known
-    offset = 0.003 + 0.15 * np.minimum((values == 0).sum(1, keepdims=True) / known, 0.3)
+    """Positive values near 1, with the mean and the offset that make them so.
+
+    A series with many zeros gets a larger offset. Only its first two years count, or in training the depth
+    of a zero would tell how long a closure is going to last.
+    """
+    known = ~np.isnan(values)
+    mean = np.nansum(values, 1, keepdims=True) / np.maximum(known.sum(1, keepdims=True), 1)
+    zeros = ((values == 0) & (known.cumsum(1) <= 24)).sum(1, keepdims=True) / 24
+    offset = 0.003 + 0.15 * np.minimum(zeros, 0.3)
     return (values / np.where(mean > 0, mean, 1) + offset).astype(f32), mean, offset
 
 
-def questions(rng: np.random.Generator, origins: np.ndarray, months: int) -> np.ndarray:
-    """Two months ahead of each origin, mostly within the year. A pair shows how far errors persist."""
-    reach = np.minimum(rng.choice([12, 24, 60], len(origins), p=[0.68, 0.27, 0.05]), months - 1 - origins)
-    return np.sort(rng.integers(reach[:, None], size=(len(origins), 2)) + 1)
-
-
-def _past(s: Standing) -> np.ndarray:
-    error, near, height = s.error, s.near, s.this_month(s.shape)
-    change, growth = (np.nan_to_num(s.logs - earlier(s.logs, lag)) * (s.seen > lag) for lag in (1, 12))
-    behind, year_behind = (sizes - sizes[..., :1] for sizes in (np.abs(s.errors), np.abs(s.year_errors)))
+def _past_features(s: FilterFeatures, skip: int) -> np.ndarray:
+    error, others, season = s.error, s.neighbours, s.this_month(s.shape)
+    change, growth = s.change(s.logs, 1), s.change(s.logs, 12)
+    excess, year_excess = (sizes - sizes[..., :1] for sizes in (np.abs(s.errors), np.abs(s.year_errors)))
     settled = s.scored * np.where(s.seen > 12, f32(1), f32(0.1)) * np.where(s.shocked, f32(0.3), f32(1))
-    habits = [
+    near_zero = s.logs < s.peak - 4.5
+    moments = [
         abs(error), abs(s.year_error), s.year_error, asinh(error) ** 3 / 2,  # size, bias and skew of the errors
-        error * earlier(error, 1), error * earlier(error, 12), error * near.error,  # what they go together with
-        error * earlier(height, 12), abs(error) * height, error * asinh(s.this_month(earlier(s.pull, 1)) / s.scale),
-        asinh(5 * abs(change)), asinh(5 * growth), s.logs < -4,
+        error * previous(error, 1), error * previous(error, 12), error * others.error,  # what they go together with
+        error * previous(others.error, 1), error * previous(season, 12), abs(error) * season,
+        error * asinh(s.this_month(previous(s.season_pull, 1)) / s.scale),
+        asinh(5 * abs(change)), asinh(5 * growth), asinh(5 * abs(growth)), near_zero, s.shocked,
     ]  # fmt: skip
     now = [
         s.known, np.log1p(s.gap), np.log1p(s.seen) - 3.5, np.exp(-s.seen / 12),  # how much is known
         np.log(s.scale) + 2.5, np.log(s.filtered.variance.clip(0.3)) / 2, error, s.year_error,  # noise
-        asinh(s.shock / s.scale) / 2, asinh(2 * s.shock), np.log1p(s.age) / 2, asinh(s.level - s.peak),  # shock
+        asinh(s.shock / s.scale) / 2, asinh(2 * s.shock), np.log1p(s.shock_age) / 2, asinh(s.level - s.peak),  # shock
+        asinh(3 * s.drawdown), np.log1p(months_since(s.drawdown > -0.3)) / 2, np.log1p(months_since(~near_zero)),
         asinh(12 * s.slope / s.scale), asinh(100 * s.slope), asinh(3 * change), asinh(3 * growth), s.cycle,  # trend
-        np.log(s.spread + 0.02) + 1.5, asinh(s.spread / s.scale) - 1, height,  # season
-        near.company, near.error, near.year_error, asinh(100 * near.slope), asinh(2 * near.shock), near.cycle,
-        s.overlap / np.sqrt(s.accord), s.accord,
+        s.growth, asinh(2 * s.change(s.year_level, 36)), asinh(s.change(s.level, 1) / s.scale),
+        np.log(s.amplitude + 0.02) + 1.5, asinh(s.amplitude / s.scale) - 1, season,  # season
+        others.weight, others.error, others.year_error, asinh(100 * others.slope), asinh(2 * others.shock),
+        others.cycle, others.shocked, others.growth, asinh(3 * others.drawdown),
+        s.shape_overlap / np.sqrt(s.shape_agreement), s.shape_agreement,
     ]  # fmt: skip
     parts = [
-        4 * running_mean(behind, settled, 0.02),  # each filter's record against the reference: over years,
-        2 * running_mean(behind, s.scored, 0.2),  # lately,
-        2 * running_mean(year_behind, s.year_scored, 0.04),  # and in forecasting a year ahead
-        2 * running_mean(np.stack(habits, 2), settled, 0.03),
-        np.stack(now, 2),
+        4 * running_mean(excess, settled, 0.02)[:, skip:],  # each filter's errors over the reference's: for years,
+        2 * running_mean(excess, s.scored, 0.2)[:, skip:],  # lately,
+        2 * running_mean(year_excess, s.year_scored, 0.04)[:, skip:],  # and in forecasting a year ahead
+        2 * running_mean(np.stack(moments, 2, dtype=f32), settled, 0.03)[:, skip:],
+        np.stack([column[:, skip:] for column in now], 2, dtype=f32),
     ]
-    return np.asarray(np.concatenate(parts, 2, dtype=f32) * (s.seen > 0)[..., None])
+    return np.asarray(np.concatenate(parts, 2) * (s.seen[:, skip:, None] > 0))
 
 
-def _truth(s: Standing) -> np.ndarray:
-    """A forecast assumes that no new disruption begins, so the months after one has begun are not scored."""
-    origin, target, beyond = s.origin, s.origin + s.ahead, ((0, 0), (0, s.ahead.max()))
-    begun = np.pad((s.shock - earlier(s.shock, 1) < -0.5 - 3 * s.scale) & (s.age < 4), beyond).cumsum(1)
-    surprised = (begun[:, target] > begun[:, origin]) & ~s.shocked[:, origin]
-    unscored = surprised | (s.seen[:, origin] == 0) | (s.gap[:, origin] > 12)
-    return np.where(unscored, np.nan, np.pad(s.logs, beyond, constant_values=np.nan)[:, target])
+def _at(values: np.ndarray, months: np.ndarray, before: float = 0.0) -> np.ndarray:
+    """Those columns, with `before` for any that precede the first."""
+    return np.where(months >= 0, values[:, months.clip(0)], f32(before))
 
 
-def describe(s: Standing) -> Batch:
-    origin, target, near = s.origin, s.origin + s.ahead, s.near
-    month, last_year = (s.first + target) % 12, np.maximum(origin - (-s.ahead) % 12, 0)
-    ahead, shock = s.ahead.astype(f32) + s.gap[:, origin], s.shock[:, origin]
+def _naive_candidates(s: FilterFeatures, same_month: np.ndarray, trend: np.ndarray) -> np.ndarray:
+    """Forecasts from the figures of the same month in past years, which no filter has smoothed. NaN if unknown."""
+    origin, years = s.origin, ((s.ahead + 11) // 12).astype(f32)
+    past = _at(s.logs, same_month, np.nan)
+    last_year = past[..., 0]
+    growth = s.logs - np.where(previous(s.seen, 12) > 0, previous(s.logs, 12), np.nan)
+    rise = trailing_mean(s.values * -np.expm1(-growth), 6)[:, origin]
+    seasons = past[..., :3] - _at(s.year_level, np.minimum(same_month[:, :3] + 6, origin[:, None]))
+    columns = [
+        last_year,
+        *(last_year + trailing_mean(growth, months)[:, origin] * np.sqrt(years) for months in (3, 12)),
+        np.log(np.maximum(np.exp(last_year) + rise * years, 0.003)),
+        *(trend + seasons[..., year] for year in range(3)),
+        trend + np.sort(seasons, 2)[..., 1],
+        np.fmax.reduce(past, 2),
+        s.logs[:, origin],
+    ]
+    return np.stack(columns, 2).clip(-7, 7)
+
+
+def describe(s: FilterFeatures, months: int) -> Batch:
+    """The network's inputs, with the last `months` for the LSTM to read."""
+    origin, target, others = s.origin, s.origin + s.ahead, s.neighbours
+    month, same_month = (s.first + target) % 12, (origin - (-s.ahead) % 12)[:, None] - 12 * np.arange(5)
+    ahead, shock, drawdown = s.ahead.astype(f32) + s.gap[:, origin], s.shock[:, origin], s.drawdown[:, origin]
     anchor, season = s.filtered.candidates[..., 0], s.seasons[:, origin, month]
-    candidates = s.filtered.candidates - anchor[..., None]
-    unsure = s.filtered.doubt[:, origin, SEASON + month].clip(0, 100)
-    unit = s.scale[:, origin] * np.sqrt(1 + unsure + 0.1 * ahead) + 0.15 * abs(shock)
+    naive = _naive_candidates(s, same_month, anchor - season)
+    candidates = np.nan_to_num(np.concatenate([s.filtered.candidates, naive], 2) - anchor[..., None])
+    season_variance = s.filtered.state_variance[:, origin, SEASON + month].clip(0, 100)
+    log_scale = s.scale[:, origin] * np.sqrt(1 + season_variance + 0.1 * ahead) + 0.15 * abs(shock)
 
     corrections = [
-        np.broadcast_to(s.days[target, LEAP], unit.shape),
-        s.pull[:, origin, month],
-        0.3 * s.shape[:, origin, month] * unit,
-        (near.slope - near.company * s.slope)[:, origin] * ahead,
+        np.broadcast_to(s.days[target, LEAP], anchor.shape),
+        s.season_pull[:, origin, month],
+        0.3 * s.shape[:, origin, month] * log_scale,
+        (others.slope - others.weight * s.slope)[:, origin] * ahead,
+        0.3 * s.slope[:, origin] * ahead,
         0.3 * shock,
+        0.2 * drawdown,
+        0.2 * (others.drawdown[:, origin] - others.weight[:, origin] * drawdown),
     ]
-    effects = s.effects, near.proof * s.effects_doubt
+    effects = s.effects, others.effect_scores * s.effects_sd
     holidays = [effect[:, origin] * s.days[target, :LEAP] @ OCCASIONS for effect in effects]
     terms = np.concatenate([*holidays, np.stack(corrections, 2)], 2)
     scalars = [
-        np.log(ahead) - 2, ahead / 12 - 1, 2 / ahead - 0.5, np.log1p(unsure), np.log(unit) + 2,
+        np.log(ahead) - 2, asinh(ahead / 12 - 1), 2 / ahead - 0.5, np.log1p(season_variance), np.log(log_scale) + 2,
         asinh(season), asinh(season - s.this_month(s.seasons)[:, origin]), asinh(anchor - s.peak[:, origin]),
-        s.error[:, last_year], s.year_error[:, last_year], asinh(2 * s.shock[:, last_year]), near.error[:, last_year],
+        np.isnan(naive[..., 0]), _at(s.year_error, same_month[:, 0]), _at(others.year_error, same_month[:, 0]),
     ]  # fmt: skip
-    asked = [
-        asinh(candidates[..., 1:] / unit[..., None]),
-        asinh(2 * terms / unit[..., None]),
-        *(asinh(abs(proof[:, origin]) @ OCCASIONS) for proof in (s.proof, near.proof)),
+    horizon_features = [
+        asinh(candidates[..., 1:] / log_scale[..., None]),
+        asinh(2 * terms / log_scale[..., None]),
+        *(asinh(abs(scores[:, origin]) @ OCCASIONS) for scores in (s.effect_scores, others.effect_scores)),
+        *(_at(column, same_month[:, :3]) for column in (s.error, others.error, asinh(2 * s.shock))),
         np.stack(scalars, 2),
     ]
     usual = running_mean(np.nan_to_num(s.values)[..., None], s.known.astype(f32), 0.04)[..., 0]
-    typical = (usual * (s.scale + 0.02))[:, origin] + 1e-4
-    crowd = s.others / (s.others.sum(1, keepdims=True) + 1)
-    arrays = s.ahead, crowd, _past(s), np.concatenate(asked, 2), candidates, terms, anchor, unit, typical, _truth(s)
-    return Batch(torch.from_numpy(s.origins), *(torch.from_numpy(np.ascontiguousarray(a, f32)) for a in arrays))
+    signature = _at(s.error, s.origins[:, None] - np.arange(SIGNATURE))
+    skip, rows = max(s.values.shape[1] - months, 0), (len(anchor), 1)
+    return Batch._make(
+        torch.from_numpy(np.ascontiguousarray(array, np.int64 if array.dtype.kind == "i" else f32))
+        for array in (
+            s.panel,
+            _past_features(s, skip),
+            np.tile(s.origins - skip, rows),
+            signature / np.sqrt((signature**2).sum(2, keepdims=True) + 1),
+            np.tile(s.ahead, rows),
+            np.concatenate(horizon_features, 2, dtype=f32),
+            candidates,
+            terms,
+            anchor,
+            log_scale,
+            (usual * (s.scale + 0.02))[:, origin] + 1e-4,
+        )
+    )

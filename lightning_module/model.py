@@ -1,4 +1,4 @@
-"""A network with its weights: retrained on a user's series, and asked about their future."""
+"""A network with its weights: retrained on a user's series, and used to forecast them."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,26 +12,25 @@ from scipy.special import ndtr, ndtri
 
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES, at
-from footfall.history.months import after_last
+from footfall.history.months import YEAR, after_last
 from footfall.history.panel import RECENT
 from footfall.lightning_module import WEIGHTS
+from footfall.lightning_module.features import FilterFeatures
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
 from footfall.lightning_module.network import Network, pooled
-from footfall.lightning_module.retraining import retrain
-from footfall.lightning_module.standing import Standing
+from footfall.lightning_module.retraining import READ, retrain
 from footfall.lightning_module.training import device, one_thread
 
-CROWD = 128  # series that see each other
-THREADS = 8  # at most; each holds a crowd's features, about 100 MB
-SHARD = 16 * CROWD  # series that a worker is given at a time
-# Real series meet more setbacks than simulated ones (works, strikes, earthquakes), and their errors last longer.
-# Both were set by the coverage of intervals on real figures, as docs/model.md describes.
-SETBACKS = 3  # lowers the 0.5 % quantile, in distances from the median to the 10 % one
-LINGERING = 0.25  # of the passing error, taken as lasting
-MEMORY = 60  # months of errors from which series' correlation is taken
+NEIGHBOURHOOD = 128  # series that see each other; attention costs its square
+THREADS = 8  # at most; each holds a neighbourhood's features, about 100 MB
+SHARD = 16 * NEIGHBOURHOOD  # series that a worker is given at a time
+# The network is too sure of panels that it has not seen. On those held out of pretraining, its 80 % intervals held
+# 76 % of months, and about 79 % with every quantile this much further from the middle.
+WIDENING = 1.08
+ERROR_MONTHS = 60  # from which the series' correlation is taken
 
 
-def _in_order(values: np.ndarray) -> np.ndarray:
+def _canonical_order(values: np.ndarray) -> np.ndarray:
     """An order of series that neither their names nor their units decide."""
     return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
 
@@ -40,10 +39,31 @@ def _split(rows: np.ndarray, most: int) -> list[np.ndarray]:
     return np.array_split(rows, -(-len(rows) // most))
 
 
-def _stay_shut(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> None:
-    """Simulated closures all end. A real one that has outlasted a year is as likely as not to last as long again."""
+def _capped(logs: np.ndarray, features: FilterFeatures, ahead: np.ndarray) -> np.ndarray:
+    """A guard against freak inputs: a median stays under about three times the record, or more for a short series."""
+    room = 0.7 + 0.04 * ahead + 3 * np.exp(-features.seen[:, -1:] / 8)
+    return np.asarray(np.minimum(logs, (features.peak[:, -1:] + room)[..., None] + SCORES / 4))
+
+
+def _widened(quantiles: np.ndarray) -> np.ndarray:
+    """About the mean, since widening about the median would raise the forecast of a skewed series."""
+    mean = np.average(quantiles, 2, np.exp(-(SCORES**2) / 2), keepdims=True)
+    return np.asarray(np.maximum(mean + WIDENING * (quantiles - mean), 0))
+
+
+def _continue_lines(quantiles: np.ndarray, values: np.ndarray) -> None:
+    """Centre on its line a series that has kept to one for two years. It is no count, and has no leap day."""
+    recent = values[:, -2 * YEAR :]
+    step = (recent[:, -1:] - recent[:, :1]) / (2 * YEAR - 1)
+    straight = (abs(np.diff(recent) - step) < 0.01 * abs(step)).sum(1) == 2 * YEAR - 1
+    line = recent[straight, -1:] + step[straight] * np.arange(1, quantiles.shape[1] + 1)
+    quantiles[straight] = np.maximum(quantiles[straight] + (line - quantiles[straight, :, MIDDLE])[..., None], 0)
+
+
+def _prolong_closures(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> None:
+    """A closure that has outlasted a year is as likely as not to last as long again."""
     zeros = (after_last(values > 0) & (values == 0)).sum(1)
-    shut = zeros > 12
+    shut = zeros > YEAR
     reopened = (ahead / (ahead + zeros[shut, None]))[..., None]
     rank = 1 - ndtr(-SCORES) / reopened  # among the futures in which it has
     quantiles[shut] = at(quantiles[shut], ndtri(rank.clip(1e-9))) * (rank > 0)
@@ -51,6 +71,8 @@ def _stay_shut(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarray) -> 
 
 @dataclass(frozen=True)
 class Model:
+    """The default model. `values` are series x months, NaN where unknown; `first` counts from January 1970."""
+
     network: Network
     losses: list[float] = field(default_factory=list)  # of each step of retraining
     device: str = "cpu"  # where that was done
@@ -73,54 +95,51 @@ class Model:
     def retrained(self, values: np.ndarray, first: int, seed: int, accelerator: str) -> "Model":
         if not len(values):
             return self
-        learner = retrain(self.network, values[_in_order(values)], first, seed, accelerator)
+        learner = retrain(self.network, values[_canonical_order(values)], first, seed, accelerator)
         return Model(learner.network.cpu(), learner.losses, device(accelerator))
 
     def shards(self, values: np.ndarray) -> list[np.ndarray]:
-        return _split(_in_order(values), SHARD)
+        return _split(_canonical_order(values), SHARD)
 
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        crowds = [crowd for shard in self.shards(values) for crowd in _split(shard, CROWD)]
+        neighbourhoods = [rows for shard in self.shards(values) for rows in _split(shard, NEIGHBOURHOOD)]
         # The filters, NumPy and PyTorch all let go of the interpreter, so threads use every core.
-        pool = Parallel(min(len(crowds), cpu_count(), THREADS), backend="threading", return_as="generator")
+        pool = Parallel(min(len(neighbourhoods), cpu_count(), THREADS), backend="threading", return_as="generator")
         shipped = self.shipped().network
         with one_thread():
-            parts = pool(delayed(self._predict)(shipped, values[rows], first, horizon) for rows in crowds)
-            return Prediction.joined(parts, crowds)
+            parts = pool(delayed(self._predict)(shipped, values[rows], first, horizon) for rows in neighbourhoods)
+            return Prediction.joined(parts, neighbourhoods)
 
     @torch.no_grad()
     def _predict(self, shipped: Network, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)
         last = values.shape[1] - 1
         origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
-        standing = Standing(scaled, first, origins, ahead[:, None], np.zeros(len(values)))
-        batch = describe(standing)
+        features = FilterFeatures(scaled, first, origins, ahead[:, None], np.zeros(len(values), int))
+        batch = describe(features, READ)
         # The retrained network knows its months partly by heart, so the shipped one has an equal say.
-        own, lasting = self.network(batch)
-        general, usual = (own, lasting) if self.network is shipped else shipped(batch)
-        logs, persistence = pooled(own.double(), general.double()).numpy(), ((lasting + usual) / 2).numpy()
-        logs[..., 0] -= SETBACKS * (logs[..., MIDDLE] - logs[..., MIDDLE - 2])
-        persistence += LINGERING * (1 - persistence)
-        # A guard against freak inputs: how far above its record a series may go. A short one may go further.
-        room = 0.7 + 0.04 * ahead + 3 * np.exp(-standing.seen[:, -1:] / 8)
-        logs = np.minimum(logs, (standing.peak[:, -1:] + room)[..., None] + 0.15 * np.arange(-MIDDLE, MIDDLE + 1))
-        quantiles = np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None]
+        own, own_persistence = self.network(batch)
+        general, general_persistence = (own, own_persistence) if self.network is shipped else shipped(batch)
+        logs = _capped(pooled(own.double(), general.double()).numpy(), features, ahead)
+        persistence = ((own_persistence + general_persistence) / 2).numpy()
+        quantiles = _widened(np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None])
 
-        seen = standing.seen
+        seen = features.seen
         quantiles[:, :RECENT][seen[:, -RECENT:] == 0] = 0  # before the series began
-        _stay_shut(quantiles, values, ahead)
+        _continue_lines(quantiles[:, RECENT:], values)
+        _prolong_closures(quantiles, values, ahead)
         flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (seen[:, -1] > 1)
         quantiles[flat] *= mean[flat, None] / quantiles[flat][..., MIDDLE, None].clip(1e-300)
-        quantiles[flat & (seen[:, -1] > 12)] = mean[flat & (seen[:, -1] > 12), None]
-        seasons = standing.seasons[:, -1]
+        quantiles[flat & (seen[:, -1] > YEAR)] = mean[flat & (seen[:, -1] > YEAR), None]
+        seasons = features.seasons[:, -1]
         average = np.log(np.exp(seasons).mean(1, keepdims=True))
         return Prediction(
             quantiles,
             persistence,
-            np.pad(standing.error * (standing.seen > 12), ((0, 0), (MEMORY, 0)))[:, -MEMORY:],
-            level=np.where(flat[:, None], 1, np.maximum(np.exp(standing.level[:, -1:] + average) - offset, 0)) * mean,
-            shock=(standing.shock * standing.shocked)[:, -1:],
-            season=(seasons - average)[:, (first + last + ahead[RECENT:]) % 12],
+            np.pad(features.error * (features.seen > YEAR), ((0, 0), (ERROR_MONTHS, 0)))[:, -ERROR_MONTHS:],
+            level=np.where(flat[:, None], 1, np.maximum(np.exp(features.level[:, -1:] + average) - offset, 0)) * mean,
+            shock=(features.shock * features.shocked)[:, -1:],
+            season=(seasons - average)[:, (first + last + ahead[RECENT:]) % YEAR],
             holidays=batch.terms[:, RECENT:, :HOLIDAYS].sum(2).numpy(),
             replaced=np.zeros(len(values), bool),
         )

@@ -1,70 +1,85 @@
-"""Rebuilds the shipped weights, from simulated series alone."""
+"""Builds the shipped weights, from real and simulated panels."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from timeit import repeat
 
 import numpy as np
 import safetensors.torch
 import torch
+from joblib import cpu_count
 from rich.console import Console
 from rich.progress import track
+from torch.utils.data import DataLoader, Dataset
 
-from footfall.lightning_module.inputs import Batch, describe, normalise, questions
+from footfall.lightning_module.corpus import ROWS, RealPanel, draw
+from footfall.lightning_module.examples import Examples
+from footfall.lightning_module.inputs import Batch
+from footfall.lightning_module.muon import Muon
 from footfall.lightning_module.network import Network
-from footfall.lightning_module.simulate import simulate
-from footfall.lightning_module.standing import Standing
-from footfall.lightning_module.training import Learner
+from footfall.lightning_module.training import Learner, device, one_thread
 
-TRIAL = 30  # steps on each device, to see which is faster
+ECHOES = (0, 61)  # steps after which examples are used again: making them costs more than learning from them
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Recorded in the weights' file."""
+class PretrainingRecipe:
+    """Recorded in the weights' file. The size is what one core can train in half an hour."""
 
     seed: int = 0
-    steps: int = 18000
-    months_per_step: int = 4000
+    steps: int = 7000
+    windows: int = 1  # new ones in each step
+    real_share: float = 0.6  # of the windows, where there are real panels
     rate: float = 0.004
-    decay: float = 0.03
+    decay: float = 0.05
 
 
-def _lessons(recipe: Recipe) -> Iterator[Batch]:
-    rng = np.random.default_rng(recipe.seed)
-    while True:
-        # Few lengths, because each new shape of batch costs a compilation.
-        months, first = int(rng.choice([50, 100, 160])), int(rng.integers(700))
-        count = recipe.months_per_step // months
-        sizes = rng.choice([1, 3, 8, 20], count, p=[0.62, 0.14, 0.14, 0.1])
-        panel = (sizes.cumsum() - sizes).repeat(sizes)[:count]
-        values = normalise(simulate(rng, panel, first, months))[0]
-        odds = np.where(np.arange(months - 1) < 20, 0.25, 1)
-        origins = np.sort(rng.choice(months - 1, int(0.6 * months), replace=False, p=odds / odds.sum()))
-        yield describe(Standing(values, first, origins, questions(rng, origins, months), panel))
+def _joined(parts: Sequence[Examples]) -> Examples:
+    inputs = Batch._make(map(torch.cat, zip(*(part.inputs for part in parts), strict=True)))
+    return Examples(inputs, torch.cat([part.truth for part in parts]))
 
 
-def _trained(recipe: Recipe, lessons: Iterator[Batch], accelerator: str) -> Network:
+@dataclass(frozen=True)
+class _Windows(Dataset[Examples]):
+    """Each step's new examples. They have a seed of their own, so that any number of processes makes the same."""
+
+    recipe: PretrainingRecipe
+    real: Sequence[RealPanel]
+
+    def __len__(self) -> int:
+        return self.recipe.steps
+
+    def __getitem__(self, step: int) -> Examples:
+        rng, count = np.random.default_rng([self.recipe.seed, step]), self.recipe.windows
+        parts = [draw(rng, self.real if rng.random() < self.recipe.real_share else ()) for _ in range(count)]
+        for place, part in enumerate(parts):
+            part.inputs.panel.add_((step * count + place) * ROWS)
+        return _joined(parts)
+
+
+def _batches(windows: _Windows, gpu: bool) -> Iterator[Examples]:
+    """With data echoing (Choi et al., 2019). Only a GPU learns fast enough to need processes that feed it."""
+    with one_thread():
+        windows[0]  # compiles the filters, once for all processes
+    recent: deque[Examples] = deque(maxlen=ECHOES[-1] + 1)
+    for inputs, truth in DataLoader(windows, batch_size=None, num_workers=min(cpu_count() - 2, 14) if gpu else 0):
+        where = "cuda" if gpu else "cpu"
+        recent.appendleft(Examples(Batch._make(tensor.to(where) for tensor in inputs), truth.to(where)))
+        yield _joined([recent[age] for age in ECHOES if age < len(recent)])
+
+
+def pretrain(
+    out: Path, recipe: PretrainingRecipe, real: Sequence[RealPanel], hashes: Mapping[str, str], accelerator: str
+) -> None:
+    """Write new weights, with the recipe and the `hashes` of the files that the real panels came from."""
+    accelerator = "gpu" if accelerator == "auto" and torch.cuda.is_available() else device(accelerator)
     torch.manual_seed(recipe.seed)
     network = Network()
-    optimiser = torch.optim.Muon(network.parameters(), recipe.rate, recipe.decay, adjust_lr_fn="match_rms_adamw")
-    Learner(network, optimiser, recipe.steps).learn(lessons, accelerator, rough=True)
-    return network.cpu()
-
-
-def _seconds(recipe: Recipe, accelerator: str) -> float:
-    """Of a short trial. It is run twice, since the first time also starts the device and compiles."""
-    trial = replace(recipe, steps=min(recipe.steps, TRIAL))
-    return min(repeat(lambda: _trained(trial, _lessons(trial), accelerator), repeat=2, number=1))
-
-
-def pretrain(out: Path, steps: int | None = None, accelerator: str = "auto") -> None:
-    recipe = replace(Recipe(), steps=steps or Recipe.steps)
-    if accelerator == "auto" and torch.cuda.is_available():
-        accelerator = min(("cpu", "gpu"), key=partial(_seconds, recipe))
-    lessons = track(_lessons(recipe), "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
-    weights = _trained(recipe, iter(lessons), accelerator).state_dict()
-    out.write_bytes(safetensors.torch.save(weights, {"recipe": json.dumps(asdict(recipe))}))
+    optimiser = Muon(network, recipe.rate, recipe.decay)
+    batches = _batches(_Windows(recipe, real), accelerator == "gpu")
+    shown = track(batches, "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
+    Learner(network, optimiser, recipe.steps).learn(iter(shown), accelerator)
+    record = json.dumps({**asdict(recipe), "data": hashes})
+    out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": record}))

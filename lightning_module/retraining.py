@@ -6,51 +6,52 @@ from copy import deepcopy
 import numpy as np
 import torch
 
-from footfall.lightning_module.inputs import Batch, describe, normalise, questions
+from footfall.lightning_module.examples import Examples, disruption_starts, draw_horizons, examples
+from footfall.lightning_module.inputs import Batch, normalise
 from footfall.lightning_module.network import Network
-from footfall.lightning_module.standing import Standing
 from footfall.lightning_module.training import Learner
 
-STEPS, RATE = 60, 0.003  # with plenty of figures
-PLENTY = 6000  # known months, over all series
-ROWS, ORIGINS = 24, 40  # series in a step, and months forecast from
-REACH = 96  # months that the LSTM reads in a step; the filters read them all
+# On panels held out of pretraining, rates from 0.0007 to 0.002 gained alike in calm years, and did harm in a collapse.
+STEPS, RATE = 24, 0.001  # with plenty of figures
+PLENTY = 3000  # known months, over all series
+UNSETTLED, CAUTION = 18, 0.1  # for so many months after a disruption starts, the rate is multiplied by this
+ROWS, ORIGINS = 24, 16  # series in a step, and months forecast from
+READ = 84  # months that the LSTM reads; the filters read them all
 RECENCY = 36  # an origin this many months older is e times less likely to be drawn
 
 
-def _lessons(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterator[Batch]:
+def _batches(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterator[Examples]:
     """Filtering costs more than learning, so each few series that are filtered serve for many steps."""
     months = values.shape[1]
-    skip = max(months - REACH, 0)
-    choices = np.arange(max(min(12, months // 2), skip + 6), months - 1)
+    choices = np.arange(max(min(12, months // 2), months - READ + 12), months - 1)
     odds = np.exp(choices / RECENCY) * np.minimum(months - 1 - choices, 6)
     while True:
         scaled = normalise(values[rng.permutation(len(values))[: 4 * ROWS]])[0]
         shards = -(-len(scaled) // ROWS)
-        rounds = 16 // shards
+        rounds = STEPS // shards
         origins = rng.choice(choices, (rounds, ORIGINS), p=odds / odds.sum()).ravel()
         places = origins.argsort(kind="stable").argsort().reshape(rounds, ORIGINS)
         origins.sort()
-        whole = describe(Standing(scaled, first, origins, questions(rng, origins, months), np.zeros(len(scaled))))
+        ahead = draw_horizons(rng, months - 1 - origins)
+        panel = np.zeros(len(scaled), int)
+        whole, truth = examples(scaled, disruption_starts(scaled), first, origins, ahead, panel, months, READ)
         for drawn in places:
-            asked = np.c_[2 * drawn, 2 * drawn + 1].ravel()
+            queries = (4 * drawn[:, None] + np.arange(4)).ravel()
             for rows in np.array_split(rng.permutation(len(scaled)), shards):
                 # Half are shown no others: what they all say at once would give the date away, and so the answer.
-                crowd = (1 - np.eye(len(rows))) / len(rows) * rng.integers(2, size=(len(rows), 1))
-                yield Batch(
-                    whole.origins[drawn] - skip,
-                    whole.ahead[asked],
-                    torch.from_numpy(crowd).float(),
-                    whole.past[rows, skip:],
-                    *(answers[rows[:, None], asked] for answers in whole[4:]),
-                )
+                panels = torch.arange(len(rows)) * int(rng.random() < 0.5)
+                by_origin = (tensor[rows[:, None], drawn] for tensor in whole[2:4])
+                by_query = (tensor[rows[:, None], queries] for tensor in whole[4:])
+                yield Examples(Batch(panels, whole.past[rows], *by_origin, *by_query), truth[rows[:, None], queries])
 
 
 def retrain(network: Network, values: np.ndarray, first: int, seed: int, accelerator: str) -> Learner:
     """Train a copy of the network."""
-    share = min((~np.isnan(values[:, -REACH:])).sum() / PLENTY, 1)
+    strength = min((~np.isnan(values[:, -READ:])).sum() / PLENTY, 1) ** 0.5
+    sample = normalise(values[:: -(-len(values) // (4 * ROWS))])[0]
+    caution = CAUTION if disruption_starts(sample)[-UNSETTLED:].any() else 1
     network = deepcopy(network)
-    optimiser = torch.optim.Adam(network.parameters(), RATE * share**0.5)
-    learner = Learner(network, optimiser, max(round(STEPS * share**0.5), 16))
-    learner.learn(_lessons(values, first, np.random.default_rng(seed)), accelerator)
+    optimiser = torch.optim.Adam(network.parameters(), RATE * strength * caution)
+    learner = Learner(network, optimiser, max(round(STEPS * strength), STEPS // 2))
+    learner.learn(_batches(values, first, np.random.default_rng(seed)), accelerator)
     return learner

@@ -8,32 +8,39 @@ from itertools import islice
 from typing import Any
 
 import torch
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import LightningModule, Trainer
 
 from footfall.errors import FootfallError, SettingsError
-from footfall.lightning_module.inputs import Batch
-from footfall.lightning_module.network import Network, loss
+from footfall.lightning_module.examples import Examples
+from footfall.lightning_module.network import Network, copula_loss, pinball_loss
+
+COPULA_WEIGHT = 0.02  # small, so that the quantiles decide what the shared layers learn
 
 
 class Learner(LightningModule):
+    """Trains a network in place, at a rate that warms up and then falls in a straight line to 0."""
+
     def __init__(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> None:
         super().__init__()
         self.network, self.optimiser, self.steps = network, optimiser, steps
         self.losses: list[float] = []
 
-    def training_step(self, batch: Batch) -> torch.Tensor:
-        quantiles, persistence = self.network(batch)
-        pinball, joint = loss(quantiles, persistence, batch)
+    def training_step(self, batch: Examples) -> torch.Tensor:
+        inputs, truth = batch
+        quantiles, persistence = self.network(inputs)
+        scored = (~truth.isnan()).sum().clamp(min=1)
+        pinball = pinball_loss(quantiles, truth, inputs).sum() / scored
         self.losses.append(pinball.item())
-        return pinball + 0.02 * joint
+        return pinball + COPULA_WEIGHT * copula_loss(quantiles, persistence, truth, inputs).sum() / scored
 
     def configure_optimizers(self) -> Any:
-        warm = min(self.steps / 8, 50)
+        warm = min(self.steps / 8, 100)
         schedule = torch.optim.lr_scheduler.LambdaLR(self.optimiser, lambda s: min((s + 1) / warm, 1 - s / self.steps))
         return {"optimizer": self.optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
-    def learn(self, batches: Iterator[Batch], accelerator: str, rough: bool = False) -> None:
-        fit(self, batches, self.steps, accelerator, clip=0.3, rough=rough)
+    def learn(self, batches: Iterator[Examples], accelerator: str) -> None:
+        fit(self, batches, self.steps, accelerator, clip=0.3)
 
 
 def device(accelerator: str) -> str:
@@ -57,21 +64,16 @@ def one_thread() -> Iterator[None]:
 
 
 def fit(
-    module: LightningModule,
-    batches: Iterator[Any],
-    steps: int,
-    accelerator: str,
-    clip: float | None = None,
-    rough: bool = False,
+    module: LightningModule, batches: Iterator[Any], steps: int, accelerator: str, clip: float | None = None
 ) -> None:
-    """Train in place. Rough means 16-bit arithmetic, which is twice as fast where the processor has it."""
+    """Train in place, in this process, writing and printing nothing."""
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
     with one_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         trainer = Trainer(
             accelerator=device(accelerator),
             devices=1,
-            precision="bf16-mixed" if rough else "32-true",
+            plugins=[LightningEnvironment()],  # or it takes a SLURM job's tasks for its own processes
             max_steps=steps,
             gradient_clip_val=clip,
             logger=False,

@@ -3,8 +3,10 @@ import os
 import subprocess
 import sys
 import tomllib
+from hashlib import sha256
 
 import pytest
+import safetensors
 
 import footfall
 from footfall import cli as command_line
@@ -99,6 +101,7 @@ def test_a_missing_file_gets_one_line_and_the_webhook_hears_of_it(cli, webhook):
         (["rollback"], "no run yet"),
         (["init", "--store", "https://me:hunter2@example.org/x"], "not supported"),
         (["pretrain", "--out", "."], "is a folder"),
+        (["pretrain", "--data", "absent"], "absent is not a folder"),
         (["inspect", "absent.csv"], "absent.csv"),
         (["impact", "absent.csv", "--start", "spring"], "not a month"),
     ],
@@ -111,8 +114,33 @@ def test_wrong_usage_exits_2_with_one_line(call, arguments, message):
 
 
 def test_pretraining_writes_weights_that_load(call, tmp_path):
-    assert call("pretrain", "--steps", 3, "--out", "new/weights.safetensors")[0] == 0
+    assert call("pretrain", "--steps", 1, "--out", "new/weights.safetensors")[0] == 0
     assert forecasting.restore((tmp_path / "new/weights.safetensors").read_bytes()).weights()
+
+
+@pytest.mark.slow
+def test_pretraining_learns_from_a_folder_and_records_its_files(call, tmp_path):
+    (archive := tmp_path / "archive").mkdir()
+    assert "has no files" in call("pretrain", "--data", archive)[2]
+    text = "month,visitors\n" + "".join(f"{2015 + n // 12}-{n % 12 + 1:02},{900 + n * n % 97}\n" for n in range(60))
+    (archive / "castle.csv").write_text(text)
+    assert call("pretrain", "--steps", 4, "--out", "simulated")[0] == 0
+    assert call("pretrain", "--steps", 4, "--out", "real", "--data", archive)[0] == 0
+    real, simulated = (forecasting.restore((tmp_path / name).read_bytes()).weights() for name in ("real", "simulated"))
+    assert real != simulated
+    with safetensors.safe_open(tmp_path / "real", "np") as weights:
+        assert json.loads(weights.metadata()["recipe"])["data"] == {"castle.csv": sha256(text.encode()).hexdigest()}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("month,visitors\n2020-01,5\n2020-02,7\n2020-03,6\n", "too little"), ("Notes\n", "month")]
+)
+def test_pretraining_names_a_file_that_it_cannot_learn_from(call, tmp_path, text, cause):
+    (archive := tmp_path / "archive").mkdir()
+    (archive / "odd.csv").write_text(text)
+    status, _, errors = call("pretrain", "--data", archive)
+    assert status == 3
+    assert all(words in errors for words in ("odd.csv", cause, "out of the folder"))
 
 
 @pytest.mark.slow

@@ -152,11 +152,11 @@ class Distribution:
         cells = np.ix_(rows, months)
         shares = np.sqrt(np.stack([1 - self.persistence[cells], self.persistence[cells]], 2))
         weights = (shares[..., None] * loadings[:, None]).astype(np.float32)
-        weights = weights.reshape(len(rows), len(months), self._dice.shape[1])
+        weights = weights.reshape(len(rows), len(months), self._normal_draws.shape[1])
         scores = np.empty((len(rows), len(months), SAMPLES // 2), np.float32)
         with _libraries().limit(limits=1, user_api="blas"):  # so that sums come out the same on any number of cores
             for place, month in enumerate(months):
-                np.matmul(weights[:, place], self._dice[month], out=scores[:, place])
+                np.matmul(weights[:, place], self._normal_draws[month], out=scores[:, place])
         out, ones = np.zeros((len(rows), 1 if summed else len(months), SAMPLES)), np.ones(scores.shape[:2])
         _draw(self.quantiles[cells], scores, scale * ones, shift * ones, out)
         return out
@@ -170,11 +170,11 @@ class Distribution:
         return paths
 
     @cached_property
-    def _dice(self) -> np.ndarray:
+    def _normal_draws(self) -> np.ndarray:
         shape = self.quantiles.shape[1], 2, self.errors.shape[1] + 1, SAMPLES // 2
-        dice = np.random.default_rng(self.seed).standard_normal(shape, np.float32)
-        dice[:RECENT, 1] = dice[RECENT, 1]
-        for ahead in range(1, len(dice) - RECENT):
+        draws = np.random.default_rng(self.seed).standard_normal(shape, np.float32)
+        draws[:RECENT, 1] = draws[RECENT, 1]
+        for ahead in range(1, len(draws) - RECENT):
             kept, month = (ahead / (ahead + 1)) ** FADING, RECENT + ahead
-            dice[month, 1] = kept * dice[month - 1, 1] + np.sqrt(1 - kept**2) * dice[month, 1]
-        return dice.reshape(len(dice), -1, SAMPLES // 2)
+            draws[month, 1] = kept * draws[month - 1, 1] + np.sqrt(1 - kept**2) * draws[month, 1]
+        return draws.reshape(len(draws), -1, SAMPLES // 2)

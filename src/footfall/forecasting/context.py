@@ -16,6 +16,7 @@ from footfall.methods.batch import LENGTH
 from footfall.settings.forecasting import Declared
 
 SLIGHT = 0.1  # of a total: with more of it estimated or newly opened, its own past is no guide to it
+NEARLY_ALL = 0.9  # of a total: before the parts that now make up so much had opened, it was another series
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,6 @@ class Context:
         new = summing @ np.where(status[:, -YEAR - 1] == Status.NOT_YET_OPEN, np.nan_to_num(values[:, -1]), 0)
         grown = np.fmin(new, sums[:, -1] - sums[:, -YEAR - 1])  # a part that came out of a remainder adds nothing
         usable = np.flatnonzero(grown <= SLIGHT * sums[:, -1])
+        latest = np.nansum(values[:, -YEAR:], 1, keepdims=True)
+        sums[summing @ ((status == Status.NOT_YET_OPEN) * latest) > NEARLY_ALL * (summing @ latest)] = np.nan
         return summing[usable], sums[usable]

@@ -1,9 +1,12 @@
-"""A bank of Kalman filters: cheap candidate forecasts, each from a different belief about the series.
+"""A bank of Kalman filters: cheap candidate forecasts, each with its own assumptions about the series.
 
-Nothing is fitted. Variances are fixed, in units of the series' own noise. A large surprise goes into
-a shock state, so a collapse spoils neither the level nor the seasons. Every array has the filters on
-its last axis, which lets the compiler run them side by side; it does so only where a loop's length is
-read from an array. `x` is the state, and `p` the upper triangle of its covariance.
+Each is a basic structural model (Harvey, 1989) with a damped slope, a short cycle and calendar regressors.
+Nothing is fitted: the configurations are spread over what monthly series do, and the network chooses among them.
+Variances are in units of the series' own noise. A large surprise goes into a shock state, so a collapse spoils
+neither the level nor the seasons.
+
+`x` is the state, and `p` the upper triangle of its covariance. Every array has the filters on its last axis, which
+lets the compiler vectorise over them; it does so only where a loop's length is read from an array.
 """
 
 from typing import NamedTuple
@@ -14,7 +17,7 @@ from footfall.distribution.compiling import compiled
 from footfall.lightning_module.calendar import EFFECTS
 
 
-class Belief(NamedTuple):
+class FilterConfig(NamedTuple):
     level: float = 0.06  # monthly variance of the level
     slope: float = 0.0002  # of the slope
     damping: float = 0.99  # share of the slope left after a month
@@ -31,50 +34,49 @@ class Belief(NamedTuple):
 
 FLAT = {"slope": 0.0, "damping": 0.0}
 DRIFT = {"slope": 0.0, "damping": 1.0}
-BELIEFS = (
-    Belief(),  # the reference: errors and candidates are measured against it
+CONFIGS = (
+    FilterConfig(),  # the reference: errors and candidates are measured against it
     *(
-        Belief(level=level, season=season, **trend)
+        FilterConfig(level=level, season=season, **trend)
         for level in (0.004, 0.08, 0.8)
         for trend in (DRIFT, {"slope": 0.0005 + level / 80, "damping": 0.94})
         for season in (0.002, 0.06)
     ),
-    Belief(level=0.01, cycle=0.3, season=0.004, decay=0.6, **FLAT),
-    Belief(level=0.01, cycle=0.5, slope=0.0001, season=0.03, decay=0.82),
-    Belief(level=0.1, slope=0.002, decay=1.0, surprise=2.5),
-    Belief(level=0.03, decay=0.0, surprise=2.0, holidays=0.0),
-    Belief(level=0.02, season=0.002, decay=0.97, **FLAT),
-    Belief(level=10.0, slope=0.1, damping=0.95, seasonal=300.0, decay=0.9),
-    Belief(level=0.1, season=2.0, smooth=0.0, holidays=0.0, decay=0.9, **FLAT),
-    Belief(level=0.3, season=0.3, smooth=0.8, slope=0.003, holidays=5.0),
-    Belief(level=0.05, season=0.002, stretch=0.02, holidays=5.0),
-    Belief(level=0.01, season=0.002, stretch=0.002, **DRIFT),
-    Belief(level=0.02, season=0.001, seasonal=0.6, smooth=0.7, holidays=0.0),
-    Belief(level=0.02, season=0.0, seasonal=0.0, holidays=0.0, **FLAT),
-    Belief(level=3.0, slope=0.02, season=0.0, seasonal=0.0, holidays=0.0, decay=1.0),
-    Belief(level=0.5, slope=0.005, season=0.02, surprise=1e6),
-    Belief(level=0.005, slope=0.00002, season=0.003, seasonal=3.0, power=0.5, decay=0.5),
-    Belief(level=0.15, slope=0.001, season=0.04, power=0.5),
-    Belief(level=0.02, season=0.005, power=1.0, surprise=5.0, **DRIFT),
-    Belief(level=0.3, slope=0.003, season=0.1, power=1.0, decay=1.0),
-    Belief(level=4.0, season=0.01, power=1.0, surprise=1e6, **DRIFT),
+    FilterConfig(level=0.01, cycle=0.3, season=0.004, decay=0.6, **FLAT),
+    FilterConfig(level=0.01, cycle=0.5, slope=0.0001, season=0.03, decay=0.82),
+    FilterConfig(level=0.1, slope=0.002, decay=1.0, surprise=2.5),
+    FilterConfig(level=0.03, decay=0.0, surprise=2.0, holidays=0.0),
+    FilterConfig(level=0.02, season=0.002, decay=0.97, **FLAT),
+    FilterConfig(level=10.0, slope=0.1, damping=0.95, seasonal=300.0, decay=0.9),
+    FilterConfig(level=0.1, season=2.0, smooth=0.0, holidays=0.0, decay=0.9, **FLAT),
+    FilterConfig(level=0.3, season=0.3, smooth=0.8, slope=0.003, holidays=5.0),
+    FilterConfig(level=0.05, season=0.002, stretch=0.02, holidays=5.0),
+    FilterConfig(level=0.01, season=0.002, stretch=0.002, **DRIFT),
+    FilterConfig(level=0.02, season=0.001, seasonal=0.6, smooth=0.7, holidays=0.0),
+    FilterConfig(level=0.02, season=0.0, seasonal=0.0, holidays=0.0, **FLAT),
+    FilterConfig(level=3.0, slope=0.02, season=0.0, seasonal=0.0, holidays=0.0, decay=1.0),
+    FilterConfig(level=0.5, slope=0.005, season=0.02, surprise=1e6),
+    FilterConfig(level=0.005, slope=0.00002, season=0.003, seasonal=3.0, power=0.5, decay=0.5),
+    FilterConfig(level=0.15, slope=0.001, season=0.04, power=0.5),
+    FilterConfig(level=0.02, season=0.005, power=1.0, surprise=5.0, **DRIFT),
+    FilterConfig(level=0.3, slope=0.003, season=0.1, power=1.0, decay=1.0),
+    FilterConfig(level=4.0, season=0.01, power=1.0, surprise=1e6, **DRIFT),
 )
-FILTERS = len(BELIEFS)
-_COLUMNS = np.array(BELIEFS, np.float32).T.copy()
+FILTERS = len(CONFIGS)
+_COLUMNS = np.array(CONFIGS, np.float32).T.copy()
 LEVEL_Q, SLOPE_Q, DAMPING, CYCLE_Q, SEASON_Q, SEASONAL, SMOOTH, STRETCH_Q, HOLIDAYS, DECAY, SURPRISE, POWER = _COLUMNS
-_APART = np.sin(np.pi * np.subtract.outer(np.arange(12), np.arange(12)) / 12)[..., None] ** 2
-ALIKE = (SMOOTH * np.exp(-4 * _APART) + (1 - SMOOTH) * np.eye(12)[..., None]).astype(np.float32)
+_DISTANCE = np.sin(np.pi * np.subtract.outer(np.arange(12), np.arange(12)) / 12)[..., None] ** 2
+SEASON_COVARIANCE = (SMOOTH * np.exp(-4 * _DISTANCE) + (1 - SMOOTH) * np.eye(12)[..., None]).astype(np.float32)
 
 LEVEL, SLOPE, SHOCK, CYCLE, STRETCH, STRETCHING, SEASON = range(7)
 CALENDAR = SEASON + 12
 STATES = CALENDAR + EFFECTS
-LIKELY = np.array(
-    [0.8, 0.8, 0.4, 0.7, 1, 1, 0.3, 0.2, 0.2, 1], np.float32
-)  # each calendar effect's share of `holidays`
+# Each calendar effect's share of the variance `holidays`.
+EFFECT_PRIOR = np.array([0.8, 0.8, 0.4, 0.7, 1, 1, 0.3, 0.2, 0.2, 1], np.float32)
 FADE = 0.8  # share of the cycle left after a month
-FADING = (SLOPE, SHOCK, CYCLE, STRETCHING)
-ALONG = np.ones((STATES, FILTERS), np.float32)
-ALONG[SLOPE], ALONG[SHOCK], ALONG[CYCLE], ALONG[STRETCHING] = DAMPING, DECAY, FADE, 0.99
+DECAYING = (SLOPE, SHOCK, CYCLE, STRETCHING)
+TRANSITION = np.ones((STATES, FILTERS), np.float32)
+TRANSITION[SLOPE], TRANSITION[SHOCK], TRANSITION[CYCLE], TRANSITION[STRETCHING] = DAMPING, DECAY, FADE, 0.99
 _MONTHS = np.arange(121)[:, None]
 TRENDED = (np.cumsum(DAMPING**_MONTHS, axis=0) - DAMPING**_MONTHS).astype(np.float32)
 DECAYED = (DECAY**_MONTHS).astype(np.float32)
@@ -83,8 +85,8 @@ f32 = np.float32
 
 
 @compiled
-def _advance(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
-    """Let a month pass."""
+def _predict_state(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
+    """The Kalman time update, over one month."""
     for state, rate in ((LEVEL, SLOPE), (STRETCH, STRETCHING)):
         for f in range(x.shape[1]):
             x[state, f] += x[rate, f]
@@ -97,10 +99,10 @@ def _advance(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
                 p[k, state, f] += p[k, rate, f]
     for j in range(SEASON):
         for f in range(x.shape[1]):
-            x[j, f] *= ALONG[j, f]
-        for k in range(j, STATES if j in FADING else SEASON):
+            x[j, f] *= TRANSITION[j, f]
+        for k in range(j, STATES if j in DECAYING else SEASON):
             for f in range(x.shape[1]):
-                p[j, k, f] *= ALONG[j, f] * ALONG[k, f]
+                p[j, k, f] *= TRANSITION[j, f] * TRANSITION[k, f]
     for f in range(x.shape[1]):
         p[LEVEL, LEVEL, f] += LEVEL_Q[f]
         p[SLOPE, SLOPE, f] += SLOPE_Q[f]
@@ -109,17 +111,17 @@ def _advance(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
         p[SHOCK, SHOCK, f] += min((f32(0.32) * x[SHOCK, f] / scale[f]) ** 2, f32(3e3))
     for k in range(CALENDAR, len(x)):
         for f in range(x.shape[1]):
-            p[k, k, f] += HOLIDAYS[f] * LIKELY[k - CALENDAR] * f32(0.005)
+            p[k, k, f] += HOLIDAYS[f] * EFFECT_PRIOR[k - CALENDAR] * f32(0.005)
     for j in range(12):
         for k in range(j, 12):
             for f in range(x.shape[1]):
-                p[SEASON + j, SEASON + k, f] += SEASON_Q[f] * ALIKE[j, k, f]
+                p[SEASON + j, SEASON + k, f] += SEASON_Q[f] * SEASON_COVARIANCE[j, k, f]
 
 
 @compiled
-def _heights(x: np.ndarray, height: np.ndarray) -> None:
+def _season_shape(x: np.ndarray, shape: np.ndarray) -> None:
     """Each month's season, less the year's mean, over the seasons' spread."""
-    mean, spread = height[12], height[13]
+    mean, spread = shape[12], shape[13]
     for f in range(x.shape[1]):
         mean[f], spread[f] = 0, 1e-6
     for k in range(12):
@@ -132,23 +134,23 @@ def _heights(x: np.ndarray, height: np.ndarray) -> None:
         spread[f] = np.sqrt(spread[f])
     for k in range(12):
         for f in range(x.shape[1]):
-            height[k, f] = (x[SEASON + k, f] - mean[f]) / spread[f]
+            shape[k, f] = (x[SEASON + k, f] - mean[f]) / spread[f]
 
 
 @compiled
-def _project(x: np.ndarray, height: np.ndarray, ahead: int, month: int, days: np.ndarray, out: np.ndarray) -> None:
+def _project(x: np.ndarray, shape: np.ndarray, ahead: int, month: int, days: np.ndarray, out: np.ndarray) -> None:
     """Each filter's forecast for `ahead` months on, in its own units."""
     for f in range(x.shape[1]):
         stretch = x[STRETCH, f] + f32(ahead) * x[STRETCHING, f]
         out[f] = x[LEVEL, f] + TRENDED[ahead, f] * x[SLOPE, f] + DECAYED[ahead, f] * x[SHOCK, f]
-        out[f] += FADED[ahead] * x[CYCLE, f] + x[SEASON + month, f] + stretch * height[month, f]
+        out[f] += FADED[ahead] * x[CYCLE, f] + x[SEASON + month, f] + stretch * shape[month, f]
     for k in range(len(x) - CALENDAR):
         for f in range(x.shape[1]):
             out[f] += days[k] * x[CALENDAR + k, f]
 
 
 @compiled
-def _begin(x: np.ndarray, p: np.ndarray, scale: np.ndarray, y: np.ndarray) -> None:
+def _initialise(x: np.ndarray, p: np.ndarray, scale: np.ndarray, y: np.ndarray) -> None:
     x.fill(0)
     p.fill(0)
     for f in range(x.shape[1]):
@@ -160,33 +162,33 @@ def _begin(x: np.ndarray, p: np.ndarray, scale: np.ndarray, y: np.ndarray) -> No
         p[STRETCHING, STRETCHING, f] = 0.01 * (STRETCH_Q[f] > 0)
         for j in range(12):
             for k in range(12):
-                p[SEASON + j, SEASON + k, f] = SEASONAL[f] * ALIKE[j, k, f]
+                p[SEASON + j, SEASON + k, f] = SEASONAL[f] * SEASON_COVARIANCE[j, k, f]
         for k in range(CALENDAR, len(x)):
-            p[k, k, f] = HOLIDAYS[f] * LIKELY[k - CALENDAR]
+            p[k, k, f] = HOLIDAYS[f] * EFFECT_PRIOR[k - CALENDAR]
 
 
 @compiled
-def _learn(
-    x: np.ndarray, p: np.ndarray, scale: np.ndarray, height: np.ndarray, error: np.ndarray,
+def _update(
+    x: np.ndarray, p: np.ndarray, scale: np.ndarray, shape: np.ndarray, error: np.ndarray,
     month: int, days: np.ndarray, seen: int, work: np.ndarray,
 ) -> float:  # fmt: skip
-    """Take in one month's errors. Returns the variance that the reference had expected."""
+    """The Kalman measurement update. Returns the variance that the reference filter expected of its error."""
     gain, variance = work[:STATES], work[STATES]
     season = SEASON + month
     for k in range(len(x)):
         for f in range(x.shape[1]):
-            gain[k, f] = height[month, f] * p[min(STRETCH, k), max(STRETCH, k), f] + p[LEVEL, k, f]
+            gain[k, f] = shape[month, f] * p[min(STRETCH, k), max(STRETCH, k), f] + p[LEVEL, k, f]
     for j in range(len(x)):
         weight = days[j - CALENDAR] if j >= CALENDAR else f32(j in (SHOCK, CYCLE, season))
         if weight:
             for k in range(len(x)):
                 for f in range(x.shape[1]):
                     gain[k, f] += weight * p[min(j, k), max(j, k), f]
-    quiet = np.exp(-height[month, 0] * height[13, 0])  # quiet months are noisier in logs, and calmer in units
+    quiet = np.exp(-shape[month, 0] * shape[13, 0])  # quiet months are noisier in logs, and calmer in units
     in_logs, in_units = f32(min(0.8 + 0.2 * quiet, 30.0)), f32(min(0.3 + 0.7 / quiet, 10.0))
     for f in range(x.shape[1]):
         variance[f] = gain[LEVEL, f] + gain[SHOCK, f] + gain[CYCLE, f] + gain[season, f]
-        variance[f] += height[month, f] * gain[STRETCH, f] + in_logs + POWER[f] * (in_units - in_logs)
+        variance[f] += shape[month, f] * gain[STRETCH, f] + in_logs + POWER[f] * (in_units - in_logs)
     for c in range(len(x) - CALENDAR):
         for f in range(x.shape[1]):
             variance[f] += days[c] * gain[CALENDAR + c, f]
@@ -217,13 +219,13 @@ def _learn(
 @compiled
 def _run(
     values: np.ndarray, first: int, days: np.ndarray, origin: np.ndarray, ahead: np.ndarray,
-    checks: np.ndarray, state: np.ndarray, doubt: np.ndarray, noise: np.ndarray, candidates: np.ndarray,
+    backtest: np.ndarray, state: np.ndarray, state_variance: np.ndarray, noise: np.ndarray, candidates: np.ndarray,
 ) -> None:  # fmt: skip
     x, p = np.zeros((STATES, FILTERS), f32), np.zeros((STATES, STATES, FILTERS), f32)
-    work, height = np.zeros((STATES + 1, FILTERS), f32), np.zeros((14, FILTERS), f32)
+    work, shape = np.zeros((STATES + 1, FILTERS), f32), np.zeros((14, FILTERS), f32)
     y, error, scale = np.zeros(FILTERS, f32), np.zeros(FILTERS, f32), np.zeros(FILTERS, f32)
     for i in range(len(values)):
-        seen, asked = 0, 0
+        seen, question = 0, 0
         y.fill(0)
         for t in range(values.shape[1]):
             month, value, expected = (first + t) % 12, values[i, t], 1.0
@@ -232,28 +234,28 @@ def _run(
                 for f in range(x.shape[1]):
                     y[f] = log if POWER[f] == 0 else value if POWER[f] == 1 else root
             if not seen and (t == 0 or not np.isnan(value)):
-                _begin(x, p, scale, y)
-                _heights(x, height)
+                _initialise(x, p, scale, y)
+                _season_shape(x, shape)
             elif seen:
-                _advance(x, p, scale)
+                _predict_state(x, p, scale)
             if not np.isnan(value):
-                _project(x, height, 0, month, days[t], error)
+                _project(x, shape, 0, month, days[t], error)
                 for f in range(x.shape[1]):
                     error[f] = y[f] - error[f]
-                expected = _learn(x, p, scale, height, error, month, days[t], seen, work)
-                _heights(x, height)
+                expected = _update(x, p, scale, shape, error, month, days[t], seen, work)
+                _season_shape(x, shape)
                 seen += 1
             for k in range(len(x)):
-                state[i, t, k], doubt[i, t, k] = x[k, 0], p[k, k, 0]
+                state[i, t, k], state_variance[i, t, k] = x[k, 0], p[k, k, 0]
             for k in range(SEASON, CALENDAR):
-                doubt[i, t, k] += p[LEVEL, LEVEL, 0] + 2 * p[LEVEL, k, 0]
+                state_variance[i, t, k] += p[LEVEL, LEVEL, 0] + 2 * p[LEVEL, k, 0]
             noise[i, t, 0], noise[i, t, 1] = scale[0], expected
-            _project(x, height, 1, (month + 1) % 12, days[t + 1], checks[0, i, t])
-            _project(x, height, 12, month, days[t + 12], checks[1, i, t])
-            while asked < len(origin) and origin[asked] == t:
-                on = ahead[asked]
-                _project(x, height, on, (month + on) % 12, days[t + on], candidates[i, asked])
-                asked += 1
+            _project(x, shape, 1, (month + 1) % 12, days[t + 1], backtest[0, i, t])
+            _project(x, shape, 12, month, days[t + 12], backtest[1, i, t])
+            while question < len(origin) and origin[question] == t:
+                on = ahead[question]
+                _project(x, shape, on, (month + on) % 12, days[t + on], candidates[i, question])
+                question += 1
 
 
 class Filtered(NamedTuple):
@@ -262,7 +264,7 @@ class Filtered(NamedTuple):
     next_month: np.ndarray  # each filter's forecast, in logs
     next_year: np.ndarray
     state: np.ndarray  # the reference filter's
-    doubt: np.ndarray  # the variance of that state; for a season, of level and season together
+    state_variance: np.ndarray  # the variance of that state; for a season, of level and season together
     scale: np.ndarray  # the noise
     variance: np.ndarray  # expected of that month's error, in units of the noise
     candidates: np.ndarray  # series x questions x filters, in logs
@@ -270,20 +272,20 @@ class Filtered(NamedTuple):
 
 def run(values: np.ndarray, first: int, days: np.ndarray, origin: np.ndarray, ahead: np.ndarray) -> Filtered:
     """Filter positive values (NaN where unknown), and forecast `ahead` months from each of the sorted origins."""
-    checks = np.empty((2, *values.shape, FILTERS), f32)
-    state, doubt = np.empty((2, *values.shape, STATES), f32)
+    backtest = np.empty((2, *values.shape, FILTERS), f32)
+    state, state_variance = np.empty((2, *values.shape, STATES), f32)
     noise, candidates = np.empty((*values.shape, 2), f32), np.empty((len(values), len(origin), FILTERS), f32)
-    _run(values, first, days, origin, ahead, checks, state, doubt, noise, candidates)
+    _run(values, first, days, origin, ahead, backtest, state, state_variance, noise, candidates)
     powered = np.argmax(POWER > 0)
-    for made in (checks, candidates):
+    for made in (backtest, candidates):
         made[..., powered:] = np.log(np.maximum(made[..., powered:], 0.003 ** POWER[powered:])) / POWER[powered:]
         made.clip(-7, 7, out=made)
-    return Filtered(checks[0], checks[1], state, doubt, noise[..., 0], noise[..., 1], candidates)
+    return Filtered(backtest[0], backtest[1], state, state_variance, noise[..., 0], noise[..., 1], candidates)
 
 
 @compiled
 def running_mean(values: np.ndarray, weight: np.ndarray, least: float) -> np.ndarray:
-    """Of series x months x columns: a plain mean at first, then one that forgets at the rate `least`."""
+    """Of series x months x columns: a weighted mean at first, then an exponential one with the rate `least`."""
     out, mean = np.empty_like(values), np.empty(values.shape[2], f32)
     for i in range(len(values)):
         mean[:], count = 0, 0.5
