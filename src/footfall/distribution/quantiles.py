@@ -17,7 +17,9 @@ from footfall.history.panel import RECENT
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
 STEP, MIDDLE = 0.65, 4
 SCORES = STEP * np.arange(-MIDDLE, MIDDLE + 1)
-FADING = 0.35  # the lasting parts of the errors at h and k months ahead correlate as (h / k) ** FADING
+# The lasting parts of the errors at h and k months ahead correlate as (h / k) ** FADING. A random walk would have 0.5.
+# With this, 95 % intervals of sums over 12, 36 and 60 months held 95 to 97 % on panels held out of pretraining.
+FADING = 0.35
 SAMPLES = 1000
 SEASONING = 6, 24  # months of figures over which the point figure moves from the median to the mean
 BATCH = 64  # series whose paths are in memory at once
