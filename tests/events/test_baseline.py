@@ -39,6 +39,11 @@ def test_a_declared_closure_is_not_detected_as_a_disruption_of_the_total(visits,
     assert assess(history, Events.of(closures=closures, retrain=False)).impacts == ()
 
 
+def test_one_good_month_does_not_end_a_long_closure(visits, times):
+    history = times(times(visits(), 0.1, "2019-02"), 10, "2019-08", "2019-08")
+    assert impact(history, "2020-01").summary.expected.item() < 0.6 * visits().value[-12:].sum()
+
+
 def test_an_earlier_declared_gain_is_no_part_of_the_baseline(visits, times):
     show = {"name": "Show", "start": "2018-10", "end": "2019-03"}
     result = impact(times(visits(), 1.4, show["start"], show["end"]), "2019-04", "2019-09", events=[show])

@@ -267,3 +267,10 @@ def test_a_rate_in_an_unlisted_language_is_not_taken_for_a_series(content, figur
 def test_small_figures_with_decimals_are_series_where_others_have_decimals_too(figures):
     content = "month,Castle,Mill,Hall ¶ 2020-01,1200,3.5,410.5 ¶ 2020-02,1350,12.5,390 ¶ 2020-03,1400,3.7,402.1"
     assert set(figures(content)) == {"Castle", "Mill", "Hall"}
+
+
+@pytest.mark.parametrize(("name", "kept"), [("VS", True), ("Var", True), ("vs 2019", False), ("Target", False)])
+def test_a_place_is_not_left_out_for_being_spelt_like_a_comparison(tmp_path, name, kept):
+    rows = [f"2020-{month:02},{5000 + month**2},{7000 - month**3}" for month in range(1, 13)]
+    (path := tmp_path / "nights.csv").write_text("\n".join([f"Month,ZH,{name}", *rows]))
+    assert (name in set(footfall.read(path).series)) == kept

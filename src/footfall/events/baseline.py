@@ -64,5 +64,7 @@ def _fresh_dips(values: Floats) -> Flags:
     settled = fallen[:, -SHARED_FRESH - 1]
     if settled.sum() > max(len(settled) / 2, 1):
         fallen[settled] = False
+    halved = (latest < lagged(latest, YEAR) / 2)[:, -YEAR:-FRESH]
+    fallen[2 * halved.sum(1) >= YEAR - FRESH] = False  # a relapse of an older slump is no dip
     dips[:, -FRESH:] = fallen & ~recovered[:, -FRESH:]
     return dips

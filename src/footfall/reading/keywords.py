@@ -89,7 +89,10 @@ _PERHAPS = (
     "prognose pr[ée]vision objectif moyenne"
 )
 PERHAPS_DERIVED = _anywhere(_PERHAPS)
-OPENS_DERIVED = rf"^\PL*(?:{'|'.join(_PERHAPS.split())})(?:\PL*$| (?:on|of|from|over|in|since|vs|\d))"
+_ALONE = [word for word in _PERHAPS.split() if word not in ("vs", "var")]  # by themselves, Valais and the Var
+OPENS_DERIVED = (
+    rf"^\PL*(?:(?:{'|'.join(_ALONE)})\PL*$|(?:{'|'.join(_PERHAPS.split())})(?: (?:on|of|from|over|in|since|vs)| ?\d))"
+)
 
 REMARK = "|".join(
     [
