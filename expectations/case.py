@@ -13,9 +13,9 @@ from footfall.expectations.norms import FloatGrid, Norms
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import Flags, lagged
 from footfall.history.status import Status, absences, statuses
+from footfall.history.totals import JOIN
 from footfall.intake.aligning import Aligned, cell_table, differs
 from footfall.reading.delivery import first_days
-from footfall.reading.names import JOIN
 from footfall.settings.gate import Gate
 
 RECENT = 12  # months; what is merely notable is reported for these only

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from footfall.history.months import lagged
+from footfall.history.months import lagged, median_of_three_years
 
 FloatGrid = NDArray[np.floating]
 BLOCK = 100_000  # cells
@@ -106,8 +106,7 @@ def _norms(value: FloatGrid) -> list[FloatGrid]:
 def _usual_step(size: FloatGrid) -> FloatGrid:
     """The change into each month in earlier years: the median of three, which outvotes a pandemic."""
     step = size - lagged(size)
-    one, two, three = (lagged(step, 12 * years) for years in (1, 2, 3))
-    usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
-    for fewer in (one, two, three, np.zeros(1)):
+    usual = median_of_three_years(step)
+    for fewer in (*(lagged(step, 12 * years) for years in (1, 2, 3)), np.zeros(1)):
         usual = np.where(np.isnan(usual), fewer, usual)
     return np.asarray(usual)

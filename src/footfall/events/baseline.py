@@ -31,7 +31,8 @@ def normal_past(panel: Panel[Forecasting], start: pd.Timestamp, names: Sequence[
     over = [event for event in dated if pd.Timestamp(event.end) < start]
     declared = within(over, past.hierarchy.leaves, past.months)
     lasting = within([event for event in dated if event not in over], past.hierarchy.leaves, past.months)
-    hidden = declared | ((_ended_disruptions(past.counted, past.months) | _fresh_dips(past.counted)) & ~lasting)
+    values = past.counted
+    hidden = declared | ((_ended_disruptions(values, past.months) | _fresh_dips(values)) & ~lasting)
     counted = past.status == Status.COUNTED
     hidden &= counted & ((counted & ~hidden).sum(1, keepdims=True) >= YEAR)
     # Drivers and coming closures stay behind, as does all that does not change a forecast.

@@ -140,7 +140,7 @@ def predict(
     names, listed = np.array(context.names, object), set(panel.hierarchy.published)
     young = (panel.status[context.rows] != Status.NOT_YET_OPEN).sum(1) < SHORT
     short = young | ((~np.isnan(context.values)).sum(1) < YEAR)
-    hierarchy = panel.hierarchy.among(context.names)
+    hierarchy = context.hierarchy
     return Outlook(
         panel=panel,
         hierarchy=hierarchy,

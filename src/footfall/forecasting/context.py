@@ -1,6 +1,7 @@
 """The part of a panel that a model is shown: the latest years of the series that are still going."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from footfall.history import DORMANT, IDLE
+from footfall.history.hierarchy import Hierarchy
 from footfall.history.imputation import imputed
 from footfall.history.months import YEAR, Flags, Floats, Indices, after_last
 from footfall.history.panel import Panel
@@ -35,6 +37,11 @@ class Context:
         rows = np.flatnonzero((silence <= DORMANT) & ~departed & ~np.isnan(values).all(1))
         return cls(panel, rows, panel.leaves[rows].tolist(), panel.months[-LENGTH:], values[rows])
 
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """The panel's, with these series alone."""
+        return self.panel.hierarchy.among(self.names)
+
     @property
     def first(self) -> int:
         """The first month, counted from January 1970."""
@@ -51,7 +58,7 @@ class Context:
 
         They are demand as if every part were open and counted, since closures are applied after reconciling.
         """
-        hierarchy = self.panel.hierarchy.among(self.names)
+        hierarchy = self.hierarchy
         distinct = {tuple(own): name for name, own in hierarchy.members.items() if name not in hierarchy.implied}
         summing = hierarchy.matrix([name for own, name in distinct.items() if len(own) > 1])
         if not summing.shape[0]:

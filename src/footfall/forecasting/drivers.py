@@ -10,15 +10,14 @@ from footfall.forecasting.context import Context
 from footfall.history import COLUMNS, NIXTLA, shaped
 from footfall.history.months import YEAR, month_range
 from footfall.history.table import spread
+from footfall.history.totals import JOIN
 from footfall.methods.batch import SeriesBatch
 
 log = logging.getLogger(__name__)
 
-JOINED = " / "  # in a file, "China / flights" drives the series China alone
-
 
 def _owned(drivers: pd.DataFrame, series: list[str]) -> tuple[pd.DataFrame, pd.Series]:
-    """The drivers as a history, and the series that each one drives: "" for all."""
+    """The drivers as a history, and the series that each one drives: "" for all, "China" for "China / flights"."""
     if not isinstance(drivers, pd.DataFrame):
         raise DataError("Give drivers as a pandas DataFrame, with `month` and a column for each driver.")
     drivers = drivers.rename(columns=NIXTLA)
@@ -26,11 +25,11 @@ def _owned(drivers: pd.DataFrame, series: list[str]) -> tuple[pd.DataFrame, pd.S
         keys = [key for key in ("series", "month") if key in drivers]
         long = drivers.melt(keys, var_name="_driver", value_name="_value")
         owner = long.series.astype(str) if "series" in keys else ""
-        name = (owner + JOINED + long._driver.astype(str)).str.removeprefix(JOINED)
+        name = (owner + JOIN + long._driver.astype(str)).str.removeprefix(JOIN)
         table = shaped(pd.DataFrame({"series": name, "month": long.month, "value": long._value, "owner": owner}))
     else:
         table = shaped(drivers)
-        parts = table.series.str.rpartition(JOINED)
+        parts = table.series.str.rpartition(JOIN)
         repeated = table.series.groupby(parts[2]).transform("nunique") > 1  # unlike "EUR / USD"
         table["owner"] = parts[0].where(repeated | parts[0].isin(series), "")
     table = table.dropna(subset="value").drop_duplicates(COLUMNS)

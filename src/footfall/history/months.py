@@ -44,6 +44,12 @@ def lagged(grid: np.ndarray, months: int = 1, fill: float = np.nan) -> np.ndarra
     return moved
 
 
+def median_of_three_years(grid: np.ndarray, fill: float = np.nan) -> np.ndarray:
+    """Each month's median over the three years before, which outvotes a pandemic. Earlier years are `fill`."""
+    one, two, three = (lagged(grid, YEAR * years, fill) for years in (1, 2, 3))
+    return np.asarray(np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three)))
+
+
 def after_last(happened: Flags) -> Flags:
     """In each row, the months that follow the last one in which something happened."""
     return ~np.logical_or.accumulate(happened[..., ::-1], -1)[..., ::-1]

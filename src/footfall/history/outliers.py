@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.history.months import YEAR, Flags, Floats, lagged
+from footfall.history.months import YEAR, Flags, Floats, lagged, median_of_three_years
 
 # A figure is far when it lies outside every reading of its series by FAR, plus WIDENING times the series' usual
 # surprise. Both were set on public panels, to doubt a dropped digit and under one true figure in 500.
@@ -31,10 +31,7 @@ def directions(figures: Floats, counted: Flags, far: float = FAR, widening: floa
     count = counted.sum(1, keepdims=True)
     mean = figures.sum(1, where=counted, keepdims=True) / count.clip(1)
     size = np.log(np.where(counted, figures / np.where(mean > 0, mean, 1) + 0.01, np.nan).astype(np.float32))
-    # The median of three years outvotes a pandemic. Years that are not known vote for no change.
-    step = np.nan_to_num(size - lagged(size))
-    one, two, three = (lagged(step, YEAR * years, 0) for years in (1, 2, 3))
-    usual = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
+    usual = median_of_three_years(np.nan_to_num(size - lagged(size)), 0)  # unknown years vote for no change
     carried, year_ago = lagged(size) + usual, lagged(size, YEAR)
     surprise = np.abs(size - carried).clip(max=1)
     limit = far + widening * np.nansum(surprise, 1, keepdims=True) / count.clip(1)

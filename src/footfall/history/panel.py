@@ -63,9 +63,8 @@ class Panel(Generic[SettingsKind]):
     def of(cls, history: pd.DataFrame, settings: Given) -> "Panel[Given]":
         """From a table of series, month and value, up to its as-of month."""
         history = tidy(history)
-        months = _months(history.month.min(), as_of(history, settings))
-        table = pd.DataFrame(spread(history, names_in(history), months), names_in(history), months, copy=False)
-        table = table.dropna(how="all")
+        names, months = names_in(history), _months(history.month.min(), as_of(history, settings))
+        table = pd.DataFrame(spread(history, names, months), names, months, copy=False).dropna(how="all")
         hierarchy = Hierarchy.of(table.index.tolist(), table.to_numpy(), settings)
         leaves = table[~table.index.isin(hierarchy.stated)] if hierarchy.stated else table
         stated = table[table.index.isin(list(hierarchy.members))]

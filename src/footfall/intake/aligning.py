@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, matching, require, shaped
+from footfall.history.totals import JOIN
 from footfall.reading.delivery import first_days
-from footfall.reading.names import JOIN, name_key
+from footfall.reading.names import name_key
 from footfall.settings.gate import Gate
 
 MAX_CELLS = 40_000_000  # series times months

@@ -14,10 +14,10 @@ import pandas as pd
 import pyarrow as pa
 
 from footfall.errors import DataError
+from footfall.history.totals import JOIN
 from footfall.intake.aligning import NOTHING
 from footfall.intake.sites import Labels, sites_in
 from footfall.reading import MAX_BYTES, Delivery, parse
-from footfall.reading.names import JOIN
 from footfall.settings import Settings
 from footfall.settings.reading import Reading
 from footfall.store import StoreError, TooLargeError, UnavailableError, connect, digest, fetch

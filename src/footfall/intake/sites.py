@@ -8,7 +8,8 @@ from pathlib import PurePath
 import pandas as pd
 
 from footfall.history import names_in
-from footfall.reading.names import JOIN, name_key
+from footfall.history.totals import JOIN
+from footfall.reading.names import name_key
 
 EVIDENCE = 6  # shared months that must differ before two files are taken for two sites; a correction has fewer
 UNEVEN = 0.02  # the least spread of two sites' monthly ratios. A figure in another unit has none

@@ -21,12 +21,12 @@ import pandas as pd
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
-from footfall.history.totals import totals_in
+from footfall.history.totals import JOIN, totals_in
 from footfall.reading.delimited import text_grid
 from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
-from footfall.reading.names import JOIN, repeated
+from footfall.reading.names import repeated
 from footfall.reading.sheets import read_sheets
 from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading

@@ -7,9 +7,9 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.past import Past
+from footfall.history.totals import JOIN
 from footfall.reading import Source, grids, load, parse, sorted_history
 from footfall.reading.delivery import NoMonthsError, NotMonthlyError, ReadLog, naming_file
-from footfall.reading.names import JOIN
 from footfall.reading.roles import split_series
 from footfall.reading.timestamped import TIME, read_timestamped
 from footfall.settings.comparing import Comparing

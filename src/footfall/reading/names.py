@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from footfall.history.totals import JOIN
 from footfall.reading import keywords
 from footfall.reading.limits import MAX_SERIES, check_limit
 
-JOIN = " / "
 _TYPED = str.maketrans("‘’´“”‐‑–—", "'''\"\"----")  # a word processor changes these as one types
 _NOTES = re.compile(
     r"(?i)\[(?:(?:foot)?notes? ?[\d, ]+|\d\d?|[a-z])\]|[(（](?:note|注) ?\d*[)）]|(?<=[^\W\d]{3})[⁰¹²³⁴-⁹⁽⁾]+$"

@@ -11,10 +11,11 @@ import pandas as pd
 from footfall.errors import DataError, SettingsError
 from footfall.history import UNNAMED, matching
 from footfall.history.past import Past
+from footfall.history.totals import JOIN
 from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.limits import MAX_COMPARED_FIGURES, MAX_COMPARED_SERIES, MAX_VALUE
-from footfall.reading.names import JOIN, merge_spellings
+from footfall.reading.names import merge_spellings
 from footfall.reading.spacing import one_row_per_time, regular_times
 from footfall.reading.timestamped import TIME
 from footfall.settings.comparing import Comparing

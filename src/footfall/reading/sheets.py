@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
+from footfall.history.totals import JOIN
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import (
@@ -21,7 +22,7 @@ from footfall.reading.delivery import (
 from footfall.reading.extraction import extract_figures
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
-from footfall.reading.names import JOIN, merge_spellings
+from footfall.reading.names import merge_spellings
 from footfall.reading.splitting import single_month_tables, split_tables
 from footfall.reading.times import numbered_periods
 from footfall.settings.reading import Reading
