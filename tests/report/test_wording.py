@@ -10,7 +10,7 @@ from footfall.languages import LANGUAGES, catalogue
 from footfall.report.wording import Words, rounded
 from footfall.settings.presentation import Presentation
 
-OTHERS = [path.stem for path in LANGUAGES.glob("*.toml") if path.stem != "en"]
+OTHERS = sorted({path.parent.name for path in LANGUAGES.glob("*/*.toml")} - {"en"})
 
 
 def words(**settings):

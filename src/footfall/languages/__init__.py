@@ -1,4 +1,4 @@
-"""Every sentence of the report and the gate, in one TOML catalogue for each language."""
+"""Every sentence of the report and the gate, in a folder of TOML files for each language."""
 
 import tomllib
 from functools import cache
@@ -11,5 +11,7 @@ LANGUAGES = Path(__file__).parent
 @cache
 def catalogue(language: str) -> dict[str, Any]:
     """A language's entries, under keys such as "forecast.title"."""
-    parts = tomllib.loads((LANGUAGES / f"{language}.toml").read_text(encoding="utf-8"))
-    return {f"{part}.{key}": entry for part, entries in parts.items() for key, entry in entries.items()}
+    files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted((LANGUAGES / language).glob("*.toml"))]
+    return {
+        f"{part}.{key}": entry for file in files for part, entries in file.items() for key, entry in entries.items()
+    }

@@ -24,7 +24,7 @@ class Presentation(SettingsGroup):
     @field_validator("language")
     @classmethod
     def _has_catalogue(cls, language: str) -> str:
-        known = sorted(path.stem for path in LANGUAGES.glob("*.toml"))
+        known = sorted({path.parent.name for path in LANGUAGES.glob("*/*.toml")})
         if language not in known:
             raise ValueError(f"there is no report in {language!r}; choose from {', '.join(known)}")
         return language
