@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from footfall.errors import DataError
 from footfall.intake.verdict import Verdict
+from footfall.languages import translated
 from footfall.report.blocks import Block, Heading
 from footfall.report.notes import findings, line
 from footfall.report.page import page
@@ -32,7 +33,7 @@ def refusal(problem: Verdict | DataError, name: str, settings: Presentation) -> 
         lines: list[Block] = [line(words, finding) for finding in problem.errors]
         lines += [*(table.note for table in errors), closing]
     else:
-        body = lines = [words("refusal.unreadable"), str(problem)]
+        body = lines = [words("refusal.unreadable"), translated(problem, words.language)]
     return Refusal(
         page(words, title, settings.title or words("refusal.dateline"), body, notices=[outcome]),
         as_markdown([Heading(title), outcome, *body]),
