@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -50,6 +50,8 @@ class Contents:
     revisions: pd.DataFrame | None = None  # series, month, old, new
     losses: Sequence[float] = ()  # the training loss, step by step
     reconstructed: bool = False  # made by a backfill, and not at the time
+    bridge: pd.DataFrame | None = None  # from the previous forecast to this one, by series: see run/bridge.py
+    links: Mapping[str, str] = field(default_factory=dict)  # by label: other reports and the data files
 
     @cached_property
     def words(self) -> Words:

@@ -46,7 +46,7 @@ def workbook(contents: Contents) -> bytes:
         sheets = {"chart": drawn}
         for key, table in _tables(contents, everything[:MAX_SERIES]).items():
             if "series" in table:
-                table = table[table.series.isin(everything[:MAX_SERIES])]
+                table = table[~table.series.isin(everything[MAX_SERIES:])]
                 table = table.assign(series=table.series.map(contents.label))
             sheets[key] = table
         for key, table in sheets.items():
@@ -66,6 +66,8 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     tables: dict[str, pd.DataFrame] = {}
     if contents.outlook:
         tables |= {"forecast": contents.forecast, "totals": contents.periods}
+    if contents.bridge is not None:
+        tables["bridge"] = contents.bridge
     if contents.impacts:
         periods = [impact.tables.periods(names) for impact in contents.impacts]
         for name, columns in EVENT_SHEETS.items():

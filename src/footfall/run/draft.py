@@ -11,10 +11,11 @@ from footfall import report
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
 from footfall.methods import Method
+from footfall.run.bridge import bridge
 from footfall.run.inputs import RunInputs
 from footfall.run.previous import KEPT, PreviousForecasts
 from footfall.settings.operation import Operation
-from footfall.store import new_id
+from footfall.store import Store, new_id
 from footfall.store.folder import Folder
 from footfall.store.store import MIRRORED
 from footfall.track import track_record
@@ -34,7 +35,13 @@ class Draft:
 
     @classmethod
     def of(
-        cls, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
+        cls,
+        inputs: RunInputs,
+        model: Method,
+        outlook: Outlook,
+        assessment: Assessment,
+        earlier: PreviousForecasts,
+        store: Store,
     ) -> Self:
         state, settings = inputs.state, inputs.settings
         stored = state.files()  # first, while there is most room
@@ -52,10 +59,13 @@ class Draft:
             state.revisions,
             model.losses,
             reconstructed=inputs.kind == "reconstructed",
+            bridge=bridge(inputs, model, outlook, previous, store),
         )
         summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         files = report.files(contents) | stored | {KEPT + name: data for name, data in assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
+        if contents.bridge is not None:
+            files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
         facts = {
             "figures": inputs.source,
             "accepted": {name: verdict.accepted for name, verdict in state.verdicts if verdict.accepted},

@@ -138,7 +138,7 @@ class Steps:
     def write_report(
         self, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
     ) -> Draft:
-        return Draft.of(inputs, model, outlook, assessment, earlier)
+        return Draft.of(inputs, model, outlook, assessment, earlier, self.store)
 
     def commit(self, draft: Draft, base: Run | None) -> Run | None:
         """Publish a run that was made while `base` was current. None if another run got there first."""
