@@ -44,7 +44,7 @@ class Draft:
         store: Store,
     ) -> Self:
         state, settings = inputs.state, inputs.settings
-        stored = state.files()  # first, while there is most room
+        stored = inputs.files()  # first, while there is most room
         published, previous = earlier.before(inputs.as_of, inputs.kind, settings)
         track = track_record(published, outlook.panel)
         del published

@@ -82,6 +82,11 @@ class RunInputs:
     def is_published(self) -> bool:
         return self.state.base is not None and self.state.base.key == self.key
 
+    def files(self) -> dict[str, bytes]:
+        """The files of a run from which it can be repeated."""
+        drivers = {} if self.drivers is None else {"drivers.parquet": self.drivers.to_parquet(index=False)}
+        return self.state.files() | drivers
+
     def validate(self, to_come: Collection[str] = ()) -> None:
         """Stop before training at drivers that end too soon, or at a name that is neither here nor `to_come`."""
         events.require_names(self.settings, [*{*names_in(self.history), *to_come}])
