@@ -27,7 +27,9 @@ from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, li
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
 from footfall.reading.names import repeated
+from footfall.reading.shapes import shape_of
 from footfall.reading.sheets import read_sheets
+from footfall.reading.units import find_unit, in_one_unit
 from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
 from footfall.store import fetch, is_remote
@@ -46,12 +48,16 @@ def read(source: Source, **settings: Any) -> pd.DataFrame:
         **settings: What the file may leave open, such as `sheet`, `columns`, `decimal` and `date_order`.
 
     Returns:
-        A DataFrame of `series`, `month` and `value`, sorted, with no row for a missing month.
+        A DataFrame of `series`, `month` and `value`, sorted, with no row for a missing month. The values are in
+        the file's own unit. Where it states one, such as thousands, `attrs["unit_size"]` is its size.
 
     Raises:
         DataError: The file has a fault, or can be read in two ways. The message names the cell and the remedy.
     """
-    return sorted_history(parse(*load(source), Reading.of(**settings)))
+    delivery = in_one_unit(parse(*load(source), Reading.of(**settings)))
+    history = sorted_history(delivery)
+    history.attrs = {"unit_size": delivery.unit.size} if delivery.unit.size else {}
+    return history
 
 
 def sorted_history(delivery: Delivery) -> pd.DataFrame:
@@ -73,7 +79,7 @@ def sorted_history(delivery: Delivery) -> pd.DataFrame:
 
 def read_drivers(source: Source, decimal: str | None = None, date_order: str | None = None) -> pd.DataFrame:
     """Every column of a file, rates included, each as a series: "flights", or "China / flights" beside a name."""
-    return read(source, columns="*", decimal=decimal, date_order=date_order)
+    return read(source, columns="*", decimal=decimal, date_order=date_order, file_unit=1)
 
 
 def load(source: Source) -> tuple[bytes, str]:
@@ -106,7 +112,7 @@ def parse(data: bytes, name: str, settings: Reading, language: str = "en") -> De
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong."""
     log = ReadLog(language)
     with naming_file(name):
-        figures = read_sheets(grids(data, settings, log), settings, log)
+        figures = read_sheets(sheets := grids(data, settings, log), settings, log)
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
     which, distinct = pd.factorize(names)
@@ -120,8 +126,9 @@ def parse(data: bytes, name: str, settings: Reading, language: str = "en") -> De
     table = _without_repeats(table, codes * np.int64(100_000) + months, log)
     totals = tuple(totals_in(table))
     table = _without_empty_totals(table, totals, log)
+    unit, shape = find_unit(table, sheets, name, settings, log), shape_of(table, sheets, log)
     notes, left_out = tuple(dict.fromkeys(log.notes)), tuple(dict.fromkeys(log.left_out))
-    return Delivery(name, table, notes, left_out, totals)
+    return Delivery(name, table, notes, left_out, totals, unit, shape)
 
 
 def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:

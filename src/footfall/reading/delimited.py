@@ -64,6 +64,7 @@ def text_grid(data: bytes, encoding: str | None, log: ReadLog) -> Grid:
     distinct = texts.dictionary
     del texts
     log.note("text", encoding=encoding, delimiter=log.text(DELIMITERS[delimiter]))
+    log.settled["encoding"] = encoding
     return Grid.of(Cells(distinct), codes[:-1], delimiter=delimiter, fields=fields)
 
 

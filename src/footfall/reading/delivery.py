@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ import pyarrow as pa
 from footfall.errors import DataError
 from footfall.history.months import YEAR
 from footfall.languages import catalogue
+
+if TYPE_CHECKING:
+    from footfall.reading.shapes import Shape, Table
+    from footfall.reading.units import Unit
 
 NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
 ONLY_COMPARED = "Export monthly figures, or give this file to `footfall compare`."
@@ -33,9 +38,11 @@ class Delivery:
     # series (categorical), month, value, place and place_row (see `places`), and shared: the labels that all figures
     # have, which a fuller file would have put in the names.
     table: pd.DataFrame
-    notes: tuple[str, ...] = ()  # how it was read, a sentence each
-    left_out: tuple[LeftOut, ...] = ()
-    totals: tuple[str, ...] = ()  # series that look like totals, the grandest first
+    notes: tuple[str, ...]  # how it was read, a sentence each
+    left_out: tuple[LeftOut, ...]
+    totals: tuple[str, ...]  # series that look like totals, the grandest first
+    unit: "Unit"  # as the file states it; the table's values are as written
+    shape: "Shape"
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class ReadLog:
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)  # labels that every figure has
+    tables: list["Table"] = field(default_factory=list)
+    settled: dict[str, Any] = field(default_factory=dict)  # settings that were not given, as the file showed them
 
     def text(self, key: str, /, **fields: object) -> str:
         """An entry of the catalogue's [reading]. The other methods take their keys from there too."""
@@ -69,6 +78,8 @@ class ReadLog:
         self.notes += other.notes
         self.left_out += other.left_out
         self.shared += other.shared
+        self.tables += other.tables
+        self.settled |= other.settled
 
 
 class NoTableError(DataError):

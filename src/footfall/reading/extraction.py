@@ -26,6 +26,7 @@ from footfall.reading.layout import Layout, find_layout
 from footfall.reading.limits import MAX_ROWS, check_limit
 from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key
 from footfall.reading.selection import ALL_COLUMNS, Lines, refuse_rates, select_figures
+from footfall.reading.shapes import Table
 from footfall.reading.years import find_years
 from footfall.settings.reading import Reading
 
@@ -73,6 +74,7 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     if not settings.columns:
         refuse_rates(figures)
     _note_layout(layout, years.note, [level.title for level in keys + heads if level.title], log)
+    log.tables.append(Table(layout, rows.positions, columns.positions, heads if grid.turned else keys))
     return Block(figures, tuple(titles))
 
 
@@ -125,6 +127,7 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
         raise DataError(f"{first(unfit)} does not have the decimal mark {mark!r}. Correct it, or --decimal.")
     if mark:
         log.note("decimal", mark=repr(mark))
+        log.settled["decimal"] = mark
     return np.asarray(values)
 
 

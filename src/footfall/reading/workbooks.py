@@ -25,9 +25,7 @@ ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 def sheet_grids(data: bytes, wanted: tuple[str, ...], log: ReadLog) -> Iterator[Grid]:
     """The sheets asked for, or else the visible ones."""
     try:
-        if data.startswith(ZIP):
-            _check_size(data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        workbook = CalamineWorkbook.from_filelike(_unpacked(data) if data.startswith(ZIP) else io.BytesIO(data))
         size = 0
         for name in _chosen(workbook, wanted, log):
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
@@ -62,13 +60,19 @@ def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], log: ReadLog) -
     return chosen
 
 
-def _check_size(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def _unpacked(data: bytes) -> io.BytesIO:
+    """The archive written afresh, within the limits. Calamine refuses headers that disagree, which Excel overlooks."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(file, "w") as plain:
         check_limit(sum(member.file_size for member in archive.infolist()), MAX_UNPACKED, "bytes when unpacked")
-        for member in archive.infolist():
+        members = {member.filename.replace("\\", "/").lstrip("/"): member for member in archive.infolist()}
+        for name, member in members.items():
             content = archive.read(member)  # which fails if the size was misstated
-            if "worksheets/" in member.filename:
+            if "worksheets/" in name.lower():
                 check_limit(_extent(content), MAX_SHEET_CELLS, "cells up to the furthest entry of a sheet")
+            plain.writestr(zipfile.ZipInfo(name), content)
+    file.seek(0)
+    return file
 
 
 def _extent(sheet: bytes) -> int:

@@ -51,6 +51,14 @@ class Reading(SettingsGroup):
     encoding: str | None = Field(
         None, description="The encoding of a text file, if names come out garbled.", examples=["gb18030"]
     )
+    file_unit: float | None = Field(
+        None,
+        gt=0,
+        le=1e12,
+        description="What a figure of 1 in the file stands for, where it is unclear, or is not the history's unit.",
+        examples=[1000],
+    )
+    afresh: bool = Field(False, description="Read a file without regard to how earlier ones of its shape were read.")
     sum_days: bool = Field(False, description="Add daily or hourly rows up to months. Unfinished months are left out.")
 
     @field_validator("encoding")

@@ -1,0 +1,153 @@
+"""The unit of a file's figures: for each, the one that is stated nearest to it.
+
+That is in its series' name, else in its row, else above it, else in a note beneath, the sheet's name or the file's.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.history.totals import JOIN
+from footfall.languages import Message
+from footfall.reading import keywords
+from footfall.reading.delivery import Delivery, ReadLog, listed, quoted
+from footfall.reading.grid import Grid, Kind, last_written
+from footfall.reading.names import name_key
+from footfall.reading.shapes import Table, cells_of
+from footfall.reading.unit_words import PERHAPS, statement
+from footfall.settings.reading import Reading
+
+MAX_VISITS = 2e10  # in a month. Beyond it a title's "thousands" describes the cells' format, and not their values
+MAX_STATEMENT = 400  # characters; a longer text is prose
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What a figure of 1 stands for, by the file's own words or the setting `file_unit`."""
+
+    size: float | None = None  # the smallest, if it has several
+    words: str = ""  # where it says so, quoted
+    factors: np.ndarray | None = field(default=None, repr=False)  # that bring each figure to `size`, if they differ
+    doubt: str = ""  # why a person must say what the unit is
+    texts: tuple[str, ...] = ()  # all that gave a figure its unit
+
+
+def in_one_unit(delivery: Delivery) -> Delivery:
+    """With all figures in the smallest unit that the file has. A unit in doubt is refused."""
+    if delivery.unit.doubt:
+        raise DataError(Message("error.about_file", name=delivery.name, cause=delivery.unit.doubt))
+    return replace(delivery, table=scaled(delivery.table, delivery.unit.factors))
+
+
+def scaled(figures: pd.DataFrame, factor: np.ndarray | float | None) -> pd.DataFrame:
+    """The figures times a factor, rounded so that 1.1 thousand is a whole 1,100."""
+    return figures if factor is None else figures.assign(value=(figures.value * factor).round(9))
+
+
+def find_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, settings: Reading, log: ReadLog) -> Unit:
+    if settings.file_unit:
+        log.note("unit_given", size=f"{settings.file_unit:,.12g}")
+        return Unit(settings.file_unit, "--file-unit")
+    texts, source = _sources(figures, sheets, log.tables, PurePath(name).stem)
+    if not texts:
+        return Unit()
+    stated = [one for text in texts if (one := statement(text))]
+    used = [at - 1 for at in np.flatnonzero(np.bincount(source)) if at]
+    counted = [at for at in used if not stated[at].money]
+    # Money beside visitors is left as it is written.
+    deciding = counted if counted or not source.all() else used
+    if not deciding:
+        return Unit()
+    words = listed(quoted(" ".join(texts[at].split())) for at in deciding)
+    sizes = np.array([1, *(stated[at].size if at in deciding else 0 for at in range(len(stated)))])[source]
+    unit = Unit(float(sizes[sizes != 0].min()), words, texts=tuple(texts[at] for at in deciding))
+    values = figures.value.to_numpy()
+    if np.isnan(unit.size or 0):
+        return replace(unit, size=None, doubt=Message("error.several_units", words=words))
+    if np.median(values * sizes) > MAX_VISITS:
+        return replace(unit, doubt=Message("error.unit_too_large", words=words, size=sizes.max()))
+    if sizes.max() == unit.size:
+        if unit.size != 1:
+            log.note("unit_stated", size=f"{unit.size:,.0f}", words=words)
+        return unit
+    log.note("units_differ", size=f"{unit.size:,.0f}", words=words)
+    unit = replace(unit, factors=np.fmax(sizes / sizes[sizes != 0].min(), 1))
+    # Figures with no unit beside others in thousands are single visitors only if they are far larger.
+    bare, marked = source == 0, sizes > 1
+    if bare.any() and np.median(values[bare]) < np.median(values[marked] * np.sqrt(sizes[marked])):
+        others = listed(map(quoted, figures.series[bare].unique()))
+        return replace(unit, doubt=Message("error.unit_of_some", words=words, others=others))
+    return unit
+
+
+def _sources(
+    figures: pd.DataFrame, sheets: Sequence[Grid], tables: Sequence[Table], file: str
+) -> tuple[list[str], np.ndarray]:
+    """The texts that state a unit, and for each figure the number of its own, from 1; 0 for none."""
+    texts: dict[str, int] = {}
+
+    def number(text: str, money: bool = True) -> int:
+        found = statement(text) if len(text) <= MAX_STATEMENT else None
+        return texts.setdefault(text, len(texts) + 1) if found and (money or not found.money) else 0
+
+    names = figures.series.cat.categories
+    named = np.zeros(len(names), np.int32)
+    for at in np.flatnonzero(keywords.matches(names.tolist(), PERHAPS)):
+        named[at] = next(filter(None, map(number, names[at].split(JOIN)[::-1])), 0)
+    in_names = set(map(name_key, texts))
+    source = named[figures.series.cat.codes.to_numpy()]
+    for sheet in sheets:
+        if not (own := [table for table in tables if table.sheet == sheet.sheet]):
+            continue
+        cells, says = sheet.cells, np.zeros((2, len(sheet.cells.kind)), np.int32)
+        words = np.flatnonzero(((cells.kind == Kind.TEXT) & ~cells.month) | (cells.approximate == 0))
+        for code in words[cells.matches(words, PERHAPS)]:
+            if name_key(text := "'000" if cells[code] == "000" else cells[code]) not in in_names:
+                says[:, code] = number(text), number(text, money=False)
+        elsewhere = number(sheet.sheet or "", money=False) or number(file, money=False)
+        if says.any() or elsewhere:
+            which, rows, columns = cells_of(figures, own, sheet.sheet)
+            rows, columns = np.searchsorted(sheet.rows, rows), np.searchsorted(sheet.columns, columns)
+            beside, above, beneath = _around(sheet, own, *says, rows, columns)
+            for nearest in beside, above, beneath or elsewhere:
+                source[which] = np.where(source[which], source[which], nearest)
+    return list(texts), source
+
+
+def _around(
+    sheet: Grid, tables: Sequence[Table], says: np.ndarray, counts: np.ndarray, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """For the figures at `rows` and `columns`, the statement in their row and the one above; and any beneath all.
+
+    `says` numbers the statement of each distinct cell, and `counts` those that are not of money.
+    """
+    down, across = (np.concatenate(lines) for lines in zip(*(table.figures for table in tables), strict=True))
+    taken, stated = np.isin(sheet.rows, down), says[sheet.codes]
+    beside = np.zeros(len(taken), np.int32)
+    for column in np.flatnonzero((stated[taken] > 0).any(axis=0) & ~np.isin(sheet.columns, across)):
+        written = (sheet.codes[:, column] > 0) & taken
+        merged = last_written(written) if written[taken.argmax()] else np.arange(len(taken))
+        beside = np.where(beside, beside, (stated[:, column] * taken)[merged])
+
+    numbers = (sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0) & (stated == 0)
+    months = [table.layout.grid.columns[table.layout.axis.column] for table in tables if table.layout.grid.turned]
+    # A row of other numbers, which were left out, speaks for itself alone.
+    headings = np.flatnonzero(stated.any(axis=1) & ~taken & (~numbers.any(axis=1) | np.isin(sheet.rows, months)))
+    headings, notes = headings[headings < rows.max(initial=0)], headings[headings > rows.max(initial=0)]
+    numeric = numbers[taken].any(axis=0) & (sheet.columns >= across.min())
+    above = np.zeros((len(headings) + 1, len(numeric)), np.int32)
+    for at, codes in enumerate(sheet.codes[headings]):
+        here = np.flatnonzero(says[codes])
+        if len(here) == 1 and (not numeric[here[0]] or np.count_nonzero(codes[numeric]) == 1):
+            covered = np.full(len(codes), counts[codes[here[0]]])  # a title, or the table's corner
+            covered[here] = says[codes[here]]
+        else:  # a heading reaches to the next, as a merged cell does
+            covered = np.append(says[codes], 0)[last_written(codes > 0)]
+            covered = np.where(covered, covered, counts[codes[: numeric.argmax()]].max(initial=0))
+        above[at + 1] = np.where(covered, covered, above[at])
+    beneath = counts[sheet.codes[notes]]
+    return beside[rows], above[np.searchsorted(headings, rows), columns], int(beneath.max(initial=0))
