@@ -1,26 +1,58 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOCKED := --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo test test-slow lint benchmark
+# On Linux, PyPI's PyTorch brings 3 GB of CUDA, so a machine with no NVIDIA driver takes the makers' CPU build.
+TORCH_INDEX ?= $(if $(shell command -v nvidia-smi),,https://download.pytorch.org/whl/cpu)
 
-install: .venv/installed
+# uv is many times faster than pip, but does not read pip's settings, such as a company's mirror.
+install = $(BIN)/uv pip install --python $(BIN)/python $(LOCKED) --build-constraint constraints.txt $(1) \
+	|| $(BIN)/pip install $(LOCKED) $(1)
 
-.venv/installed: pyproject.toml constraints.txt
-	@echo "Installing footfall and its libraries into .venv. The first time, this takes several minutes."
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+# uv leaves each module to be compiled when it is first imported.
+unexport PYTHONDONTWRITEBYTECODE
 
-demo: install
+.PHONY: install demo test test-slow test-all lint lock benchmark
+
+install: .venv/installed .venv/compiled
+
+.venv/libraries: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' \
+		|| { echo "footfall needs Python 3.11 to 3.14. Name one: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; }
+	@echo "Installing footfall and its libraries into .venv."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install $(LOCKED) uv
+	@# A build that is installed, or lies in pip's find-links, comes before any download.
+	@$(BIN)/pip install $(LOCKED) --no-deps --no-compile --no-index torch 2>/dev/null \
+		|| $(BIN)/pip install $(LOCKED) --no-deps --no-compile $(addprefix --extra-index-url=,$(TORCH_INDEX)) torch
+	@$(call install,--editable .)
+	@touch $@
+
+.venv/installed: .venv/libraries
+	@echo "Installing the development tools."
+	@$(call install,--editable '.[dev]')
+	@touch $@
+
+.venv/compiled: .venv/libraries
+	@echo "Compiling the model's filters, which takes about half a minute."
+	@$(BIN)/python -P -c 'import footfall.flows.monthly, footfall.expectations, prefect.server.api.server' & \
+		$(BIN)/python -P -m footfall.demo.warm_up && wait $$!
+	@touch $@
+
+demo: .venv/compiled
 	$(BIN)/footfall demo
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: install
-	$(BIN)/pytest -n 2 --dist loadfile -m slow
+	$(PYTEST) -m slow
 
-lint: install
+test-all: install
+	$(PYTEST) --durations=20
+
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -28,10 +60,17 @@ lint: install
 	@rm -rf .tools/imports && mkdir -p .tools/imports && cp -RL src/footfall .typing/footfall .tools/imports
 	PYTHONPATH=.tools/imports $(BIN)/lint-imports --no-cache --no-logo
 
+# Brings the lock in line with pyproject.toml. ARGS=--upgrade moves every library to its newest release but PyTorch,
+# which stays at the one that the shipped weights were tested with. It installs nothing: pyproject.toml may be ahead.
+UV ?= $(BIN)/uv
+lock:
+	grep '^torch==' constraints.txt | $(UV) pip compile pyproject.toml --constraint - --quiet --all-extras --universal \
+		--python-version 3.11 --no-annotate --custom-compile-command 'make lock' --output-file constraints.txt $(ARGS)
+
 benchmark: install .tools/peers/installed
 	$(BIN)/python benchmarks/accuracy.py $(DATA) --peers .tools/peers/bin/python $(ARGS)
 
 .tools/peers/installed: benchmarks/peers.txt
 	$(PYTHON) -m venv .tools/peers
-	.tools/peers/bin/pip install --quiet --constraint constraints.txt --requirement $<
+	.tools/peers/bin/pip install --quiet $$(grep '^torch==' constraints.txt) --requirement $<
 	touch $@
