@@ -1,0 +1,155 @@
+"""The history without its seasons, moving holidays and weekends, and its underlying trend.
+
+Leaves are adjusted, and a total is the sum of its leaves (indirect adjustment), so that everything adds up.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import correlate1d
+from scipy.special import ndtr, ndtri
+
+from footfall.errors import SettingsError
+from footfall.history import DORMANT
+from footfall.history.months import YEAR, Flags, Floats, Indices, run_totals
+from footfall.history.panel import Panel
+from footfall.history.status import Status
+from footfall.lightning_module.decomposition import decompose
+from footfall.settings.forecasting import Declared
+
+SPAN = 6  # months over which the trend's direction is told
+SURE = 0.8  # the chance from which it is called up or down
+SLIGHT = 0.0051  # a smaller change would be written as 0%, and is neither
+STEADY = 0.02  # a trend that is that sure to have moved by less is steady
+SEASONAL = 18  # months of history below which seasons cannot be told from growth, and are left in
+TELLING = 2 * YEAR  # months of history below which no direction is given
+SHARD = 2048  # series in memory at once
+CENTRED_YEAR = np.r_[0.5, np.ones(YEAR - 1), 0.5] / YEAR
+
+
+class Grids(NamedTuple):
+    """Names by months. Blank before a series opened and after it ended."""
+
+    value: pd.DataFrame
+    adjusted: pd.DataFrame
+    trend: pd.DataFrame
+
+
+class Adjustment:
+    """Of one panel. A leaf is smoothed when it is first needed, and only once."""
+
+    def __init__(self, panel: Panel[Declared]) -> None:
+        self.panel = panel
+        self._factors, self._trend = np.zeros((2, *panel.figures.shape), np.float32)
+        self._variance, self._done = np.zeros(len(panel.leaves)), np.zeros(len(panel.leaves), bool)
+        self._first = int(panel.months[0].to_period("M").ordinal)
+
+    def table(self, names: Sequence[str], last: int | None = None) -> pd.DataFrame:
+        """`grids`, with a row for each name and month of its life: series, month, value, adjusted and trend."""
+        grids = self.grids(names, last)
+        rows, columns = np.nonzero(grids.trend.notna().to_numpy())
+        cells = {name: grid.to_numpy()[rows, columns] for name, grid in grids._asdict().items()}
+        return pd.DataFrame({"series": grids.value.index[rows], "month": grids.value.columns[columns], **cells})
+
+    def grids(self, names: Sequence[str], last: int | None = None) -> Grids:
+        """Those leaves and totals by the `last` months, or by all: as reported, adjusted, and their trends."""
+        panel, months = self.panel, slice(-(last or 0), None)
+        names = [names] if isinstance(names, str) else list(names)
+        if unknown := [name for name in names if name not in panel.hierarchy.rows]:
+            raise SettingsError(f"There is no series {unknown[0]!r}. Choose from the outlook's names.")
+        matrix = panel.hierarchy.matrix(names)
+        rows = np.unique(matrix.indices)
+        self._smooth(rows)
+        matrix, factors, trend = matrix[:, rows], self._factors[rows, months], self._trend[rows, months].astype(float)
+        # A month out of season says nothing of the level, so the trend stands in for it.
+        adjusted = np.divide(panel.estimated[rows, months], factors, out=trend.copy(), where=factors > 0)
+        value, alive = panel.actuals(names, last), matrix @ self._alive(rows, months) > 0
+        sums = (np.where(alive, matrix @ grid, np.nan) for grid in (adjusted, trend))
+        return Grids(value, *(pd.DataFrame(grid, value.index, value.columns) for grid in sums))
+
+    def directions(self, names: Sequence[str]) -> pd.DataFrame:
+        """By name, the trend's `change` over the last SPAN months, in per cent, with `lo80` and `hi80`; the `chance`
+        that it rose; and its `direction`: up, down, steady, unclear, or unknown where there are too few figures.
+        """
+        panel, (value, _, trend) = self.panel, self.grids(names, TELLING)
+        matrix, rows = panel.hierarchy.matrix(value.index), panel.leaves.get_indexer(value.index)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            change = np.log(trend.iloc[:, -1] / trend.iloc[:, -1 - SPAN]).to_numpy()
+        variance, totals = self._variance[rows], np.flatnonzero(rows < 0)
+        if len(totals):  # their leaves' errors go together, so only a total's own figures tell how sure it is
+            counted = panel.status == Status.COUNTED
+            summed = matrix[totals] @ np.where(counted, panel.figures, self._trend * self._factors)
+            seen = matrix[totals] @ counted > 0
+            _, own, variance[totals] = _components(summed, seen, ~seen & (summed == 0), self._first)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                variance[totals] += (np.log(own[:, -1] / own[:, -1 - SPAN]) - change[totals]) ** 2
+        lately = matrix @ (panel.status[:, -SPAN:] == Status.COUNTED) > 0
+        known = (trend.count(axis=1) >= TELLING).to_numpy() & (lately.sum(1) > 1) & np.isfinite(change + variance)
+        change, deviation = np.where(known, change, np.nan), np.sqrt(variance).clip(1e-4)
+        chance, reach = ndtr(change / deviation), ndtri(0.9) * deviation
+        steady = ndtr((STEADY - change) / deviation) - ndtr((-STEADY - change) / deviation) >= SURE
+        up, down = (chance >= SURE) & (change >= SLIGHT), (chance <= 1 - SURE) & (change <= -SLIGHT)
+        cases = {"unknown": ~known, "up": up, "down": down, "steady": steady}
+        ends = {"change": change, "lo80": change - reach, "hi80": change + reach}
+        columns = {name: 100 * np.expm1(logs) for name, logs in ends.items()} | {"chance": chance}
+        direction = np.select(list(cases.values()), list(cases), "unclear")
+        return pd.DataFrame(columns | {"direction": direction}, value.index)
+
+    def _alive(self, rows: Indices, months: slice = slice(None)) -> Flags:
+        """From each leaf's opening, until it ends."""
+        status = self.panel.status[rows, months]
+        gone = (status == Status.NOT_REPORTED) & ~self.panel.awaited[rows, months]
+        return np.asarray((status != Status.NOT_YET_OPEN) & ~gone)
+
+    def _smooth(self, rows: Indices) -> None:
+        panel, rows = self.panel, rows[~self._done[rows]]
+        remainders = [panel.hierarchy.rows[name] for name in panel.hierarchy.remainders]
+        for shard in (rows[start : start + SHARD] for start in range(0, len(rows), SHARD)):
+            status, figures, alive = panel.status[shard], panel.figures[shard], self._alive(shard)
+            # A remainder is ignored while it held a part that is now listed, but its total's trend needs those years.
+            seen = (status == Status.COUNTED) | ((status == Status.IGNORED) & np.isin(shard, remainders)[:, None])
+            off, closed = status == Status.OUT_OF_SEASON, status == Status.CLOSED
+            factors, trend, self._variance[shard] = _components(figures, seen, off, self._first)
+            self._factors[shard] = factors
+            self._trend[shard] = np.where(alive & (run_totals(closed) <= DORMANT), trend, 0)
+            self._done[shard] = True
+
+
+def _components(figures: Floats, seen: Flags, off: Flags, first: int) -> tuple[Floats, Floats, Floats]:
+    """Seasonal factors, the trend, and the variance of its log's change, from the figures that are `seen`.
+
+    The factors average 1 over a year, with 0 for the months that are `off` season.
+    """
+    positive = seen & (figures > 0)
+    least = figures.min(1, where=positive, initial=np.inf, keepdims=True)
+    # Where the smallest count keeps coming, a zero is the next one down. Elsewhere it means that nobody could come.
+    small = (figures == least).sum(1, keepdims=True) > 2
+    small &= figures.sum(1, where=positive, keepdims=True) > 1.01 * least * positive.sum(1, keepdims=True)
+    zeros = seen & ~positive
+    shut = zeros & (~small | (run_totals(zeros) >= YEAR))
+    used = seen & ~shut
+    logs = np.log(np.where(positive, figures, np.where(used, least / 2, np.nan)))
+    made = decompose(logs, first, SPAN)
+
+    trend, factors = np.exp(made.trend, dtype=float), np.exp(made.season, dtype=float)
+    young = np.logical_or.accumulate(used, 1).sum(1) < SEASONAL
+    factors[young], trend[young] = 1, _moving_mean(np.where(used, figures, np.nan)[young])
+    # Before a series opened, it had the closed season that it has had since.
+    opening = used.argmax(1)[:, None]
+    months = np.arange(figures.shape[1])
+    later = np.where(months < opening, opening + (months - opening) % YEAR, months).clip(max=months[-1])
+    factors[np.take_along_axis(off, later, 1)] = 0
+    padded = np.hstack([factors[:, :YEAR], factors, factors[:, -YEAR:]])
+    mean = correlate1d(padded, CENTRED_YEAR)[:, YEAR:-YEAR].clip(1e-9)
+    factors, trend = factors / mean, trend * mean
+    # A trend of logs runs below the mean of a noisy series: Duan's (1983) smearing estimate puts it back.
+    ratios = np.divide(figures, factors * trend, out=np.zeros_like(trend), where=used & (factors * trend > 0))
+    smearing = ratios.clip(max=5).sum(1, keepdims=True) / used.sum(1, keepdims=True).clip(1)
+    return factors, np.where(shut, 0, trend * smearing), made.change_variance.astype(float)
+
+
+def _moving_mean(values: Floats) -> Floats:
+    means = pd.DataFrame(values.T).rolling(5, 1, center=True).mean()
+    return np.asarray(means.ffill().bfill().fillna(0).to_numpy().T)
