@@ -10,6 +10,7 @@ import pandas as pd
 
 from footfall.distribution.quantiles import SAMPLES, Distribution, quantile, tails
 from footfall.errors import SettingsError
+from footfall.forecasting.adjustment import Adjustment
 from footfall.history import require, within
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR, shifted
@@ -86,6 +87,18 @@ class Outlook:
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
         return self._long({cause: self._by_name(values) for cause, values in self.causes().items()})
+
+    def adjusted(self, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """The history of `names` (by default all): series, month, value, adjusted (for season) and trend."""
+        return self.adjustment.table(self.names if names is None else names)
+
+    def trends(self, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """A row for each of `names` (by default all): how its trend moved in six months, and how sure that is."""
+        return self.adjustment.directions(self.names if names is None else names).reset_index()
+
+    @cached_property
+    def adjustment(self) -> Adjustment:
+        return Adjustment(self.panel)
 
     def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
         """An array of `names` (by default all) x samples x the first `months`. Sum it for a total's true interval."""

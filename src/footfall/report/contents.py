@@ -17,6 +17,7 @@ from footfall.report.wording import Words
 if TYPE_CHECKING:
     from footfall.events import Assessment, Impact
     from footfall.forecasting import Outlook
+    from footfall.forecasting.adjustment import Adjustment
     from footfall.intake.verdict import Verdict
     from footfall.settings import Settings
     from footfall.settings.forecasting import Declared
@@ -111,6 +112,12 @@ class Contents:
     def totals(self) -> list[str]:
         """Every total, the largest first."""
         return self._by_size([*self.hierarchy.members, *sorted(self.hierarchy.apart)])
+
+    @cached_property
+    def adjustment(self) -> Adjustment:
+        from footfall.forecasting.adjustment import Adjustment
+
+        return Adjustment(self.panel)
 
     @cached_property
     def doubts(self) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from footfall.report import trend
 from footfall.report.contents import Contents
 from footfall.report.page import report
 from footfall.report.workbook import workbook
@@ -24,6 +25,7 @@ def files(contents: Contents) -> dict[str, bytes]:
         made["forecast.csv"] = as_csv(table)
         made["forecast.parquet"] = table.to_parquet(index=False)
         made["totals.csv"] = as_csv(_as_asked(contents.periods, contents))
+        made["trend.csv"] = as_csv(trend.table(contents))
     impacts = contents.assessment.impacts if contents.assessment else ()
     made["impact.csv"] = as_csv(contents.of_events("summary", impacts) if impacts else pd.DataFrame(columns=IMPACT))
     return made

@@ -12,7 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
 from footfall.history.months import YEAR, shifted
-from footfall.report import first_screen
+from footfall.report import first_screen, trend
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.event_story import stories
 from footfall.report.wording import Words
@@ -33,6 +33,7 @@ EVENT_SHEETS = {
     "placebo": ["start", "end", *COMPARISON[:4], "percent"],
 }
 CODED = {"verdict": "verdict", "variant": "variant", "state": "state", "period": "period", "kind": "track"}
+CODED |= {"direction": "direction"}
 
 
 def workbook(contents: Contents) -> bytes:
@@ -75,6 +76,7 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
             tables[name] = table.reindex(columns=["event", "series", *columns])
     if contents.outlook:
         tables["parts"] = contents.full.parts()
+        tables |= trend.sheets(contents, names)
     if contents.assessment and len(capacity := contents.assessment.capacity):
         tables["capacity"] = capacity.assign(chance=100 * capacity.chance)
     if contents.track:
