@@ -6,17 +6,17 @@ from uuid import UUID
 from prefect import State, flow
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
-from footfall.flows.lifecycle import final_state, run_context
+from footfall.flows.lifecycle import Text, final_state, report_crash, run_context
 from footfall.run.backfill import backfill_span, reconstruct
 
 
-@flow(name="backfill", persist_result=False)
+@flow(name="backfill", persist_result=False, on_crashed=[report_crash])
 def backfill(
     from_month: str,
-    to_month: str | None = "",  # with None as the default, the form hides the box
-    file: str | None = "",
-    accept: str | None = "",
-    config: str | None = None,
+    to_month: Text = "",
+    file: Text = "",
+    accept: Text = "",
+    config: Text = "",
     flags: dict[str, Any] | None = None,
 ) -> State[Any]:
     """Reconstruct the forecast of each past month, and score them in the current report.
@@ -38,4 +38,4 @@ def backfill(
             progress = cast(UUID, create_progress_artifact(0, description=name))
             for done in reconstruct(pipeline, span):
                 update_progress_artifact(progress, 100 * done)
-        return final_state(pipeline.finish())
+        return final_state(pipeline)

@@ -1,29 +1,44 @@
 """Starting footfall's own Prefect server. Nothing here imports Prefect, so the server starts while that loads."""
 
+import atexit
+import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 from secrets import token_urlsafe
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from footfall.errors import SettingsError
+from footfall.errors import FootfallError, SettingsError
 from footfall.settings.operation import Operation
+from footfall.settings.sources import path_variables
 
+PASSWORD, ADDRESS = "password", "address"  # files in `prefect_home`
 TEMPORARY = {
     # Its database is thrown away, so it need not record, schedule or watch anything.
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
-    "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
     "PREFECT_LOGGING_TO_API_ENABLED": "false",
 }
+
+
+class ServerError(FootfallError):
+    """The Prefect server did not answer, or failed."""
+
+
+@dataclass(frozen=True)
+class Server:
+    process: "subprocess.Popen[str]"
+    sign_in: str  # how, in a sentence that holds no secret
 
 
 def has_own_server() -> bool:
@@ -38,62 +53,116 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def join_server(settings: Operation) -> None:
+    """If the server that the user named is this job's `footfall serve`, sign in to it, and link to its pages."""
+    home, named = Path(settings.prefect_home), os.environ["PREFECT_API_URL"].rstrip("/")
+    with suppress(OSError):  # it has never been started here, or is another user's
+        if (site := (home / ADDRESS).read_text()) + "/api" == named.replace("//localhost:", "//127.0.0.1:"):
+            os.environ["FOOTFALL_URL"] = settings.url or site
+            password = settings.password.get_secret_value() if settings.password else (home / PASSWORD).read_text()
+            os.environ.setdefault("PREFECT_API_AUTH_STRING", password.strip())
+
+
 @contextmanager
-def temporary_server() -> Iterator[None]:
-    """A private server for one command, unless the user has named one."""
+def command_server(settings: Operation) -> Iterator[None]:
+    """The server for one command: the one that the user has named, or else a private and temporary one."""
     if has_own_server():
+        join_server(settings)
         yield
         return
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
-        del os.environ[name]  # they are meant for the user's own Prefect, and may name its database
-    home = Path(mkdtemp(prefix="footfall-"))
-    os.environ.update(TEMPORARY, PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{home / 'prefect.db'}")
-    with _server_process("temporary", "127.0.0.1", 0, home, f"footfall:{token_urlsafe()}"):
+        del os.environ[name]  # they are meant for the user's own Prefect
+    os.environ.update(TEMPORARY)
+    # It lasts as long as this process, since Prefect sends its last records while Python shuts down.
+    atexit.register((stack := ExitStack()).close)
+    home = Path(stack.enter_context(TemporaryDirectory(prefix="footfall-", ignore_cleanup_errors=True)))
+    stack.enter_context(_server_process("127.0.0.1", 0, home, f"footfall:{token_urlsafe()}", job=None))
+    try:
         yield
+    except ServerError:
+        raise FootfallError(
+            f"The temporary Prefect server failed. Check the free space in {home.parent}, or set TMPDIR to another folder."
+        ) from None
 
 
 @contextmanager
-def persistent_server(settings: Operation) -> Iterator["subprocess.Popen[str] | None"]:
-    """A server with a UI and a database that is kept, unless the user has named one."""
+def persistent_server(settings: Operation, job: Mapping[str, Any] | None = None) -> Iterator[Server | None]:
+    """A server with a UI and a database that is kept, unless the user has named one.
+
+    It also serves the pages of the job, which is given as a flow's parameters `config` and `flags`.
+    """
     if has_own_server():
         yield None
         return
     password = settings.password.get_secret_value() if settings.password else None
-    password = password or os.environ.get("PREFECT_SERVER_API_AUTH_STRING")
+    password, sign_in = password or os.environ.get("PREFECT_SERVER_API_AUTH_STRING"), "Sign in with your user:password."
     if not password and not is_loopback(settings.host):
         raise SettingsError(
             f"Anyone who reaches {settings.host} could run code through the server. "
             "Set FOOTFALL_PASSWORD to user:password, or listen on 127.0.0.1."
         )
-    home = Path(settings.prefect_home)
+    home = Path(settings.prefect_home).absolute()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not password:
+        password, sign_in = _kept_password(home / PASSWORD), f"Sign in with the whole line in {home / PASSWORD}"
     os.environ.pop("PREFECT_PROFILE", None)
     os.environ.update(
         PREFECT_SERVER_UI_API_URL="/api",  # whichever name the browser knows this machine by
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
         PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
     )
-    with _server_process("persistent", settings.host, settings.port, home, password) as process:
-        yield process
+    with _server_process(settings.host, settings.port, home, password, job or {}) as process:
+        (home / ADDRESS).write_text(site := os.environ["PREFECT_API_URL"].removesuffix("/api"))
+        os.environ["FOOTFALL_URL"] = settings.url or site
+        try:
+            yield Server(process, sign_in)
+        except ServerError:
+            raise FootfallError(
+                f"The Prefect server failed. Check the free space in {home}. If its database is damaged, delete "
+                f"{home / 'prefect.db'}. Then start `footfall serve` again."
+            ) from None
+
+
+def _kept_password(path: Path) -> str:
+    """Made on the first start, in a file that only its owner can read."""
+    path.touch(mode=0o600)
+    path.chmod(0o600)
+    if not path.read_text().strip():
+        path.write_text(f"footfall:{token_urlsafe(18)}\n")
+    return path.read_text().strip()
 
 
 @contextmanager
 def _server_process(
-    kind: str, host: str, port: int, home: Path, password: str | None
+    host: str, port: int, home: Path, password: str, job: Mapping[str, Any] | None
 ) -> Iterator["subprocess.Popen[str]"]:
-    """Returns as soon as the port is open: requests wait there until the server has loaded."""
-    os.environ.update(PREFECT_HOME=str(home), PREFECT_PROFILES_PATH=str(home / "profiles.toml"))
-    if password:
-        os.environ.update(PREFECT_SERVER_API_AUTH_STRING=password, PREFECT_API_AUTH_STRING=password)
+    """Returns as soon as the port is open: requests wait there until the server has loaded. No job makes it temporary."""
+    database = f"sqlite+aiosqlite:///{home / 'prefect.db'}"
+    os.environ.update(
+        PREFECT_HOME=str(home),
+        PREFECT_PROFILES_PATH=str(home / "profiles.toml"),
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=database,
+        PREFECT_API_DATABASE_CONNECTION_URL=database,  # its older name
+        PREFECT_SERVER_API_AUTH_STRING=password,
+        PREFECT_API_AUTH_STRING=password,
+    )
     # The server ends when its input closes, which happens even if this process is killed.
     # In a session of its own, it outlives a Ctrl-C for long enough to record the interrupted run.
-    command = [sys.executable, "-P", "-m", "footfall.flows.server", kind, host, str(port)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True) as process:
+    # In a folder of its own, it reads no .env or prefect.toml that was meant for another Prefect.
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "footfall.flows.server", host, str(port), json.dumps(job)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL if job is None else None,
+        text=True,
+        start_new_session=True,
+        cwd=home,
+        env=os.environ | path_variables(),
+    ) as process:
         assert process.stdout
         if not (reply := process.stdout.readline().strip()).isdigit():
             raise SettingsError(f"Could not listen on {host}:{port}: {reply}. Choose another --port or --host.")
-        here = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        here = {"0.0.0.0": "127.0.0.1", "localhost": "127.0.0.1", "::": "::1"}.get(host, host)
         os.environ["PREFECT_API_URL"] = f"http://{f'[{here}]' if ':' in here else here}:{reply}/api"
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = ",".join(filter(None, [unproxied, here]))

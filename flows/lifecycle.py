@@ -1,31 +1,38 @@
 """What all flows share: their settings and time limit, their final state, and running one in this process."""
 
 import faulthandler
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import httpx
 from prefect import Flow, State, get_client, tags
-from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogWorker
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
 from prefect.settings import get_current_settings
 from prefect.states import Completed, Failed
 from prefect.utilities.timeout import timeout
+from pydantic.json_schema import SkipJsonSchema
 
 from footfall.errors import FootfallError, SettingsError
+from footfall.flows.launch import ServerError
 from footfall.intake.lateness import today
+from footfall.run.health import record_failure
+from footfall.run.notifications import Message, send
 from footfall.run.outcome import RunOutcome
 from footfall.run.pipeline import Pipeline
 from footfall.settings import Settings
 from footfall.settings.sources import gather
 from footfall.store import Store
-from footfall.tasks.monitoring import name_run, notify, watch_for_crashes
+from footfall.tasks.monitoring import STOPPING, end_tasks, name_run, retract_withdrawn, watch_for_crashes
 from footfall.tasks.steps import PrefectSteps
 
 GRACE_SECONDS = 300
 STANDARD_ERROR = 2
+# A flow's optional parameters. Where a form is told of None, it hides the field behind a tab.
+Text = str | SkipJsonSchema[None]
+Texts = list[str] | SkipJsonSchema[None]
 
 
 class _RunTimeoutError(TimeoutError):
@@ -50,24 +57,60 @@ def run_context(
     name: str | None = None,
     accept: str | None = None,
     dry_run: str | None = None,
+    files: Sequence[str] | None = None,
 ) -> Iterator[Pipeline]:
-    """A flow run's pipeline, under its time limit. Each run reads the settings afresh, so an edit needs no restart."""
+    """A flow run's pipeline, under its time limit. Each run reads the settings afresh, so an edit needs no restart.
+
+    `files` are those named for a monthly run. Other flows give none, not even an empty list.
+    """
     settings = gather(config, flags)
     name_run(name or f"{today(datetime.now(UTC), settings):%Y-%m} run")
     watched = watch_for_crashes(settings)
+    with _killed_if_hung(settings):
+        try:
+            with _time_limit(settings):
+                steps = PrefectSteps(settings, Store(settings.store, settings.single_writer), dry_run)
+                yield Pipeline(steps, accept, routine=is_routine(settings, files, dry_run))
+        except Exception as error:
+            cause = str(error) if isinstance(error, FootfallError) else f"{type(error).__name__}, in the run's log."
+            mistyped = isinstance(error, SettingsError) and not settings.inbox
+            if is_routine(settings, files, dry_run) and not mistyped:
+                title = record_failure(settings, cause).title
+                with suppress(httpx.HTTPError):
+                    name_run(title)
+            send(Message("failure", "a run failed", f"The run failed. {cause}"), settings, webhook=not watched)
+            raise
+
+
+def is_routine(settings: Settings, files: Sequence[str] | None, dry_run: str | None) -> bool:
+    """Whether a run speaks for the job's health: a look in the inbox, or where there is none, any monthly run."""
+    return files is not None and not dry_run and not (files and settings.inbox)
+
+
+def report_crash(flow: Flow[..., Any], run: FlowRun, state: State[Any]) -> None:
+    """For a run whose process was killed. The runner or worker calls this, and the server tells the webhook."""
+    if STOPPING.is_set():
+        return
+    end_tasks(state, flow_run_filter=FlowRunFilter(id={"any_": [run.id]}))
+    given, cause = run.parameters, "The run's process was killed. If that recurs, check the machine's memory."
+    settings = gather(given.get("config") or None, given.get("flags"))
+    if flow.name == "monthly" and is_routine(settings, given.get("files") or [], given.get("dry_run")):
+        name_run(record_failure(settings, cause).title, run.id)
+    send(Message("failure", "a run crashed", cause), settings, webhook=False)
+
+
+@contextmanager
+def _killed_if_hung(settings: Settings) -> Iterator[None]:
+    """A run that its time limit cannot interrupt, as on a dead share, is killed where it hangs."""
+    faulthandler.dump_traceback_later(settings.timeout_seconds + GRACE_SECONDS, exit=True, file=STANDARD_ERROR)
     try:
-        with _time_limit(settings):
-            yield Pipeline(PrefectSteps(settings, Store(settings.store, settings.single_writer), dry_run), accept)
-    except Exception as error:
-        if not watched:
-            notify(f"The run failed. {error if isinstance(error, FootfallError) else type(error).__name__}", settings)
-        raise
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 @contextmanager
 def _time_limit(settings: Settings) -> Iterator[None]:
-    """Fail a run at its time-out. One that cannot be interrupted, as on a dead share, is then killed where it hangs."""
-    faulthandler.dump_traceback_later(settings.timeout_seconds + GRACE_SECONDS, exit=True, file=STANDARD_ERROR)
     try:
         with timeout(settings.timeout_seconds, _RunTimeoutError):
             yield
@@ -76,14 +119,21 @@ def _time_limit(settings: Settings) -> Iterator[None]:
             f"The run was ended after {settings.timeout_hours:g} hours. Check that the store, the inbox and any "
             "cluster answer. If it only needed longer, raise `timeout_hours`."
         ) from None
-    finally:
-        faulthandler.cancel_dump_traceback_later()
 
 
-def final_state(outcome: RunOutcome) -> State[Any]:
-    """A state named for the outcome: red if a person must act, and otherwise green."""
-    name, message = outcome.status.capitalize(), outcome.headline
-    if outcome.status in ("refused", "data late"):
+def final_state(pipeline: Pipeline) -> State[Any]:
+    """Finish a run, in a state that is named for what it did, and is red while a person must act."""
+    outcome = pipeline.finish()
+    name, message, health = outcome.status.capitalize(), outcome.headline, outcome.health
+    if health:
+        message += f" {health.message}"
+        retract_withdrawn(pipeline.store.ledger(), pipeline.settings)
+        if health.report:
+            message += f" Report: {health.report}"
+        if health.waiting:
+            url = pipeline.settings.url
+            message += f" To see why, accept or dismiss: {f'{url}/footfall/' if url else '`footfall status`'}"
+    if outcome.status in ("refused", "data late") or (health and health.waiting):
         return Failed(name=name, message=message, data=AttentionError(outcome))
     return Completed(name=name, message=message, data=outcome)
 
@@ -96,12 +146,14 @@ def await_server() -> str:
         with get_client(sync_client=True) as client:
             client.api_version()
     except httpx.HTTPStatusError as error:
+        if error.response.is_server_error:
+            raise _server_failed() from None
         raise SettingsError(
             f"The Prefect server at {address} answered {error.response.status_code}. "
             "Check PREFECT_API_URL, and PREFECT_API_AUTH_STRING if it has a password."
         ) from None
     except (httpx.HTTPError, RuntimeError):
-        raise FootfallError(
+        raise ServerError(
             f"The Prefect server at {address} did not answer. Start it, or unset PREFECT_API_URL to do without."
         ) from None
     return address
@@ -112,10 +164,13 @@ def run_flow(flow: Flow[..., Any], parameters: Mapping[str, Any], settings: Sett
     await_server()
     try:
         with tags(settings.name):
-            outcome: RunOutcome = flow(**parameters)
+            outcome: RunOutcome = flow.with_options(on_crashed=[])(**parameters)  # here a crash is a Ctrl-C
     except AttentionError as error:
         return error.outcome
-    finally:  # task records and logs are sent in the background, and this process or its server may be about to end
-        EventsWorker.drain_all()
-        APILogWorker.drain_all()
+    except httpx.HTTPError:
+        raise _server_failed() from None
     return outcome
+
+
+def _server_failed() -> ServerError:
+    return ServerError("The Prefect server failed or went away. Check its log and its free space, then run again.")

@@ -1,17 +1,30 @@
 """The monthly and backfill deployments, and the runner that serves them."""
 
+import asyncio
+import os
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from threading import Thread
 from typing import Any
+from uuid import UUID
 
+import httpx
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
+from prefect.states import Cancelled, Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from footfall.errors import SettingsError
+from footfall.errors import FootfallError, SettingsError
 from footfall.flows.backfill import backfill
+from footfall.flows.launch import Server, ServerError
 from footfall.flows.monthly import monthly
 from footfall.settings.operation import Operation
-from footfall.tasks.monitoring import watch_for_crashes
+from footfall.store import Store
+from footfall.tasks.monitoring import STOPPING, end_unfinished, retract_withdrawn, watch_for_crashes
+
+ROLLBACK_SECONDS = 60  # between looks for a rollback, which is no run and so cannot tell the UI itself
 
 
 def cron_schedule(settings: Operation) -> CronSchedule:
@@ -23,19 +36,82 @@ def cron_schedule(settings: Operation) -> CronSchedule:
         ) from None
 
 
-def register(settings: Operation, parameters: dict[str, Any]) -> Runner:
-    """A runner of one run at a time. The schedule goes on while it is down, so that a missed tick runs late."""
-    runner = Runner(name=settings.name, limit=1, pause_on_shutdown=False)
-    for flow, schedules in ((monthly, [cron_schedule(settings)]), (backfill, [])):
-        deployment = RunnerDeployment.from_flow(
-            flow,
-            name=f"{settings.name}-{flow.name}",
-            schedules=schedules,
-            parameters=parameters,
-            tags=[settings.name],
-            description=(flow.description or "").partition("\n")[0],
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-        runner.add_deployment(deployment)
-    watch_for_crashes(settings)
-    return runner
+class Schedule:
+    """Runs one run at a time. The schedule goes on while this is down, so that a missed tick runs late."""
+
+    def __init__(self, settings: Operation, parameters: Mapping[str, Any], server: Server | None) -> None:
+        self.settings, self.server = settings, server
+        self.runner = Runner(name=settings.name, limit=1, pause_on_shutdown=False)
+        self.deployments: list[UUID] = []
+        for flow, schedules in ((monthly, [cron_schedule(settings)]), (backfill, [])):
+            deployment = RunnerDeployment.from_flow(
+                flow,
+                name=f"{settings.name}-{flow.name}",
+                schedules=schedules,
+                parameters={name: value for name, value in parameters.items() if value is not None},
+                tags=[settings.name],
+                description=(flow.description or "").partition("\n")[0],
+                entrypoint_type=EntrypointType.MODULE_PATH,
+            )
+            self.deployments.append(self.runner.add_deployment(deployment))  # type: ignore[arg-type]
+        watch_for_crashes(settings)
+        if server:  # on another's server, another runner may be at work
+            end_unfinished(self.deployments, Crashed(message="Its machine stopped. The next run finishes the job."))
+
+    def run(self) -> None:
+        """Until SIGTERM or Ctrl-C. A run that is under way is cancelled, and the next one finishes its job."""
+        Thread(target=self._follow_rollbacks, daemon=True).start()
+        if self.server:
+            Thread(target=self._stop_with, args=[self.server], daemon=True).start()
+        _stop_on_interrupt()
+        try:
+            with suppress(KeyboardInterrupt, SystemExit):  # how a signal arrives before the runner is ready for it
+                asyncio.run(self._run())
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            if self.server and self.server.process.poll() is not None:
+                raise ServerError
+            end_unfinished(self.deployments, Cancelled(message="footfall serve was stopped."))
+
+    async def _run(self) -> None:
+        running = asyncio.create_task(self.runner.start())
+        await asyncio.sleep(0)  # the runner begins by setting its handler of SIGTERM
+        shut_down = signal.getsignal(signal.SIGTERM)
+
+        def stop(*arguments: Any) -> None:
+            if not STOPPING.is_set() and callable(shut_down):
+                STOPPING.set()
+                shut_down(*arguments)
+
+        signal.signal(signal.SIGTERM, stop)
+        await running
+
+    def _stop_with(self, server: Server) -> None:
+        """Without its server the runner would wait for ever, and nothing would restart the two."""
+        server.process.wait()
+        _terminate()
+
+    def _follow_rollbacks(self) -> None:
+        while not STOPPING.wait(ROLLBACK_SECONDS):
+            with suppress(FootfallError, httpx.HTTPError):  # the next run reports it
+                retract_withdrawn(Store(self.settings.store).ledger(), self.settings)
+
+
+def _stop_on_interrupt() -> None:
+    """Make Ctrl-C a SIGTERM to this process alone, so that the runner ends its run in good order.
+
+    A terminal sends it to the whole process group. The runs inherit this thread's mask, and so never see it.
+    """
+
+    def listen() -> None:
+        while signal.sigwait({signal.SIGINT}):
+            _terminate()
+
+    signal.signal(signal.SIGINT, lambda *_: _terminate())  # for threads that began earlier, and for Windows
+    if os.name == "posix":
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        Thread(target=listen, daemon=True).start()
+
+
+def _terminate() -> None:
+    os.kill(os.getpid(), signal.SIGTERM) if os.name == "posix" else signal.raise_signal(signal.SIGTERM)

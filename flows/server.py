@@ -1,57 +1,54 @@
-"""The server process that footfall.flows.launch starts: Prefect's own app, closed to foreign web pages."""
+"""The server process that footfall.flows.launch starts: Prefect's own app, and around it the job's pages."""
 
-import asyncio
 import gc
+import json
 import os
 import shutil
 import socket
+import sqlite3
 import sys
+from contextlib import closing, suppress
+from importlib.metadata import version
+from pathlib import Path
 from threading import Thread
-from typing import Any
-from urllib.parse import urlsplit
 
-from footfall.flows.launch import is_loopback
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from footfall.flows.middleware import own_pages_only, retrying
 
 
-def guarded(app: Any, has_password: bool) -> Any:
-    """Turn away requests made by other sites' pages.
+def with_migrated_database(app: ASGIApp, database: Path) -> ASGIApp:
+    """Start a temporary server on a copy of an empty database, as Prefect takes five seconds to migrate a new one.
 
-    CORS would only hide the reply from such a page: the request, which can start any program, would still be obeyed.
-    A page can also point its own name at this machine, so without a password only loopback names are answered.
+    The first server leaves its own in the user's cache. Where there is none, each migrates for itself.
     """
-    from starlette.datastructures import Headers
-    from starlette.responses import PlainTextResponse
-    from starlette.websockets import WebSocketClose
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path raises with no home)
+    empty = Path(cache, "footfall", f"prefect-{version('prefect')}.db")
+    with suppress(OSError):
+        shutil.copyfile(empty, database)
 
-    async def guard(scope: Any, receive: Any, send: Any) -> None:
-        answer = app
-        if scope["type"] != "lifespan":
-            headers = Headers(scope=scope)
-            host, origin = headers.get("host", ""), headers.get("origin")
-            own_page = origin is None or origin.partition("://")[2] == host
-            if not (own_page and (has_password or is_loopback(urlsplit(f"//{host}").hostname or ""))):
-                refusal = PlainTextResponse("This server answers only its own pages.", 403)
-                answer = refusal if scope["type"] == "http" else WebSocketClose()
-        await answer(scope, receive, send)
+    def keep() -> None:
+        draft = empty.with_suffix(f".{os.getpid()}")
+        with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(database)) as connection:
+            if empty.is_absolute() and not empty.exists():
+                empty.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                connection.execute("VACUUM INTO ?", [str(draft)])
+                draft.replace(empty)
 
-    return guard
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def sending(message: Message) -> None:
+            if message["type"] == "lifespan.startup.complete":  # so it is migrated, and no run is in it yet
+                keep()
+            await send(message)
 
+        await app(scope, receive, sending)
 
-async def create_tables() -> None:
-    """For a database that is thrown away, this takes a tenth of a second, and replaying the migrations four."""
-    from prefect.server.database import provide_database_interface
-    from sqlalchemy.schema import CreateIndex, CreateTable
-
-    database = provide_database_interface()
-    async with (await database.engine()).begin() as connection:
-        for table in database.Base.metadata.tables.values():
-            await connection.execute(CreateTable(table))
-            for index in table.indexes:
-                await connection.execute(CreateIndex(index, if_not_exists=True))
+    return wrapped
 
 
-def main(kind: str, host: str, port: str) -> None:
-    temporary = kind == "temporary"
+def main(host: str, port: str, parameters: str) -> None:
+    """Serve until standard input closes. `parameters` are the job's, as JSON, or null for a temporary server."""
+    job, home = json.loads(parameters), Path.cwd()
     try:
         listener = socket.create_server((host, int(port)), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -65,14 +62,21 @@ def main(kind: str, host: str, port: str) -> None:
         shutil.rmtree(os.environ["PREFECT_HOME"], ignore_errors=True)
         os._exit(0)
 
-    if temporary:
+    if job is None:
         Thread(target=discard, daemon=True).start()
     gc.disable()  # collecting while so much is imported doubles the time to start
     import uvicorn
     from prefect.server.api.server import create_app
 
-    app = guarded(create_app(ephemeral=temporary), "PREFECT_SERVER_API_AUTH_STRING" in os.environ)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3))
+    app = retrying(create_app(ephemeral=job is None))
+    if job is None:
+        app = with_migrated_database(app, home / "prefect.db")
+    else:
+        from footfall.flows.pages import with_pages
+
+        app = with_pages(app, job, os.environ["PREFECT_SERVER_API_AUTH_STRING"])
+    config = uvicorn.Config(own_pages_only(app), log_config=None, access_log=False, timeout_graceful_shutdown=3)
+    server = uvicorn.Server(config)
     gc.freeze()
     gc.enable()
 
@@ -80,14 +84,9 @@ def main(kind: str, host: str, port: str) -> None:
         sys.stdin.read()
         server.should_exit = True
 
-    async def serve() -> None:
-        if temporary:
-            await create_tables()
-        else:
-            Thread(target=stop, daemon=True).start()
-        await server.serve([listener])
-
-    asyncio.run(serve())
+    if job is not None:
+        Thread(target=stop, daemon=True).start()
+    server.run([listener])
 
 
 if __name__ == "__main__":

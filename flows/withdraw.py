@@ -31,4 +31,4 @@ def withdraw(
     wrong = delivery or Span.of(start=month, series=series or ())
     with run_context(config, flags, f"withdraw {delivery or month}") as pipeline:
         pipeline.publish(pipeline.steps.withdraw(wrong), even_if_unchanged=True)
-        return final_state(pipeline.finish())
+        return final_state(pipeline)

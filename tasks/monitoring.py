@@ -1,48 +1,78 @@
-"""Telling people what happened: in the Prefect UI, and through the webhook."""
+"""Keeping the Prefect UI true: runs' names, artifacts, and runs whose process has gone."""
 
-import html
 import logging
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from threading import Event
 from typing import Any
+from uuid import UUID
 
-import httpx
-from prefect import get_client, runtime
+from prefect import State, get_client, runtime
+from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
+from prefect.client.schemas.filters import ArtifactFilter, DeploymentFilter, FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import StateType
+from prefect.client.schemas.sorting import ArtifactSort
 from prefect.events.actions import ChangeFlowRunState, SendNotification
 from prefect.events.schemas.automations import AutomationCore, EventTrigger
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.settings import get_current_settings
 
+from footfall.run.health import link
+from footfall.run.notifications import BREAK
 from footfall.settings.operation import Operation
+from footfall.store import Ledger
 
 log = logging.getLogger(__name__)
 
 MISSED_HEARTBEATS = 4
-LONGEST_MESSAGE = 3000
+UNFINISHED = {"type": {"any_": [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]}}
+STOPPING = Event()  # set once `footfall serve` is asked to stop, after which a run that dies has not crashed
 
 
-def name_run(name: str) -> None:
+def name_run(name: str, run: UUID | None = None) -> None:
     with get_client(sync_client=True) as client:
-        client.update_flow_run(runtime.flow_run.id, name=name)
+        client.update_flow_run(run or runtime.flow_run.id, name=name)
 
 
-def notify(text: str, settings: Operation) -> bool:
-    """Whether the webhook took the message. A broken webhook never stops a run."""
-    if settings.webhook is None:
-        return False
-    block = _webhook(settings.name, url=settings.webhook.get_secret_value())
-    # In chat programs, <!channel> in a file's name would otherwise call everyone.
-    body = html.escape(text[:LONGEST_MESSAGE], quote=False)
-    for _ in range(2):
-        try:
-            block.notify(body)
-            return True
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            # httpx's own message quotes the address, which is a secret.
-            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
-    log.warning("The webhook did not take the message (%s). Check the `webhook` setting.", cause)
-    return False
+def show(pages: Mapping[str, str], key: str | None, settings: Operation) -> None:
+    """Make artifacts that link to the store's page under `key`. A dry run has none, and its own artifact keys."""
+    prefix, caption = f"{settings.name.lower()}-dry-run", "A dry run: this was not published."
+    if key:
+        prefix, address = settings.name.lower(), link(settings, key)
+        label = "Open the reasons" if key.startswith("refused/") else "Open the report"
+        caption = f"[{label}]({address})" if settings.url else f"{label}: `{address}`"
+        if settings.url and key.startswith("refused/"):
+            caption += f" · [Accept or dismiss the file]({settings.url}/footfall/)"
+    for name, page in pages.items():
+        create_markdown_artifact(f"{caption}\n\n{page}", key=f"{prefix}-{name}", description=caption)
+
+
+def retract_withdrawn(ledger: Ledger, settings: Operation) -> None:
+    """Delete the artifacts of runs that were rolled back, so that the newest forecast in the UI is the current one."""
+    if not (withdrawn := [run.path for run in ledger.runs if run.status == "withdrawn"]):
+        return
+    ours = ArtifactFilter(key={"like_": f"{settings.name.lower()}-"})
+    with get_client(sync_client=True) as client:
+        for artifact in client.read_artifacts(artifact_filter=ours, sort=ArtifactSort.CREATED_DESC):
+            if any(path in (artifact.description or "") for path in withdrawn):
+                client.delete_artifact(artifact.id)
+
+
+def end_unfinished(deployments: Sequence[UUID], state: State[Any]) -> None:
+    """Put the runs of these deployments that are under way, and all tasks left running, in a final state."""
+    ours = DeploymentFilter(id={"any_": deployments})
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(deployment_filter=ours, flow_run_filter=FlowRunFilter(state=UNFINISHED)):
+            client.set_flow_run_state(run.id, state.model_copy(deep=True), force=True)
+    end_tasks(state, deployment_filter=ours)
+
+
+def end_tasks(state: State[Any], **filters: Any) -> None:
+    """A task's state is reported by its own process, so one whose process was killed would run for good."""
+    with get_client(sync_client=True) as client:
+        for task in client.read_task_runs(task_run_filter=TaskRunFilter(state=UNFINISHED), **filters):
+            client.set_task_run_state(task.id, State(type=state.type, message=state.message), force=True)
 
 
 def is_server_persistent() -> bool:
@@ -85,11 +115,18 @@ def _crash_notification(settings: Operation) -> SendNotification | None:
     if settings.webhook is None:
         return None
     # The UI shows a block's address, but not its secrets.
-    block = _webhook(settings.name, url="{{address}}", secrets={"address": settings.webhook.get_secret_value()})
+    block = CustomWebhookNotificationBlock(
+        name=settings.name,
+        url="{{address}}",
+        secrets={"address": settings.webhook.get_secret_value()},
+        json_data={"text": f"{settings.name}: {{{{body}}}}"},
+    )
+    # The server fills this in, so it cannot call notifications.py. A run's name and message can hold a file's name.
+    text = "flow_run.name ~ ' ' ~ event.event.split('.')[-1] | lower ~ '. ' ~ event.resource['prefect.state-message']"
+    breaks = "".join(f" | replace('{live}', '{live[0]}{BREAK}{live[1:]}')" for live in ("@", "<", "](", "://"))
     return SendNotification(
         block_document_id=block.save(f"{settings.name.lower()}-webhook", overwrite=True),
-        body="Run {{ flow_run.name }} {{ event.event.split('.')[-1] | lower }}. "
-        "{{ event.resource['prefect.state-message'] | e }}",
+        body=f"Run {{{{ ({text}){breaks} | e }}}}",
     )
 
 
@@ -105,7 +142,3 @@ def _upsert_automation(name: str, trigger: EventTrigger, action: ChangeFlowRunSt
             client.create_automation(wanted)
         elif present[0].actions != wanted.actions or getattr(present[0].trigger, "within", None) != trigger.within:
             client.update_automation(present[0].id, wanted)
-
-
-def _webhook(name: str, **address: Any) -> Any:
-    return CustomWebhookNotificationBlock(name=name, json_data={"text": f"{name}: {{{{body}}}}"}, **address)

@@ -1,14 +1,12 @@
-"""The steps of a run as Prefect tasks, with the UI, the webhook and the cluster."""
+"""The steps of a run as Prefect tasks, with the UI and the cluster."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 
-from prefect.artifacts import create_markdown_artifact
-
 from footfall.run.cluster import Cluster
 from footfall.run.steps import Steps
 from footfall.tasks.cluster import connect_cluster
-from footfall.tasks.monitoring import notify
+from footfall.tasks.monitoring import show
 from footfall.tasks.task import step
 
 
@@ -34,9 +32,5 @@ class PrefectSteps(Steps):
     def connect_cluster(self) -> AbstractContextManager[Cluster | None]:
         return connect_cluster(self.settings, self.store)
 
-    def show(self, pages: Mapping[str, str]) -> None:
-        for key, page in pages.items():
-            create_markdown_artifact(page, key=f"{self.settings.name.lower()}-{key}")
-
-    def notify(self, text: str) -> bool:
-        return notify(text, self.settings)
+    def show(self, pages: Mapping[str, str], key: str | None) -> None:
+        show(pages, key, self.settings)

@@ -221,25 +221,16 @@ def shared_server(tmp_path_factory):
         yield variables
 
 
-class Patient(httpx.HTTPTransport):
-    """Prefect answers 503 while SQLite is busy, and expects its clients to try again."""
-
-    def handle_request(self, request):
-        while (response := super().handle_request(request)).status_code == 503:
-            response.close()
-        return response
-
-
 @pytest.fixture(scope="session")
 def api_at():
-    return lambda url: httpx.Client(base_url=url, timeout=120, transport=Patient())
+    return lambda url, password: httpx.Client(base_url=url, timeout=120, auth=tuple(password.strip().split(":", 1)))
 
 
 @pytest.fixture
 def prefect_api(alone, shared_server, api_at, monkeypatch):
     for name, value in shared_server.items():
         monkeypatch.setenv(name, value)
-    with api_at(shared_server["PREFECT_API_URL"]) as client:
+    with api_at(shared_server["PREFECT_API_URL"], shared_server["PREFECT_API_AUTH_STRING"]) as client:
         yield client
 
 

@@ -48,7 +48,10 @@ def test_the_inbox_catches_up_tells_each_thing_once_and_respects_a_rollback(
     write("inbox/november.csv", "2019-11", "2019-11")
     assert flows.run(inbox="inbox").as_of == "2019-11"
     shown = latest_flow_run(prefect_api)
-    assert (shown["name"], shown["state_name"]) == ("as of 2019-11", "Published")
+    assert (shown["name"], shown["state_name"]) == (
+        f"late · as of 2019-11, published {datetime.now(UTC):%F}",
+        "Published",
+    )
 
     Store("store").rollback()
     for _ in range(2):
@@ -136,7 +139,7 @@ def test_a_backfill_takes_its_file_first_and_reconstructs_nothing_if_that_is_ref
         ({"Origin": "http://localhost:4200", "Host": "localhost:4200"}, 200),
         ({"Origin": "https://elsewhere.example"}, 403),
         ({"Origin": "null"}, 403),
-        ({"Origin": "http://elsewhere.example:4200", "Host": "elsewhere.example:4200"}, 403),
+        ({"Origin": "http://localhost:4201", "Host": "localhost:4200"}, 403),
     ],
 )
 def test_the_server_answers_no_foreign_page(prefect_api, headers, status):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from footfall.cli import comparing, files, running, vintages
+from footfall.cli import comparing, files, running, status, vintages
 from footfall.errors import FootfallError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,6 +20,8 @@ for command in (
     files.impact,
     comparing.compare,
     running.serve,
+    status.status,
+    status.dismiss,
     running.backfill,
     vintages.runs,
     running.withdraw,

@@ -1,6 +1,5 @@
 """Commands that run Prefect flows."""
 
-import asyncio
 import logging
 import os
 import signal
@@ -10,14 +9,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from footfall.cli.options import FORECAST, READING, REPORT, Json, SettingsOptions, print_json, with_settings
-from footfall.errors import FootfallError
-from footfall.flows.launch import persistent_server, temporary_server
+from footfall.flows.launch import command_server, persistent_server
 from footfall.run.mount_check import require_mounted
 from footfall.store import Store, absolute, connect
 
@@ -114,12 +111,12 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
 
 @with_settings("store", "inbox", "cluster", "schedule", "timezone", "host", "port")
 def serve(options: SettingsOptions) -> None:
-    """Start the Prefect server, its UI, the schedule and a runner. Joins PREFECT_API_URL if that is set."""
+    """Start the Prefect server, its UI, the reports' pages, the schedule and a runner. Joins PREFECT_API_URL if that is set."""
     settings = options.settings()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with persistent_server(settings) as process:
-        from footfall.flows import schedule
+    with persistent_server(settings, options.parameters()) as server:
         from footfall.flows.lifecycle import await_server
+        from footfall.flows.schedule import Schedule
 
         store = Store(settings.store, settings.single_writer)
         require_mounted(store, settings)
@@ -129,29 +126,17 @@ def serve(options: SettingsOptions) -> None:
         else:
             log.warning("No inbox is set, so scheduled runs will take no files. Set `inbox` in footfall.toml.")
         address = await_server()
-        runner = schedule.register(settings, options.parameters())
-
-        def stop_with_server() -> None:
-            """Without its server the runner would wait for ever, and nothing would restart the two."""
-            if process:
-                process.wait()
-                if runner.started:
-                    runner.handle_sigterm()
-
-        Thread(target=stop_with_server, daemon=True).start()
+        schedule = Schedule(settings, options.parameters(), server)
         print(f"Serving at {address}. Schedule: {settings.schedule} ({settings.timezone}). Ctrl-C stops.", flush=True)
-        try:
-            asyncio.run(runner.start())
-        except KeyboardInterrupt:
-            log.info("Stopping.")
-        if process and process.poll() is not None:
-            raise FootfallError("The Prefect server stopped. Start `footfall serve` again.")
+        if server:
+            print(server.sign_in, flush=True)
+        schedule.run()
 
 
 def _start_flow(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcome":
     """Run a flow in this process, on a temporary server unless PREFECT_API_URL names one."""
     settings = options.settings()
-    with temporary_server():
+    with command_server(settings):
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
         flow = getattr(import_module(f"footfall.flows.{name}"), name)
         if parameters.get("files") or parameters.get("file"):
@@ -170,7 +155,8 @@ def _addresses(files: Sequence[str]) -> Iterator[list[str]]:
             from footfall.reading import load
 
             piped.write_bytes(load("-")[0])
-        yield [str(piped) if file == "-" else absolute(file) for file in files]
+        # A flow runs in this folder, and looks elsewhere for a bare name that is not here.
+        yield [str(piped) if file == "-" else absolute(file) if Path(file).name != file else file for file in files]
 
 
 def _print_outcome(outcome: "RunOutcome", json: bool) -> None:

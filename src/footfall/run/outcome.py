@@ -1,11 +1,12 @@
-"""How a run ended, in one shape for the terminal, scripts, the Prefect UI and the webhook."""
+"""How a run ended, in one shape for the terminal, scripts and the Prefect UI."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from footfall.errors import DataError
+from footfall.run.health import Health
 
-RunStatus = Literal["refused", "published", "dry run", "data late", "nothing new"]
+RunStatus = Literal["refused", "published", "dry run", "still refused", "data late", "nothing new"]
 WORSE = "Recent forecasts have done clearly worse than the seasonal naive."
 
 
@@ -34,15 +35,24 @@ class RunOutcome:
     worse_than_seasonal_naive: bool = False
     dry_run: bool = False
     summary: str = ""
+    health: Health | None = None  # the job's, afterwards; a dry run has none
+
+    @property
+    def uncorrected(self) -> list[RefusedFile]:
+        """This run's refusals, less those that another of its files corrects."""
+        waiting = self.health and {one.sha256 for one in self.health.waiting}
+        return [one for one in self.refused if waiting is None or one.sha256 in waiting]
 
     @property
     def status(self) -> RunStatus:
-        if self.refused:
+        if self.uncorrected:
             return "refused"
         if self.dry_run:
             return "dry run"
         if self.published or self.reconstructed:
             return "published"
+        if self.health and self.health.waiting:
+            return "still refused"
         return "data late" if self.late else "nothing new"
 
     @property
@@ -51,7 +61,9 @@ class RunOutcome:
 
     @property
     def headline(self) -> str:
-        said = [f"Refused {refused.name}." for refused in self.refused]
+        """What this run did."""
+        left = self.uncorrected
+        said = [f"Refused {one.name}{'' if one in left else ', which another file corrects'}." for one in self.refused]
         if count := len(self.reconstructed):
             said.append(f"Reconstructed {count} months." if count > 1 else "Reconstructed 1 month.")
         if self.dry_run:
@@ -59,15 +71,19 @@ class RunOutcome:
         elif self.published:
             said.append(f"Published the forecast as of {self.as_of}.")
         elif not self.refused:
-            said.append(self.late or "Nothing new.")
+            said.append("Nothing new.")
         if self.worse_than_seasonal_naive:
             said.append(WORSE)
         return " ".join(said)
 
     def __str__(self) -> str:
         shown = self.report and (self.summary or not self.refused)
-        ending = self.headline + (f"\nReport: {self.report}" if shown else "")
-        return "\n\n".join(filter(None, [self.summary.strip(), *map(str, self.refused), ending]))
+        ending = [self.headline]
+        if self.health and not self.refused and (self.health.waiting or self.late):
+            ending.append(self.health.message)
+        if shown:
+            ending.append(f"Report: {self.report}")
+        return "\n\n".join(filter(None, [self.summary.strip(), *map(str, self.refused), "\n".join(ending)]))
 
     def to_dict(self) -> dict[str, Any]:
         return {"status": self.status, **asdict(self)}

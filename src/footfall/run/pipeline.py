@@ -4,22 +4,25 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from pathlib import Path
 
-from footfall.errors import SettingsError
+from footfall.errors import DataError, SettingsError
 from footfall.history import names_in
-from footfall.intake import lateness
 from footfall.intake.aligning import require_gate_names
-from footfall.intake.inbox import ReceivedFile, by_month
+from footfall.intake.inbox import ReceivedFile, _printable, by_month
 from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
-from footfall.run.draft import SUMMARY, save_report
+from footfall.run.corrections import Coverage, corrected
+from footfall.run.draft import SUMMARY, Draft, save_report
+from footfall.run.health import REPORT, Health, late_sentence, link
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
+from footfall.run.notifications import Message, beat, headline, send
 from footfall.run.outcome import WORSE, RunOutcome
 from footfall.run.state import HistoryState
 from footfall.run.steps import Steps
-from footfall.store import OvertakenError
+from footfall.store import Ledger, OvertakenError, Run, connect, is_remote
+from footfall.store.ledger import Awaited
 from footfall.store.scratch import sweep
 
 log = logging.getLogger(__name__)
@@ -28,11 +31,15 @@ RACES = 50  # each lost one means that another run was published
 
 
 class Pipeline:
-    """One run, from `receive` through `admit` and `publish` to `finish`. `accept` is a reason to overrule the gate."""
+    """One run, from `receive` through `admit` and `publish` to `finish`.
 
-    def __init__(self, steps: Steps, accept: str | None = None) -> None:
+    `accept` is a reason to overrule the gate. A `routine` run is the one that the job repeats: if it finishes, the job
+    is no longer failing.
+    """
+
+    def __init__(self, steps: Steps, accept: str | None = None, routine: bool = False) -> None:
         self.steps, self.settings, self.store, self.accept = steps, steps.settings, steps.store, accept
-        self.drivers = steps.read_drivers()
+        self.routine, self.drivers = routine, steps.read_drivers()
         self.outcome = RunOutcome(dry_run=bool(steps.dry_run))
         self._from_inbox = False
         self._queued: set[str] = set()  # the series of all files received, which settings may already name
@@ -40,7 +47,7 @@ class Pipeline:
     def receive(self, addresses: Sequence[str]) -> Iterator[list[ReceivedFile]]:
         """The files named, as one batch; or without any, the inbox's new files as a batch for each month."""
         inbox = None if addresses else self.settings.inbox
-        files = self.steps.read_inbox(inbox) if inbox else self.steps.read_files(addresses)
+        files = self.steps.read_inbox(inbox) if inbox else self._read_named(addresses)
         self._from_inbox = bool(inbox)
         self._queued = {
             self.settings.current_name(name)
@@ -70,16 +77,21 @@ class Pipeline:
         state = replace(state, queued=tuple(file.labels for file in batch))
         series = [set(state.receipt(file, settings).names.values() or names_in(file.table)) for file in batch]
         together = Counter(name for names in series for name in names)
+        merged = []
         for names in series:
             file = batch.pop(0)
             elsewhere = [name for name, files in together.items() if files > (name in names)]
             verdict = self.steps.check(file, state, self.accept, elsewhere)
             if isinstance(verdict, Verdict) and verdict.passed:
                 state = self.steps.merge(file, state, verdict)
+                merged.append(Coverage.of(file, state.receipts[-1].names.values() or names, settings))
             else:
-                self.outcome.refused.append(refused := self.steps.refuse(file, verdict))
-                self._notify(str(refused))
-        return state if state.receipts else None
+                self._refuse(file, verdict, Coverage.of(file, names, settings).awaited(state))
+        if not merged:
+            return None
+        *others, last = state.receipts
+        resolves = corrected(self.store.ledger().refusals, merged, settings)
+        return replace(state, receipts=(*others, last.replace(resolves=resolves)))
 
     def publish(self, state: HistoryState | None, even_if_unchanged: bool = False) -> None:
         """Retrain, forecast, estimate the impact, write the report and commit it, if the run's inputs are new.
@@ -96,7 +108,7 @@ class Pipeline:
         raise OvertakenError("Other runs kept being published first. Run again when the store is quieter.")
 
     def finish(self) -> RunOutcome:
-        """Bring latest/ up to date, and see whether a look in the inbox that found nothing should have."""
+        """Bring latest/ up to date, and see how the job is."""
         if self.steps.dry_run:
             return self.outcome
         self.steps.mirror()
@@ -104,12 +116,39 @@ class Pipeline:
         if self.settings.cluster:
             sweep(self.store)
         ledger = self.store.ledger()
+        if ledger.refusals and self.settings.inbox and self._from_inbox:
+            names = {_printable(entry.name) for entry in connect(self.settings.inbox).entries()}
+            ledger = self.store.amend(lambda now: now.with_inbox(names))
+        if self.routine and ledger.failure:
+            ledger = self.store.amend(lambda now: now.replace(failure=None))
+        self.outcome.health = health = Health.of(ledger, self.settings)
         if run := ledger.current:
-            self.outcome.as_of, self.outcome.run = run.as_of, run.path
-            self.outcome.report = self.store.address("latest/report.html")
-            if self._from_inbox and self.outcome.status == "nothing new":
-                self._notify_if_late(run.as_of, ledger.late)
+            self.outcome.as_of, self.outcome.run, self.outcome.report = run.as_of, run.path, self.store.address(REPORT)
+        if health.overdue and self._from_inbox and not (self.outcome.published or self.outcome.refused):
+            self._report_late(ledger, health.overdue)
+        if self.routine and health.state == "healthy":
+            beat(self.settings)
         return self.outcome
+
+    def _read_named(self, addresses: Sequence[str]) -> list[ReceivedFile]:
+        """A bare name that is no file here is looked for in the inbox, and then among the refused files' copies."""
+        found, copies, inbox = [], [], self.settings.inbox
+        for address in addresses:
+            if is_remote(address) or Path(address).name != address or Path(address).exists():
+                found.append(address)
+            elif inbox and address in (names := {_printable(one.name): one.name for one in connect(inbox).entries()}):
+                found.append(connect(inbox).address(names[address]))
+            elif (refused := self.store.ledger().find_refused(address)) and refused.file:
+                copies.append(refused)
+            else:
+                found.append(address)
+        return self.steps.read_files(found) + (self.steps.read_again(copies) if copies else [])
+
+    def _refuse(self, file: ReceivedFile, problem: Verdict | DataError, awaits: Awaited) -> None:
+        self.outcome.refused.append(refused := self.steps.refuse(file, problem, awaits))
+        if refused.page:
+            page = f"{self.settings.url}/footfall/" if self.settings.url else refused.page
+            send(Message("warning", "a file was refused", refused.reasons.strip(), ("Reasons", page)), self.settings)
 
     def _attempt(self, inputs: RunInputs, even_if_unchanged: bool) -> bool:
         """One attempt of `publish`. False if it lost a race."""
@@ -120,6 +159,7 @@ class Pipeline:
         if steps.dry_run:
             draft = steps.produce(inputs, steps.retrain(inputs), [base])
             self.outcome.as_of, self.outcome.report = inputs.as_of, save_report(draft.files, steps.dry_run)
+            steps.show(draft.artifacts, None)
         else:
             self.store.prepare()
             with steps.connect_cluster() as cluster:
@@ -127,19 +167,19 @@ class Pipeline:
             if not (run := steps.commit(draft, base)):
                 return False
             self.outcome.published.append(run.path)
-            warning, page = f" {WORSE}" if draft.worse else "", self.store.address(f"{run.path}/report.html")
-            self._notify(f"Published the forecast as of {run.as_of}.{warning}\nReport: {page}")
+            steps.show(draft.artifacts, f"{run.path}/report.html")
+            self._announce(run, draft)
         self.outcome.summary, self.outcome.worse_than_seasonal_naive = draft.files[SUMMARY].decode(), draft.worse
-        steps.show(draft.artifacts)
         return True
 
-    def _notify(self, text: str) -> bool:
-        return not self.steps.dry_run and self.steps.notify(text)
+    def _announce(self, run: Run, draft: Draft) -> None:
+        subject, warning = f"forecast as of {run.as_of}", f" {WORSE}" if draft.worse else ""
+        text = f"Published the {subject}.{warning}\n{headline(draft.files[SUMMARY].decode())}"
+        page = "Report", link(self.settings, f"{run.path}/report.html")
+        send(Message("success", subject, text, page, draft.files.get("report.html")), self.settings)
 
-    def _notify_if_late(self, as_of: str, told: str | None) -> None:
-        """The webhook hears once of each late month."""
-        if month := lateness.overdue(as_of, datetime.now(UTC), self.settings):
-            due = lateness.due(as_of, self.settings)
-            self.outcome.late = f"The figures for {month} are late: they were due in {self.settings.inbox} by {due}."
-            if month != told and self._notify(self.outcome.late):
-                self.store.amend(lambda ledger: ledger.replace(late=month))
+    def _report_late(self, ledger: Ledger, month: str) -> None:
+        """People hear once of each late month."""
+        self.outcome.late = late_sentence(ledger, self.settings, month)
+        if month != ledger.late and send(Message("warning", f"{month} is late", self.outcome.late), self.settings):
+            self.store.amend(lambda now: now.replace(late=month))

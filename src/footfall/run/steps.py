@@ -28,6 +28,7 @@ from footfall.run.withdrawal import without_delivery, without_figures
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.store import OvertakenError, Receipt, Run, Store
+from footfall.store.ledger import Awaited
 
 log = logging.getLogger(__name__)
 
@@ -77,13 +78,14 @@ class Steps:
         decided = {"file": self._keep(file), "accepted": verdict.accepted, "confirmed": tuple(verdict.confirmed)}
         return state.merged(file.table, receipt.replace(**decided), verdict, self.settings)
 
-    def refuse(self, file: ReceivedFile, problem: Verdict | DataError) -> RefusedFile:
+    def refuse(self, file: ReceivedFile, problem: Verdict | DataError, awaits: Awaited) -> RefusedFile:
         refusal, page = report.refusal(problem, file.name, self.settings), None
         if not self.dry_run:
             reasons = problem.to_dict() if isinstance(problem, Verdict) else {"passed": False, "error": str(problem)}
             receipt = Receipt(sha256=file.sha256, name=file.name, status="refused", file=self._keep(file))
+            receipt = receipt.replace(awaits=awaits, acceptable=isinstance(problem, Verdict) and problem.acceptable)
             page = self.store.refuse(receipt, refusal.html.encode(), reasons)
-        self.show({"verdict": refusal.markdown})
+        self.show({"verdict": refusal.markdown}, page and f"refused/{file.sha256}.html")
         return RefusedFile(file.name, file.sha256, refusal.text, page)
 
     def withdraw(self, what: str | Span) -> HistoryState:
@@ -163,15 +165,11 @@ class Steps:
         self.store.mirror()
 
     def connect_cluster(self) -> AbstractContextManager[Cluster | None]:
-        """The cluster of the settings. This and the next two need Prefect, and do nothing without it."""
+        """The cluster of the settings. This and the next need Prefect, and do nothing without it."""
         return nullcontext()
 
-    def show(self, pages: Mapping[str, str]) -> None:
-        """Put Markdown pages in the UI."""
-
-    def notify(self, text: str) -> bool:
-        """Tell the webhook, and return whether it took the message."""
-        return False
+    def show(self, pages: Mapping[str, str], key: str | None) -> None:
+        """Put Markdown pages in the UI, with a link to the page that the store has under `key`."""
 
     def _keep(self, file: ReceivedFile) -> str | None:
         return None if self.dry_run or (data := file.data) is None else self.store.keep(file.name, data)

@@ -34,6 +34,16 @@ class Operation(SettingsGroup):
         description="An address that is told of publications, refusals, late data and crashes. Keep it secret.",
         examples=["https://chat.example.org/hooks/..."],
     )
+    notify: tuple[SecretStr, ...] = Field(
+        (),
+        description="Apprise addresses (mail, Teams, Slack...) that are told the same, with the report. Keep them secret.",
+        examples=[["mailtos://user:password@smtp.example.org?to=director@example.org"]],
+    )
+    heartbeat: SecretStr | None = Field(
+        None,
+        description="An address that is fetched after each healthy look, so that a monitor notices silence.",
+        examples=["https://monitor.example.org/ping/..."],
+    )
     timeout_hours: float = Field(
         12, gt=0, le=8760, description="A run that lasts longer is ended, so that a hung one cannot block the schedule."
     )
@@ -49,13 +59,21 @@ class Operation(SettingsGroup):
     )
     host: str = Field("127.0.0.1", description="The address that `footfall serve` listens on.")
     port: int = Field(4200, ge=1, le=65535, description="The port that `footfall serve` listens on.")
+    url: str | None = Field(
+        None,
+        pattern=r"^https?://[\w.:\[\]-]+/?$",
+        description="The address at which people reach `footfall serve`, for links, if that is not host:port.",
+        examples=["https://footfall.example.org"],
+    )
     password: SecretStr | None = Field(
         None,
-        description="The server's sign-in, as user:password. Required unless host is a loopback address.",
+        description="The server's sign-in, as user:password. On a loopback address, one is made if none is set.",
         examples=["admin:a long phrase"],
     )
     prefect_home: str = Field(
-        ".footfall", min_length=1, description="Where `footfall serve` keeps Prefect's database. Safe to delete."
+        ".footfall",
+        min_length=1,
+        description="Where `footfall serve` keeps Prefect's database and its own password. Safe to delete.",
     )
 
     @property
@@ -79,7 +97,19 @@ class Operation(SettingsGroup):
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise ValueError(f"{name!r} is not a time zone; write one such as Europe/London") from None
 
-    @field_validator("webhook")
+    @field_validator("url")
+    @classmethod
+    def _without_slash(cls, address: str | None) -> str | None:
+        return address and address.rstrip("/")
+
+    @field_validator("notify")
+    @classmethod
+    def _have_schemes(cls, addresses: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
+        if not all(re.match(r"\w+://\S", address.get_secret_value()) for address in addresses):
+            raise ValueError("write each as an Apprise address, such as mailtos://user:password@smtp.example.org")
+        return addresses
+
+    @field_validator("webhook", "heartbeat")
     @classmethod
     def _is_web_address(cls, address: SecretStr | None) -> SecretStr | None:
         if address and not re.fullmatch(r"https?://[^\s{}]+", address.get_secret_value()):

@@ -50,6 +50,12 @@ def anchored(values: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]
     }
 
 
+def path_variables() -> dict[str, str]:
+    """The variables that hold paths, made absolute for a process that works in another folder."""
+    names = [CONFIG, *(PREFIX + name.upper() for name in PATH_SETTINGS)]
+    return {name: absolute(value) for name in names if (value := os.environ.get(name))}
+
+
 def from_text(name: str, text: str) -> Any:
     """A setting's value from a flag or a variable. Lists and tables are JSON; one item can stand for a list."""
     field = Settings.model_fields.get(name)

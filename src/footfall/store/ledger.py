@@ -45,6 +45,20 @@ class Run(Record):
         return self.path.rpartition("/")[2]
 
 
+class Awaited(Record):
+    """What a correction of a refused file would hold: this month, for these series or a sample of them."""
+
+    month: str | None = None
+    series: tuple[str, ...] = ()
+
+
+class Failure(Record):
+    """Why the job's runs do not finish."""
+
+    message: str
+    since: str = Field(default_factory=timestamp)
+
+
 class Receipt(Record):
     """What became of a delivery."""
 
@@ -64,6 +78,19 @@ class Receipt(Record):
     roster: str | None = None  # a hash of its series' names
     removes: dict[str, Any] | None = None  # for a withdrawal of figures, which has no file, their span
     withdrawn_by: str | None = None  # the run that withdrew this delivery alone
+    resolves: tuple[str, ...] = ()  # the hashes of the refused files that it corrects
+    # Of a refused file:
+    awaits: Awaited | None = None  # release 0.1 kept none, so any later delivery resolves its refusals
+    acceptable: bool = True  # whether a reason could let it in
+    in_inbox: bool | None = None  # at the last look; None if it has never been seen there
+    dismissed: bool = False
+
+    def supersedes(self, refused: "Receipt") -> bool:
+        """Whether a file that was refused earlier no longer waits, now that this one has come."""
+        if self.name == refused.name:
+            return True
+        was_merged = self.status != "refused" and not self.removes
+        return was_merged and (refused.awaits is None or refused.sha256 in (self.sha256, *self.resolves))
 
     @property
     def id(self) -> str:
@@ -78,6 +105,7 @@ class Ledger(Record):
     as_of: str | None
     run: str | None
     late: str | None = None  # the month last reported as late
+    failure: Failure | None = None
     runs: tuple[Run, ...]
     deliveries: tuple[Receipt, ...]
 
@@ -89,6 +117,21 @@ class Ledger(Record):
     def merged(self) -> tuple[Receipt, ...]:
         """The deliveries that the current history is made of, in the order in which they were merged."""
         return tuple(receipt for receipt in self.deliveries if receipt.status == "merged")
+
+    @property
+    def refusals(self) -> tuple[Receipt, ...]:
+        """The refused deliveries that no later one has superseded."""
+        found: list[Receipt] = []
+        for one in self.deliveries:
+            found = [refused for refused in found if not one.supersedes(refused)]
+            if one.status == "refused":
+                found.append(one)
+        return tuple(found)
+
+    @property
+    def waiting(self) -> tuple[Receipt, ...]:
+        """Those of `refusals` that have been neither dismissed nor taken out of the inbox."""
+        return tuple(one for one in self.refusals if not one.dismissed and one.in_inbox is not False)
 
     @property
     def backfilled_since_current(self) -> bool:
@@ -117,10 +160,31 @@ class Ledger(Record):
         return known[wanted or self.run]
 
     def with_receipts(self, receipts: Sequence[Receipt]) -> Self:
-        """Note deliveries that made no run. One whose fate is already listed is not listed again."""
+        """Note deliveries that made no run. One whose fate is listed is listed again only if that changes what waits."""
         fates = {(one.sha256, one.name): one.status for one in self.deliveries}
-        news = [one for one in receipts if fates.get((one.sha256, one.name)) != one.status]
-        return self.replace(deliveries=(*self.deliveries, *news))
+        waiting = {one.sha256 for one in self.waiting}
+
+        def is_news(one: Receipt) -> bool:
+            changes = one.sha256 not in waiting if one.status == "refused" else not waiting.isdisjoint(one.resolves)
+            return changes or fates.get((one.sha256, one.name)) != one.status
+
+        return self.replace(deliveries=(*self.deliveries, *filter(is_news, receipts)))
+
+    def with_inbox(self, names: Collection[str]) -> Self:
+        """Note which of the refused files lie in the inbox, and which have left it."""
+        moved = [one for one in self.refusals if (one.name in names) != bool(one.in_inbox)]
+        noted = (one.replace(in_inbox=not one.in_inbox) if one in moved else one for one in self.deliveries)
+        return self.replace(deliveries=tuple(noted))
+
+    def dismissed(self, sha256: str) -> Self:
+        """Without waiting any longer for a correction of this refused file."""
+        given_up = [one for one in self.waiting if one.sha256 == sha256]
+        noted = (one.replace(dismissed=True) if one in given_up else one for one in self.deliveries)
+        return self.replace(deliveries=tuple(noted))
+
+    def failed(self, message: str) -> Self:
+        """With the latest reason for failing, and the time of the first."""
+        return self.replace(failure=self.failure.replace(message=message) if self.failure else Failure(message=message))
 
     def with_run(
         self, run: Run, base: str | None, receipts: Sequence[Receipt] = (), withdrawn: Collection[str] = ()
@@ -154,6 +218,11 @@ class Ledger(Record):
             choices = ", ".join(f"{one.id[:8]} (received {one.received}, in {one.run})" for one in found.values())
             raise SettingsError(f"Several deliveries are named {name!r}. Give one of these instead: {choices}.")
         return found.popitem()[1]
+
+    def find_refused(self, wanted: str) -> Receipt | None:
+        """One of `refusals`, by its file's name or the start of its hash."""
+        name, start = PurePath(wanted).name, wanted.ljust(8, "?")
+        return next((one for one in self.refusals if one.name == name or one.sha256.startswith(start)), None)
 
     def require_current(self, base: str | None) -> Self:
         """This ledger if `base` is still its current run, or else an OvertakenError."""

@@ -1,0 +1,94 @@
+"""Telling people and monitors: the webhook, Apprise's addresses and the heartbeat. None of them can stop a run."""
+
+import html
+import logging
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, Literal
+
+import httpx
+
+from footfall.settings.operation import Operation
+
+log = logging.getLogger(__name__)
+
+LONGEST_TEXT = 3000
+LARGEST_ATTACHMENT = 7_000_000  # bytes; encoded, it stays under the 10 MB at which many mail servers stop
+SECONDS = 10
+BREAK = "\u200b"
+# Where a chat program would see a mention, a tag or a link begin. A zero-width space there leaves it as text.
+LIVE = re.compile(r"(?<=[@<])|(?<=\])(?=[(\[:])|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: Literal["success", "warning", "failure"]
+    subject: str  # footfall's own words, with no name from a user's file
+    text: str
+    link: tuple[str, str] | None = None  # its label and its address
+    page: bytes | None = None  # the report, for services that take attachments
+
+
+def headline(summary: str) -> str:
+    """A report's summary up to its first table: the title, the notices and the month's news."""
+    return "\n".join(takewhile(lambda paragraph: "\n  " not in paragraph, summary.strip().split("\n\n")))
+
+
+def send(message: Message, settings: Operation, webhook: bool = True) -> bool:
+    """Tell every address, and return whether any took the message."""
+    taken = [_apprise(message, one.get_secret_value(), place, settings) for place, one in enumerate(settings.notify, 1)]
+    if webhook and settings.webhook:
+        text = _inert(message.text) + (f"\n{': '.join(message.link)}" if message.link else "")
+        body = {"text": f"{settings.name}: {html.escape(text, quote=False)}"}
+        taken.append(_request("webhook", "POST", settings.webhook.get_secret_value(), json=body))
+    return any(taken)
+
+
+def beat(settings: Operation) -> None:
+    """Tell the monitor that all is well. It raises the alarm when it hears nothing."""
+    if settings.heartbeat:
+        _request("heartbeat", "GET", settings.heartbeat.get_secret_value())
+
+
+def _inert(text: str) -> str:
+    return LIVE.sub(BREAK, text[:LONGEST_TEXT])
+
+
+def _request(setting: str, method: str, address: str, **content: Any) -> bool:
+    for _ in range(2):
+        try:
+            httpx.request(method, address, timeout=SECONDS, **content).raise_for_status()
+            return True
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            # httpx's own message quotes the address, which is a secret.
+            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+    log.warning("The %s did not take the message (%s). Check the `%s` setting.", setting, cause, setting)
+    return False
+
+
+def _apprise(message: Message, address: str, place: int, settings: Operation) -> bool:
+    from apprise import Apprise, AppriseAsset, NotifyFormat
+    from apprise.attachment.memory import AttachMemory
+    from apprise.plugins.email import NotifyEmail
+
+    logging.getLogger("apprise").propagate = False  # its warnings can quote the address
+    # With no image, a chat program fetches nothing from Apprise's site.
+    asset = AppriseAsset(app_id=settings.name, app_desc=settings.name, image_url_mask="", image_url_logo="")
+    if (service := Apprise.instantiate(address, asset)) is None:
+        log.warning("Apprise does not understand address %d of the `notify` setting. Check how it is written.", place)
+        return False
+    text = message.text[:LONGEST_TEXT] if isinstance(service, NotifyEmail) else _inert(message.text)
+    lines = [html.escape(line) for line in text.splitlines() if line.strip()]
+    if message.link:
+        label, target = map(html.escape, message.link)
+        lines.append(f'{label}: <a href="{target}">{target}</a>' if settings.url else f"{label}: {target}")
+    attachments = []
+    if message.page and service.attachment_support and len(message.page) <= LARGEST_ATTACHMENT:
+        attachments.append(AttachMemory(message.page, name="report.html", mimetype="text/html"))
+    body, subject = "".join(f"<p>{line}</p>" for line in lines), f"{settings.name}: {message.subject}"
+    if not (
+        taken := Apprise(service).notify(body, subject, message.kind, NotifyFormat.HTML, attach=attachments or None)
+    ):
+        log.warning("%s did not take the message. Check address %d of `notify`.", service.service_name, place)
+    return bool(taken)
