@@ -81,7 +81,7 @@ def command_server(settings: Operation) -> Iterator[None]:
         yield
     except ServerError:
         raise FootfallError(
-            f"The temporary Prefect server failed. Check the free space in {home.parent}, or set TMPDIR to another folder."
+            f"The temporary Prefect server failed. Check the free space in {home.parent}, or set TMPDIR elsewhere."
         ) from None
 
 
@@ -136,7 +136,7 @@ def _kept_password(path: Path) -> str:
 def _server_process(
     host: str, port: int, home: Path, password: str, job: Mapping[str, Any] | None
 ) -> Iterator["subprocess.Popen[str]"]:
-    """Returns as soon as the port is open: requests wait there until the server has loaded. No job makes it temporary."""
+    """Returns once the port is open, where requests wait until the server has loaded. With no job it is temporary."""
     database = f"sqlite+aiosqlite:///{home / 'prefect.db'}"
     os.environ.update(
         PREFECT_HOME=str(home),

@@ -57,8 +57,8 @@ def test_serve_from_schedule_to_browser(tmp_path, bucket_on, write, webhook, bro
         'timezone = "Asia/Shanghai"\nevents = [{ name = "COVID-19", start = "2020-01" }]\n'
     )
     site = f"http://127.0.0.1:{port}"
-    api = api_at(f"{site}/api")
     with serving(tmp_path, FOOTFALL_WEBHOOK=webhook.url) as process:
+        api = api_at(f"{site}/api", (tmp_path / ".footfall/password").read_text())
         connect(f"{bucket}/inbox").put("q.csv", write("q.csv", last="2020-06").read_bytes())
         (run,) = until(lambda: flow_runs(api, state={"name": {"any_": ["Published"]}}), 600)
         assert (run["name"], run["auto_scheduled"]) == ("as of 2020-06", True)

@@ -111,7 +111,7 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path
 
 @with_settings("store", "inbox", "cluster", "schedule", "timezone", "host", "port")
 def serve(options: SettingsOptions) -> None:
-    """Start the Prefect server, its UI, the reports' pages, the schedule and a runner. Joins PREFECT_API_URL if that is set."""
+    """Run the schedule, and serve the Prefect UI and the reports. Joins PREFECT_API_URL if that is set."""
     settings = options.settings()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with persistent_server(settings, options.parameters()) as server:

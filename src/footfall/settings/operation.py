@@ -36,7 +36,7 @@ class Operation(SettingsGroup):
     )
     notify: tuple[SecretStr, ...] = Field(
         (),
-        description="Apprise addresses (mail, Teams, Slack...) that are told the same, with the report. Keep them secret.",
+        description="Apprise addresses (mail, Teams, Slack) that are told the same, with the report. Keep them secret.",
         examples=[["mailtos://user:password@smtp.example.org?to=director@example.org"]],
     )
     heartbeat: SecretStr | None = Field(

@@ -160,7 +160,7 @@ class Ledger(Record):
         return known[wanted or self.run]
 
     def with_receipts(self, receipts: Sequence[Receipt]) -> Self:
-        """Note deliveries that made no run. One whose fate is listed is listed again only if that changes what waits."""
+        """Note deliveries that made no run. A known fate is listed again only if that changes what waits."""
         fates = {(one.sha256, one.name): one.status for one in self.deliveries}
         waiting = {one.sha256 for one in self.waiting}
 
