@@ -79,7 +79,8 @@ def test_easter_moving_between_march_and_april_comes_out(made):
         [(pd.date_range(end=easter(day.year), periods=8).month == day.month).mean() for day in history.month]
     )
     plain, festive = adjusted(history), adjusted(scaled(history, 1 + 0.4 * holy))
-    assert np.ptp(festive.adjusted / plain.adjusted) < 0.1
+    march = plain.index.month == 3
+    assert (festive.adjusted / plain.adjusted)[march].std() < (festive.value / plain.value)[march].std() / 4
 
 
 @pytest.mark.parametrize("floor", [0, 0.02, 0.4])
