@@ -36,7 +36,7 @@ def test_a_mark_that_could_be_either_asks_for_the_setting(figures, refusal, writ
 
 def test_commas_between_fields_imply_a_decimal_point_unless_it_may_group_thousands(figures, refusal):
     assert figures(column(["1,234"], ","))["Visitors"] == {"2020-01": 1234}
-    assert figures(column(["1.234"], ","))["Visitors"] == {"2020-01": 1.234}
+    assert "--decimal" in refusal(column(["1.234"], ","))
     assert "--decimal" in refusal(column(["987", "1.234"], ","))
     assert "--decimal" in refusal(column(["46.272", "12.040"], ","))
     assert figures(column(["46.272", "12.04"], ","))["Visitors"] == {"2020-01": 46.272, "2020-02": 12.04}

@@ -5,6 +5,7 @@ then takes its month from that line, and its year and its name from what is writ
 
     bytes to cells:     delimited, workbooks -> grid, with numbers and dates
     monthly figures:    embedded_months, axis, splitting -> layout -> labels, years, selection -> extraction -> sheets
+    derived series:     formulas -> derived
     any other spacing:  times -> timestamped -> roles, spacing -> any_frequency
 """
 
@@ -12,6 +13,8 @@ import gzip
 import io
 import sys
 import zlib
+from collections.abc import Collection
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,9 +27,10 @@ from footfall.history import COLUMNS, UNNAMED
 from footfall.history.totals import JOIN, totals_in
 from footfall.reading.delimited import text_grid
 from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
+from footfall.reading.derived import without_derived
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
-from footfall.reading.names import repeated
+from footfall.reading.names import merge_accents, repeated
 from footfall.reading.shapes import shape_of
 from footfall.reading.sheets import read_sheets
 from footfall.reading.units import find_unit, in_one_unit
@@ -72,7 +76,8 @@ def sorted_history(delivery: Delivery) -> pd.DataFrame:
         raise DataError(
             f"{delivery.name}: {first.series!r} has two values for {first.month:%Y-%m}: {first.value:.15g} "
             f"({here}) and {second.value:.15g} ({there}). Remove one. If they are different series, "
-            "name the columns that tell them apart with --keys; if they are days, add them up with --sum-days."
+            "name the columns that tell them apart with --keys; if they are parts of one figure, add them up with "
+            "--sum-rows (the setting sum_rows); if they are days, with --sum-days."
         )
     return written_out(table[COLUMNS])
 
@@ -108,14 +113,21 @@ def _bounded(file: BinaryIO | gzip.GzipFile, name: str, size: int = 0) -> tuple[
     return data.getvalue(), name
 
 
-def parse(data: bytes, name: str, settings: Reading, language: str = "en") -> Delivery:
-    """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong."""
+def parse(data: bytes, name: str, settings: Reading, language: str = "en", derived: Collection[str] = ()) -> Delivery:
+    """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong.
+
+    `derived` are labels that an earlier file showed to be computed from other figures, which this one may be too
+    short to show.
+    """
     log = ReadLog(language)
     with naming_file(name):
-        figures = read_sheets(sheets := grids(data, settings, log), settings, log)
+        sheets = [replace(sheet, file=name) for sheet in grids(data, settings, log)]
+        figures = read_sheets(sheets, settings, log)
+        if not settings.columns:
+            figures = without_derived(figures, log, derived)
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
-    which, distinct = pd.factorize(names)
+    which, distinct = pd.factorize(merge_accents(names, series.codes.to_numpy(), figures.month.to_numpy()))
     codes, months = which.astype(np.int32)[series.codes.to_numpy()], figures.month.to_numpy()
     table = figures.assign(
         series=pd.Categorical.from_codes(codes, pd.Index(distinct, str)),
@@ -141,8 +153,13 @@ def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:
     if not data or data.isspace():
         raise DataError("It is empty. Export it again.")
     if data.startswith((ZIP, OLD_EXCEL)):
-        return list(sheet_grids(data, settings.sheet, log))
-    return [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, log)]
+        found = list(sheet_grids(data, settings.sheet, log))
+    else:
+        found = [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, log)]
+    if settings.cells:
+        log.leave_out(log.text("outside", cells=settings.cells), "not_in_range")
+        return [grid.within(settings.cells) for grid in found]
+    return found
 
 
 def _without_repeats(table: pd.DataFrame, keys: np.ndarray, log: ReadLog) -> pd.DataFrame:

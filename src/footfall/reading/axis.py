@@ -8,6 +8,7 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.months import YEAR
+from footfall.languages import Message
 from footfall.reading import dates, keywords
 from footfall.reading.delivery import NO_FIGURES, NoMonthsError, listed, quoted
 from footfall.reading.grid import Cells, Grid, Kind, span
@@ -37,6 +38,15 @@ class MonthAxis:
     def first(self) -> int:
         return int((self.month > 0).argmax())
 
+    def repeats(self, other: "MonthAxis") -> bool:
+        """Whether it only says part of the other's dates again, as 03-25 does, which alone would be March 2025."""
+        rows = np.flatnonzero((self.month > 0) & (other.day > 0))[:10_000]
+        own = np.sort([self.year[rows] % 100, self.month[rows]], axis=0)
+        parts = np.sort([other.month[rows], other.day[rows]], axis=0)
+        return bool(
+            len(rows) > 1 and not self.day.any() and (own == parts).all() and (self.year != other.year)[rows].any()
+        )
+
     @cached_property
     def consecutive(self) -> int:
         """How many of its months directly follow another. A real time axis has many."""
@@ -56,15 +66,20 @@ def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[MonthAxis]]:
         (view, axis) for view in (grid, grid.turn()) for axis in _candidates(view, shapes, settings, MAX_CANDIDATES)
     ]
     found = [(view, axis, figures) for view, axis in lines if (figures := _figures_dated(view, axis))]
+    found = [one for one in found if not any(one[1].repeats(axis) for view, axis, _ in found if view is one[0])]
     if not found and any(axis.sure for _, axis in lines):
         raise NoMonthsError(NO_FIGURES)
     if not found:
         named = f" under {quoted(settings.month_column)} (--month-column)" if settings.month_column else ""
         raise NoMonthsError(
             f"No months with figures were found{named}. Give a column or a row of months, such as 2024-01 or "
-            "Jan 2024, with numbers beside them."
+            "Jan 2024, with numbers beside them. If the table is one of several, name its range with --cells."
         )
     view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].consecutive, bool(each[1].year.any()), each[2]))
+    if crossing := [axis for other, axis, _ in found if other is not view and _as_likely(axis, best)]:
+        other = grid.turn() if view is grid else grid
+        down, across = (one.show(axis.first, axis.column) for one, axis in [(view, best), (other, crossing[0])])
+        raise DataError(Message("error.two_axes", first=down, second=across))
     others = _candidates(view, shapes, settings, None) if view.turned else [a for v, a, _ in found if v is view]
     rivals = sorted((axis for axis in others if _is_rival(view, axis, best)), key=lambda axis: axis.column)
     tables = [[rivals[0]]]
@@ -212,6 +227,12 @@ def _figures_dated(grid: Grid, axis: MonthAxis) -> int:
     """How many figures a line would date. Headings stand above their figures, but a column may stand to either side."""
     numbers = grid.kinds[span(axis.month > 0)] == Kind.NUMBER
     return int(numbers[:, axis.column + 1 :].sum() + (0 if grid.turned else numbers[:, : axis.column].sum()))
+
+
+def _as_likely(axis: MonthAxis, best: MonthAxis) -> bool:
+    """Whether a line that runs the other way would explain the sheet nearly as well."""
+    alike = axis.sure >= best.sure and axis.year.any() == best.year.any()
+    return bool(alike and axis.consecutive > 1 and axis.consecutive >= 0.75 * best.consecutive)
 
 
 def _is_rival(grid: Grid, axis: MonthAxis, best: MonthAxis) -> bool:

@@ -20,8 +20,10 @@ LANGUAGES = (
     "nb nl pl pt ro ru sk sl sq sr sr_Latn sv sw th tr uk uz zh"
 )
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國": 1911}
+_INITIALS = {"r": "令和", "h": "平成"}
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 BUDDHIST = 543
+LAST_CENTURY = 69  # the first year in two digits that is read as 19xx
 SERIALS = (18_264, 73_050)  # 1950 to 2099, as a spreadsheet counts days
 EPOCH = date(1899, 12, 30)
 # A time of day that ends a label. Its groups are the hour, the minute, the second, and the a or p of am or pm.
@@ -30,7 +32,7 @@ _STATUS = "prov|prel|rev|est|final|defin|vorl|voorl|closed|geschl|ferm|cerr|chiu
 FOOTNOTE = rf"\[[^\]]*\]|[(（](?:[a-z]|\d|note \d+|(?:{_STATUS})[^)）]*)[)）]|\*|{RAISED}|(?<=\s)\d\)$"
 FOOTNOTE += r"|\s(?:provis|prelim|vorl|voorl|defin)\w*$"
 
-_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e])+")
+WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e])+")
 _FILLER = "m de del of st nd rd th er г года año year fy cy p r e provisional revised preliminary final nam"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _IGNORED = {*_FILLER.split(), *_WEEKDAYS.split(), *(day[:3] for day in _WEEKDAYS.split())}
@@ -55,11 +57,17 @@ class Year(NamedTuple):
 def folded(text: str) -> str:
     """A label without its case, accents and footnotes, and with a year of an era as a common year."""
     text = re.sub(FOOTNOTE, " ", text.casefold().replace("ı", "i"))
+    text = re.sub(r"^([rh])\.?(\d\d?)(?=[./]\d|年)", lambda m: str(ERAS[_INITIALS[m[1]]] + int(m[2])), text)
     if text.isascii():
         return text.strip()
+    if re.search("[\u0e01-\u0e4e]", text):  # beside Thai words, 2566 and 66 are years of the Buddhist era
+        text = re.sub(r"พ\. ?ศ\.?|ปี|เดือน", " ", text)
+        text = re.sub(
+            r"(?<!\d)(?:25(\d\d)(?!\d)|([3-9]\d)$)", lambda m: f" {2500 - BUDDHIST + int(m[1] or m[2])}", text
+        )
     text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
     text = re.sub(rf"({'|'.join(ERAS)}) ?(\d+|元)(年度$|年度(?= ))?", _common_year, text)
-    return re.sub(r"^(\d{3})(?=年)", lambda m: str(ERAS["民國"] + int(m[1])), text).strip()
+    return re.sub(r"(?<!\d)(1[0-3]\d)(?= ?年)", lambda m: str(ERAS["民國"] + int(m[1])), text).strip()
 
 
 def _common_year(match: re.Match[str]) -> str:
@@ -69,7 +77,7 @@ def _common_year(match: re.Match[str]) -> str:
 
 
 def _words(label: str) -> list[str]:
-    words = _WORD.findall(re.sub("[年日년일]度?|份", " ", label.replace(".", "")))
+    words = WORD.findall(re.sub("[年日년일]度?|份", " ", label.replace(".", "")))
     return [word for word in words if word not in _IGNORED]
 
 
@@ -170,7 +178,7 @@ def _date(year: str, month: str, day: str = "") -> Date:
         return Date()
     number = int(year)
     if len(year) == 2:
-        number += 2000 if number < 69 else 1900
+        number += 2000 if number < LAST_CENTURY else 1900
     elif number > 2400:
         number -= BUDDHIST
     if not (1900 <= number < 2100 and 1 <= int(month) <= 12):

@@ -48,7 +48,9 @@ def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
         twice = figures[figures.duplicated(["series", "month", "day", "moment"], keep=False)]
         if len(twice):
             first, second = places(twice.sort_values(["series", "month", "day", "moment"])[:2])
-            raise DataError(f"One day of a series has two values, at {first} and {second}. Remove one.")
+            raise DataError(
+                f"One day of a series has two values, at {first} and {second}. Remove one, or use --sum-rows."
+            )
     days = figures.drop_duplicates(["series", "month", "day"])
     days = days.assign(date=first_days(days.month.to_numpy(), "D").astype(int) + days.day - 1)
     # A weekday that a series never has is a day on which it is closed.

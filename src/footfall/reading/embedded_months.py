@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from footfall.reading import dates, keywords
-from footfall.reading.grid import Cells, Grid, Kind, forward_filled
+from footfall.reading.grid import Grid, Kind, forward_filled
 
 _BREAK = re.compile(r"[\s_(),:]+|(?<=[^\x00-\x7f])(?=\d{4})|(?<=[月월])|(?<=\w)-(?=\d{4})")
 
@@ -41,12 +40,9 @@ def months_from_headings(sheet: Grid) -> Grid | None:
     if all(dates.year(month).split for measure, month in pairs if measure):  # none, or only the likes of 2010-11
         return None
     measures, months = zip(*pairs, strict=True)
-    size, texts = len(cells.written), pa.array([*measures, *months], cells.written.type).dictionary_encode()
-    cells = Cells(pa.concat_arrays([cells.written, texts.dictionary]), cells.values[0, size:])
-    codes = np.where(sheet.codes < size, sheet.codes, sheet.codes + len(texts.dictionary))
-    parted = (np.asarray(texts.indices) + size).reshape(2, -1)
-    codes = np.vstack([codes[:row], parted * (cells.kind[parted] != Kind.BLANK), codes[row + 1 :]])
-    return replace(sheet, cells=cells, codes=codes, rows=np.insert(sheet.rows, row, sheet.rows[row]))
+    sheet, parted = sheet.with_texts([*measures, *months])
+    codes = np.vstack([sheet.codes[:row], parted.reshape(2, -1), sheet.codes[row + 1 :]])
+    return replace(sheet, codes=codes, rows=np.insert(sheet.rows, row, sheet.rows[row]))
 
 
 def _parted(text: str, names: Mapping[str, int]) -> tuple[str, str]:

@@ -20,12 +20,13 @@ from footfall.reading.delivery import (
     listed,
     quoted,
 )
+from footfall.reading.derived import without_derived
 from footfall.reading.grid import Grid, Kind, per_cell
 from footfall.reading.labels import column_labels, row_labels
 from footfall.reading.layout import Layout, find_layout
 from footfall.reading.limits import MAX_ROWS, check_limit
 from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key
-from footfall.reading.selection import ALL_COLUMNS, Lines, refuse_rates, select_figures
+from footfall.reading.selection import ALL_COLUMNS, Lines, select_figures
 from footfall.reading.shapes import Table
 from footfall.reading.years import find_years
 from footfall.settings.reading import Reading
@@ -41,6 +42,9 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     months = YEAR * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
     days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
     rows = Lines(layout.rows, months, axis.day[layout.rows] * (not days.any()), row_labels(layout))
+    if years.undated is not None and years.undated.any():
+        gone, rows = layout.rows[years.undated], rows[~years.undated]
+        log.leave_out(grid.lines(gone, grid.codes[gone, axis.column]), "no_year")
     columns = Lines(layout.figures, YEAR * years.columns, days, headings)[(days > 0) | (not days.any())]
     daily = settings.sum_days and (days.any() or has_days(rows.time, rows.day))
     if not daily:
@@ -69,10 +73,12 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     figures = pd.DataFrame({"series": series, "month": months, "value": values, **places}, copy=False)
     if daily:
         day = per_cell(taken, rows.day, True) + per_cell(taken, columns.day, False)
-        figures = sum_to_months(figures.assign(day=day, moment=per_cell(taken, moments, True)), log)
+        figures = figures.assign(day=day, moment=per_cell(taken, moments, True))
+    if settings.sum_rows:
+        figures = _summed_rows(figures, log)
+    if daily:
+        figures = sum_to_months(figures if settings.columns else without_derived(figures, log), log)
     _refuse_quarters(months)
-    if not settings.columns:
-        refuse_rates(figures)
     _note_layout(layout, years.note, [level.title for level in keys + heads if level.title], log)
     log.tables.append(Table(layout, rows.positions, columns.positions, heads if grid.turned else keys))
     return Block(figures, tuple(titles))
@@ -115,14 +121,14 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
         return block.show(*divmod(int(mask.argmax()), mask.shape[1]))
 
     texts = pd.unique(codes[kinds == Kind.TEXT])
-    if (garbled := texts[cells.matches(texts, r"\pN")]).size:
+    if (garbled := texts[cells.matches(texts, keywords.GARBLED)]).size:
         raise DataError(f"{first(np.isin(codes, garbled))} is not a number. Correct it, or leave the cell empty.")
     if (marks := codes[(kinds == Kind.TEXT) | (kinds == Kind.MISSING)]).size:
         shown = listed(dict.fromkeys(quoted(cells[code]) for code in pd.unique(marks)[:20]))
         log.leave_out(log.text("cells" if marks.size > 1 else "cell", cells=f"{marks.size:,}", marks=shown), "missing")
 
     numbers = kinds == Kind.NUMBER
-    values, mark = block.numbers(numbers, settings.decimal)
+    values, mark = block.numbers(numbers, settings.decimal, counts=settings.columns != ALL_COLUMNS)
     if (unfit := np.isnan(values) & numbers).any():
         raise DataError(f"{first(unfit)} does not have the decimal mark {mark!r}. Correct it, or --decimal.")
     if mark:
@@ -140,10 +146,21 @@ def _names(grid: Grid, taken: np.ndarray, keys: list[Level], heads: list[Level],
     sides = [replace(line, ids=per_cell(taken, line.ids, of_rows)) for line, of_rows in lines]
     if grid.turned:
         sides.reverse()
-    if sides and sides[0].distinct > 1 and not sides[0].ids.all():
+    if sides and (keys or grid.turned) and sides[0].distinct > 1 and not sides[0].ids.all():
         column, row = np.argwhere(taken.T)[sides[0].ids.argmin()]
-        raise DataError(f"The figure {grid.show(row, column)} has no series name. Write one.")
+        raise DataError(
+            f"The figure {grid.show(row, column)} has no series name. Write one, or leave it out with --cells."
+        )
     return sides[0] if len(sides) == 1 else joined(sides, int(taken.sum()))
+
+
+def _summed_rows(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
+    """One figure for each series and time, at the place of the first of its parts."""
+    parts = {"value": "sum", "place": "first", "place_row": "first"}
+    summed = figures.groupby(list(figures.columns.drop(list(parts))), observed=True, sort=False).agg(parts)
+    if len(summed) < len(figures):
+        log.note("rows_summed", before=f"{len(figures):,}", after=f"{len(summed):,}")
+    return summed.reset_index()
 
 
 def _refuse_quarters(months: np.ndarray) -> None:

@@ -1,6 +1,7 @@
 """A sheet as a matrix of codes into its distinct cells, so that each text is interpreted only once."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import IntEnum
@@ -116,6 +117,7 @@ class Grid:
     delimiter: str | None = None
     fields: np.ndarray | None = None  # how many fields each line of a text file has
     turned: bool = False
+    file: str = ""  # the file's name
 
     @classmethod
     def of(
@@ -139,15 +141,31 @@ class Grid:
     def kinds(self) -> np.ndarray:
         return np.asarray(self.cells.kind[self.codes])
 
-    def numbers(self, figures: np.ndarray, mark: str | None) -> tuple[np.ndarray, str | None]:
+    def numbers(self, figures: np.ndarray, mark: str | None, counts: bool = False) -> tuple[np.ndarray, str | None]:
         """Every cell's value, and the decimal mark: the one given, or else the one that the masked `figures` show."""
         mark = mark or decimal_mark(
             self.cells.values.take(self.codes[figures], axis=1),
             np.broadcast_to(np.arange(len(self.columns), dtype=np.int32), figures.shape)[figures],
             self.delimiter,
+            counts,
             lambda index: self.show(*np.argwhere(figures)[index]),
         )
         return self.cells.values[MARKS.index(mark or ".")][self.codes], mark
+
+    def with_texts(self, texts: Sequence[str]) -> tuple["Grid", np.ndarray]:
+        """A copy whose cells may also hold these texts, and their codes."""
+        size, added = len(self.cells.written), pa.array(texts, self.cells.written.type).dictionary_encode()
+        cells = Cells(pa.concat_arrays([self.cells.written, added.dictionary]), self.cells.values[0, size:])
+        codes = np.where(self.codes < size, self.codes, self.codes + len(added.dictionary))
+        new = np.asarray(added.indices) + size
+        return replace(self, cells=cells, codes=codes), new * (cells.kind[new] != Kind.BLANK)
+
+    def within(self, cells: str) -> "Grid":
+        """The part inside a range such as B5:N40, or B5:N for all rows from the fifth."""
+        (left, top), (right, bottom) = re.findall(r"([A-Z]+)(\d*)", cells)
+        rows = (self.rows >= int(top or 1) - 1) & (self.rows < float(bottom or "inf"))
+        part = self.part(rows, (self.columns >= _position(left)) & (self.columns <= _position(right)))
+        return part.part(part.codes.any(axis=1), part.codes.any(axis=0))
 
     def turn(self) -> "Grid":
         return replace(self, codes=self.codes.T, rows=self.columns, columns=self.rows, turned=not self.turned)
@@ -184,6 +202,10 @@ class Grid:
 
 def _letters(column: int) -> str:
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def _position(letters: str) -> int:
+    return 26 * (_position(letters[:-1]) + 1) + ord(letters[-1]) - ord("A") if letters else -1
 
 
 def per_cell(taken: np.ndarray, line: np.ndarray, of_rows: bool) -> np.ndarray:

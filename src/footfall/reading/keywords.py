@@ -30,10 +30,10 @@ def _exactly(words: str) -> str:
     return rf"^\PL*(?:{'|'.join(words.split())})\PL*$"
 
 
-_MONTH = "months? mnth mois monat m[eê]s mese maand måne?a?d kuukausi miesiąc měsíc bulan месяц 月份? 월"
+_MONTH = "months? mnth mois monat m[eê]s mese maand måne?a?d kuukausi miesiąc měsíc bulan месяц 月份? 月[別别] 월 เดือน"
 _YEAR = "years? yr yyyy ann[ée]e jahr a[ñn]o anno jaar år vuosi rok yıl tahun год 年[份度]? 년도? 연도"
 MONTH = _anywhere(_MONTH) + "|" + _exactly("mon mm ay m period")
-YEAR = _anywhere(_YEAR + " fy")
+YEAR = _anywhere(_YEAR + " fy", r"^ปี พ\.ศ 民[國国]年 ^年[別别]$")
 DAY = _exactly("day dd jour tag d[ií]a giorno dag день 日 일")
 TIME = _exactly(
     rf"{_MONTH} ds time dat[aeo] datum fecha p[eé]r[ií]od[eo]? zeit(?:raum)? tid дата период "
@@ -54,6 +54,7 @@ QUARTER = "q|t|qtr|quarter|trimestre|quartal|季度?|四半期|분기"
 WEEK = "w|wk|kw|(?:iso.)?week|semaine|semana|woche|周|週"
 FINANCIAL = _anywhere("fy financial fiscal")
 SEVERAL_MONTHS = r"(?:^|\PL)(?:years?|months|quarter|ytd) (?:end\pL*|to)\b"
+UP_TO = _anywhere("to until through as.at as.of bis hasta até", "まで 截至 至 ถึง")
 # A date under such a heading says when the file was made, not when the visitors came.
 ISSUED = _anywhere(
     r"updated? publi(?:shed|cation) exported generated released? printed extracted downloaded created modified "
@@ -94,20 +95,17 @@ OPENS_DERIVED = (
     rf"^\PL*(?:(?:{'|'.join(_ALONE)})\PL*$|(?:{'|'.join(_PERHAPS.split())})(?: (?:on|of|from|over|in|since|vs)| ?\d))"
 )
 
-REMARK = "|".join(
-    [
-        ISSUED,
-        _anywhere(
-            r"(?:foot)?notes? notas? remarks? comments? flags? status version symbol anmerkung(?:en)? bemerkung(?:en)? "
-            r"observaciones remarques? примечани[ея]",
-            "备注 備註 備考 비고",
-        ),
-    ]
+NOTE = _anywhere(
+    r"(?:foot)?notes? notas? remarks? comments? flags? status version symbol anmerkung(?:en)? bemerkung(?:en)? "
+    r"observaciones remarques? примечани[ея]",
+    "备注 備註 備考 비고",
 )
+REMARK = f"{ISSUED}|{NOTE}"
 NUMERIC_REMARK = _exactly(
     r"(?:foot)?notes? remarks? comments? (?:obs.)?(?:flags?|status) version decimals unit.mult 备注 備考 "
     r"latitude longitude coordinate"
 )
+UNIT = _exactly("units?(?:.of.measure(?:ment)?)? uom unités? einheit unidad(?:es|e)? unità eenheid 单位 單位 単位 단위")
 ATTRIBUTE = _anywhere("units? uom freq frequency dataflow structure scalar unité einheit unidad", "单位 単位")
 CODE = _anywhere("id code? c[oó]digo", "代码 编号 コード") + r"|(?-i:[a-z](?:ID|Id|Code))$"
 DESCRIPTION = "|".join([ATTRIBUTE, CODE, ISSUED, _anywhere("type")])
@@ -124,5 +122,7 @@ MISSING = (
     r"k\.\s?a\.|s/[od]|closed|tb[acd]|not available|no data|missing|suppressed|ー)$"
 )
 SCALED = r"^\d[\d., ]*(?:k|mn?|bn|mio\.?|thousand|million|[千万萬億亿]\pL*)$"
+# A figure with a slip or a word in it, as against a remark with a digit in it: "COVID19", "closed from 3 May".
+GARBLED = r"^\PL*\pN|^\PL*\pL{1,2}\pN|^\PL*\pL+\.?[ ~≈]+\d[\d.,' ]{2,}\PL*$|^[约約]\PL*\pN"
 VALUE = _exactly("y obs.value")
 LATE_UTC = r"-(?:2[89]|3[01])[T ](?:1[13-9]|2[0-3]):[03]0(?::00(?:\.0+)?)? ?(?:Z|UTC|\+00(?::?00)?)$"

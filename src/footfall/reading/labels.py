@@ -36,7 +36,9 @@ def row_labels(layout: Layout) -> list[Level]:
         leading = column == 0 and full and not grid.turned and not level.matches(keywords.SUMMARY).all()
         leading = leading and (2 * level.distinct <= len(layout.rows) or len(set(layout.axis.month[layout.rows])) < 3)
         alone = not grid.turned and (named or before)
-        levels.append(replace(level, naming=named or leading, firm=named or before, full=full, alone=alone))
+        levels.append(
+            replace(level, naming=named or leading, firm=named or before, full=full, alone=alone, line=column)
+        )
     return [replace(_level(grid, forward_filled(sections)[layout.rows]), firm=False, alone=False), *levels]
 
 
@@ -49,7 +51,11 @@ def column_labels(layout: Layout) -> list[Level]:
     codes = grid.codes[rows] * ~stub
     titles = [grid.cells[code] for code in grid.codes[rows, layout.axis.column]]
     levels = []
-    for index, level in _levels(grid, codes, layout.figures, titles):
+    # Above a blank row stand titles and stray notes, which do not nest as headings do.
+    loose = 0 if grid.turned or layout.header is None else grid.rows[layout.header] - layout.header
+    loose = np.count_nonzero(grid.rows[rows] - rows < loose)
+    for index, level in _levels(grid, codes, layout.figures, titles, loose):
+        level = replace(level, line=rows[index])
         if grid.turned:
             full = bool(codes[index, layout.figures].all())
             worded = bool(keywords.matches(level.labels, r"\pL").any())
@@ -57,16 +63,20 @@ def column_labels(layout: Layout) -> list[Level]:
             levels.append(replace(level, naming=named or (index == 0 and worded), full=full, alone=named or worded))
         else:
             main = rows[index] == layout.header
-            levels.append(replace(level, title="", naming=main, rank=int(not main), full=True, alone=main))
+            distance = 1 if layout.header is None else abs(int(grid.rows[rows[index]] - grid.rows[layout.header]))
+            levels.append(replace(level, title="", naming=main, rank=distance, full=True, alone=main))
     if not grid.turned:
         return levels
     empty = ~stub & ~(grid.kinds[layout.rows] != Kind.BLANK).any(axis=0)
     sections = _sections(grid.turn(), empty)
     if (years := sections * (grid.cells.year[sections] > 0)).any():
         sections = years
-    context = [forward_filled(sections)[layout.figures]]
-    context += [_parents(grid, grid.codes[layout.header, layout.figures])] if layout.header is not None else []
-    return [*(replace(_level(grid, codes), rank=1, alone=False) for codes in context), *levels]
+    context = [forward_filled(sections)]
+    if layout.header is not None:
+        parents = _parents(grid, grid.codes[layout.header] * ~stub)
+        # Where a section's rows are indented, it ends at the first that is not.
+        context = [context[0] * ~np.isin(context[0], parents), parents]
+    return [*(replace(_level(grid, codes[layout.figures]), rank=1, alone=False) for codes in context), *levels]
 
 
 def _parents(grid: Grid, codes: np.ndarray) -> np.ndarray:
@@ -80,8 +90,12 @@ def _parents(grid: Grid, codes: np.ndarray) -> np.ndarray:
 
 
 def _sections(grid: Grid, empty: np.ndarray) -> np.ndarray:
-    """The label of each row that holds nothing else."""
-    return np.asarray(np.where(empty & ((grid.codes > 0).sum(axis=1) == 1), grid.codes.max(axis=1), 0))
+    """The label of each row that holds nothing else, but perhaps its number."""
+    sections, codes = np.zeros(len(empty), np.int32), grid.codes[empty]
+    if codes.shape[1] > 1:
+        codes[:, 0] *= (grid.cells.kind[codes[:, 0]] != Kind.NUMBER) | ~codes[:, 1:].any(axis=1)
+    sections[empty] = codes.max(axis=1) * ((codes > 0).sum(axis=1) == 1)
+    return sections
 
 
 def _level(grid: Grid, codes: np.ndarray, title: str = "") -> Level:
@@ -90,8 +104,11 @@ def _level(grid: Grid, codes: np.ndarray, title: str = "") -> Level:
     return Level(*merge_spellings(which, grid.cells.text.take(distinct).to_pylist()), title)
 
 
-def _levels(grid: Grid, lines: np.ndarray, items: np.ndarray, titles: list[str]) -> list[tuple[int, Level]]:
-    """Each line as a level, with its position among the lines."""
+def _levels(
+    grid: Grid, lines: np.ndarray, items: np.ndarray, titles: list[str], loose: int = 0
+) -> list[tuple[int, Level]]:
+    """Each line as a level, with its position among the lines. A label ends where one of an earlier line begins,
+    unless that is one of the first `loose` lines."""
     found: list[tuple[int, np.ndarray]] = []
     outer = np.zeros(lines.shape[1], bool)
     for position, line in enumerate(lines):
@@ -105,6 +122,6 @@ def _levels(grid: Grid, lines: np.ndarray, items: np.ndarray, titles: list[str])
         if stepped:  # a hierarchy shown by moving each child one cell along: the parent is only its context
             filled = np.where(written, line, lines[:position].max(axis=0))
         found.append((position, filled))
-        if not grid.cells.year[line[items]][written[items]].all():
+        if position >= loose and not grid.cells.year[line[items]][written[items]].all():
             outer |= written
     return [(position, _level(grid, codes[items], titles[position])) for position, codes in found]

@@ -10,7 +10,14 @@ from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import NO_FIGURES, NoTableError, ReadLog
 from footfall.reading.grid import Grid, Kind, forward_filled, last_written, span
 from footfall.reading.names import count_groups
-from footfall.reading.rows import heading_rows, leave_out_undated, main_heading, merged_months, refuse_overflow
+from footfall.reading.rows import (
+    heading_rows,
+    leave_out_undated,
+    main_heading,
+    merged_months,
+    names_in_lines,
+    refuse_overflow,
+)
 from footfall.settings.reading import Reading
 
 WEEKS = 53
@@ -50,6 +57,8 @@ def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) ->
     numeric = _numeric(grid, body, kinds, left) & ~(left & grid.turned)
     remarks = np.where(numeric, cells.matches(hints, keywords.NUMERIC_REMARK), cells.matches(hints, keywords.REMARK))
     remarks |= cells.matches(hints, keywords.REMARK) & (kinds == Kind.TEXT).any(axis=0)
+    issued = np.flatnonzero(remarks & ~cells.matches(hints, keywords.NOTE))
+    remarks[issued] = ~names_in_lines(grid, body[:, issued].T)
     keys = grid.cells.among(titles, settings.keys) & (not grid.turned)
     free = (filled > 0) & ((~of_time & ~remarks) | keys)
     numeric &= free & ~keys & ~cells.matches(hints, keywords.KEY)
@@ -60,7 +69,8 @@ def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) ->
         time = [axis.month[rows], axis.day[rows] * settings.sum_days, forward_filled(axis.year)[rows]]
         time += [forward_filled(body[:, year])] if year is not None else []
         counters = _counters(grid, body, numeric, hints, len(pd.unique(time[0])))
-        labels |= _numeric_keys(grid, body, numeric & ~counters, labels, time, hints, left)
+        guessed = numeric & ~counters & (cells.matches(hints, keywords.CODE) | (not settings.sum_rows))
+        labels |= _numeric_keys(grid, body, numeric & ~counters, guessed, labels, time, hints, left)
         numeric &= ~labels & ~counters
         remarks |= counters
     if not numeric.any():
@@ -88,7 +98,10 @@ def _calendar(
         steady = (body[1:] != body[:-1]).sum(axis=0) * 6 < len(body) - 1
         placed = (position < axis.column) | ((position == axis.column + 1) & steady & (not grid.turned))
     headed = cells.matches(hints, keywords.YEAR)
-    of_years = (np.count_nonzero(years, axis=0) > 0.8 * filled) & (filled > 0) & (placed | headed)
+    # Years that head blocks of months may have a block of something else among them: 2024, 2023, Change.
+    blocks = (position < axis.column) & (2 * filled <= len(body)) & (not own.any())
+    of_years = (np.count_nonzero(years, axis=0) >= np.where(blocks, 0.5, 0.81) * filled) & (filled > 0)
+    of_years &= placed | headed
     of_years &= (cells.year[hints] == 0) | (position < axis.column)
     of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.matches(hints, f"{keywords.NAME}|{keywords.KEY}")
     counting = (cells.approximate > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
@@ -158,6 +171,7 @@ def _numeric_keys(
     grid: Grid,
     body: np.ndarray,
     numeric: np.ndarray,
+    allowed: np.ndarray,
     labels: np.ndarray,
     time: list[np.ndarray],
     hints: np.ndarray,
@@ -173,7 +187,7 @@ def _numeric_keys(
         found[column] = periods < size or len(pd.unique(body[:, column])) == 1
         known += [body[:, column]] if found[column] else []
     distinct, guessed = count_groups(known, size), found.copy()
-    for column in np.flatnonzero(numeric & ~found)[:5]:
+    for column in np.flatnonzero(allowed & ~found)[:5]:
         repeats = 2 * len(pd.unique(body[:, column])) <= size or (periods == 1 and left[column])
         if distinct < 0.7 * size and repeats and (more := count_groups([*known, body[:, column]], size)) > distinct:
             guessed[column], distinct = True, more

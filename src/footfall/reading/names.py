@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,24 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", cleaned(name).translate(_TYPED)).casefold().removesuffix(".")
 
 
+def without_accents(name: str) -> str:
+    return re.sub("(?<=[A-Za-zΑ-ω])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", name))
+
+
+def merge_accents(names: np.ndarray, codes: np.ndarray, months: np.ndarray) -> np.ndarray:
+    """The names, with one spelling for LEÓN and LEON. Habo and Håbo have figures for the same month, and stay two."""
+    if all(map(str.isascii, names)):
+        return names
+    same = pd.factorize(np.array([without_accents(name_key(name)) for name in names], object))[0]
+    rows = (np.bincount(same) > 1)[same][codes]
+    twins = pd.DataFrame({"same": same[codes[rows]], "code": codes[rows], "month": months[rows]}).drop_duplicates()
+    merged = names.copy()
+    for _, own in twins.groupby("same"):
+        if own.month.is_unique:
+            merged[own.code] = max(names[own.code.unique()], key=lambda name: len(name.encode()))
+    return merged
+
+
 def merge_spellings(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     """Merge texts that spell one name: new indices for `which`, and each name's commonest spelling (0 is "")."""
     same, _ = pd.factorize(np.array(["", *map(name_key, texts)], object))
@@ -52,6 +71,7 @@ class Level:
     rank: int = 0  # of two levels that would do, the lower is used
     full: bool = False  # it is written for every item, and not carried from one before
     alone: bool = True  # it may name the only series
+    line: int | None = None  # the column or the row of the grid that it is written in
 
     def __getitem__(self, items: np.ndarray) -> "Level":
         return replace(self, ids=self.ids[items])
@@ -62,6 +82,16 @@ class Level:
     @property
     def distinct(self) -> int:
         return int(np.count_nonzero(np.bincount(self.ids)))
+
+    @cached_property
+    def coded(self) -> int:
+        """How little its labels say: 0 for words, 1 for the likes of ES and E0600001, 2 for numbers and flags."""
+        if keywords.matches([self.title], keywords.KEY)[0]:
+            return 0
+        labels = self.labels[:1000]
+        if keywords.matches(labels, r"^\PL*$|(?-i:^[a-z]$)").all() or keywords.matches([self.title], keywords.CODE)[0]:
+            return 2
+        return int(keywords.matches(labels, r"^\PL*$|^[a-z]{0,4}[-_]?\d[\w.-]*$|(?-i:^[A-Z]{1,3}$)").all())
 
     @property
     def everywhere(self) -> bool:
@@ -98,11 +128,8 @@ def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
     periods = len(pd.unique(time))
 
     def dispensable(level: Level) -> tuple[int, ...]:
-        code = (
-            keywords.matches([level.title], keywords.CODE)[0] and not keywords.matches([level.title], keywords.KEY)[0]
-        )
         passing = periods > 2 and 2 * level.distinct > size and not level.naming
-        return passing, level.rank, not level.firm, bool(code or not keywords.matches(level.labels, r"\pL").any())
+        return passing, level.coded * (level.firm or level.rank > 0), level.rank, not level.firm, level.coded
 
     for level in sorted(kept, key=dispensable)[::-1]:
         others = group_ids([other.ids for other in kept if other is not level], size)
@@ -111,6 +138,11 @@ def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
         needed = clashes > 0 if level.firm else clashes > max(1, size / 10)
         if not needed and not (adds and level.naming):
             kept = [other for other in kept if other is not level]
+    if len(kept) == 1 and kept[0].coded:  # a code that tells two Others apart does not replace all the names
+        worded = [
+            one for one in levels if one.firm and one.full and not one.coded and one.distinct > kept[0].distinct / 2
+        ]
+        kept = [one for one in worded if count_groups([one.ids, kept[0].ids], size) == kept[0].distinct > 2][:1] + kept
     if kept:
         return kept
     constant = [level for level in levels if level.distinct == 1 and level.alone and level.ids.any()]

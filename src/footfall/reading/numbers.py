@@ -38,7 +38,7 @@ class Numbers:
         rest = np.flatnonzero(~whole & ~pointed & matches(texts, r"^[^a-z]*(?:[a-z]\W*)?[0-9０-９]"))
         bare = _ascii(texts.take(rest))
         percent[rest] = matches(bare, "%")
-        for old, new in [(_AFTER, ""), (_BEFORE, ""), (r"^[-−–△▲]\s*", "-")]:
+        for old, new in [(_AFTER, ""), (_BEFORE, ""), (r"^[-−–△▲]\s*", "-"), (r"\s\s+", " ")]:
             bare = pc.replace_substring_regex(bare, old, new)
         for row, (mark, other) in enumerate(zip(MARKS, reversed(MARKS), strict=True)):
             group = f"[{other} '’]"
@@ -61,9 +61,9 @@ def _ascii(texts: pa.Array) -> pa.Array:
 
 
 def decimal_mark(
-    values: np.ndarray, columns: np.ndarray, delimiter: str | None, show: Callable[[int], str]
+    values: np.ndarray, columns: np.ndarray, delimiter: str | None, counts: bool, show: Callable[[int], str]
 ) -> str | None:
-    """The decimal mark of a table's figures, or None if it makes no difference."""
+    """The decimal mark of a table's figures, or None if it makes no difference. `counts` seldom have decimals."""
     point, comma = values
     only = {".": np.isnan(comma), ",": np.isnan(point)}
     either = (point != comma) & ~only["."] & ~only[","]
@@ -81,9 +81,9 @@ def decimal_mark(
     implied = {"." if larger else "," for larger in np.unique(np.abs(point[grouped]) > np.abs(comma[grouped]))}
     if proven and 20 * only[proven[0]].sum() >= either.sum():
         return proven[0]
-    # Between commas the mark is nearly always a point, and a program that writes 1.234 writes 12.04. But a final
-    # zero (12.040), or 987 in the same column, is too like whole visitors.
-    mixed = (either & (np.abs(point) < np.abs(comma)) & (np.isin(columns, small) | (comma % 10 == 0))).any()
+    # Between commas the mark is nearly always a point. But 46.272 is too like whole visitors, and so is any figure
+    # with a final zero (12.040), or with 987 in its column.
+    mixed = (either & (np.abs(point) < np.abs(comma)) & (counts | np.isin(columns, small) | (comma % 10 == 0))).any()
     likely = implied | set(proven) | ({"."} if delimiter == "," and (implied or not mixed) else set())
     if len(likely) == 1:
         return likely.pop()

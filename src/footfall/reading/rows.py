@@ -10,7 +10,7 @@ from footfall.history.months import YEAR
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import ReadLog
-from footfall.reading.grid import Grid, Kind, last_written
+from footfall.reading.grid import Grid, Kind, last_written, span
 from footfall.settings.reading import Reading
 
 
@@ -47,7 +47,10 @@ def main_heading(grid: Grid, axis: MonthAxis) -> tuple[int | None, np.ndarray]:
 def heading_rows(grid: Grid, axis: MonthAxis, header: int | None, figures: np.ndarray, settings: Reading) -> np.ndarray:
     """Rows of headings. Turned, they are the file's columns of names, which may stand on either side of the months."""
     rows = np.flatnonzero(axis.month == 0)
-    rows = rows[grid.codes[rows][:, figures].any(axis=1)]
+    # A heading over a block of columns may start in the empty column that sets the block apart.
+    before = np.setdiff1d(figures[1:] - 1, figures)
+    before = before[~grid.codes[span(axis.month > 0)][:, before].any(axis=0)]
+    rows = rows[grid.codes[rows][:, np.append(figures, before)].any(axis=1)]
     above, corners = rows < axis.first, grid.codes[rows, axis.column]
     kinds = grid.kinds[rows][:, figures]
     worded = (kinds == Kind.TEXT).sum(axis=1) > (kinds == Kind.NUMBER).sum(axis=1)
@@ -58,8 +61,16 @@ def heading_rows(grid: Grid, axis: MonthAxis, header: int | None, figures: np.nd
         )
     summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.matches(corners, keywords.YEAR))
     naming = worded | grid.cells.matches(corners, f"{keywords.CODE}|{keywords.KEY}|{keywords.YEAR}") | above
-    usable = naming & ~summary & ~grid.cells.matches(corners, f"{keywords.REMARK}|{keywords.COUNTER}")
+    remarks = grid.cells.matches(corners, f"{keywords.NOTE}|{keywords.COUNTER}")
+    remarks |= grid.cells.matches(corners, keywords.ISSUED) & ~names_in_lines(grid, grid.codes[rows][:, figures])
+    usable = naming & ~summary & ~remarks
     return np.asarray(rows[usable | grid.cells.among(corners, settings.keys)])
+
+
+def names_in_lines(grid: Grid, lines: np.ndarray) -> np.ndarray:
+    """Which lines hold several different words throughout, as "Source market" does and "Source" or "Updated" not."""
+    worded = (grid.cells.kind == Kind.TEXT) & ~grid.cells.month
+    return np.asarray((worded[lines].mean(axis=1) > 0.9) & (lines != lines[:, :1]).any(axis=1))
 
 
 def refuse_overflow(grid: Grid, axis: MonthAxis, header: int | None, figures: np.ndarray) -> None:
@@ -99,7 +110,7 @@ def leave_out_undated(grid: Grid, axis: MonthAxis, headers: np.ndarray, figures:
     if suspect.any():
         raise DataError(
             f"{grid.show(strays[suspect][0], axis.column)} is not a month, but stands among them and has figures. "
-            "Correct it, or remove its figures."
+            "Correct it, or leave it out by naming the table's range with --cells (the setting cells)."
         )
     for kept, why in [(strays, "no_month"), (notes, "titles")]:
         kept = kept[grid.codes[kept].any(axis=1)]

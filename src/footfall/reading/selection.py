@@ -7,15 +7,19 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import matching
+from footfall.history.months import YEAR
+from footfall.languages import Message
 from footfall.reading import keywords
-from footfall.reading.delivery import NoTableError, ReadLog, listed, quoted
+from footfall.reading.delivery import NoTableError, ReadLog, first_days, listed, quoted
+from footfall.reading.formulas import MAX_RATE
 from footfall.reading.grid import Grid, Kind
 from footfall.reading.layout import MAX_EXAMINED, Layout
 from footfall.reading.names import Level, count_groups, distinguishing, group_ids, name_key
+from footfall.reading.unit_words import statement
 from footfall.settings.reading import Reading
 
 ALL_COLUMNS = ("*",)
-MAX_RATE = 200  # few percentages are larger
+MAX_SAMPLE = 20_000  # rows by which a column is judged
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,13 @@ def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Readin
     pattern = f"{keywords.VALUE}|^value$" if own_format else keywords.VALUE
     value = grid.cells.matches(layout.titles[columns.positions], pattern) & (not grid.turned)
     columns = _leave_out(layout, columns, ~value & value.any(), log, "beside_values")
-    columns = _leave_out(layout, columns, _constant_columns(grid, rows, columns), log, "constant")
+    keys = distinguishing(rows.levels, rows.time * 32 + rows.day)
+    if 1 < len(columns.positions) <= MAX_EXAMINED and rows.time.min() > YEAR:  # the rows have their years
+        series = group_ids([level.ids for level in keys], len(rows.positions))
+        columns = _leave_out(layout, columns, _helper_columns(grid, layout, rows, columns, series), log, "helpers")
     block = grid.codes[rows.positions][:, columns.positions]
-    (across, _), (down, labels) = _derived(grid, columns, block.T), _derived(grid, rows, block)
+    across, _ = _derived(grid, columns, block.T, distinguishing(columns.levels, columns.time))
+    down, labels = _derived(grid, rows, block, keys)
     if across.all() or down.all():
         raise NoTableError("It holds only rates, shares or running totals; name them with --columns to read them.")
     if down.any():
@@ -75,7 +83,7 @@ def _with_headings(layout: Layout, columns: Lines, log: ReadLog) -> Lines:
     bare = ~grid.codes[layout.headers][:, columns.positions].any(axis=0)
     if len(bare) > 1 and bare.all():
         where = grid.lines(columns.positions, columns.positions * 0, rows=False)
-        raise DataError(f"Nothing names the figures in {where}. Give each a heading.")
+        raise DataError(f"Nothing names the figures in {where}. Give each a heading, or choose one with --cells.")
     return _leave_out(layout, columns, bare & (len(bare) > 1), log, "no_heading")
 
 
@@ -93,12 +101,11 @@ def _matches(side: Lines, patterns: tuple[str, ...]) -> np.ndarray:
     return found
 
 
-def _derived(grid: Grid, side: Lines, block: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def _derived(grid: Grid, side: Lines, block: np.ndarray, needed: list[Level]) -> tuple[np.ndarray, list[str]]:
     """Items that are computed from other figures, as their labels or their per cent signs show; and those labels."""
     cells, labels = grid.cells, []
     percent = cells.percent[block]
     found = percent.any(axis=1) & (2 * percent.sum(axis=1) > (cells.kind[block] == Kind.NUMBER).sum(axis=1))
-    needed = distinguishing(side.levels, side.time) if len(side.levels) > 1 else []
     for level in side.levels:
         if not (level.full or any(level is other for other in needed)):
             continue  # a footnote, whose words would otherwise be carried to everything after it
@@ -111,36 +118,56 @@ def _derived(grid: Grid, side: Lines, block: np.ndarray) -> tuple[np.ndarray, li
             sure |= perhaps & (uncountable | (~large & large.any()))  # in a lockdown every count is small
         if not level.naming:  # it may be a title, which speaks of the whole table
             sure &= ~keywords.matches(level.labels, "[:：]|.{40}") & (level.distinct > 1)
+        if level.distinct > 1 and keywords.matches([level.title], keywords.UNIT)[0]:
+            sure |= _in_small_units(level, cells.approximate[block])
         found |= sure[level.ids]
         labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
     return found, labels or ["%"]
 
 
-def refuse_rates(figures: pd.DataFrame) -> None:
-    """A rate whose heading we cannot read shows only by its figures: small decimals, beside whole counts."""
-    values, series = figures.value.to_numpy(), figures.series.cat
-    broken = values > np.floor(values)
-    if not broken.any():
-        return
-    size, broken, large = (np.bincount(series.codes, each) for each in (None, broken, np.abs(values) > MAX_RATE))
-    rates, whole = (2 * broken > size) & (broken >= 3) & (2 * large < size), broken == 0
-    if rates.any() and (rates | whole).all() and (whole & (2 * large > size) & (size >= 3)).any():
-        raise DataError(
-            f"The figures of {listed(map(quoted, series.categories[np.flatnonzero(rates)]))} may be rates: they are "
-            "small and have decimals, while all others are whole. Name the headings of the figures to read with "
-            "--columns (the setting columns)."
-        )
+def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:
+    """Units such as days or nights a head: all their figures are small, with decimals, and another unit's are not."""
+    tests = values > np.floor(values), values > MAX_RATE
+    broken, large = (np.bincount(units.ids, test.any(axis=1), len(units.labels)) > 0 for test in tests)
+    scales = np.array([statement(label) is not None for label in units.labels])
+    return np.asarray(broken & ~large & ~scales & large.any())
 
 
-def _constant_columns(grid: Grid, rows: Lines, columns: Lines) -> np.ndarray:
-    """Columns such as a capacity or a postcode, which have one number for each series, beside others that vary."""
-    fixed, size = np.zeros(len(columns.positions), bool), len(rows.positions)
-    if grid.turned or not 1 < len(fixed) <= MAX_EXAMINED or columns.time.any():
-        return fixed
-    series = group_ids([level.ids for level in distinguishing(rows.levels, rows.time)], size)
-    if 3 <= 3 * series.max() <= size - 3:
-        for index, codes in enumerate(grid.codes[rows.positions][:, columns.positions].T):
-            fixed[index] = (grid.cells.approximate[codes] > 0).all() and count_groups(
-                [series, codes], size
-            ) == series.max() + 1
-    return fixed & ~fixed.all()
+def _helper_columns(grid: Grid, layout: Layout, rows: Lines, columns: Lines, series: np.ndarray) -> np.ndarray:
+    """Columns of numbers that count nothing, beside one that does. Those that only may be such are asked about."""
+    sample = np.flatnonzero(series < MAX_EXAMINED)[:MAX_SAMPLE]
+    rows, series, size = rows[sample], series[sample], len(sample)
+    values = grid.cells.approximate[grid.codes[rows.positions][:, columns.positions]].T
+    day = pd.DatetimeIndex(first_days(rows.time, "D") + np.maximum(rows.day - 1, 0))
+    calendar = [day.year, day.month, day.quarter, day.days_in_month, 100 * day.year + day.month]
+    calendar += [day.day, day.day_of_year, day.isocalendar().week.astype(int)] * (len(set(rows.day)) > 3)
+
+    def follows(own: np.ndarray, *keys: np.ndarray) -> bool:
+        """Whether a column has one number for each combination of the keys, which occur often."""
+        groups = count_groups(keys, size)
+        return 2.5 * groups <= size and count_groups([*keys, pd.factorize(own)[0] + 1], size) == groups
+
+    fixed, found, doubtful, counts = np.zeros((4, len(values)), bool)
+    for index, own in enumerate(values):
+        steps, distinct = np.diff(own), set(own[~np.isnan(own)])
+        found[index] = fixed[index] = series.max() > 0 and (own > 0).all() and follows(own, series, day.year.to_numpy())
+        if size >= 6 and distinct:
+            leading = columns.positions[index] < layout.axis.column
+            numbering = (steps > 0).all() and (steps == np.median(steps)).mean() > 0.7 and (own[0] in (0, 1) or leading)
+            weekly = (
+                len(set(rows.day)) > 3 and len(distinct) > 1 and max(distinct) <= 7 and follows(own, day.day_of_week)
+            )
+            flag = not grid.turned and (distinct == {0, 1} or (distinct == {1} and np.isnan(own).any()))
+            found[index] |= numbering or weekly or flag or any((own == part).all() for part in calendar)
+            coded = 1 < len(distinct) <= min(9, size / 4) and distinct | {0} == set(
+                range(int(min(9, max(distinct))) + 1)
+            )
+            opening = (own <= day.days_in_month).all() and np.median(own) >= 22 and len(distinct) > 1
+            doubtful[index] = (coded and not grid.turned) or (opening and len(set(rows.day)) <= 3)
+        counts[index] = np.nanmax(own, initial=0) > 50 and len(distinct) > 1
+    if not (counts & ~found).any():  # a small site's counts may look like any of these
+        return fixed & ~fixed.all()
+    if (doubtful := doubtful & ~found).any() and (counts | found | doubtful).all():
+        where = columns.positions[doubtful]
+        raise DataError(Message("error.perhaps_codes", columns=grid.lines(where, layout.titles[where], rows=False)))
+    return found

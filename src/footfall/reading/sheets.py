@@ -1,6 +1,7 @@
 """Joining the tables of a sheet, and the sheets of a workbook, into one set of series."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from footfall.errors import DataError
 from footfall.history.totals import JOIN
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
+from footfall.reading.calendars import in_common_years
 from footfall.reading.delivery import (
     ONLY_COMPARED,
     Block,
@@ -20,11 +22,13 @@ from footfall.reading.delivery import (
     quoted,
 )
 from footfall.reading.extraction import extract_figures
+from footfall.reading.formulas import MAX_RATE
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
 from footfall.reading.names import merge_spellings
 from footfall.reading.splitting import single_month_tables, split_tables
 from footfall.reading.times import numbered_periods
+from footfall.reading.years import NoYearError
 from footfall.settings.reading import Reading
 
 Splitter = Callable[[Grid, Reading], list[tuple[Grid, MonthAxis]]]
@@ -36,7 +40,7 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
     spare: list[tuple[Grid, NoTableError]] = []
     for sheet in sheets:
         try:
-            parts.append(_read_sheet(sheet, split_tables, settings, log))
+            parts.append(_in_any_calendar(sheet, split_tables, settings, log))
         except NoTableError as error:
             spare.append((sheet, error))
         except DataError as error:
@@ -49,11 +53,11 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
         try:
             if not titled or not isinstance(reason, NoMonthsError):
                 raise reason
-            parts.append(_read_sheet(sheet, single_month_tables, settings, log))
+            parts.append(_in_any_calendar(sheet, single_month_tables, settings, log))
         except NoTableError:
             if sheet.sheet in settings.sheet:
                 raise DataError(f"Sheet {sheet.sheet}: {reason}") from None
-            log.leave_out(log.text("sheet", name=sheet.sheet), "refused", why=str(reason).partition(". ")[0])
+            log.leave_out(log.text("sheet", name=sheet.sheet), "refused", why=_cause(reason))
     if not parts:
         raise _refusal(spare)
     if len(parts) > 1:
@@ -80,21 +84,51 @@ def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
     return spare[0][1] if spare else DataError("It has no visible sheet. Name one with --sheet.")
 
 
+def _in_any_calendar(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -> Block:
+    """In the calendar that the sheet names; or else in the common one; or else in one that gives it months."""
+    if not (other := in_common_years(sheet, guess=False)):
+        try:
+            return _read_sheet(sheet, split, settings, log)
+        except (NoMonthsError, NoYearError):
+            if not (other := in_common_years(sheet, guess=True)):
+                raise
+    block = _read_sheet(other[0], split, settings, log)
+    log.note(f"calendar_{other[1]}")
+    return block
+
+
 def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -> Block:
     parts, reasons, own = [], [], ReadLog(log.language)
     found = split(sheet, settings)
+    if len(found) > 1 and sheet.cells.matches(sheet.codes[:50], r"(?:^|\D)(?:19|20)\d\d(?:\D|$)").any():
+        found = [(replace(grid, file=""), axis) for grid, axis in found]  # one table's year is not another's
     for grid, axis in found:
         try:
             table = ReadLog(log.language)
             parts.append(extract_figures(grid, axis, settings, table, alone=len(found) == 1))
             own.add(table)
-        except NoTableError as error:
+        except (NoTableError, NoYearError) as error:
+            if isinstance(error, NoYearError) and not (parts and _holds_rates(grid, axis)):
+                raise
             reasons.append(error)
-            own.leave_out(own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=error)
+            own.leave_out(own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=_cause(error))
     if not parts:
         raise reasons[0]
     log.add(own)
     return Block(_join(parts, settings, log), (sheet.sheet or "",))
+
+
+def _cause(error: DataError) -> str:
+    return str(error).partition(". ")[0]
+
+
+def _holds_rates(grid: Grid, axis: MonthAxis) -> bool:
+    """Whether a table says that it is derived, or has figures that are mostly no counts."""
+    values = grid.cells.approximate[grid.codes[axis.month > 0]]
+    uncountable = (values < 0) | ((values > np.floor(values)) & (values < MAX_RATE))
+    said = grid.cells.matches(grid.codes[:50, :50], f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}")
+    headings = said[:, : axis.column] if grid.turned else said[: axis.first]
+    return bool(headings.any() or 2 * uncountable.sum() > np.isfinite(values).sum())
 
 
 def _stacked(parts: Sequence[Block], prefixes: Sequence[str] | None = None) -> pd.DataFrame:

@@ -91,15 +91,18 @@ def single_month_tables(sheet: Grid, _: Reading) -> list[tuple[Grid, MonthAxis]]
     top = sheet.codes[: rows.argmax()][:20]
     below = sheet.codes[max(rows.argmax() - 1, 0) :]
     periods = sheet.cells.matches(below, keywords.SUMMARY) & ~sheet.cells.matches(below, keywords.TOTAL)
-    if (sheet.cells.year[below[:1]] > 0).any() or periods.sum() > 1:
-        raise NoTableError  # it is a table of years or quarters, whatever month its title mentions
+    if periods.sum() > 1:
+        raise NoTableError  # it is a table of quarters, whatever month its title mentions
+    latest = sheet.cells.year[below[:1]].max()  # of the years that head its columns
     for texts in ([sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]):
         found = set().union(*map(_months_in, texts))
         if len(found) == 1 and not (month := found.pop()).day:
+            if latest and (latest != month.year or keywords.matches(texts, keywords.UP_TO).any()):
+                break  # it is a table of years
             years, months = _retitled(sheet, rows, month)
             codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
-            return list(_stacked(grid, MonthAxis(0, years, months, rows * 0)))
+            return list(_stacked(grid, MonthAxis(0, years * (not latest), months, rows * 0)))
     raise NoTableError
 
 
@@ -119,10 +122,11 @@ def _months_in(text: str) -> set[dates.Date]:
     """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
     if keywords.matches([text], f"{keywords.ISSUED}|{keywords.SEVERAL_MONTHS}")[0]:
         return set()
-    tokens = re.findall(r"\d{4}年\d\d?月(?:\d\d?日)?|\d+(?:[-/.]\d+)*|[^\W\d_]+", dates.folded(text[:200]))
+    plain = re.sub(r"(?<=[\u0e01-\u0e4e])\.", "", dates.folded(text[:200]))  # Thai abbreviates with points inside
+    tokens = re.findall(rf"\d{{4}}[年년] ?\d\d?[月월](?:\d\d?日)?|\d+(?:[-/.]\d+)*|{dates.WORD.pattern}", plain)
     tokens = [token for token in tokens if not dates.year(token).split]  # 2010-11 may be a financial year
     phrases = [" ".join(tokens[start : start + size]) for size in (1, 2, 3) for start in range(len(tokens))]
-    names = dates.month_names([token for token in tokens if len(token) > 3])
+    names = dates.month_names([token for token in tokens if len(token) > 3 or not token.isascii()])
     found = {reading[0] for phrase in phrases if (reading := dates.dates(phrase, names))}
     full = {date for date in found if date.year and str(date.year) in tokens + re.findall(r"\d{4}", text)}
     return full | {date for date in found if full and date.month not in {other.month for other in full}}

@@ -1,17 +1,25 @@
 """The year of months that are written without one. It may stand beside them, above them, or in a title."""
 
+import re
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.months import YEAR
+from footfall.languages import Message
 from footfall.reading import dates, keywords
 from footfall.reading.axis import ORDINAL
-from footfall.reading.grid import Kind, last_written
+from footfall.reading.grid import Grid, Kind, last_written
 from footfall.reading.layout import Layout
 from footfall.reading.names import Level, merge_spellings
 from footfall.settings.reading import Reading
+
+
+class NoYearError(DataError):
+    """The months have no year."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Years:
     rows: np.ndarray
     columns: np.ndarray  # negative for a column that should have a year and has none
     note: str = ""  # the catalogue's entry that says where they were found
+    undated: np.ndarray | None = None  # rows in a block of months that is headed by no year
 
 
 def find_years(
@@ -46,19 +55,46 @@ def find_years(
 
     written, split = _beside(layout)
     if written.any():
-        return Years(_carried(layout, written, split, settings), none, "years_beside"), headings
-    for title in titles:
+        years = _carried(layout, written, split, settings)
+        years, undated = _by_block(layout, written, years)
+        return Years(years, none, "years_beside", undated), headings
+    if settings.year:
+        written[rows[0]] = settings.year
+        years = _carried(layout, written, False, settings)
+        return Years(years, none, "years_given"), [_without(level, settings.year) for level in headings]
+    for title, note in [*((title, "years_in_title") for title in titles), (_year_in_name(grid), "years_in_name")]:
         mentioned = dates.years_in(title)[0]
         if len(mentioned) > 1:
             break
         if mentioned and not keywords.matches([title], keywords.ISSUED)[0]:
             year, split = mentioned.pop()
             shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings)
-            return Years(year + shift, none, "years_in_title"), [_without(level, year) for level in headings]
-    raise DataError(
-        f"The month {grid.show(rows[0], axis.column)} has no year. "
-        "Write the year with it, beside or above it, or alone in the title or the sheet's name."
-    )
+            return Years(year + shift, none, note), [_without(level, year) for level in headings]
+    raise NoYearError(Message("error.no_year", month=grid.show(rows[0], axis.column)))
+
+
+def _year_in_name(grid: Grid) -> str:
+    """The file's name, unless its year is part of a date, which says when the file was made."""
+    name = re.sub(r"[_\W]+", " ", PurePath(grid.file).stem)
+    dated = re.search(r"\d ?\d{4}|\d{4}[ 年]?\d", name)
+    words = [word for word in dates.folded(name).split() if not word.isdecimal()]
+    named = any(dates.dates(word, dates.month_names([])) for word in words)
+    return "" if dated or named else name
+
+
+def _by_block(layout: Layout, written: np.ndarray, carried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A run of months with one year written on it has that year, even if it is centred above them.
+
+    A run that is headed by something else, such as "Change", has none: it does not take its neighbour's.
+    """
+    rows, months = layout.rows, layout.axis.month[layout.rows]
+    if layout.years is None or written[rows].all():
+        return carried, np.zeros(len(rows), bool)
+    run = np.cumsum(~np.isin(np.diff(months, prepend=months[0]), (0, 1)) | _new_series(layout))
+    own = pd.Series(np.where(written[rows] > 0, carried, np.nan)).groupby(run)
+    headed = pd.Series(layout.grid.kinds[rows, layout.years] == Kind.TEXT).groupby(run).transform("any")
+    years = own.transform("nunique")
+    return np.where(years == 1, own.transform("max"), carried).astype(int), (headed & (years == 0)).to_numpy()
 
 
 def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:

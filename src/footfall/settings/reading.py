@@ -1,5 +1,6 @@
 """Settings of how a file is read. Each settles something that the file alone may leave open."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -29,6 +30,11 @@ class Reading(SettingsGroup):
     keys: Names = Field(
         (), description="The columns that name a series, by heading, if not found rightly.", examples=[["Country"]]
     )
+    cells: str | None = Field(
+        None,
+        description="The range of cells that holds the table, with its headings. B5:N has no last row.",
+        examples=["B5:N40"],
+    )
     month_column: str | None = Field(
         None, description="The heading of the column of months, where several hold dates.", examples=["Period"]
     )
@@ -39,6 +45,13 @@ class Reading(SettingsGroup):
         None,
         description="The order of day, month and year, where 01/02/03 could be read in two ways.",
         examples=["dmy"],
+    )
+    year: int | None = Field(
+        None,
+        ge=1900,
+        lt=2100,
+        description="The year of a table's first month, if its months have none.",
+        examples=[2024],
     )
     year_labels: Literal["start", "end", "calendar"] | None = Field(
         None,
@@ -60,6 +73,15 @@ class Reading(SettingsGroup):
     )
     afresh: bool = Field(False, description="Read a file without regard to how earlier ones of its shape were read.")
     sum_days: bool = Field(False, description="Add daily or hourly rows up to months. Unfinished months are left out.")
+    sum_rows: bool = Field(False, description="Add up the rows of a table that have the same names and month.")
+
+    @field_validator("cells")
+    @classmethod
+    def _range(cls, cells: str | None) -> str | None:
+        plain = cells and re.sub(r"[$\s]", "", cells).upper()
+        if plain and not re.fullmatch(r"[A-Z]{1,3}\d{0,8}:[A-Z]{1,3}\d{0,8}", plain):
+            raise ValueError(f"{cells!r} is not a range of cells; write one as B5:N40, or B5:N")
+        return plain
 
     @field_validator("encoding")
     @classmethod

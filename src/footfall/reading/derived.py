@@ -1,0 +1,165 @@
+"""Leaving out the series that are computed from others, whatever they are called, and asking about doubtful ones."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import DataError
+from footfall.history.totals import JOIN
+from footfall.languages import Message
+from footfall.reading import keywords
+from footfall.reading.delivery import ReadLog, first_days, listed, quoted
+from footfall.reading.formulas import MAX_RATE, Fit, Formulas, decimals
+from footfall.reading.shapes import label as label_of
+
+SEARCHED = 300  # series that are all searched. Of more, those of the first and the last few names speak for the rest
+SAMPLED = 24
+STEPS = 120  # the latest months or days, in which formulas are tried
+PROOF = 1.5  # digits of evidence, beyond one for each series and the search's cost: chance gives it once in 300 files
+NEIGHBOURS = 20
+
+Reasons = dict[str, tuple[str, str]]  # a label or a name that is left out: the kind of formula, and its source
+
+
+def without_derived(figures: pd.DataFrame, log: ReadLog, known: Collection[str] = ()) -> pd.DataFrame:
+    """The figures that are counts in their own right, named as if the rest were not there.
+
+    `figures` has a categorical `series`, `month` as a number, `value`, and a `day` if they are daily. Series with a
+    `known` label are left out with no proof.
+    """
+    names, codes = figures.series.cat.categories.tolist(), figures.series.cat.codes.to_numpy()
+    labels = {code: names[code].split(JOIN) for code in np.flatnonzero(np.bincount(codes)).tolist()}
+    if len(labels) < 2:
+        return figures
+    with np.errstate(all="ignore"):
+        reasons = _proven(figures, labels)
+    if known:
+        spelt = {label for code, own in labels.items() for label in (*own, names[code])}
+        reasons |= {label: ("known", "") for label in spelt if label_of(label) in known}
+    out = {code: gone for code, own in labels.items() if (gone := _first_in(reasons, [*own, names[code]])) is not None}
+    if len(out) == len(labels):
+        out = {}
+    told = defaultdict(list)
+    for label in dict.fromkeys(out.values()):
+        told[reasons[label][0]].append(label)
+    for kind, gone in told.items():
+        what = log.text("labelled", names=listed(map(quoted, gone)))
+        log.leave_out(what, f"derived_{kind}", source=quoted(reasons[gone[0]][1]))
+    if out:
+        log.settled["left_out"] = [*log.settled.get("left_out", ()), *map(label_of, dict.fromkeys(out.values()))]
+        figures = _renamed(figures[~np.isin(codes, list(out))], labels, out, log)
+    _refuse_rates(figures)
+    return figures
+
+
+def _first_in(reasons: Reasons, labels: list[str]) -> str | None:
+    return next((label for label in labels if label in reasons), None) if reasons else None
+
+
+def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> Reasons:
+    """The evidence of all series with a label is pooled, so that a small site's rates go with a large one's."""
+    values, times, codes = _matrix(figures, _sample(labels))
+    own = [labels[code] for code in codes]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for row, parts in enumerate(own):
+        for label in dict.fromkeys([*parts, JOIN.join(parts)]):
+            holders[label].append(row)
+    formulas, rows, fits = Formulas(values, times), np.arange(len(own)), dict[int, Fit]()
+    for row, parts in enumerate(own):
+        kin = min((holders[label] for label in parts if len(holders[label]) > 1), key=len, default=[])
+        near = (abs(rows - row) <= NEIGHBOURS) | np.isin(rows, kin)
+        if fit := formulas.fit(row, rows[near & (rows != row)]):
+            fits[row] = fit
+    # Months are the changes of their running total, too. Changes that are never negative are the months.
+    running = {(fit.sources[0], row) for row, fit in fits.items() if fit.kind == "running"}
+    fits = {row: fit for row, fit in fits.items() if (row, fit.sources[0]) not in running}
+    fits |= _by_their_values(values, formulas, holders, fits)
+
+    proof = PROOF + np.log10(len(own))
+    sources = {source for fit in fits.values() if fit.digits > 1 for source in fit.sources if source not in fits}
+    varied = pd.DataFrame(values).nunique(axis=1).to_numpy() > 2
+    reasons = {}
+    for label, held in holders.items():
+        found = [fits[row] for row in held if row in fits]
+        unexplained = sum(varied[row] and row not in fits for row in held)
+        if sum(fit.digits - 1 for fit in found) > proof and len(found) > 4 * unexplained and sources.isdisjoint(held):
+            best = max(found, key=lambda fit: fit.digits)
+            reasons[label] = best.kind, JOIN.join(own[best.sources[0]])
+    return reasons
+
+
+def _by_their_values(
+    values: np.ndarray, formulas: Formulas, holders: dict[str, list[int]], fits: dict[int, Fit]
+) -> dict[int, Fit]:
+    """Where no formula is proven: shares that add up to 100, and changes, which often are negative as no count is."""
+    small, sure = formulas.size <= MAX_RATE, {row for row, fit in fits.items() if fit.digits > 6}
+    falls = pd.DataFrame(values).where(values < 0).nunique(axis=1).to_numpy()  # one number may be a mark, as -99 is
+    signed = (falls > 1) & (8 * falls >= np.isfinite(values).sum(axis=1)) & (small | (values > 0).any(axis=1))
+    kinds = dict.fromkeys(np.flatnonzero(signed).tolist(), "signed")
+    for held in [np.flatnonzero(small & ~signed).tolist(), *holders.values()] if not small.all() else []:
+        if len(held) > 1 and small[held].all() and np.isfinite(sums := values[held].sum(axis=0)).sum() > 2:
+            rounding = formulas.unit[held].sum() / 2
+            if any(np.nanmax(abs(sums - whole)) <= min(rounding, whole / 20) for whole in (1, 100, 200)):
+                kinds |= dict.fromkeys(held, "shares")
+    return {row: Fit(kind, (row,), np.inf) for row, kind in kinds.items() if row not in sure}
+
+
+def _sample(labels: dict[int, list[str]]) -> list[int]:
+    if len(labels) <= SEARCHED:
+        return list(labels)
+    depth = min(map(len, labels.values()))
+    places = [list(dict.fromkeys(own[place] for own in labels.values())) for place in range(depth)]
+    place = int(np.argmax(list(map(len, places))))
+    half = max(1, SAMPLED * len(places[place]) // len(labels))
+    chosen = {*places[place][:half], *places[place][-half:]}
+    return [code for code, own in labels.items() if own[place] in chosen][:SEARCHED]
+
+
+def _matrix(figures: pd.DataFrame, sample: list[int]) -> tuple[np.ndarray, pd.PeriodIndex, list[int]]:
+    """Series by times, and each row's series. Lines with one name, as "change" under every site, are a row each."""
+    rows = figures[np.isin(figures.series.cat.codes, sample)]
+    unit = "D" if "day" in rows else "M"
+    time = first_days(rows.month.to_numpy(), unit).astype(int) + (rows.day.to_numpy() - 1 if unit == "D" else 0)
+    start = max(time.min(), time.max() - STEPS + 1)
+    code, value, time = (
+        each[time >= start] for each in (rows.series.cat.codes.to_numpy(), rows.value.to_numpy(), time)
+    )
+    turn = pd.Series(time).groupby([code, time]).cumcount().to_numpy()
+    lines, which = np.unique(turn << 32 | code, return_inverse=True)
+    values = np.full((min(len(lines), SEARCHED), time.max() - start + 1), np.nan)
+    taken = (which < SEARCHED) & np.isfinite(value)
+    values[which[taken], time[taken] - start] = value[taken]
+    times = pd.PeriodIndex.from_ordinals(range(start, time.max() + 1), freq=unit)
+    return values, times, (lines[:SEARCHED] & 0xFFFFFFFF).tolist()
+
+
+def _renamed(figures: pd.DataFrame, labels: dict[int, list[str]], out: Collection[int], log: ReadLog) -> pd.DataFrame:
+    """Without a label that only told the counts from the rest."""
+    kept = {code: own for code, own in labels.items() if code not in out}
+    spare = set.intersection(*map(set, kept.values())) - set.intersection(*map(set, labels.values()))
+    log.shared += sorted(spare)
+    names = [JOIN.join([label for label in own if label not in spare] or own[:1]) for own in kept.values()]
+    if len(names) == 1 and keywords.matches(names, keywords.GENERIC)[0]:
+        names = [""]
+    which, distinct = pd.factorize(np.array(names, object))
+    codes = which[np.searchsorted(list(kept), figures.series.cat.codes)]
+    return figures.assign(series=pd.Categorical.from_codes(codes, distinct))
+
+
+def _refuse_rates(figures: pd.DataFrame) -> None:
+    """A rate of figures that the file does not hold is small, and has more decimals or is steadier than the counts."""
+    values = figures.value.to_numpy()
+    if not (values > np.floor(values)).any():
+        return
+    with np.errstate(all="ignore"):
+        table = pd.DataFrame({"value": values, "decimals": decimals(values), "broken": values > np.floor(values)})
+    grouped = table.groupby(figures.series.array, observed=True)
+    about = grouped.value.agg(["median", "std", "size"]).join(grouped.agg({"decimals": "max", "broken": "mean"}))
+    about["variation"] = about["std"] / about["median"].abs()
+    counts, small = about[about["median"] > MAX_RATE], about[(about["median"] <= MAX_RATE) & (about.broken > 0.5)]
+    finer = [small.decimals > counts.decimals.quantile(share, interpolation="nearest") for share in (0.1, 0.9)]
+    steady = (small["size"] >= 6) & (3 * small.variation < counts.variation.min())
+    if len(counts) and len(rates := small.index[finer[1] | (finer[0] & (small.variation < 0.25)) | steady]):
+        raise DataError(Message("error.perhaps_rates", names=listed(map(quoted, rates))))
