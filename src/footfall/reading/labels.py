@@ -113,7 +113,7 @@ def _levels(
     outer = np.zeros(lines.shape[1], bool)
     for position, line in enumerate(lines):
         written = line > 0
-        if not written[items].any() and not written[: items[0]].any():
+        if not written[items].any() and not written[: items[-1] if position < loose else items[0]].any():
             continue
         # Where a name is repeated from one item to the next, a blank is an omission and not a merged cell.
         repeated = ((line[items][1:] == line[items][:-1]) & written[items][1:]).any()
