@@ -110,7 +110,7 @@ class Formulas:
             if top.size:
                 yield "ratio", near[top, None], scale * values[near[top]] / wholes[bottom], 2 * passed.size
         years = pd.Series(own).groupby(self.times.year).mean() if small[row] and counts.size else own[:0]
-        if (abs(years - 100) <= self.unit[row] / 2).any() or (counts.size and (own == 100).any()):
+        if (abs(years - 100) <= self.unit[row, 0] / 2).any() or (counts.size and (own == 100).any()):
             index = values[counts] * (own[probes].sum() / values[np.ix_(counts, probes)].sum(axis=1, keepdims=True))
             yield "ratio", counts[:, None], np.where(abs(index - own) < 1e-9, np.nan, index), 10 * len(counts)
 
