@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from footfall.cli.options import Json, SettingsOptions, print_json, with_settings
-from footfall.store import DamagedError, Ledger, Run, Store
+from footfall.store import ArchivedError, DamagedError, Ledger, Run, Store
 
 
 @with_settings("store")
@@ -17,9 +17,14 @@ def runs(
     """List what was published."""
     store = Store(options.settings().store)
     ledger = store.ledger()
-    damaged = [key for run in ledger.runs for key in store.verify(run)] if verify else []
+    damaged, archived = [], []
+    for run in ledger.runs if verify else ():
+        try:
+            damaged += store.verify(run)
+        except ArchivedError:
+            archived.append(run.path)
     if json:
-        print_json(ledger.model_dump() | ({"damaged": damaged} if verify else {}))
+        print_json(ledger.model_dump() | ({"damaged": damaged, "archived": archived} if verify else {}))
     elif not ledger.runs:
         print(f"No run has been published in {store.address()}.")
     else:
@@ -29,8 +34,10 @@ def runs(
             print(f"{'*' if run.path == ledger.run else ' '} {run.as_of:9}{run.status:15}{run.id:27}{names}".rstrip())
         for key in damaged:
             print(f"Missing or altered: {store.address(key)}")
+        for path in archived:
+            print(f"Archived, and so not checked: {store.address(path)}")
         if verify and not damaged:
-            print("Every file matches its hash.")
+            print(f"Every file {'of the other runs ' if archived else ''}matches its hash.")
     if damaged:
         raise DamagedError(f"Files missing or altered: {len(damaged)}. Restore them from a backup.")
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from footfall.errors import DataError
 from footfall.history.totals import JOIN
 from footfall.intake.aligning import NOTHING
+from footfall.intake.hashes import InboxHashes
 from footfall.intake.sites import Labels, sites_in
 from footfall.reading import MAX_BYTES, Delivery, parse
 from footfall.settings import Settings
@@ -76,24 +77,40 @@ class ReceivedFile:
 
 def read_files(addresses: Sequence[str], settings: Settings) -> list[ReceivedFile]:
     """The files that a person gave, oldest month first. They are tried even if they have been seen before."""
-    sources = [(PurePath(address).name, address, partial(fetch, address, MAX_BYTES)) for address in addresses]
-    return sorted(_read_new(sources, (), settings), key=lambda file: file.last_month)
+    novelty = _Novelty(())
+    files = (
+        _read_new(PurePath(address).name, address, partial(fetch, address, MAX_BYTES), novelty, settings)
+        for address in addresses
+    )
+    return sorted(filter(None, files), key=lambda file: file.last_month)
 
 
 def read_inbox(
-    address: str, seen: Collection[Seen], settings: Settings, as_of: str | None = None
+    address: str,
+    seen: Collection[Seen],
+    settings: Settings,
+    as_of: str | None = None,
+    hashes: InboxHashes | None = None,
 ) -> list[ReceivedFile]:
-    """The inbox's finished files that have not been seen, in the order in which to merge them."""
-    inbox = connect(address)
+    """The inbox's finished files that have not been seen, in the order in which to merge them.
+
+    A file is not downloaded if `hashes` shows that it has been seen. They learn of those that are.
+    """
+    inbox, novelty, hashes = connect(address), _Novelty(seen), hashes or InboxHashes()
     entries = [entry for entry in inbox.entries() if _is_delivery(entry, inbox, settings)]
     entries = sorted(_settled(entries, inbox, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
-    sources = [(entry.name, f"{entry.name} {entry.size}", partial(_take, inbox, entry.name)) for entry in entries]
-    found = _read_new(sources, seen, settings)
+    found = []
+    for entry in entries:
+        if (known := hashes.of(entry)) and not novelty.is_new(known, _printable(entry.name), entry.size):
+            continue
+        take = partial(_take, inbox, entry, hashes)
+        found.append(_read_new(entry.name, f"{entry.name} {entry.size}", take, novelty, settings))
     # A copy that had only paused may have gone on while it was read.
-    moved = {_printable(entry.name) for entry in set(entries) - set(inbox.entries())}
-    found = [file for file in found if file.name not in moved]
-    by_name = {_printable(entry.name): entry for entry in entries}
-    return _merge_order([one for one in found if not _may_be_partial(one, by_name[one.name], settings)], as_of or "")
+    unmoved = set(entries) & set(inbox.entries())
+    hashes.keep(unmoved)
+    by_name = {_printable(entry.name): entry for entry in unmoved}
+    read = [file for file in found if file and file.name in by_name]
+    return _merge_order([one for one in read if not _may_be_partial(one, by_name[one.name], settings)], as_of or "")
 
 
 def by_month(files: Sequence[ReceivedFile]) -> list[list[ReceivedFile]]:
@@ -101,27 +118,36 @@ def by_month(files: Sequence[ReceivedFile]) -> list[list[ReceivedFile]]:
     return [list(batch) for _, batch in groupby(files, key=lambda file: file.last_month)]
 
 
+class _Novelty:
+    """Which files are new, given those that the store lists and those taken since."""
+
+    def __init__(self, seen: Collection[Seen]) -> None:
+        self.senders: defaultdict[str, set[str]] = defaultdict(set)  # by hash, the sites that its files were named for
+        for sha256, name in seen:
+            self.add(sha256, name)
+
+    def add(self, sha256: str, name: str) -> None:
+        self.senders[sha256].add(_site(name))
+
+    def is_new(self, sha256: str, name: str, size: int) -> bool:
+        sites, site = self.senders[sha256], _site(name)
+        return not sites or (size < TINY and site not in sites and all([*sites, site]))
+
+
 def _read_new(
-    sources: Sequence[tuple[str, str, Callable[[], bytes | None]]], seen: Collection[Seen], settings: Settings
-) -> list[ReceivedFile]:
-    """Each source is a name, what identifies the file if it is too large to hash, and a way to get its bytes."""
-    found, senders = [], defaultdict(set)  # for each hash, the sites that its files were named for
-    for sha256, name in seen:
-        senders[sha256].add(_site(name))
-    for raw, identity, get in sources:
-        name = _printable(raw)
-        try:
-            data = get()
-        except TooLargeError as error:
-            if (sha256 := digest(_printable(identity).encode())) not in senders:
-                found.append(ReceivedFile(name, sha256, None, error))
-            continue
-        if data is not None:
-            sites = senders[digest(data)]
-            if not sites or (len(data) < TINY and _site(name) not in sites and all([*sites, _site(name)])):
-                sites.add(_site(name))
-                found.append(ReceivedFile.of(name, data, settings))
-    return found
+    name: str, identity: str, get: Callable[[], bytes | None], novelty: _Novelty, settings: Settings
+) -> ReceivedFile | None:
+    """A file, unless it has been seen. `identity` stands in for its bytes if it is too large to hash."""
+    name = _printable(name)
+    try:
+        data = get()
+    except TooLargeError as error:
+        sha256 = digest(_printable(identity).encode())
+        return ReceivedFile(name, sha256, None, error) if novelty.is_new(sha256, name, MAX_BYTES) else None
+    if data is None or not novelty.is_new(sha256 := digest(data), name, len(data)):
+        return None
+    novelty.add(sha256, name)
+    return ReceivedFile.of(name, data, settings)
 
 
 def _site(name: str) -> str:
@@ -160,15 +186,17 @@ def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> boo
     return True
 
 
-def _take(inbox: Backend, name: str) -> bytes | None:
-    """One file that cannot be opened, as while Windows copies it, must not hold up the others."""
+def _take(inbox: Backend, entry: Entry, hashes: InboxHashes) -> bytes | None:
+    """One file that cannot be opened, as while Windows copies it or once archived, must not hold up the others."""
     try:
-        found = inbox.get(name, MAX_BYTES)
+        found = inbox.get(entry.name, MAX_BYTES)
     except UnavailableError:
         raise
     except StoreError as error:
         log.warning("%s", _printable(str(error)))
         return None
+    if found:
+        hashes.learn(entry, found.data)
     return found.data if found else None
 
 

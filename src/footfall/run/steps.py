@@ -13,6 +13,7 @@ from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
 from footfall.intake import inbox
+from footfall.intake.hashes import InboxHashes
 from footfall.intake.inbox import ReceivedFile
 from footfall.intake.verdict import Verdict
 from footfall.methods import Method
@@ -47,7 +48,12 @@ class Steps:
     def read_inbox(self, address: str) -> list[ReceivedFile]:
         ledger = self.store.ledger()
         seen = [(receipt.sha256, receipt.name) for receipt in ledger.deliveries]
-        return inbox.read_inbox(address, seen, self.settings, ledger.as_of)
+        hashes = InboxHashes.load(self.store)
+        files = inbox.read_inbox(address, seen, self.settings, ledger.as_of, hashes)
+        if hashes.changed and not self.dry_run:
+            require_mounted(self.store, self.settings)
+            hashes.save(self.store)
+        return files
 
     def read_again(self, receipts: Sequence[Receipt]) -> list[ReceivedFile]:
         return [ReceivedFile.of(receipt.name, self.store.delivery(receipt), self.settings) for receipt in receipts]

@@ -14,6 +14,14 @@ class UnavailableError(StoreError):
     """The store did not answer, which may pass."""
 
 
+class DamagedError(StoreError):
+    """A listed file is missing, or is not what was written."""
+
+
+class ArchivedError(DamagedError):
+    """A file is in cold storage, and cannot be read until someone restores it."""
+
+
 class TooLargeError(DataError):
     def __init__(self, name: str, limit: int) -> None:
         super().__init__(f"{name} is larger than the limit of {limit / 1e6:,.0f} MB. Deliver it in several files.")
@@ -25,6 +33,7 @@ class Entry:
     size: int
     modified: float
     whole: bool  # known to be complete, as an object is once it is listed
+    tag: str | None = None  # changes with its bytes, where a listing tells that
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """A store's files under a prefix of an S3 bucket."""
 
 import os
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import md5
 from mimetypes import guess_type
 from typing import Any
 
@@ -11,13 +13,14 @@ import botocore.session
 from botocore import exceptions
 from botocore.config import Config
 
-from footfall.errors import FootfallError, SettingsError
-from footfall.store.backend import Blob, Entry, StoreError, TooLargeError, UnavailableError
+from footfall.errors import SettingsError
+from footfall.store.backend import Blob, Entry, StoreError, TooLargeError
+from footfall.store.s3_errors import diagnosis, status
 
 READ_SECONDS = 60
 LOST_RACE = (409, 412)
-UNSUPPORTED = (400, 501)
-KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+PROBE = ".probe"
+PROBE_ROUNDS = 3  # a right condition can lose to another run's probe
 
 
 class Bucket:
@@ -25,6 +28,7 @@ class Bucket:
         self.name, _, prefix = address.removeprefix("s3://").partition("/")
         self.prefix = prefix.rstrip("/") + "/" if prefix.strip("/") else ""
         self.single_writer = single_writer
+        self._quote = '"'  # around the tag in If-Match; Ceph and DigitalOcean want none, which `prepare` finds out
         config = Config(
             connect_timeout=10,
             read_timeout=READ_SECONDS,
@@ -55,7 +59,7 @@ class Bucket:
             with reply["Body"]:
                 if limit is not None and reply["ContentLength"] > limit:
                     raise TooLargeError(key, limit)
-                return Blob(reply["Body"].read(), reply["ETag"])
+                return Blob(reply["Body"].read(), reply["ETag"].strip('"'))
 
     def put(self, key: str, data: bytes) -> None:
         with self._translating_errors("write", key):
@@ -64,10 +68,11 @@ class Bucket:
     def swap(self, key: str, data: bytes, tag: str | None) -> bool:
         with self._translating_errors("write", key):
             if not self.single_writer:
-                # MinIO writes on IfMatch to a key that does not exist, so the first write has its own condition.
-                return self._put(key, data, **({"IfMatch": tag} if tag else {"IfNoneMatch": "*"}))
+                return self._put_if(key, data, tag)
             present = self.get(key)
-            return (present and present.tag) == tag and self._put(key, data)
+            if unchanged := (present and present.tag) == tag:
+                self._put(key, data)
+            return unchanged
 
     def delete(self, key: str) -> None:
         with self._translating_errors("delete", key):
@@ -79,13 +84,19 @@ class Bucket:
                 Bucket=self.name, Prefix=self.prefix, Delimiter="/"
             )
             return [
-                Entry(item["Key"].removeprefix(self.prefix), item["Size"], item["LastModified"].timestamp(), whole=True)
+                Entry(
+                    item["Key"].removeprefix(self.prefix),
+                    item["Size"],
+                    item["LastModified"].timestamp(),
+                    whole=True,
+                    tag=item.get("ETag"),
+                )
                 for page in pages
                 for item in page.get("Contents", [])
             ]
 
     def prepare(self) -> None:
-        self.put(".probe", b"")
+        self.put(PROBE, b"")
         if not self.single_writer and not self._honours_conditions():
             raise SettingsError(
                 f"The server of {self.address()} has no conditional writes, so two runs at once could lose figures. "
@@ -93,50 +104,47 @@ class Bucket:
             )
 
     def _honours_conditions(self) -> bool:
-        with self._translating_errors("write", ".probe"):
+        """Find a way of writing the tag under which a right condition succeeds, and see that wrong ones fail."""
+        for quote in ('"', "") * PROBE_ROUNDS:
+            self._quote, present = quote, self.get(PROBE)
+            if self._probe(present.tag if present else None):
+                return self._probe(None) is False and self._probe("0" * 32) is False
+        return False
+
+    def _probe(self, tag: str | None) -> bool | None:
+        """Whether a write on this condition was made. None if the server rejects the condition itself."""
+        with self._translating_errors("write", PROBE):
             try:
-                return not (self._put(".probe", b"", IfNoneMatch="*") or self._put(".probe", b"", IfMatch='"0"'))
+                return self._put_if(PROBE, b"", tag)
             except exceptions.ClientError as error:
-                if _status(error) in UNSUPPORTED:
-                    return False
+                kind, _ = diagnosis(error, self.name) or (None, "")
+                if status(error) == 501 or (status(error) == 400 and kind is StoreError):
+                    return None
                 raise
 
-    def _put(self, key: str, data: bytes, **condition: Any) -> bool:
-        kind = guess_type(key)[0] or "application/octet-stream"
+    def _put_if(self, key: str, data: bytes, tag: str | None) -> bool:
+        # MinIO writes on IfMatch to a key that does not exist, so the first write has its own condition.
+        condition = {"IfMatch": f"{self._quote}{tag}{self._quote}"} if tag else {"IfNoneMatch": "*"}
         try:
-            self.client.put_object(Bucket=self.name, Key=self.prefix + key, Body=data, ContentType=kind, **condition)
+            self._put(key, data, **condition)
         except exceptions.ClientError as error:
-            if condition and _status(error) in LOST_RACE:
+            if status(error) in LOST_RACE:
                 return False
             raise
         return True
+
+    def _put(self, key: str, data: bytes, **headers: Any) -> None:
+        headers["ContentType"] = guess_type(key)[0] or "application/octet-stream"
+        if not self.name.endswith("--x-s3"):  # Object Lock demands it, and only Amazon's directory buckets refuse it
+            headers["ContentMD5"] = b64encode(md5(data, usedforsecurity=False).digest()).decode()
+        self.client.put_object(Bucket=self.name, Key=self.prefix + key, Body=data, **headers)
 
     @contextmanager
     def _translating_errors(self, verb: str, key: str) -> Iterator[None]:
         try:
             yield
-        except (exceptions.ClientError, exceptions.BotoCoreError) as error:
-            # The libraries' own messages are never repeated: some quote keys and signed headers.
-            kind, reason = self._diagnosis(error)
+        except Exception as error:
+            if not (found := diagnosis(error, self.name)):
+                raise
+            kind, reason = found
             raise kind(f"Could not {verb} {self.address(key)}: {reason}") from None
-
-    def _diagnosis(self, error: Exception) -> tuple[type[FootfallError], str]:
-        name = type(error).__name__
-        if isinstance(error, exceptions.NoCredentialsError | exceptions.PartialCredentialsError):
-            return SettingsError, f"no keys were found. Set {KEYS}, or AWS_EC2_METADATA_DISABLED=false for an EC2 role."
-        if isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError | exceptions.IncompleteReadError):
-            return UnavailableError, f"the server did not answer ({name}). Check AWS_ENDPOINT_URL and the network."
-        if not isinstance(error, exceptions.ClientError):
-            return SettingsError, f"boto3 is wrongly set up ({name}). Check the address and the AWS_* variables."
-        code = error.response.get("Error", {}).get("Code")
-        if code in ("NoSuchBucket", "InvalidBucketName"):
-            return SettingsError, f"there is no bucket {self.name!r}. Create it, or correct the address."
-        if _status(error) in (401, 403):
-            return SettingsError, f"the server refused the key ({code}). Check {KEYS}, and their permissions."
-        if _status(error) >= 500 or _status(error) in (408, 429):
-            return UnavailableError, f"the server failed ({code}). Check its health and free space, then run again."
-        return StoreError, f"the server answered {code}. Check the address, the region and the keys."
-
-
-def _status(error: exceptions.ClientError) -> int:
-    return error.response["ResponseMetadata"]["HTTPStatusCode"]

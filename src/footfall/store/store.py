@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from footfall.errors import SettingsError
 from footfall.store.addresses import connect
-from footfall.store.backend import StoreError, UnavailableError
+from footfall.store.backend import ArchivedError, DamagedError, StoreError, UnavailableError
 from footfall.store.ledger import EMPTY, FORMAT, Ledger, Receipt, Run, RunKind, timestamp
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ SPARE = "latest/ledger.json"
 MANIFEST = "manifest.json"
 MIRRORED = ("forecast.csv", "forecast.parquet", "totals.csv", "impact.csv", "report.html", "report.xlsx")
 ATTEMPTS = 100  # at a commit; each lost one means that another writer got through
-
-
-class DamagedError(StoreError):
-    """A listed file is missing, or is not what was written."""
 
 
 def digest(data: bytes) -> str:
@@ -74,11 +70,10 @@ class Store:
         return pd.read_parquet(BytesIO(self.read(run, f"{name}.parquet")), read_dictionary=categorical)
 
     def verify(self, run: Run) -> list[str]:
-        """What is missing or altered among a run's files and the deliveries that it took in."""
-        try:
-            manifest = self.manifest(run)
-        except DamagedError:
+        """What is missing or altered among a run's files and its deliveries. An archived one is an ArchivedError."""
+        if (data := self._intact(f"{run.path}/{MANIFEST}", run.manifest)) is None:
             return [f"{run.path}/{MANIFEST}"]
+        manifest = json.loads(data)
         hashes = {f"{run.path}/{name}": sha for name, sha in manifest["files"].items()}
         hashes |= {delivery["file"]: delivery["sha256"] for delivery in manifest["deliveries"] if delivery["file"]}
         return [key for key, sha in hashes.items() if self._intact(key, sha) is None]
@@ -88,7 +83,7 @@ class Store:
         ending = re.search(r"\.[A-Za-z0-9]{1,8}$", name)
         sha = digest(data)
         key = f"deliveries/{sha}{ending[0].lower() if ending else ''}"
-        if self._intact(key, sha) is None:
+        if not self._holds(key, sha):
             self.prepare()
             self.backend.put(key, data)
         return key
@@ -176,8 +171,8 @@ class Store:
         copied = None
         while (run := (ledger := self.ledger()).current) and run != copied:
             hashes = {name: sha for name, sha in self.manifest(run)["files"].items() if name in MIRRORED}
-            stale = [name for name, sha in hashes.items() if self._intact(f"latest/{name}", sha) is None]
-            if stale or self._intact(f"latest/{MANIFEST}", run.manifest) is None:
+            stale = [name for name, sha in hashes.items() if not self._holds(f"latest/{name}", sha)]
+            if stale or not self._holds(f"latest/{MANIFEST}", run.manifest):
                 for name in stale:
                     self.backend.put(f"latest/{name}", self._checked(f"{run.path}/{name}", hashes[name]))
                 self.backend.put(SPARE, as_json(ledger.model_dump()))
@@ -207,6 +202,13 @@ class Store:
     def _intact(self, key: str, sha: str) -> bytes | None:
         found = self.backend.get(key)
         return found.data if found and digest(found.data) == sha else None
+
+    def _holds(self, key: str, sha: str) -> bool:
+        """Whether a copy can be read as it is, and so need not be written again."""
+        try:
+            return self._intact(key, sha) is not None
+        except ArchivedError:
+            return False
 
     def _checked(self, key: str, sha: str) -> bytes:
         if (data := self._intact(key, sha)) is None:

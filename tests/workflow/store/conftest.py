@@ -38,8 +38,9 @@ def proxy(monkeypatch):
             fault = front.fault(self)
             if fault == "time-out":
                 self.rfile.read()  # until the client gives up
-            elif isinstance(fault, int):
-                self.reply(fault, [], b"<Error><Code>InternalError</Code></Error>")
+            elif isinstance(fault, int | tuple):
+                status, code = fault if isinstance(fault, tuple) else (fault, "InternalError")
+                self.reply(status, [], f"<Error><Code>{code}</Code></Error>".encode())
             else:
                 back = http.client.HTTPConnection(front.behind)
                 back.request(self.command, self.path, body, dict(self.headers))
