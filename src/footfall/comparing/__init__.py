@@ -7,16 +7,15 @@ import logging
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 
-import pandas as pd
-
 from footfall.comparing.plan import MIN_TRAINING, Plan, plan_backtest
 from footfall.comparing.result import Comparison, Lead
 from footfall.comparing.trials import run_trial
 from footfall.errors import DataError, FootfallError, SettingsError
+from footfall.history.table import ArrowTable, as_pandas
 from footfall.methods import NAMES, Method, Past, make
-from footfall.reading import Source
 from footfall.reading.any_frequency import read_pasts, read_table
 from footfall.reading.delivery import ReadLog, listed, quoted
+from footfall.reading.frames import Figures
 from footfall.settings.comparing import Comparing
 
 __all__ = ["Comparison", "Lead", "Methods", "rank_methods", "read_table"]
@@ -28,10 +27,10 @@ MAX_QUICK_NETWORKS = 10  # series, for a network to be trained on each unasked
 Methods = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 
 
-def rank_methods(data: Source | pd.DataFrame | pd.Series, methods: Methods | None, settings: Comparing) -> Comparison:
+def rank_methods(data: Figures, methods: Methods | None, settings: Comparing) -> Comparison:
     """Read the data, and backtest every method on every series from the same origins."""
     log = ReadLog(settings.language)
-    pasts = read_pasts(data, settings, log)
+    pasts = read_pasts(as_pandas(data) if isinstance(data, ArrowTable) else data, settings, log)
     plan = plan_backtest(pasts, settings)
     pasts = _scorable(pasts, plan, log)
     entrants = _labelled_methods("quick" if methods is None else methods, _quick(list(pasts.values())))

@@ -25,6 +25,7 @@ from footfall.history.months import months_between
 from footfall.history.panel import Panel
 from footfall.history.status import Status
 from footfall.history.table import require_monthly
+from footfall.reading.frames import Figures, as_history
 from footfall.settings.events import UNNAMED, Events
 from footfall.settings.forecasting import Event
 
@@ -32,7 +33,7 @@ EXPLAINED = 0.9  # of a total's loss: if the parts seen to fall lost less, its o
 
 
 def impact(
-    history: pd.DataFrame,
+    history: Figures,
     start: object,
     end: object = None,
     *,
@@ -44,7 +45,7 @@ def impact(
     """What an event cost, or brought.
 
     Args:
-        history: A table of series, month and value, as `footfall.read` gives it.
+        history: A file's path, a Series on months, or a pandas, polars or Arrow table, long or wide.
         start: The event's first month, as YYYY-MM or a date.
         end: Its last. Without one it lasts at least 12 months, and closes at recovery or after 60.
         name: What to call it.
@@ -57,7 +58,9 @@ def impact(
     """
     series, controls = ([names] if isinstance(names, str) else list(names) for names in (series, controls))
     event = Event.of(name=name, start=start, end=end, series=series, controls=controls)
-    return measure(history, event, Events.of(**settings))
+    history, settings = as_history(history, settings)
+    unit = {"unit_size": history.attrs.get("unit_size", 1)}  # as the file states it, since a spend is for one visitor
+    return measure(history, event, Events.of(**unit | settings))
 
 
 def measure(history: pd.DataFrame, event: Event, settings: Events) -> Impact:

@@ -24,6 +24,7 @@ from typing import Self
 import pandas as pd
 
 from footfall.events.tables import EffectTables, Periods
+from footfall.history.previews import preview
 from footfall.settings.forecasting import Event
 
 
@@ -44,6 +45,10 @@ class Impact:
 
     _names: list[str] = field(repr=False)  # that its tables may have rows for, in order
     _makers: Mapping[str, Callable[[], pd.DataFrame]] = field(repr=False)  # some cost retrainings, so they wait
+
+    def __repr__(self) -> str:
+        rows = self.summary[["series", "start", "end", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]]
+        return preview(f"Impact of {self.event.name!r}:", rows, "effect", "summary, monthly, yearly, recovery, plot()")
 
     def in_full(self) -> Self:
         """With the rows that only the report shows: remainders, and the sums of all series and by key column."""
@@ -141,15 +146,15 @@ class Assessment:
     impacts: tuple[Impact, ...]
     """Declared events that have begun, in order of start; or the largest detected ones, the largest first."""
 
-    disruptions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    disruptions: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     """All that detection found, costed or not: series, start, end, percent (against the year before), and event
     (the name of the impact that costs it, or missing). Empty when events are declared."""
 
-    capacity: pd.DataFrame = field(default_factory=pd.DataFrame)
+    capacity: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     """series, month, capacity, forecast, chance (0 to 1, of exceeding it). Empty without a capacity or an outlook."""
 
     skipped: tuple[Event, ...] = ()
     """Declared events that have begun but cannot be costed: no series has 12 months before and a figure during."""
 
-    kept: dict[str, bytes] = field(default_factory=dict)
+    kept: dict[str, bytes] = field(default_factory=dict, repr=False)
     """Files to hand to the next run, which then need not retrain for the same counterfactuals."""

@@ -22,6 +22,7 @@ from footfall.history.table import require_monthly
 from footfall.lightning_module import WEIGHTS
 from footfall.methods import Method, make
 from footfall.methods.batch import SeriesBatch
+from footfall.reading.frames import Figures, as_drivers, as_history
 from footfall.settings.forecasting import Forecasting
 
 __all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
@@ -30,16 +31,16 @@ SHORT = 2 * YEAR  # months of figures, below which a forecast is marked as rough
 
 
 def forecast(
-    history: pd.DataFrame,
+    history: Figures,
     horizon: int = 12,
     levels: Sequence[float] = (80, 95),
-    drivers: pd.DataFrame | None = None,
+    drivers: Figures | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Retrain on a history and forecast it.
 
     Args:
-        history: A table of series, month and value, as `footfall.read` gives it.
+        history: A file's path, a Series on months, or a pandas, polars or Arrow table, long or wide.
         horizon: Months to forecast.
         levels: Intervals to give, in per cent.
         drivers: A table of month and a column for each driver, the months to come included.
@@ -52,18 +53,19 @@ def forecast(
     return outlook(history, drivers, horizon=horizon, levels=levels, **settings).table()
 
 
-def outlook(history: pd.DataFrame, drivers: pd.DataFrame | None = None, **settings: Any) -> Outlook:
+def outlook(history: Figures, drivers: Figures | None = None, **settings: Any) -> Outlook:
     """Retrain on a history, and give its forecast with sample paths and totals.
 
     Args:
-        history: A table of series, month and value, as `footfall.read` gives it.
+        history: A file's path, a Series on months, or a pandas, polars or Arrow table, long or wide.
         drivers: A table of month and a column for each driver, the months to come included.
         **settings: Any setting of the forecast, such as `horizon`, `groups` or `closures`.
 
     Returns:
         An Outlook, whose `table()` is what `forecast` returns.
     """
-    chosen, history = Forecasting.of(**settings), tidy(history)
+    history, settings = as_history(history, settings)
+    chosen, history, drivers = Forecasting.of(**settings), tidy(history), as_drivers(drivers)
     require_monthly(history)
     require_names(chosen, names_in(history).tolist())
     panel = Panel.of(history, chosen)

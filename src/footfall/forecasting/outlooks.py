@@ -15,6 +15,7 @@ from footfall.history import require, within
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR, shifted
 from footfall.history.panel import RECENT, Panel
+from footfall.history.previews import preview
 from footfall.settings.forecasting import Change, Forecasting, Span
 
 SHARD = 4_000_000  # sampled values in memory at once
@@ -47,6 +48,12 @@ class Outlook:
     def expected(self) -> pd.DataFrame:
         """The forecast as a grid of names by months."""
         return pd.DataFrame(self._by_name(self.distribution.centre[:, RECENT:]), self.names, self.months)
+
+    def __repr__(self) -> str:
+        year = self.expected.iloc[:, :YEAR]
+        sums = year.sum(axis=1).rename("forecast").rename_axis("series").reset_index()
+        title = f"Outlook as of {self.as_of:%Y-%m}. The sum of {year.columns[0]:%Y-%m} to {year.columns[-1]:%Y-%m}:"
+        return preview(title, sums, "forecast", "table(), totals(), adjusted(), plot()")
 
     def in_full(self) -> Self:
         """With the rows that only the report shows: remainders, and the sums of all series and by key column."""

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import translate
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from footfall.errors import DataError, SettingsError
 from footfall.history.months import spacing
@@ -17,6 +20,28 @@ UNNAMED = "Visitors"
 BLOCK = 1_000_000  # rows of a history that are looked up at once
 IDLE = 3  # months of silence that are more than lateness
 DORMANT = 12  # months of silence after which a series has ended
+
+
+@runtime_checkable
+class ArrowTable(Protocol):
+    """A table of polars, PyArrow, DuckDB or any other library that speaks Arrow's stream interface."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+def as_pandas(table: object) -> pd.DataFrame:
+    """A DataFrame from one of those, or from a Series."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, pd.Series):
+        return table.to_frame(UNNAMED if table.name is None else table.name)
+    if isinstance(table, ArrowTable):
+        with suppress(pa.ArrowException):  # a lone column, which has no months
+            return pa.table(table).to_pandas(date_as_object=False)
+    raise DataError(
+        f"The figures are of type {type(table).__name__}. "
+        "Give a file's path, a pandas Series on months, or a pandas, polars or Arrow table."
+    )
 
 
 def _firsts(months: pd.Series) -> pd.Series:

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 Severity = Literal["error", "warning"]
+SHOWN = 6  # lines of a repr
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Verdict:
         outcome = "Refused." if not self.passed else f"Accepted: {self.accepted}" if self.accepted else "Passed."
         lines = [f"{finding.severity} [{finding.rule}] {finding}" for finding in self.findings]
         return "\n".join([outcome, *lines, *(f"[{rule}] {count:,} more" for rule, count in self.unlisted.items())])
+
+    def __repr__(self) -> str:
+        """As it prints, but for the findings after the first few."""
+        lines = str(self).splitlines()
+        return "\n".join([*lines[:SHOWN], "… print() gives them all."] if len(lines) > SHOWN else lines)
 
     def to_dict(self) -> dict[str, Any]:
         """As validation.json holds it."""

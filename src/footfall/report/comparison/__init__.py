@@ -4,10 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from footfall.comparing import Comparison, Methods, rank_methods
-from footfall.reading import Source
+from footfall.reading.frames import Figures
 from footfall.report.comparison.page import comparison_page
 from footfall.report.comparison.ranking import comparison_text
 from footfall.report.exports import as_csv
@@ -36,13 +34,11 @@ class ComparisonReport(Comparison):
         return comparison_text(self)
 
 
-def compare(
-    data: Source | pd.DataFrame | pd.Series, methods: Methods | None = None, **settings: Any
-) -> ComparisonReport:
+def compare(data: Figures, methods: Methods | None = None, **settings: Any) -> ComparisonReport:
     """Rank methods by a rolling-origin backtest, on figures of any regular frequency.
 
     Args:
-        data: A file, a Series on times, or a DataFrame, wide or long.
+        data: A file, a Series on times, or a pandas, polars or Arrow table, wide or long.
         methods: Names, "quick" (the default), "all", or instances of your own `Method`. A dict gives them labels.
         **settings: The flags of `footfall compare`, such as `horizon`, `until`, `known` and `seeds`.
 
