@@ -1,27 +1,29 @@
 PYTHON ?= python3
-BIN := .venv/bin
-LOCKED := --quiet --constraint constraints.txt
-PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+VENV := .venv
+LOCK := constraints.txt
+BIN := $(VENV)/bin
+LOCKED := --quiet --constraint $(LOCK)
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # On Linux, PyPI's PyTorch brings 3 GB of CUDA, so a machine with no NVIDIA driver takes the makers' CPU build.
 TORCH_INDEX ?= $(if $(shell command -v nvidia-smi),,https://download.pytorch.org/whl/cpu)
 
 # uv is many times faster than pip, but does not read pip's settings, such as a company's mirror.
-install = $(BIN)/uv pip install --python $(BIN)/python $(LOCKED) --build-constraint constraints.txt $(1) \
+install = $(BIN)/uv pip install --python $(BIN)/python $(LOCKED) --build-constraint $(LOCK) $(1) \
 	|| $(BIN)/pip install $(LOCKED) $(1)
 
 # uv leaves each module to be compiled when it is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-slow test-all lint lock benchmark
+.PHONY: install demo test test-slow test-all test-lowest lint lock benchmark
 
-install: .venv/installed .venv/compiled
+install: $(VENV)/installed $(VENV)/compiled
 
-.venv/libraries: pyproject.toml constraints.txt
+$(VENV)/libraries: pyproject.toml $(LOCK)
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' \
 		|| { echo "footfall needs Python 3.11 to 3.14. Name one: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; }
-	@echo "Installing footfall and its libraries into .venv."
-	@$(PYTHON) -m venv .venv
+	@echo "Installing footfall and its libraries into $(VENV)."
+	@$(PYTHON) -m venv $(VENV)
 	@$(BIN)/pip install $(LOCKED) uv
 	@# A build that is installed, or lies in pip's find-links, comes before any download.
 	@$(BIN)/pip install $(LOCKED) --no-deps --no-compile --no-index torch 2>/dev/null \
@@ -29,18 +31,18 @@ install: .venv/installed .venv/compiled
 	@$(call install,--editable .)
 	@touch $@
 
-.venv/installed: .venv/libraries
+$(VENV)/installed: $(VENV)/libraries
 	@echo "Installing the development tools."
 	@$(call install,--editable '.[dev]')
 	@touch $@
 
-.venv/compiled: .venv/libraries
+$(VENV)/compiled: $(VENV)/libraries
 	@echo "Compiling the model's filters, which takes about half a minute."
-	@$(BIN)/python -P -c 'import footfall.flows.monthly, footfall.expectations, prefect.server.api.server' & \
-		$(BIN)/python -P -m footfall.demo.warm_up && wait $$!
+	@PREFECT_HOME=$(VENV) $(BIN)/python -P -c 'import footfall.flows.monthly, prefect.server.api.server, uvicorn' & \
+		$(BIN)/python -P -m footfall.run.warm_up && wait $$!
 	@touch $@
 
-demo: .venv/compiled
+demo: $(VENV)/compiled
 	$(BIN)/footfall demo
 
 test: install
@@ -52,7 +54,15 @@ test-slow: install
 test-all: install
 	$(PYTEST) --durations=20
 
-lint: .venv/installed
+# The quick tests, with each library at the oldest release that pyproject.toml allows.
+test-lowest: .tools/lowest.txt
+	$(MAKE) test VENV=.tools/lowest LOCK=$<
+
+.tools/lowest.txt: pyproject.toml
+	mkdir -p $(@D)
+	sed -nE 's/.*"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' $< | sort -u >$@
+
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -11,9 +11,7 @@ name: footfall
 x-footfall: &footfall
   image: footfall
   pull_policy: never
-  build:
-    context: ..
-    dockerfile: deployments/Dockerfile
+  init: true
 
 x-keys: &keys
   AWS_ACCESS_KEY_ID: footfall
@@ -53,6 +51,11 @@ services:
 
   prefect:
     <<: *footfall
+    # The others wait for this service and use its image. Several that built one tag at once could fail.
+    pull_policy: build
+    build:
+      context: ..
+      dockerfile: deployments/Dockerfile
     restart: unless-stopped
     command: prefect server start --host 0.0.0.0
     environment:
@@ -96,7 +99,11 @@ services:
       FOOTFALL_CONFIG: /etc/footfall/footfall.toml
       FOOTFALL_STORE: s3://footfall/store
       FOOTFALL_INBOX: s3://footfall/inbox
-      FOOTFALL_WEBHOOK: ${FOOTFALL_WEBHOOK:-}
+      FOOTFALL_PREFECT_HOME: /home/footfall/.footfall # or it would lie beside the settings, where only root writes
+      FOOTFALL_WEBHOOK: # these three are passed on if they are set
+      FOOTFALL_NOTIFY:
+      FOOTFALL_HEARTBEAT:
+    volumes: ["worker:/home/footfall/.footfall"]
     configs:
       - { source: settings, target: /etc/footfall/footfall.toml }
     depends_on:
@@ -109,3 +116,4 @@ configs:
 volumes:
   postgres:
   s3:
+  worker:

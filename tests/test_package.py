@@ -1,10 +1,15 @@
-"""The package as a whole: what it loads, and what the wheel holds. `make lint` checks its layers."""
+"""The package as a whole: what it loads, what the wheel holds, and how it is installed. `make lint` checks its layers."""
 
+import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
+
+import yaml
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = {"src/footfall": "", **{name: f"{name}/" for name in ("flows", "tasks", "expectations", "lightning_module")}}
@@ -33,3 +38,44 @@ def test_the_wheel_holds_every_file_under_one_package(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", tmp_path], check=True)
     held = zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))).namelist()
     assert {name for name in held if ".dist-info" not in name} == {f"footfall/{inside}" for _, inside in sources()}
+
+
+def test_the_lock_pins_every_library_within_its_range_and_names_no_address():
+    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
+    pins = [Requirement(line) for line in lines]
+    assert all(not pin.url and [one.operator for one in pin.specifier] == ["=="] for pin in pins)
+    locked = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [line for extra in project["optional-dependencies"].values() for line in extra]
+    for wanted in map(Requirement, [*project["dependencies"], *extras]):
+        if wanted.name != "footfall":
+            assert wanted.name in locked and locked[wanted.name] in wanted.specifier, f"{wanted}: run `make lock`"
+
+
+def test_the_image_is_sent_every_file_that_it_copies():
+    lines = (ROOT / "deployments/Dockerfile").read_text().splitlines()
+    copied = {name for line in lines if line.startswith("COPY") for name in line.split()[1:-1]}
+    sent = {line[1:] for line in (ROOT / "deployments/Dockerfile.dockerignore").read_text().split() if line[0] == "!"}
+    assert copied == sent > {"constraints.txt", *(folder.partition("/")[0] for folder in FOLDERS)}
+    assert all((ROOT / name).exists() for name in copied)
+
+
+def test_one_service_builds_the_image_and_the_workers_own_folder_is_a_volume():
+    services = yaml.safe_load((ROOT / "deployments/compose.yaml").read_text())["services"]
+    assert [name for name, service in services.items() if "build" in service] == ["prefect"]
+    worker = services["worker"]
+    assert f"worker:{worker['environment']['FOOTFALL_PREFECT_HOME']}" in worker["volumes"]
+
+
+def test_with_nowhere_to_keep_compiled_code_it_still_runs_and_says_what_to_set(tmp_path):
+    (tmp_path / "__pycache__").touch()  # not even root can make a folder where a file lies
+    (tmp_path / "loops.py").write_text(
+        "from footfall.distribution.compiling import compiled\n"
+        "@compiled\ndef double(x): return 2 * x\n"
+        "@compiled\ndef halve(x): return x / 2\n"
+        "print(double(21))"
+    )
+    done = subprocess.run(
+        [sys.executable, tmp_path / "loops.py"], env={"HOME": os.devnull}, capture_output=True, text=True, check=True
+    )
+    assert (done.stdout, done.stderr.count("NUMBA_CACHE_DIR")) == ("42\n", 1)
