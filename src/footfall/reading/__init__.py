@@ -25,6 +25,7 @@ import pandas as pd
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
 from footfall.history.totals import JOIN, totals_in
+from footfall.languages import Message, Place
 from footfall.reading.delimited import text_grid
 from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
 from footfall.reading.derived import without_derived
@@ -74,10 +75,16 @@ def sorted_history(delivery: Delivery) -> pd.DataFrame:
         both = table.iloc[twice.argmax() - 1 :].head(2)
         (first, second), (here, there) = both.itertuples(), places(both)
         raise DataError(
-            f"{delivery.name}: {first.series!r} has two values for {first.month:%Y-%m}: {first.value:.15g} "
-            f"({here}) and {second.value:.15g} ({there}). Remove one. If they are different series, "
-            "name the columns that tell them apart with --keys; if they are parts of one figure, add them up with "
-            "--sum-rows (the setting sum_rows); if they are days, with --sum-days."
+            Message(
+                "error.two_values",
+                name=delivery.name,
+                series=repr(first.series),
+                month=first.month,
+                first=first.value,
+                here=Place(here),
+                second=second.value,
+                there=Place(there),
+            )
         )
     return written_out(table[COLUMNS])
 
@@ -109,7 +116,7 @@ def _bounded(file: BinaryIO | gzip.GzipFile, name: str, size: int = 0) -> tuple[
         data.write(chunk.encode() if isinstance(chunk, str) else chunk)
         size = max(size, data.tell())
     if size > MAX_BYTES:
-        raise DataError(f"{name} has more than {MAX_BYTES:,} bytes, which is the limit. Split it, or leave some out.")
+        raise DataError(Message("error.too_large", name=name, limit=MAX_BYTES))
     return data.getvalue(), name
 
 
@@ -149,9 +156,9 @@ def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:
         try:
             data, _ = _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), "Unpacked, it")
         except (OSError, EOFError, zlib.error):
-            raise DataError("It is a damaged gzip file. Send it again.") from None
+            raise DataError(Message("error.damaged_gzip")) from None
     if not data or data.isspace():
-        raise DataError("It is empty. Export it again.")
+        raise DataError(Message("error.empty_file"))
     if data.startswith((ZIP, OLD_EXCEL)):
         found = list(sheet_grids(data, settings.sheet, log))
     else:

@@ -10,7 +10,7 @@ from footfall.errors import DataError
 from footfall.history.months import YEAR
 from footfall.languages import Message
 from footfall.reading import dates, keywords
-from footfall.reading.delivery import NO_FIGURES, NoMonthsError, listed, quoted
+from footfall.reading.delivery import NoMonthsError, listed, quoted
 from footfall.reading.grid import Cells, Grid, Kind, span
 from footfall.reading.names import name_key
 from footfall.settings.reading import Reading
@@ -68,13 +68,10 @@ def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[MonthAxis]]:
     found = [(view, axis, figures) for view, axis in lines if (figures := _figures_dated(view, axis))]
     found = [one for one in found if not any(one[1].repeats(axis) for view, axis, _ in found if view is one[0])]
     if not found and any(axis.sure for _, axis in lines):
-        raise NoMonthsError(NO_FIGURES)
+        raise NoMonthsError(Message("error.no_figures"))
     if not found:
-        named = f" under {quoted(settings.month_column)} (--month-column)" if settings.month_column else ""
-        raise NoMonthsError(
-            f"No months with figures were found{named}. Give a column or a row of months, such as 2024-01 or "
-            "Jan 2024, with numbers beside them. If the table is one of several, name its range with --cells."
-        )
+        named = Message("error.under_column", name=quoted(settings.month_column)) if settings.month_column else ""
+        raise NoMonthsError(Message("error.no_months", named=named))
     view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].consecutive, bool(each[1].year.any()), each[2]))
     if crossing := [axis for other, axis, _ in found if other is not view and _as_likely(axis, best)]:
         other = grid.turn() if view is grid else grid
@@ -150,15 +147,12 @@ def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -
     found = found.take(codes, axis=1) * used
     if ambiguity is not None:
         row = int((used & (codes == distinct[ambiguity])).argmax())
-        problem = (
-            f"The date {grid.show(row, column)} can be read in more than one order. "
-            "Name the order with --date-order dmy, mdy or ymd (the setting date_order)."
-        )
+        problem = Message("error.date_order", cell=grid.show(row, column))
     else:
         problem = _find_octobers(grid, column, found) if shape == DIGITS else ""
     if not settings.sum_days and (late := distinct[cells.matches(distinct, keywords.LATE_UTC)]).size:
         row = int((used & (codes == late[0])).argmax())
-        problem = f"{grid.show(row, column)} may be midnight on the next month's 1st. Export local dates."
+        problem = Message("error.late_utc", cell=grid.show(row, column))
     if not found[1].any():
         return None
     _drop_false_years(cells, distinct, found)
@@ -212,7 +206,7 @@ def _find_octobers(grid: Grid, column: int, found: np.ndarray) -> str:
     lean = (beside[1] - beside[0])[starts.cumsum() - 1]
     found[1, rows[short & (lean > 0)]] = 10
     if (unsettled := short & (lean == 0)).any():
-        return f"{grid.show(rows[unsettled][0], column)} could be January or October. Write months as 2020-01."
+        return Message("error.october", cell=grid.show(rows[unsettled][0], column))
     return ""
 
 
@@ -265,10 +259,7 @@ def _choose_axis(grid: Grid, axes: list[MonthAxis]) -> MonthAxis:
     if any(((axis.month != best.month) & (axis.month > 0) & (best.month > 0)).any() for axis in axes):
         headed = [axis for axis in axes if keywords.matches([axis.heading], keywords.TIME)[0]]
         if len(headed) != 1:
-            raise DataError(
-                f"Several columns hold dates: {listed(quoted(axis.heading) for axis in axes)}. "
-                "Name the one to use with --month-column (the setting month_column)."
-            )
+            raise DataError(Message("error.several_dates", names=listed(quoted(axis.heading) for axis in axes)))
         best = headed[0]
     if best.ambiguity:
         raise DataError(best.ambiguity)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import UNNAMED
+from footfall.languages import Message, Place
 from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, first_days, listed, month_text, places
 from footfall.reading.names import Level
@@ -34,10 +35,7 @@ def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.nda
 def refuse_days(months: np.ndarray, days: np.ndarray) -> None:
     distinct = pd.unique(months * 32 + days)
     if len(distinct) > MAX_DAYS_IF_MONTHLY * len(pd.unique(distinct // 32)) + (len(distinct) < 5):
-        raise DataError(
-            "It has figures for days or weeks, not months. Add days up with --sum-days (the setting sum_days), "
-            "or export monthly figures."
-        )
+        raise DataError(Message("error.daily"))
 
 
 def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
@@ -48,16 +46,14 @@ def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
         twice = figures[figures.duplicated(["series", "month", "day", "moment"], keep=False)]
         if len(twice):
             first, second = places(twice.sort_values(["series", "month", "day", "moment"])[:2])
-            raise DataError(
-                f"One day of a series has two values, at {first} and {second}. Remove one, or use --sum-rows."
-            )
+            raise DataError(Message("error.day_twice", first=Place(first), second=Place(second)))
     days = figures.drop_duplicates(["series", "month", "day"])
     days = days.assign(date=first_days(days.month.to_numpy(), "D").astype(int) + days.day - 1)
     # A weekday that a series never has is a day on which it is closed.
     days["week"] = np.left_shift(1, (days.date + 3) % 7)
     weeks = days.drop_duplicates(["series", "week"]).groupby("series", observed=True).week.sum()
     if days.week.nunique() == 1 and days.date.nunique() > days.month.nunique():
-        raise DataError("It has a figure for each week, and weeks do not add up to months. Export days or months.")
+        raise DataError(Message("error.weekly"))
 
     months = figures.groupby(["series", "month"], observed=True).agg(
         {"value": "sum", "place": "first", "place_row": "first"}
@@ -79,7 +75,7 @@ def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
         return listed((f"{month_text(row.month)} of {row.series or UNNAMED!r}" for row in rows.itertuples()), len(rows))
 
     if not finished.any():
-        raise DataError(f"No month has all its days: {named(months)}. Send it when the month is over.")
+        raise DataError(Message("error.no_whole_month", months=named(months)))
     if not finished.all():
         log.leave_out(named(months[~finished]), "unfinished")
     if (short := finished & (months.days < due)).any():

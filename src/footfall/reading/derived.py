@@ -34,13 +34,16 @@ def without_derived(figures: pd.DataFrame, log: ReadLog, known: Collection[str] 
     if len(labels) < 2:
         return figures
     with np.errstate(all="ignore"):
-        reasons = _proven(figures, labels)
+        reasons, doubtful = _proven(figures, labels)
     if known:
         spelt = {label for code, own in labels.items() for label in (*own, names[code])}
         reasons |= {label: ("known", "") for label in spelt if label_of(label) in known}
     out = {code: gone for code, own in labels.items() if (gone := _first_in(reasons, [*own, names[code]])) is not None}
     if len(out) == len(labels):
         out = {}
+    if asked := [names[code] for code in labels if code not in out and names[code] in doubtful]:
+        source = quoted(doubtful[asked[0]])
+        raise DataError(Message("error.perhaps_derived", names=listed(map(quoted, asked)), source=source))
     told = defaultdict(list)
     for label in dict.fromkeys(out.values()):
         told[reasons[label][0]].append(label)
@@ -58,8 +61,11 @@ def _first_in(reasons: Reasons, labels: list[str]) -> str | None:
     return next((label for label in labels if label in reasons), None) if reasons else None
 
 
-def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> Reasons:
-    """The evidence of all series with a label is pooled, so that a small site's rates go with a large one's."""
+def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reasons, dict[str, str]]:
+    """What is shown to be derived; and what may be, with its source.
+
+    The evidence of all series with a label is pooled, so that a small site's rates go with a large one's.
+    """
     values, times, codes = _matrix(figures, _sample(labels))
     own = [labels[code] for code in codes]
     holders: dict[str, list[int]] = defaultdict(list)
@@ -70,24 +76,34 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> Reasons:
     for row, parts in enumerate(own):
         kin = min((holders[label] for label in parts if len(holders[label]) > 1), key=len, default=[])
         near = (abs(rows - row) <= NEIGHBOURS) | np.isin(rows, kin)
-        if fit := formulas.fit(row, rows[near & (rows != row)]):
+        related = [other for other in rows[near] if other != row and (len(own) == 2 or _related(parts, own[other]))]
+        found = formulas.fit(row, rows[near & (rows != row)]), formulas.moving_year(row, np.array(related, int))
+        if fit := max(filter(None, found), key=lambda fit: fit.digits, default=None):
             fits[row] = fit
     # Months are the changes of their running total, too. Changes that are never negative are the months.
-    running = {(fit.sources[0], row) for row, fit in fits.items() if fit.kind == "running"}
-    fits = {row: fit for row, fit in fits.items() if (row, fit.sources[0]) not in running}
+    running = {(fit.source, row) for row, fit in fits.items() if fit.kind == "running"}
+    fits = {row: fit for row, fit in fits.items() if (row, fit.source) not in running}
     fits |= _by_their_values(values, formulas, holders, fits)
 
     proof = PROOF + np.log10(len(own))
-    sources = {source for fit in fits.values() if fit.digits > 1 for source in fit.sources if source not in fits}
+    proven = {row for row, fit in fits.items() if fit.digits > 1}
+    sources = {fit.source for row, fit in fits.items() if fit.digits > 1 and fit.source != row} - proven
     varied = pd.DataFrame(values).nunique(axis=1).to_numpy() > 2
     reasons = {}
     for label, held in holders.items():
-        found = [fits[row] for row in held if row in fits]
+        fitted = [fits[row] for row in held if row in fits]
         unexplained = sum(varied[row] and row not in fits for row in held)
-        if sum(fit.digits - 1 for fit in found) > proof and len(found) > 4 * unexplained and sources.isdisjoint(held):
-            best = max(found, key=lambda fit: fit.digits)
-            reasons[label] = best.kind, JOIN.join(own[best.sources[0]])
-    return reasons
+        evidence = sum(max(0, fit.digits - 1) for fit in fitted)
+        if evidence > proof and len(fitted) > 4 * unexplained and sources.isdisjoint(held):
+            best = max(fitted, key=lambda fit: fit.digits)
+            reasons[label] = best.kind, JOIN.join(own[best.source])
+    doubtful = {JOIN.join(own[row]): JOIN.join(own[fit.source]) for row, fit in fits.items() if fit.likely > proof + 1}
+    return reasons, {name: source for name, source in doubtful.items() if source not in reasons}
+
+
+def _related(labels: list[str], others: list[str]) -> bool:
+    """Whether two series have a label in common, or the second's is part of the first's."""
+    return any(other in label for label in labels for other in others if len(other) > 1)
 
 
 def _by_their_values(
@@ -103,7 +119,17 @@ def _by_their_values(
             rounding = formulas.unit[held].sum() / 2
             if any(np.nanmax(abs(sums - whole)) <= min(rounding, whole / 20) for whole in (1, 100, 200)):
                 kinds |= dict.fromkeys(held, "shares")
-    return {row: Fit(kind, (row,), np.inf) for row, kind in kinds.items() if row not in sure}
+    found = {row: Fit(kind, row, np.inf) for row, kind in kinds.items()}
+    return {row: fit for row, fit in (_yearly(values, formulas.times) | found).items() if row not in sure}
+
+
+def _yearly(values: np.ndarray, times: pd.PeriodIndex) -> dict[int, Fit]:
+    """Series with one number for each year, of which the file may hold only some months. One number proves little."""
+    years = pd.DataFrame(values.T).groupby(times.year)
+    distinct, figures = years.nunique().to_numpy(), years.count().to_numpy()
+    flat = (distinct <= 1).all(axis=0) & (figures.max(axis=0) >= 6) & ~(values <= 0).any(axis=1)
+    rows = [] if flat.all() else np.flatnonzero(flat).tolist()
+    return {row: Fit("yearly", row, 2.5 * pd.Series(values[row]).nunique()) for row in rows}
 
 
 def _sample(labels: dict[int, list[str]]) -> list[int]:

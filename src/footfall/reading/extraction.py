@@ -7,12 +7,11 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.months import YEAR
+from footfall.languages import Message
 from footfall.reading import keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.days import days_above, has_days, refuse_days, sum_to_months
 from footfall.reading.delivery import (
-    NO_FIGURES,
-    ONLY_COMPARED,
     Block,
     NoTableError,
     NotMonthlyError,
@@ -36,7 +35,7 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     layout = find_layout(grid, axis, settings, log)
     axis, titles = layout.axis, _titles(layout)
     if keywords.matches([axis.heading], keywords.SEVERAL_MONTHS + "$")[0]:
-        raise NoTableError(f"Figures under {quoted(axis.heading)} cover several months. Export each month's own.")
+        raise NoTableError(Message("error.several_months", heading=quoted(axis.heading)))
     sheet = [grid.sheet] if grid.sheet else []
     years, headings = find_years(layout, column_labels(layout), sheet + titles if alone else titles + sheet, settings)
     months = YEAR * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
@@ -63,7 +62,7 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     values = _values(block, settings, log)
     taken = ~np.isnan(values)
     if not taken.any():
-        raise NoTableError(NO_FIGURES)
+        raise NoTableError(Message("error.no_figures"))
     check_limit(int(taken.sum()), MAX_ROWS, "figures")
     values = values.T[taken.T]
     months = per_cell(taken, rows.time, True) + per_cell(taken, columns.time.astype(np.int32), False)
@@ -103,7 +102,7 @@ def _keys(side: Lines, time: np.ndarray, asked: tuple[str, ...], log: ReadLog) -
     for name in asked:
         if name_key(name) not in titled:
             offered = listed(quoted(level.title) for level in titled.values()) or "the headings of the names"
-            raise DataError(f"No column is headed {quoted(name)}. Give --keys (the setting keys) some of {offered}.")
+            raise DataError(Message("error.no_such_key", name=quoted(name), offered=offered))
     used = [titled[name_key(name)] for name in asked] or distinguishing(side.levels, time)
     if unused := [
         quoted(level.title)
@@ -122,7 +121,7 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
 
     texts = pd.unique(codes[kinds == Kind.TEXT])
     if (garbled := texts[cells.matches(texts, keywords.GARBLED)]).size:
-        raise DataError(f"{first(np.isin(codes, garbled))} is not a number. Correct it, or leave the cell empty.")
+        raise DataError(Message("error.not_a_number", cell=first(np.isin(codes, garbled))))
     if (marks := codes[(kinds == Kind.TEXT) | (kinds == Kind.MISSING)]).size:
         shown = listed(dict.fromkeys(quoted(cells[code]) for code in pd.unique(marks)[:20]))
         log.leave_out(log.text("cells" if marks.size > 1 else "cell", cells=f"{marks.size:,}", marks=shown), "missing")
@@ -130,7 +129,7 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
     numbers = kinds == Kind.NUMBER
     values, mark = block.numbers(numbers, settings.decimal, counts=settings.columns != ALL_COLUMNS)
     if (unfit := np.isnan(values) & numbers).any():
-        raise DataError(f"{first(unfit)} does not have the decimal mark {mark!r}. Correct it, or --decimal.")
+        raise DataError(Message("error.other_decimal", cell=first(unfit), mark=repr(mark)))
     if mark:
         log.note("decimal", mark=repr(mark))
         log.settled["decimal"] = mark
@@ -148,9 +147,7 @@ def _names(grid: Grid, taken: np.ndarray, keys: list[Level], heads: list[Level],
         sides.reverse()
     if sides and (keys or grid.turned) and sides[0].distinct > 1 and not sides[0].ids.all():
         column, row = np.argwhere(taken.T)[sides[0].ids.argmin()]
-        raise DataError(
-            f"The figure {grid.show(row, column)} has no series name. Write one, or leave it out with --cells."
-        )
+        raise DataError(Message("error.no_name", cell=grid.show(row, column)))
     return sides[0] if len(sides) == 1 else joined(sides, int(taken.sum()))
 
 
@@ -166,7 +163,7 @@ def _summed_rows(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
 def _refuse_quarters(months: np.ndarray) -> None:
     distinct = np.sort(pd.unique(months))
     if len(distinct) > 3 and (step := np.gcd.reduce(np.diff(distinct))) in (3, 6, 12):
-        raise NotMonthlyError(f"Its dates are {step} months apart, so it is not monthly. {ONLY_COMPARED}")
+        raise NotMonthlyError(Message("error.months_apart", step=step))
 
 
 def _note_layout(layout: Layout, years_note: str, keys: list[str], log: ReadLog) -> None:

@@ -12,8 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from footfall.history.months import YEAR
+
 MAX_RATE = 200  # few percentages are larger
 MOSTLY = 0.75  # of the figures must fit: offices revise a month and not its rate
+MAX_PACE = 0.025  # a month's change in a moving year that grows by 30%. The length of months alone moves counts more
 PROBES = 4  # figures on which every formula is tried, before the few that fit are tried on all
 LAGS = {"M": (1, 12), "D": (1, 7)}
 WINDOWS = {"M": (3, 6, 12), "D": (7, 14, 28, 30)}
@@ -22,8 +25,9 @@ WINDOWS = {"M": (3, 6, 12), "D": (7, 14, 28, 30)}
 @dataclass(frozen=True)
 class Fit:
     kind: str  # its reason is `derived_KIND` in the catalogue
-    sources: tuple[int, ...]
+    source: int
     digits: float  # of evidence, beyond what the search would find by chance
+    likely: float = 0  # the digits if the figures are single visitors, whose number varies as a Poisson count does
 
 
 def decimals(values: np.ndarray) -> np.ndarray:
@@ -40,12 +44,12 @@ class Formulas:
         self.unit = 10.0 ** -decimals(values).max(axis=1, keepdims=True)
         self.variation = pd.DataFrame(values).std(axis=1).to_numpy() / self.size
         self.sums = np.pad(np.nancumsum(values, axis=1), [(0, 0), (1, 0)])
-        self.before = _shifted(values, 1)
-        step, season = values - self.before, values - _shifted(values, LAGS[times.freqstr][1])
-        # How far off each figure is from the best of four guesses: nothing, the last, the trend, the last season.
-        self.surprise = np.fmin.reduce(np.abs([values, step, step - _shifted(step, 1), season]))
+        self.before, self.signed = _shifted(values, 1), (values < 0).any(axis=1)
+        self.season = LAGS[times.freqstr][1]
+        self.surprise = _surprises(values, self.season)
+        self.noisy = pd.DataFrame(self.surprise[:, 2:]).mean(axis=1).to_numpy() > self.unit[:, 0] / 10
         kinds, tables = zip(*self._of_one_series(), strict=True)
-        self.kinds, self.tables = (*kinds, "running", "period", "period"), np.array(tables)
+        self.kinds, self.tables = (*kinds, "running", "period", "period", "moving", "moving"), np.array(tables)
 
     def _of_one_series(self) -> Iterator[tuple[str, np.ndarray]]:
         values = self.values
@@ -68,8 +72,13 @@ class Formulas:
         run = np.searchsorted(starts, at, "right")
         start, stop = starts[run - 1], np.append(starts, len(own))[run]
         period = self.sums[np.ix_(sources, stop)] - self.sums[np.ix_(sources, start)]
-        running = np.where(own[at] == given, given, self.before[row, at] + np.where(given < 0, np.nan, given))
-        predicted = np.concatenate([self.tables[:, sources[:, None], at], [running, period, period / (stop - start)]])
+        running = np.where(own[at] == given, given, self.before[row, at] + given)
+        running[self.signed[sources]] = np.nan  # any series is the running total of its changes
+        # A moving year gains a month and loses one. That can be tried where the file lacks a whole year before it.
+        gain = given - _shifted(self.values[sources], self.season)[:, at]
+        moved = [self.before[row, at] + gain / months for months in (1, self.season)]
+        stepwise = [running, period, period / (stop - start), *moved]
+        predicted = np.concatenate([self.tables[:, sources[:, None], at], stepwise])
         return np.where(predicted == given, np.nan, predicted)  # a copy shows nothing
 
     def fit(self, row: int, near: np.ndarray) -> Fit | None:
@@ -81,12 +90,12 @@ class Formulas:
         probes, fits = known[::-2][:PROBES] if len(known) > 2 * PROBES else known, []
         passed = self._passes(row, self._predicted(row, others, probes), probes)
         if (sources := others[passed.any(axis=0)]).size:
-            digits = self._digits(row, self._predicted(row, sources, known), known) - np.log10(passed.size)
+            digits, likely = self._evidence(row, self._predicted(row, sources, known), known) - np.log10(passed.size)
             kind, source = np.unravel_index(digits.argmax(), digits.shape)
-            fits.append(Fit(self.kinds[kind], (int(sources[source]),), digits.max()))
+            fits.append(Fit(self.kinds[kind], int(sources[source]), digits.max(), likely.max()))
         for kind, named, predicted, tried in self._of_several_series(row, others, near, probes):
-            digits = self._digits(row, predicted[:, known], known) - np.log10(tried)
-            fits.append(Fit(kind, tuple(named[digits.argmax()].tolist()), digits.max()))
+            digits, likely = self._evidence(row, predicted[:, known], known) - np.log10(tried)
+            fits.append(Fit(kind, int(named[digits.argmax()]), digits.max(), likely.max()))
         return max((fit for fit in fits if fit.digits > -np.inf), key=lambda fit: fit.digits, default=None)
 
     def _of_several_series(
@@ -98,7 +107,7 @@ class Formulas:
         if len(counts) > 1 and abs((mean := values[counts].mean(axis=0)) - own)[probes].min() < 1:
             # Three series that are made by one rule have the mean of two for the third.
             alike = pd.DataFrame(values[counts].T).corrwith(pd.Series(own)).max() > 0.9999
-            yield from [] if alike else [("mean", counts[None, :1], mean[None], 1)]
+            yield from [] if alike else [("mean", counts[:1], mean[None], 1)]
         if not small[row] and self.unit[row] == 1:
             return
         # Of visits = takings / price and price = takings / visits, the rate is the one that varies less.
@@ -108,11 +117,11 @@ class Formulas:
             passed = self._passes(row, scale * values[np.ix_(near, probes)][:, None] / wholes[:, probes], probes)
             top, bottom = np.nonzero(passed & (near[:, None] != np.append(below, [-1, -1])))
             if top.size:
-                yield "ratio", near[top, None], scale * values[near[top]] / wholes[bottom], 2 * passed.size
+                yield "ratio", near[top], scale * values[near[top]] / wholes[bottom], 2 * passed.size
         years = pd.Series(own).groupby(self.times.year).mean() if small[row] and counts.size else own[:0]
         if (abs(years - 100) <= self.unit[row, 0] / 2).any() or (counts.size and (own == 100).any()):
             index = values[counts] * (own[probes].sum() / values[np.ix_(counts, probes)].sum(axis=1, keepdims=True))
-            yield "ratio", counts[:, None], np.where(abs(index - own) < 1e-9, np.nan, index), 10 * len(counts)
+            yield "ratio", counts, np.where(abs(index - own) < 1e-9, np.nan, index), 10 * len(counts)
 
     def _misses(self, row: int, predicted: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """How far off each prediction is, and how many of each formula's are within rounding, and beyond it."""
@@ -123,11 +132,36 @@ class Formulas:
         _, hits, misses = self._misses(row, predicted, at)
         return np.asarray((hits > 0) & (hits >= misses))
 
-    def _digits(self, row: int, predicted: np.ndarray, at: np.ndarray) -> np.ndarray:
+    def _evidence(self, row: int, predicted: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """Each formula's `digits`, and its `likely`."""
         error, hits, misses = self._misses(row, predicted, at)
         earned = np.log10(np.fmax(1, self.surprise[row, at] / np.fmax(2 * error, self.unit[row])))
         digits = (earned * (error <= 1.01 * self.unit[row])).sum(axis=-1) - misses
-        return np.where((hits > 0) & (hits >= MOSTLY * (hits + misses)), digits, -np.inf)
+        exact = error <= 0.51 * self.unit[row]
+        spread = np.sqrt(2 * np.pi * np.abs(self.values[row, at]))  # no one count has more than a chance in this many
+        likely = (exact * np.log10(np.fmax(1, spread))).sum(axis=-1) * (exact.sum(axis=-1) == hits + misses)
+        return np.where((hits > 0) & (hits >= MOSTLY * (hits + misses)), [digits, likely * self.noisy[row]], -np.inf)
+
+    def moving_year(self, row: int, kin: np.ndarray) -> Fit | None:
+        """In a file too short for the sum to be tried: about twelve times a related series, and far steadier."""
+        steps = np.diff(self.values[[row, *kin]])
+        known = np.isfinite(steps[0])
+        if len(self.times) > self.season + 2 or self.season != YEAR or len(set(steps[0, known])) < 2:
+            return None
+        pace = pd.DataFrame(np.abs(steps)).mean(axis=1).to_numpy() / self.size[[row, *kin]]
+        fitting = (np.abs(np.log(self.size[row] / self.size[kin] / YEAR)) < 0.5) & (pace[1:] > 4 * pace[0])
+        if pace[0] > MAX_PACE or not fitting.any():
+            return None
+        return Fit("moving", int(kin[fitting][0]), 1 + min(1.5, 0.4 * known.sum()), np.inf)
+
+
+def _surprises(values: np.ndarray, season: int) -> np.ndarray:
+    """How far each figure is from the best guess: nothing, the last, the trend, or the same time in another season."""
+    step = values - _shifted(values, 1)
+    guesses = [values, step, step - _shifted(step, 1), *(values - _shifted(values, lag) for lag in (season, -season))]
+    moves = pd.DataFrame(np.where(np.abs(step) > 10, step, np.nan))
+    ruled = 3 * moves.nunique(axis=1) < moves.count(axis=1)  # made-up figures take the same few steps
+    return np.asarray(np.fmin.reduce(np.abs(guesses)) * ~ruled.to_numpy()[:, None])
 
 
 def _shifted(values: np.ndarray, steps: int) -> np.ndarray:

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from footfall.languages import Message, Place
 from footfall.reading import dates, keywords
 from footfall.reading.delivery import listed, places, quoted
 from footfall.reading.names import name_key
@@ -69,6 +70,13 @@ class Cells:
         dated = keywords.matches(labels, r"(?:19|20)\d\d|\d\d[-/]\d\d|fy ?\d\d")
         years = [dates.year(label) if maybe else (0, 0) for label, maybe in zip(labels, dated, strict=True)]
         self.year[codes], self.split[codes] = np.array(years, int).reshape(-1, 2)[which].T
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that totals such as 1,234,567 and rates such as 3.5% show, anywhere on the sheet."""
+        lone = np.flatnonzero(np.isnan(self.values[0]) != np.isnan(self.values[1]))
+        lone = lone[self.percent[lone] | (self.approximate[lone] >= 1e6)]
+        return {mark for mark, values in zip(MARKS, self.values, strict=True) if np.isfinite(values[lone]).any()}
 
     def labels(self, codes: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """Some cells as `dates` reads them: the distinct labels, and which of them each cell is."""
@@ -146,6 +154,7 @@ class Grid:
         mark = mark or decimal_mark(
             self.cells.values.take(self.codes[figures], axis=1),
             np.broadcast_to(np.arange(len(self.columns), dtype=np.int32), figures.shape)[figures],
+            self.cells.marks,
             self.delimiter,
             counts,
             lambda index: self.show(*np.argwhere(figures)[index]),
@@ -186,7 +195,8 @@ class Grid:
     def show(self, row: int, column: int) -> str:
         """A cell's text and place, for a message: "'12O4' (cell B7)"."""
         place = places(pd.DataFrame(self.part(np.array([row]), np.array([column])).places(np.ones((1, 1), bool))))[0]
-        return f"{quoted(text)} ({place})" if (text := self.cells[self.codes[row, column]]) else f"The empty {place}"
+        text = self.cells[self.codes[row, column]]
+        return Message("error.cell" if text else "error.empty_cell", text=quoted(text), place=Place(place))
 
     def lines(self, positions: np.ndarray, labels: np.ndarray, rows: bool = True) -> str:
         """Some rows or columns with their labels, for a message: "rows 5 'Total', 18 'Total'"."""

@@ -122,6 +122,8 @@ def _levels(
         if stepped:  # a hierarchy shown by moving each child one cell along: the parent is only its context
             filled = np.where(written, line, lines[:position].max(axis=0))
         found.append((position, filled))
-        if position >= loose and not grid.cells.year[line[items]][written[items]].all():
+        own = line[items][written[items]]
+        counter = (grid.cells.kind[own] == Kind.NUMBER).all() and len(own) == len(items) == len(pd.unique(own))
+        if position >= loose and not counter and not grid.cells.year[own].all():
             outer |= written
     return [(position, _level(grid, codes[items], titles[position])) for position, codes in found]

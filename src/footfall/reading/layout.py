@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from footfall.languages import Message
 from footfall.reading import keywords
 from footfall.reading.axis import MonthAxis
-from footfall.reading.delivery import NO_FIGURES, NoTableError, ReadLog
+from footfall.reading.delivery import NoTableError, ReadLog
 from footfall.reading.grid import Grid, Kind, forward_filled, last_written, span
 from footfall.reading.names import count_groups
 from footfall.reading.rows import (
@@ -74,7 +75,7 @@ def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) ->
         numeric &= ~labels & ~counters
         remarks |= counters
     if not numeric.any():
-        raise NoTableError(NO_FIGURES)
+        raise NoTableError(Message("error.no_figures"))
     unused = np.flatnonzero((remarks | of_time) & (filled > 0) & ~keys & (position != year) & (position != day))
     if unused.size:
         log.leave_out(grid.lines(unused, titles[unused], rows=False), "remarks")

@@ -1,6 +1,7 @@
 """How much one file may hold. Each limit is checked before the work that it bounds."""
 
 from footfall.errors import DataError
+from footfall.languages import Message
 
 MAX_BYTES = 1_000_000_000
 MAX_UNPACKED = 500_000_000  # of a workbook
@@ -18,4 +19,4 @@ MAX_VALUE = 1e15  # beyond it, a figure is some program's mark for a missing one
 
 def check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise DataError(f"It has more than {limit:,} {what}, which is the limit. Split it, or leave some out.")
+        raise DataError(Message("error.over_limit", limit=limit, what=what))

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from footfall.errors import DataError
+from footfall.languages import Message
 from footfall.reading.keywords import matches
 
 MARKS = ".,"
@@ -61,17 +62,24 @@ def _ascii(texts: pa.Array) -> pa.Array:
 
 
 def decimal_mark(
-    values: np.ndarray, columns: np.ndarray, delimiter: str | None, counts: bool, show: Callable[[int], str]
+    values: np.ndarray,
+    columns: np.ndarray,
+    elsewhere: set[str],
+    delimiter: str | None,
+    counts: bool,
+    show: Callable[[int], str],
 ) -> str | None:
-    """The decimal mark of a table's figures, or None if it makes no difference. `counts` seldom have decimals."""
+    """The decimal mark of a table's figures, or None if it makes no difference.
+
+    `elsewhere` are the marks that the rest of the sheet shows. `counts` seldom have decimals.
+    """
     point, comma = values
     only = {".": np.isnan(comma), ",": np.isnan(point)}
     either = (point != comma) & ~only["."] & ~only[","]
     proven = [mark for mark in MARKS if only[mark].any()]
     if len(proven) == 2:
         raise DataError(
-            f"{show(int(only['.'].argmax()))} and {show(int(only[','].argmax()))} use different decimal marks. "
-            "Correct one of them."
+            Message("error.two_decimals", first=show(int(only["."].argmax())), second=show(int(only[","].argmax())))
         )
     if not either.any():
         return proven[0] if proven else None
@@ -84,11 +92,9 @@ def decimal_mark(
     # Between commas the mark is nearly always a point. But 46.272 is too like whole visitors, and so is any figure
     # with a final zero (12.040), or with 987 in its column.
     mixed = (either & (np.abs(point) < np.abs(comma)) & (counts | np.isin(columns, small) | (comma % 10 == 0))).any()
+    implied = implied or elsewhere
     likely = implied | set(proven) | ({"."} if delimiter == "," and (implied or not mixed) else set())
     if len(likely) == 1:
         return likely.pop()
     first = int(either.argmax())
-    raise DataError(
-        f"{show(first)} could be {point[first]:g} or {comma[first]:g}. "
-        "Name the decimal mark with --decimal . or --decimal , (the setting decimal)."
-    )
+    raise DataError(Message("error.decimal", cell=show(first), point=point[first], comma=comma[first]))

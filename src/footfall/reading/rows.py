@@ -7,6 +7,7 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.months import YEAR
+from footfall.languages import Message
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.delivery import ReadLog
@@ -86,10 +87,7 @@ def refuse_overflow(grid: Grid, axis: MonthAxis, header: int | None, figures: np
         usual = numbers[~long].sum(axis=1).max(initial=0) or len(upright.columns)
         long &= numbers[:, upright.columns >= expected].any(axis=1) | (numbers.sum(axis=1) > usual)
     if long.any():
-        raise DataError(
-            f"Row {upright.rows[lines[long][0]] + 1} has more fields than the headings. "
-            f"Put quotation marks around a number that holds {grid.delimiter!r}, or give every column a heading."
-        )
+        raise DataError(Message("error.overflow", row=upright.rows[lines[long][0]] + 1, delimiter=repr(grid.delimiter)))
 
 
 def leave_out_undated(grid: Grid, axis: MonthAxis, headers: np.ndarray, figures: np.ndarray, log: ReadLog) -> None:
@@ -108,10 +106,7 @@ def leave_out_undated(grid: Grid, axis: MonthAxis, headers: np.ndarray, figures:
     suspect = (in_gap | np.array(mistyped, bool)[which]) & ~_summaries(grid, axis, strays)
     suspect &= ~grid.cells.matches(labels, keywords.PERHAPS_DERIVED)
     if suspect.any():
-        raise DataError(
-            f"{grid.show(strays[suspect][0], axis.column)} is not a month, but stands among them and has figures. "
-            "Correct it, or leave it out by naming the table's range with --cells (the setting cells)."
-        )
+        raise DataError(Message("error.not_a_month", cell=grid.show(strays[suspect][0], axis.column)))
     for kept, why in [(strays, "no_month"), (notes, "titles")]:
         kept = kept[grid.codes[kept].any(axis=1)]
         if kept.size:

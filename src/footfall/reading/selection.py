@@ -47,9 +47,7 @@ def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Readin
         for pattern in settings.columns:
             if not matching([_pattern(pattern)], list(found)):
                 offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
-                raise NoTableError(
-                    f"No figures are headed {quoted(pattern)}. Give --columns (the setting columns) some of {offered}."
-                )
+                raise NoTableError(Message("error.no_such_column", name=quoted(pattern), offered=offered))
         columns = _leave_out(layout, columns, ~across & across.any(), log, "not_asked")
         return rows if across.any() else rows[down], columns
 
@@ -65,7 +63,7 @@ def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Readin
     across, _ = _derived(grid, columns, block.T, distinguishing(columns.levels, columns.time))
     down, labels = _derived(grid, rows, block, keys)
     if across.all() or down.all():
-        raise NoTableError("It holds only rates, shares or running totals; name them with --columns to read them.")
+        raise NoTableError(Message("error.only_rates"))
     if down.any():
         log.leave_out(log.text("labelled", names=listed(map(quoted, labels))), "rates")
     return rows[~down] if down.any() else rows, _leave_out(layout, columns, across, log, "rates")
@@ -83,7 +81,7 @@ def _with_headings(layout: Layout, columns: Lines, log: ReadLog) -> Lines:
     bare = ~grid.codes[layout.headers][:, columns.positions].any(axis=0)
     if len(bare) > 1 and bare.all():
         where = grid.lines(columns.positions, columns.positions * 0, rows=False)
-        raise DataError(f"Nothing names the figures in {where}. Give each a heading, or choose one with --cells.")
+        raise DataError(Message("error.no_headings", where=where))
     return _leave_out(layout, columns, bare & (len(bare) > 1), log, "no_heading")
 
 

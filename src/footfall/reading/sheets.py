@@ -1,18 +1,20 @@
 """Joining the tables of a sheet, and the sheets of a workbook, into one set of series."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.totals import JOIN
+from footfall.languages import Message, translated
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.calendars import in_common_years
 from footfall.reading.delivery import (
-    ONLY_COMPARED,
     Block,
     NoMonthsError,
     NoTableError,
@@ -23,10 +25,11 @@ from footfall.reading.delivery import (
 )
 from footfall.reading.extraction import extract_figures
 from footfall.reading.formulas import MAX_RATE
-from footfall.reading.grid import Grid
+from footfall.reading.grid import Grid, Kind
 from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
 from footfall.reading.names import merge_spellings
-from footfall.reading.splitting import single_month_tables, split_tables
+from footfall.reading.single_months import months_of_sheets, single_month_tables
+from footfall.reading.splitting import split_tables
 from footfall.reading.times import numbered_periods
 from footfall.reading.years import NoYearError
 from footfall.settings.reading import Reading
@@ -46,31 +49,48 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
         except DataError as error:
             if len(sheets) == 1 or settings.sheet:
                 raise
-            raise DataError(f"{error} If sheet {sheet.sheet} is not wanted, choose another with --sheet.") from None
+            raise DataError(Message("error.in_sheet", cause=error.args[0], sheet=sheet.sheet)) from None
         check_limit(sum(len(part.figures) for part in parts), MAX_ROWS, "figures")
     titled = not parts
+    single = partial(single_month_tables, named=months_of_sheets(sheets, settings.year) if titled else {})
+    passed = []
     for sheet, reason in spare:
         try:
             if not titled or not isinstance(reason, NoMonthsError):
                 raise reason
-            parts.append(_in_any_calendar(sheet, single_month_tables, settings, log))
+            parts.append(_in_any_calendar(sheet, single, settings, log))
         except NoTableError:
             if sheet.sheet in settings.sheet:
-                raise DataError(f"Sheet {sheet.sheet}: {reason}") from None
-            log.leave_out(log.text("sheet", name=sheet.sheet), "refused", why=_cause(reason))
+                raise DataError(Message("error.about_sheet", sheet=sheet.sheet, cause=reason.args[0])) from None
+            passed.append(sheet)
+            log.leave_out(log.text("sheet", name=sheet.sheet), "refused", why=_cause(reason, log.language))
     if not parts:
         raise _refusal(spare)
+    if titled and len(parts) > 1:
+        _refuse_undated(passed, [sheet for sheet in sheets if not any(sheet is other for other in passed)])
+    parts = _named_alike(parts, log.shared)
     if len(parts) > 1:
         names = listed((quoted(part.titles[0]) for part in parts), shown=30)
         if not settings.sheet and not _continue_one_another(parts):
-            raise DataError(
-                f"Several sheets hold different monthly figures: {names}. Choose with --sheet (the setting sheet), "
-                "or read them all with --sheet '*'."
-            )
+            raise DataError(Message("error.several_sheets", names=names))
         log.note("sheets", names=names)
     elif parts[0].titles[0]:
         log.note("one_sheet", name=quoted(parts[0].titles[0]))
     return _join(parts, settings, log)
+
+
+def _refuse_undated(passed: Sequence[Grid], read: Sequence[Grid]) -> None:
+    """Among sheets for months, one with the same labels and with figures is a month too, unless it is their sum."""
+
+    def labels(sheet: Grid) -> set[str]:
+        return set(sheet.cells.text.filter(sheet.cells.kind == Kind.TEXT).to_pylist())
+
+    usual = set.intersection(*map(labels, read))
+    for sheet in passed:
+        name = sheet.sheet or ""
+        summary = keywords.matches([name], f"{keywords.SUMMARY}|^summ|汇总")[0] or dates.year(dates.folded(name)).number
+        if usual and usual <= labels(sheet) and not summary and (sheet.cells.approximate > 0).any():
+            raise DataError(Message("error.undated_sheet", sheet=quoted(name)))
 
 
 def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
@@ -80,8 +100,8 @@ def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
             return error
     for sheet, _ in spare:
         if periods := numbered_periods(sheet):
-            return NotMonthlyError(f"Its figures are for {periods.unit}, not months. {ONLY_COMPARED}")
-    return spare[0][1] if spare else DataError("It has no visible sheet. Name one with --sheet.")
+            return NotMonthlyError(Message(f"error.for_{periods.unit}"))
+    return spare[0][1] if spare else DataError(Message("error.no_visible_sheet"))
 
 
 def _in_any_calendar(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -> Block:
@@ -111,15 +131,17 @@ def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -
             if isinstance(error, NoYearError) and not (parts and _holds_rates(grid, axis)):
                 raise
             reasons.append(error)
-            own.leave_out(own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=_cause(error))
+            own.leave_out(
+                own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=_cause(error, log.language)
+            )
     if not parts:
         raise reasons[0]
     log.add(own)
-    return Block(_join(parts, settings, log), (sheet.sheet or "",))
+    return Block(_join(_named_alike(parts, own.shared), settings, log), (sheet.sheet or "",))
 
 
-def _cause(error: DataError) -> str:
-    return str(error).partition(". ")[0]
+def _cause(error: DataError, language: str) -> str:
+    return re.split(r"\. |。", translated(error, language) if error.args else "")[0]
 
 
 def _holds_rates(grid: Grid, axis: MonthAxis) -> bool:
@@ -129,6 +151,25 @@ def _holds_rates(grid: Grid, axis: MonthAxis) -> bool:
     said = grid.cells.matches(grid.codes[:50, :50], f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}")
     headings = said[:, : axis.column] if grid.turned else said[: axis.first]
     return bool(headings.any() or 2 * uncountable.sum() > np.isfinite(values).sum())
+
+
+def _named_alike(parts: list[Block], shared: Sequence[str]) -> list[Block]:
+    """Where one part has `Castle` under the lone heading Visitors, and another `Castle / Visitors`, both have that."""
+    if len(parts) < 2 or not shared:
+        return parts
+    names = {name for part in parts for name in part.figures.series.unique()}
+    alike = []
+    for part in parts:
+        own = part.figures.series.cat.remove_unused_categories()
+        fuller = [
+            [JOIN.join((name, label)[::order]) for name in own.cat.categories]
+            for label in list(dict.fromkeys(shared))[:10]
+            for order in (1, -1)
+        ]
+        fuller = [one for one in fuller if 2 * len(names.intersection(one)) > len(one)]
+        renamed = own.cat.rename_categories(fuller[0]) if len(fuller) == 1 else own
+        alike.append(replace(part, figures=part.figures.assign(series=renamed)))
+    return alike
 
 
 def _stacked(parts: Sequence[Block], prefixes: Sequence[str] | None = None) -> pd.DataFrame:

@@ -189,20 +189,12 @@ def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], se
         return np.zeros(len(months), int)
     example = layout.grid.show(layout.rows[0], layout.axis.column)
     if not split and not settings.year_labels:
-        raise DataError(
-            f"The months from {example} seem to be in financial years, each named by one year. Say which year that "
-            "is with --year-labels start, end or calendar (the setting year_labels), or write it as 2019/20."
-        )
+        raise DataError(Message("error.year_labels", cell=example))
     changes = months[1:][(np.diff(years) == 1) & (steps == 1)]
     shown = changes[0] if len(set(changes)) == 1 else months[0] if wraps else 0
     if financial and layout.axis.shape == ORDINAL and (shown or months[0] * (len(set(months)) > 3)) == 1:
-        raise DataError(
-            f"The months from {example} may be counted from the start of the financial year. Write their names."
-        )
+        raise DataError(Message("error.periods", cell=example))
     first = settings.first_month or shown * (not split or shown > 1)
     if not first:
-        raise DataError(
-            f"The months from {example} are in financial years, but do not show when one begins. "
-            "Give its first month with --first-month, such as 4 for April (the setting first_month)."
-        )
+        raise DataError(Message("error.first_month", cell=example))
     return np.asarray((months < first).astype(int) - (settings.year_labels == "end" and not split and first > 1))

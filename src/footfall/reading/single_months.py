@@ -1,0 +1,92 @@
+"""Tables of one month, which has no line of its own: it is the sheet's name, or is in a title."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from footfall.languages import Message
+from footfall.reading import dates, keywords
+from footfall.reading.axis import MonthAxis
+from footfall.reading.delivery import NoTableError, quoted
+from footfall.reading.grid import Grid, Kind
+from footfall.reading.limits import MAX_TABLES, check_limit
+from footfall.reading.splitting import stacked_tables
+from footfall.reading.years import NoYearError
+from footfall.settings.reading import Reading
+
+UNKNOWN = -1  # the year of a sheet among others that run past December
+
+
+def months_of_sheets(sheets: Sequence[Grid], year: int | None) -> dict[str | None, dates.Date]:
+    """The sheets' names, read together as a line of months: beside 2011-11, the sheet 2011-12 is no financial year."""
+    labels = {sheet.sheet: dates.folded(sheet.sheet or "") for sheet in sheets}
+    names = dates.month_names(list(labels.values()))
+    read = {name: found[0] for name, label in labels.items() if (found := dates.dates(label, names))}
+    read = {name: date for name, date in read.items() if not date.day}
+    if all(dates.year(labels[name]).split for name in read):
+        return {}
+    turns = np.diff([date.month for date in read.values()], prepend=0) < 0
+    if any(date.year for date in read.values()) or not turns.any() or (len(turns) > 2 and turns[1:].all()):
+        return read
+    years = year + turns.cumsum() if year and turns.sum() == 1 else np.full(len(turns), UNKNOWN)
+    return {name: date._replace(year=int(own)) for (name, date), own in zip(read.items(), years, strict=True)}
+
+
+def single_month_tables(
+    sheet: Grid, _: Reading, named: Mapping[str | None, dates.Date]
+) -> list[tuple[Grid, MonthAxis]]:
+    """A list of series with no line of months, whose month is the sheet's name or is in its title."""
+    rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
+    rows &= np.cumsum(((sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0)).any(axis=1)) > 0
+    if not rows.any():
+        raise NoTableError
+    top = sheet.codes[: rows.argmax()][:20]
+    below = sheet.codes[max(rows.argmax() - 1, 0) :]
+    periods = sheet.cells.matches(below, keywords.SUMMARY) & ~sheet.cells.matches(below, keywords.TOTAL)
+    if periods.sum() > 1:
+        raise NoTableError  # it is a table of quarters, whatever month its title mentions
+    latest = sheet.cells.year[below[:1]].max()  # of the years that head its columns
+    name, titles = [sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]
+    own = {named[sheet.sheet]} if sheet.sheet in named else set()
+    dated = {month for month in own if month.year > 0} or _months_in(name[0])
+    for texts, found in [(name, dated), (titles, set().union(*map(_months_in, titles))), (name, own)]:
+        if len(found) == 1 and not (month := found.pop()).day:
+            if latest and (month.year not in (0, latest) or keywords.matches(texts, keywords.UP_TO).any()):
+                break  # it is a table of years
+            if month.year == UNKNOWN:
+                raise NoYearError(Message("error.no_year", month=quoted(name[0])))
+            years, months = _retitled(sheet, rows, month)
+            codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
+            grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
+            return list(stacked_tables(grid, MonthAxis(0, years * (not latest), months, rows * 0)))
+    raise NoTableError
+
+
+def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:
+    """The year and month of each row of figures: a title further down may begin another month."""
+    found = np.tile(first[:2], (len(rows), 1))
+    titles = np.flatnonzero((np.count_nonzero(sheet.codes, axis=1) == 1) & (rows.cumsum() > 0))
+    titles = titles[sheet.cells.matches(sheet.codes[titles].max(axis=1), r"(?:19|20)\d\d")]
+    check_limit(len(titles), MAX_TABLES, "tables in a sheet")
+    for row in titles:
+        if len(months := _months_in(sheet.cells[sheet.codes[row].max()])) == 1 and not (month := months.pop()).day:
+            found[row:] = month[:2]
+    return np.asarray(found.T * rows)
+
+
+def _months_in(text: str) -> set[dates.Date]:
+    """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
+    if keywords.matches([text], f"{keywords.ISSUED}|{keywords.SEVERAL_MONTHS}")[0]:
+        return set()
+    plain = re.sub(r"(?<=[\u0e01-\u0e4e])\.", "", dates.folded(text[:200]))  # Thai abbreviates with points inside
+    tokens = re.findall(rf"\d{{4}}[年년] ?\d\d?[月월](?:\d\d?日)?|\d+(?:[-/.]\d+)*|{dates.WORD.pattern}", plain)
+    tokens = [token for token in tokens if not dates.year(token).split]  # 2010-11 may be a financial year
+    phrases = [" ".join(tokens[start : start + size]) for size in (1, 2, 3) for start in range(len(tokens))]
+    # Many a short word is a month in some language, so it counts only before a year.
+    words = [one for one, after in pairwise([*tokens, ""]) if len(one) > 3 or not one.isascii() or after.isdecimal()]
+    names = dates.month_names(words)
+    found = {reading[0] for phrase in phrases if (reading := dates.dates(phrase, names))}
+    full = {date for date in found if date.year and str(date.year) in tokens + re.findall(r"\d{4}", text)}
+    return full | {date for date in found if full and date.month not in {other.month for other in full}}
