@@ -1,4 +1,4 @@
-"""The package as a whole: what it loads, what the wheel holds, and how it is installed. `make lint` checks its layers."""
+"""The package as a whole: what it loads and holds, and how it is installed. `make lint` checks its layers."""
 
 import os
 import shutil
