@@ -21,7 +21,7 @@ NOT_RUN = {
     ("README.md", "make"): "it installs from the network and runs these tests; `footfall demo` is in tests/workflow",
     ("cluster.md", "dask"): "it needs port 8786 and a minute; tests/workflow/test_cluster.py starts such a cluster",
 }
-NO_EXAMPLES = {"CHANGELOG.md", "cluster.md", "measurements.md", "model.md", "report.md", "speed.md"}
+NO_EXAMPLES = {"CHANGELOG.md", "cluster.md", "install.md", "measurements.md", "model.md", "report.md", "speed.md"}
 PROGRAMS = {"footfall", "mkdir", "cp", "export"}
 PICTURES = {"mermaid", "text"}
 MUSEUMS = {

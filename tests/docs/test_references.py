@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,9 @@ def make(words):
 
 
 def python(words):
+    if words[0] == "-m":
+        assert find_spec(words[1])
+        return
     script = ROOT / words[0]
     sources = list(script.glob("*.py")) if script.is_dir() else [script]
     assert sources
