@@ -95,12 +95,19 @@ def impact(
     from footfall.history import tidy
     from footfall.intake.aligning import require_gate_names
     from footfall.intake.merging import merge
+    from footfall.intake.scale import scale_of
     from footfall.reading import load, parse
+    from footfall.reading.units import in_one_unit, scaled
     from footfall.run.draft import save_report
 
     settings = options.settings()
     declared = Event.of(name=event, start=start, end=end, series=series or (), controls=control or ())
-    history = tidy(parse(*load(file), settings).table)
+    delivery = in_one_unit(parse(*load(file), settings))
+    scale = scale_of(delivery.table, delivery.unit, None, None, settings)
+    if scale.doubt:
+        raise DataError(f"{delivery.name}: {scale.doubt}")
+    settings = settings.model_copy(update={"unit_size": scale.unit_size or settings.unit_size})
+    history = tidy(scaled(delivery.table, scale.factor))
     require_gate_names(settings, history.series.unique())
     history = merge(history, None, settings).history
     result = events.measure(history, declared, settings)

@@ -16,6 +16,7 @@ import typer
 from footfall.cli.options import FORECAST, READING, REPORT, Json, SettingsOptions, print_json, with_settings
 from footfall.flows.launch import command_server, persistent_server
 from footfall.run.mount_check import require_mounted
+from footfall.settings.reading import OF_ONE_FILE
 from footfall.store import Store, absolute, connect
 
 if TYPE_CHECKING:
@@ -48,14 +49,12 @@ def run(
     with _addresses(files or []) as addresses:
         folder = str(out.absolute()) if dry_run else None
         outcome = _start_flow("monthly", options, files=addresses, accept=accept, dry_run=folder)
-    reading = {name: value for name, value in options.flags.items() if name in READING}
+    reading = {name: value for name, value in options.flags.items() if name in READING and name not in OF_ONE_FILE}
     if reading and not outcome.refused and remember:
         from footfall.settings import writing
 
         writing.remember(options.path, reading)
         log.info("%s now holds %s.", options.path, ", ".join(reading))
-    elif reading and not outcome.refused:
-        log.info("To read next month's file in the same way with no flags, add --remember.")
     _print_outcome(outcome, json)
 
 

@@ -16,9 +16,10 @@ import pyarrow as pa
 from footfall.errors import DataError
 from footfall.history.totals import JOIN
 from footfall.intake.aligning import NOTHING
+from footfall.intake.habits import Habit, Recalled, read_as_before
 from footfall.intake.hashes import InboxHashes
 from footfall.intake.sites import Labels, sites_in
-from footfall.reading import MAX_BYTES, Delivery, parse
+from footfall.reading import MAX_BYTES, Delivery
 from footfall.settings import Settings
 from footfall.settings.reading import Reading
 from footfall.store import StoreError, TooLargeError, UnavailableError, connect, digest, fetch
@@ -46,16 +47,18 @@ class ReceivedFile:
     packed: bytes | None = field(repr=False)  # a long table packs to a tenth; None for a file too large to take
     content: Delivery | DataError = field(repr=False)
     size: int = 0
+    recalled: Recalled | None = field(default=None, repr=False)  # how it was read
 
     @classmethod
-    def of(cls, name: str, data: bytes, settings: Reading) -> Self:
+    def of(cls, name: str, data: bytes, settings: Reading, habits: Sequence[Habit] = ()) -> Self:
         try:
-            content: Delivery | DataError = parse(data, name, settings)
+            recalled = read_as_before(data, name, settings, habits)
+            content: Delivery | DataError = recalled.delivery
         except DataError as error:
-            content = error
+            recalled, content = None, error
         packed = pa.compress(data, "zstd", asbytes=True)
         pa.default_memory_pool().release_unused()
-        return cls(name, digest(data), packed, content, len(data))
+        return cls(name, digest(data), packed, content, len(data), recalled)
 
     @property
     def data(self) -> bytes | None:
@@ -75,11 +78,11 @@ class ReceivedFile:
         return JOIN.join(map(str, self.table.get("shared", pd.Series()).unique())), self.name
 
 
-def read_files(addresses: Sequence[str], settings: Settings) -> list[ReceivedFile]:
+def read_files(addresses: Sequence[str], settings: Settings, habits: Sequence[Habit] = ()) -> list[ReceivedFile]:
     """The files that a person gave, oldest month first. They are tried even if they have been seen before."""
-    novelty = _Novelty(())
+    novelty, habits = _Novelty(()), list(habits)
     files = (
-        _read_new(PurePath(address).name, address, partial(fetch, address, MAX_BYTES), novelty, settings)
+        _read_new(PurePath(address).name, address, partial(fetch, address, MAX_BYTES), novelty, settings, habits)
         for address in addresses
     )
     return sorted(filter(None, files), key=lambda file: file.last_month)
@@ -91,6 +94,7 @@ def read_inbox(
     settings: Settings,
     as_of: str | None = None,
     hashes: InboxHashes | None = None,
+    habits: Sequence[Habit] = (),
 ) -> list[ReceivedFile]:
     """The inbox's finished files that have not been seen, in the order in which to merge them.
 
@@ -99,12 +103,12 @@ def read_inbox(
     inbox, novelty, hashes = connect(address), _Novelty(seen), hashes or InboxHashes()
     entries = [entry for entry in inbox.entries() if _is_delivery(entry, inbox, settings)]
     entries = sorted(_settled(entries, inbox, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
-    found = []
+    found, habits = [], list(habits)
     for entry in entries:
         if (known := hashes.of(entry)) and not novelty.is_new(known, _printable(entry.name), entry.size):
             continue
         take = partial(_take, inbox, entry, hashes)
-        found.append(_read_new(entry.name, f"{entry.name} {entry.size}", take, novelty, settings))
+        found.append(_read_new(entry.name, f"{entry.name} {entry.size}", take, novelty, settings, habits))
     # A copy that had only paused may have gone on while it was read.
     unmoved = set(entries) & set(inbox.entries())
     hashes.keep(unmoved)
@@ -135,7 +139,12 @@ class _Novelty:
 
 
 def _read_new(
-    name: str, identity: str, get: Callable[[], bytes | None], novelty: _Novelty, settings: Settings
+    name: str,
+    identity: str,
+    get: Callable[[], bytes | None],
+    novelty: _Novelty,
+    settings: Settings,
+    habits: list[Habit],
 ) -> ReceivedFile | None:
     """A file, unless it has been seen. `identity` stands in for its bytes if it is too large to hash."""
     name = _printable(name)
@@ -147,7 +156,10 @@ def _read_new(
     if data is None or not novelty.is_new(sha256 := digest(data), name, len(data)):
         return None
     novelty.add(sha256, name)
-    return ReceivedFile.of(name, data, settings)
+    file = ReceivedFile.of(name, data, settings, habits)
+    if file.recalled and not file.recalled.findings:  # a history may come together with its next month
+        habits.append(file.recalled.habit)
+    return file
 
 
 def _site(name: str) -> str:
@@ -173,7 +185,7 @@ def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> boo
         sign = "stops in the middle of a line, as a stalled copy does"
     elif len(data) % DISK_BLOCK == 0:
         sign = "stops at the end of a disk block, as a stalled copy does"
-    elif settings.sum_days:
+    elif file.recalled and not file.recalled.settings.keys().isdisjoint(("sum_days", "sum_rows")):
         sign = "is to be added up, which would go wrong if its copy had stalled"
     else:
         return False

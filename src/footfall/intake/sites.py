@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import PurePath
 
+import numpy as np
 import pandas as pd
 
 from footfall.history import names_in
 from footfall.history.totals import JOIN
+from footfall.intake.verdict import Finding
+from footfall.reading.delivery import under_site
 from footfall.reading.names import name_key
 
 EVIDENCE = 6  # shared months that must differ before two files are taken for two sites; a correction has fewer
@@ -22,6 +25,7 @@ _COMMON = re.compile(
     r"|statistic|return|report|export|sheet|book|table|file|month|year|correction|revision|update|result|serie)s?"
     r"|footfall|y|data|monthly|history|all|whole|full|to|for|of|by|and|the|copy|new|next|old|older|last|latest|first"
     r"|final|draft|provisional|revised|corrected|updated|fix|fixed|wrong|right|bad|good|standard|input|v\d+|q[1-4]"
+    r"|deliver(?:y|ies)|upload|download|attachment|untitled|amended|resent|again|recent|initial|extra|more|late|early"
     r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|(?:nov|dec)(?:ember)?|besucher|visiteurs|visitantes|visitatori|bezoekers|csv|tsv|txt"
 )
@@ -43,13 +47,21 @@ def sites_in(labels: Labels) -> list[str]:
 
 
 def name_by_site(
-    table: pd.DataFrame, labels: Labels, history: pd.DataFrame, others: Sequence[Labels]
+    table: pd.DataFrame, labels: Labels, history: pd.DataFrame | None, others: Sequence[Labels], given: str | None
 ) -> tuple[dict[str, str], dict[str, str]]:
     """New names for a delivery's series and for the stored ones, where headings such as "Visitors" do not tell sites
     apart. Both are usually empty. `others` has the labels of the other files, from the one that began the history.
+    A person may have `given` the site.
     """
+    if history is None or not others:
+        return under_site(given, names_in(table)) if given else {}, {}
     names, stored = names_in(table).tolist(), names_in(history).tolist()
     unnamed = len(names) == 1 and not site_name(names[0])
+    if given:
+        first = next(filter(None, sites_in(others[0])), "")
+        nameless = len(stored) == 1 and not site_name(stored[0]) if len(names) == 1 else set(names) == set(stored)
+        first = given if _words(first) == _words(given) else first
+        return under_site(given, names), under_site(first, stored) if first and nameless else {}
     sites = list(zip(sites_in(labels), sites_in(others[0]), strict=True))
     # Files whose names differ in the site alone, such as castle_2024-05 and abbey_2024-06, are of different sites.
     fellows = {sites_in(other)[1] for other in others if _pattern(other[1]) == _pattern(labels[1]) != ""}
@@ -89,6 +101,53 @@ def name_by_site(
         ):
             best = [new]
     return under(best[0], names) if len(best) == 1 else {}, {}
+
+
+def given_site(labels: Labels, given: Sequence[tuple[Labels, str]]) -> str | None:
+    """The site that a person last gave to a file with this one's words in its name and its labels."""
+    own = list(map(_words, sites_in(labels)))
+    return next((site for other, site in given[::-1] if any(own) and list(map(_words, sites_in(other))) == own), None)
+
+
+def site_findings(
+    table: pd.DataFrame, labels: Labels, history: pd.DataFrame, others: Sequence[Labels], refused: bool
+) -> list[Finding]:
+    """Whether a file that was given no site may be a second site's. `refused` is the gate's word on it."""
+    names, stored = names_in(table).tolist(), names_in(history).tolist()
+    alike = len(names) == len(stored) == 1 and not site_name(names[0])
+    if not others or not (alike or (set(names) == set(stored) and not any(map(site_name, names)))):
+        return []
+    new, old = (rows.groupby("month").value.sum() for rows in (table, history))
+    if ((new / old[old > 0]).dropna() - 1).abs().median() <= UNEVEN:  # it repeats the stored months
+        return []
+    site = next(filter(None, sites_in(labels)), "")
+    own, overwrites = _words(site), new.index.isin(old.index).any()
+    named = [words for other in others if (words := _words(" ".join(sites_in(other))))]
+    if any(own & words for words in named):
+        return []
+    # Where the job's files go by all sorts of names, or by none, a new one is no sign of another site.
+    sign, expected = bool(own and named and all(words & named[0] for words in named)), _expected(old, new.index)
+    if overwrites:  # a correction brings a figure back into line
+        odd = not _distance(new, expected) < np.log(APART) < _distance(old, expected)
+    else:
+        odd = _distance(new, expected) > np.log(APART)
+    asked = (sign and odd) or (refused and (sign or overwrites))
+    if not (asked or sign or (own and overwrites and odd)):
+        return []
+    return [Finding.of("which_site", "error" if asked else "warning", site=site or "NAME", earlier=others[-1][1])]
+
+
+def _expected(old: pd.Series, months: pd.Index) -> pd.Series:
+    """A rough guess from the other months: a year before with the latest growth, or else the last month."""
+    rest = old[~old.index.isin(months) & (old > 0)]
+    before = rest.shift(12, freq="MS")
+    guess = before.reindex(months) * (rest / before).dropna().tail(3).median()
+    return guess.fillna(rest.iloc[-1] if len(rest) else np.nan)
+
+
+def _distance(figures: pd.Series, expected: pd.Series) -> float:
+    """The median of the months' ratios, as a distance from 1; NaN if there is none."""
+    return float(np.log((figures[figures > 0] / expected).dropna()).abs().median())
 
 
 def _words(text: str) -> set[str]:

@@ -1,7 +1,10 @@
 """What the gate decided about a delivery, and why. Light to import: no Great Expectations, no pandas."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
+
+from footfall.languages import Message
 
 Severity = Literal["error", "warning"]
 SHOWN = 6  # lines of a repr
@@ -20,6 +23,12 @@ class Finding:
     row: str | None = None  # the place in the user's own file
     numbers: dict[str, Any] = field(default_factory=dict)  # what `cause` was worded from
     acceptable: bool = True  # False for a fault of shape, which no reason can overrule
+
+    @classmethod
+    def of(cls, rule: str, severity: Severity, /, **numbers: str) -> Self:
+        """One about a whole file, worded by the catalogue."""
+        cause, remedy = (str(Message(f"{part}.{rule}", **numbers)) for part in ("cause", "remedy"))
+        return cls(rule, severity, cause, remedy, numbers=numbers)
 
     def __str__(self) -> str:
         where = ", ".join(filter(None, (self.row, self.series, self.month)))
@@ -52,6 +61,14 @@ class Verdict:
     @property
     def passed(self) -> bool:
         return not self.errors or self.accepted is not None
+
+    def with_findings(self, findings: Sequence[Finding], accept: str | None) -> Self:
+        """With findings from outside the gate's suites, whose errors the same reason overrules."""
+        ordered = sorted((*self.findings, *findings), key=lambda finding: finding.severity != "error")
+        verdict = replace(self, findings=tuple(ordered))
+        return (
+            replace(verdict, accepted=accept.strip()) if accept and verdict.errors and verdict.acceptable else verdict
+        )
 
     def __str__(self) -> str:
         outcome = "Refused." if not self.passed else f"Accepted: {self.accepted}" if self.accepted else "Passed."

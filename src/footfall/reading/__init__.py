@@ -27,7 +27,17 @@ from footfall.history import COLUMNS, UNNAMED
 from footfall.history.totals import JOIN, totals_in
 from footfall.languages import Message, Place
 from footfall.reading.delimited import text_grid
-from footfall.reading.delivery import Delivery, LeftOut, ReadLog, first_days, listed, naming_file, places, written_out
+from footfall.reading.delivery import (
+    Delivery,
+    LeftOut,
+    ReadLog,
+    first_days,
+    listed,
+    naming_file,
+    places,
+    under_site,
+    written_out,
+)
 from footfall.reading.derived import without_derived
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
@@ -59,8 +69,10 @@ def read(source: Source, **settings: Any) -> pd.DataFrame:
     Raises:
         DataError: The file has a fault, or can be read in two ways. The message names the cell and the remedy.
     """
-    delivery = in_one_unit(parse(*load(source), Reading.of(**settings)))
+    delivery = in_one_unit(parse(*load(source), chosen := Reading.of(**settings)))
     history = sorted_history(delivery)
+    if chosen.site:
+        history["series"] = history.series.replace(under_site(chosen.site, history.series.unique()))
     history.attrs = {"unit_size": delivery.unit.size} if delivery.unit.size else {}
     return history
 
@@ -120,13 +132,20 @@ def _bounded(file: BinaryIO | gzip.GzipFile, name: str, size: int = 0) -> tuple[
     return data.getvalue(), name
 
 
-def parse(data: bytes, name: str, settings: Reading, language: str = "en", derived: Collection[str] = ()) -> Delivery:
+def parse(
+    data: bytes,
+    name: str,
+    settings: Reading,
+    language: str = "en",
+    derived: Collection[str] = (),
+    log: ReadLog | None = None,
+) -> Delivery:
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong.
 
     `derived` are labels that an earlier file showed to be computed from other figures, which this one may be too
-    short to show.
+    short to show. A `log` is left with the tables that were found.
     """
-    log = ReadLog(language)
+    log = log or ReadLog(language)
     with naming_file(name):
         sheets = [replace(sheet, file=name) for sheet in grids(data, settings, log)]
         figures = read_sheets(sheets, settings, log)

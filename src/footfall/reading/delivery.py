@@ -1,6 +1,6 @@
 """The result of reading a file, its log, and the pieces of the reader's messages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from footfall.errors import DataError
 from footfall.history.months import YEAR
-from footfall.languages import catalogue
+from footfall.history.totals import JOIN
+from footfall.languages import Message, catalogue
 
 if TYPE_CHECKING:
     from footfall.reading.shapes import Shape, Table
@@ -100,12 +101,17 @@ def naming_file(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise type(error)(Message("error.about_file", name=name, cause=error.args[0])) from None
 
 
 def places(rows: pd.DataFrame) -> list[str]:
     """Where some figures are: "row 14", or "sheet 2019, cell C7". For millions, that text would outweigh them."""
     return [f"{start}{row}" for start, row in zip(rows.place, rows.get("place_row", [""] * len(rows)), strict=True)]
+
+
+def under_site(site: str, names: Collection[str]) -> dict[str, str]:
+    """New names for the series of one site: its own for a lone one, and "Castle / Adults" for several."""
+    return {name: site if len(names) == 1 else f"{site}{JOIN}{name}" for name in names}
 
 
 def written_out(table: pd.DataFrame) -> pd.DataFrame:

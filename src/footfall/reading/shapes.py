@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.totals import JOIN
+from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog
 from footfall.reading.grid import Cells, Grid, Kind, span
 from footfall.reading.layout import Layout
@@ -16,6 +17,7 @@ from footfall.reading.names import Level, name_key
 from footfall.reading.unit_words import without_unit
 
 MAX_LABELS = 40  # of each kind in a shape, which a store's ledger holds
+UNSAID = r"^(?:y|values?|obs.value|count|number|figures?|amount|data|total|valeur|valor|wert|数值|值|値)$"
 _PLACE = re.compile(r"(?s)(?:sheet (.*), )?(?:cell ([A-Z]+)|row )")
 
 
@@ -67,12 +69,12 @@ class Shape:
     settled: dict[str, Any] = field(default_factory=dict)  # reading settings, as the file itself showed them
     left_out: Sequence[str] = ()  # labels of numbers that are no series
     on_firsts: bool = False  # every date is the first of its month
+    measure: str = ""  # the heading of a lone column of figures, where it is in no series' name
 
     def fits(self, other: "Shape") -> bool:
         """Whether the two have most of their headings in common."""
         own, theirs = set(self.headings), set(other.headings)
-        alike = own == theirs or 2 * len(own & theirs) > max(len(own), len(theirs))
-        return alike and self.delimiter == other.delimiter
+        return own == theirs or 2 * len(own & theirs) > max(len(own), len(theirs))
 
 
 def shape_of(figures: pd.DataFrame, sheets: Sequence[Grid], log: ReadLog) -> Shape:
@@ -83,8 +85,6 @@ def shape_of(figures: pd.DataFrame, sheets: Sequence[Grid], log: ReadLog) -> Sha
     keys = {tuple(level.title for level in table.keys) for table in tables}
     if len(keys) == 1 and (titles := list(keys.pop())) and all(titles):
         settled["keys"] = titles
-    if len(read := {table.sheet for table in tables}) == 1 < len(sheets):
-        settled["sheet"] = list(read)
     if left_out := {label(text) for table in tables for text in table.passed_over} | set(settled.pop("left_out", ())):
         left_out -= {*labels_in(figures.series.unique()), *map(label, log.shared), ""}
     headings = {heading(text) for table in tables for text in table.headings[: 25 * MAX_LABELS]} - {""}
@@ -94,7 +94,22 @@ def shape_of(figures: pd.DataFrame, sheets: Sequence[Grid], log: ReadLog) -> Sha
         settled,
         sorted(left_out)[:MAX_LABELS],
         all(bool((axis.day[axis.month > 0] == 1).all()) for axis in axes),
+        _measure(figures, tables),
     )
+
+
+def _measure(figures: pd.DataFrame, tables: Sequence[Table]) -> str:
+    if not all(table.keys and not table.layout.grid.turned for table in tables):
+        return ""
+    found = set()
+    for table in tables:
+        layout = table.layout
+        taken = table.columns
+        if len(taken) > 1:  # all but one may since have been left out by their arithmetic
+            taken = taken[np.isin(layout.grid.columns[taken], _columns_of(figures))]
+        found |= set(map(heading, _words(layout.grid.cells, layout.titles[taken])))
+    text = found.pop() if len(found) == 1 else ""
+    return "" if keywords.matches([text], UNSAID)[0] else text
 
 
 def label(text: str) -> str:
@@ -123,6 +138,11 @@ def cells_of(figures: pd.DataFrame, tables: Sequence[Table], sheet: str | None) 
         if table.sheet == sheet and len(across) == 1:
             columns[(columns < 0) & (rows >= down[0]) & (rows <= down[-1])] = across[0]
     return which, rows, columns
+
+
+def _columns_of(figures: pd.DataFrame) -> list[int]:
+    starts = map(_PLACE.fullmatch, figures.place.unique())
+    return [column_number(start[2] or "") for start in starts if start]
 
 
 def column_number(letters: str) -> int:

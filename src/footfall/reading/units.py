@@ -33,7 +33,8 @@ class Unit:
     words: str = ""  # where it says so, quoted
     factors: np.ndarray | None = field(default=None, repr=False)  # that bring each figure to `size`, if they differ
     doubt: str = ""  # why a person must say what the unit is
-    texts: tuple[str, ...] = ()  # all that gave a figure its unit
+    stated: tuple[str, ...] = ()  # the sizes that the file states, even where the setting overrules them
+    given: bool = False  # by the setting
 
 
 def in_one_unit(delivery: Delivery) -> Delivery:
@@ -45,13 +46,18 @@ def in_one_unit(delivery: Delivery) -> Delivery:
 
 def scaled(figures: pd.DataFrame, factor: np.ndarray | float | None) -> pd.DataFrame:
     """The figures times a factor, rounded so that 1.1 thousand is a whole 1,100."""
-    return figures if factor is None else figures.assign(value=(figures.value * factor).round(9))
+    return figures if factor is None or np.all(factor == 1) else figures.assign(value=(figures.value * factor).round(9))
 
 
 def find_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, settings: Reading, log: ReadLog) -> Unit:
     if settings.file_unit:
         log.note("unit_given", size=f"{settings.file_unit:,.12g}")
-        return Unit(settings.file_unit, "--file-unit")
+        stated = _stated_unit(figures, sheets, name, ReadLog(tables=log.tables)).stated
+        return Unit(settings.file_unit, "--file-unit", stated=stated, given=True)
+    return _stated_unit(figures, sheets, name, log)
+
+
+def _stated_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, log: ReadLog) -> Unit:
     texts, source = _sources(figures, sheets, log.tables, PurePath(name).stem)
     if not texts:
         return Unit()
@@ -64,7 +70,8 @@ def find_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, settings
         return Unit()
     words = listed(quoted(" ".join(texts[at].split())) for at in deciding)
     sizes = np.array([1, *(stated[at].size if at in deciding else 0 for at in range(len(stated)))])[source]
-    unit = Unit(float(sizes[sizes != 0].min()), words, texts=tuple(texts[at] for at in deciding))
+    written = tuple(sorted({f"{stated[at].size:g}" for at in deciding}))
+    unit = Unit(float(sizes[sizes != 0].min()), words, stated=written)
     values = figures.value.to_numpy()
     if np.isnan(unit.size or 0):
         return replace(unit, size=None, doubt=Message("error.several_units", words=words))

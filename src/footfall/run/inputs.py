@@ -43,7 +43,7 @@ class RunInputs:
         drivers: pd.DataFrame | None = None,
         source: HistorySource = "current",
     ) -> Self:
-        return cls(state, state.with_confirmed(settings), drivers, source)
+        return cls(state, state.with_unit(state.with_confirmed(settings)), drivers, source)
 
     @property
     def history(self) -> pd.DataFrame:

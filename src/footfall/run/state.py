@@ -13,11 +13,13 @@ from footfall.errors import DataError
 from footfall.history import COLUMNS, names_in, shaped
 from footfall.intake.inbox import ReceivedFile
 from footfall.intake.merging import merge
-from footfall.intake.sites import Labels, name_by_site
+from footfall.intake.scale import Scale, scale_findings, scale_of
+from footfall.intake.sites import Labels, given_site, name_by_site, site_findings
 from footfall.intake.verdict import Verdict
+from footfall.languages import Message
+from footfall.reading.units import scaled
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
-from footfall.settings.reading import Reading
 from footfall.store import Ledger, Receipt, Run, Store, as_json, digest
 
 BLOCK = 1_000_000  # rows hashed at a time
@@ -84,22 +86,45 @@ class HistoryState:
         spans = [Span(start=f"{month:%Y-%m}", series=sorted(rows.series)) for month, rows in held.groupby("month")]
         return settings.model_copy(update={"confirmed": (*settings.confirmed, *spans)})
 
+    @property
+    def unit_size(self) -> float | None:
+        """What a stored figure of 1 stands for, if a file has said."""
+        return next((one.unit_size for one in (*self.earlier, *self.receipts)[::-1] if one.unit_size), None)
+
+    def with_unit(self, settings: Settings) -> Settings:
+        """The settings, with the files' unit unless they have their own `unit_size`."""
+        size = self.unit_size
+        return settings.model_copy(update={"unit_size": size}) if size and settings.unit_size == 1 else settings
+
     def receipt(self, file: ReceivedFile, settings: Settings) -> Receipt:
-        """The record of a file that is to be merged here, which says how it is read and its series are named."""
-        names: tuple[dict[str, str], dict[str, str]] = {}, {}
-        if self.history is not None and (merged := (*self.earlier, *self.receipts)):
-            others = [*((one.labels, one.name) for one in merged), *self.queued]
-            names = name_by_site(file.table, file.labels, self.history, others)
-        return Receipt(
-            sha256=file.sha256,
-            name=file.name,
-            status="merged",
-            reading=settings.model_dump(mode="json", include=set(Reading.model_fields), exclude_defaults=True),
-            labels=file.labels[0],
-            names=names[0],
-            stored_names=names[1],
-            roster=digest(as_json(sorted(names[0].values() or names_in(file.table)))),
-        )
+        """The record of a file that is to be merged here: how it is read, its series named and its figures scaled."""
+        return self._planned(file, settings)[0]
+
+    def _planned(self, file: ReceivedFile, settings: Settings) -> tuple[Receipt, Scale]:
+        receipt = Receipt(sha256=file.sha256, name=file.name, status="merged", labels=file.labels[0])
+        if not (recalled := file.recalled):
+            return receipt, Scale(None)
+        merged, site = (*self.earlier, *self.receipts), settings.site or given_site(file.labels, self._sites)
+        others = [*((one.labels, one.name) for one in merged), *self.queued] if merged else []
+        names, stored = name_by_site(file.table, file.labels, self.history, others, site)
+        table, history = relabel(file.table, names), relabel(self.history, stored)
+        scale = scale_of(table, recalled.delivery.unit, history, self.unit_size, settings)
+        return receipt.replace(
+            reading=recalled.settings | ({"site": site} if site else {}),
+            habit=recalled.habit.to_dict(),
+            derived=tuple(recalled.derived),
+            unit_size=scale.unit_size,
+            factor=scale.factor,
+            names=names,
+            stored_names=stored,
+            roster=digest(as_json(sorted(names.values() or names_in(file.table)))),
+        ), scale
+
+    @property
+    def _sites(self) -> list[tuple[Labels, str]]:
+        """The files that a person gave a site."""
+        named = ((one, (one.reading or {}).get("site")) for one in (*self.earlier, *self.receipts))
+        return [((one.labels, one.name), site) for one, site in named if site]
 
     def check(
         self, file: ReceivedFile, settings: Settings, accept: str | None = None, elsewhere: Collection[str] = ()
@@ -107,18 +132,31 @@ class HistoryState:
         """The gate's verdict, or why the file could not be read. Other files bring the series `elsewhere`."""
         if isinstance(file.content, DataError):
             return file.content
+        receipt, scale = self._planned(file, settings)
+        if scale.doubt:
+            return DataError(Message("error.about_file", name=file.name, cause=scale.doubt))
         from footfall.expectations import judge  # takes seconds, which a run with nothing to check is spared
 
-        receipt = self.receipt(file, settings)
-        state, table = self.relabelled(receipt.stored_names), relabel(file.table, receipt.names)
-        usual = any(one.roster == receipt.roster for one in (*self.earlier, *self.receipts))
+        state, table = self.relabelled(receipt.stored_names), as_stored(file.table, receipt)
+        merged = (*self.earlier, *self.receipts)
+        usual = any(one.roster == receipt.roster for one in merged)
         settings, elsewhere = self.with_confirmed(settings), [*elsewhere, *receipt.stored_names.values()]
-        return judge(table, state.history, settings, state.archive, accept, elsewhere=elsewhere, usual_series=usual)
+        verdict = judge(table, state.history, settings, state.archive, accept, elsewhere=elsewhere, usual_series=usual)
+        findings = list(file.recalled.findings if file.recalled else ())
+        if self.history is not None:
+            new = all(one.factor != receipt.factor for one in merged)
+            findings += scale_findings(
+                scale, file.content.unit, self.unit_size or settings.unit_size, new, not verdict.passed
+            )
+            if not receipt.names:
+                others = [(one.labels, one.name) for one in merged if not one.removes]
+                findings += site_findings(table, file.labels, self.history, others, not verdict.passed)
+        return verdict.with_findings(findings, accept)
 
     def merged(self, table: pd.DataFrame, receipt: Receipt, verdict: Verdict, settings: Settings) -> Self:
         """With a delivery that has passed the gate."""
         before = self.relabelled(receipt.stored_names)
-        merged = merge(before.history, relabel(table, receipt.names), settings, before.archive)
+        merged = merge(before.history, as_stored(table, receipt), settings, before.archive)
         pa.default_memory_pool().release_unused()
         state = replace(self, history=merged.history, archive=merged.archive, receipts=(*self.receipts, receipt))
         alike = self.history is not None and len(self.history) == len(merged.history) and merged.revisions.empty
@@ -134,6 +172,11 @@ class HistoryState:
     def relabelled(self, names: Mapping[str, str]) -> Self:
         """With some series under other names for good, unlike those of the setting `rename`."""
         return replace(self, history=relabel(self.history, names), archive=relabel(self.archive, names))
+
+
+def as_stored(table: pd.DataFrame, receipt: Receipt) -> pd.DataFrame:
+    """A delivery's figures under the history's names, and in its unit."""
+    return scaled(relabel(table, receipt.names), receipt.factor)
 
 
 def relabel(table: pd.DataFrame | None, names: Mapping[str, str]) -> pd.DataFrame | None:

@@ -13,6 +13,7 @@ from footfall.errors import DataError, SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
 from footfall.intake import inbox
+from footfall.intake.habits import Habit
 from footfall.intake.hashes import InboxHashes
 from footfall.intake.inbox import ReceivedFile
 from footfall.intake.verdict import Verdict
@@ -43,20 +44,21 @@ class Steps:
     dry_run: str | None = None  # a folder for the report, in which case nothing is written to the store
 
     def read_files(self, addresses: Sequence[str]) -> list[ReceivedFile]:
-        return inbox.read_files(addresses, self.settings)
+        return inbox.read_files(addresses, self.settings, Habit.of(self.store.ledger().merged))
 
     def read_inbox(self, address: str) -> list[ReceivedFile]:
         ledger = self.store.ledger()
         seen = [(receipt.sha256, receipt.name) for receipt in ledger.deliveries]
         hashes = InboxHashes.load(self.store)
-        files = inbox.read_inbox(address, seen, self.settings, ledger.as_of, hashes)
+        files = inbox.read_inbox(address, seen, self.settings, ledger.as_of, hashes, Habit.of(ledger.merged))
         if hashes.changed and not self.dry_run:
             require_mounted(self.store, self.settings)
             hashes.save(self.store)
         return files
 
     def read_again(self, receipts: Sequence[Receipt]) -> list[ReceivedFile]:
-        return [ReceivedFile.of(receipt.name, self.store.delivery(receipt), self.settings) for receipt in receipts]
+        habits = Habit.of([*self.store.ledger().merged, *receipts])
+        return [ReceivedFile.of(one.name, self.store.delivery(one), self.settings, habits) for one in receipts]
 
     def read_drivers(self) -> pd.DataFrame | None:
         settings = self.settings

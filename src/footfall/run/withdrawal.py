@@ -14,6 +14,7 @@ from footfall.intake.aligning import unfinished
 from footfall.intake.merging import remove
 from footfall.intake.verdict import Verdict
 from footfall.reading import parse
+from footfall.reading.units import in_one_unit
 from footfall.run.state import HistoryState, table_hash
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
@@ -88,7 +89,8 @@ def _replayed(state: HistoryState, receipt: Receipt, store: Store, ledger: Ledge
     chosen = store.manifest(ledger.find(receipt.run))["settings"] if receipt.reading is None else receipt.reading
     reading = Reading(**{name: chosen[name] for name in chosen.keys() & Reading.model_fields})
     try:
-        table = parse(store.delivery(receipt), receipt.name, reading).table
+        delivery = parse(store.delivery(receipt), receipt.name, reading, derived=receipt.derived)
+        table = (in_one_unit(delivery) if receipt.habit else delivery).table  # release 0.1 stored figures as written
     except DataError as error:
         raise DataError(f"Nothing was withdrawn, as {receipt.name} can no longer be read. {error}") from None
     table = table[~unfinished(table, datetime.fromisoformat(receipt.received))]

@@ -16,6 +16,7 @@ def _names(value: object) -> object:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+OF_ONE_FILE = {"year", "site", "afresh"}  # settings that say nothing of the next file
 
 
 class Reading(SettingsGroup):
@@ -70,6 +71,12 @@ class Reading(SettingsGroup):
         le=1e12,
         description="What a figure of 1 in the file stands for, where it is unclear, or is not the history's unit.",
         examples=[1000],
+    )
+    site: str | None = Field(
+        None,
+        min_length=1,
+        description="Whose figures a file holds, where its headings do not say. Give it as a flag, for one file.",
+        examples=["Abbey"],
     )
     afresh: bool = Field(False, description="Read a file without regard to how earlier ones of its shape were read.")
     sum_days: bool = Field(False, description="Add daily or hourly rows up to months. Unfinished months are left out.")

@@ -78,6 +78,10 @@ class Receipt(Record):
     roster: str | None = None  # a hash of its series' names
     removes: dict[str, Any] | None = None  # for a withdrawal of figures, which has no file, their span
     withdrawn_by: str | None = None  # the run that withdrew this delivery alone
+    habit: dict[str, Any] | None = None  # how it was read, for the next file of its shape: see intake/habits.py
+    derived: tuple[str, ...] = ()  # the labels that were left out because an earlier file's were
+    unit_size: float | None = None  # what a stored figure of 1 stands for from here on, where a file has said
+    factor: float = 1  # what its figures were multiplied by
     resolves: tuple[str, ...] = ()  # the hashes of the refused files that it corrects
     # Of a refused file:
     awaits: Awaited | None = None  # release 0.1 kept none, so any later delivery resolves its refusals
