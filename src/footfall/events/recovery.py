@@ -77,7 +77,7 @@ def recovery_table(
 ) -> pd.DataFrame:
     """The table that `Impact.recovery` describes."""
     known = months_between(study.start, study.figures.columns[-1]) + 1
-    ahead = outlook().in_full().expected
+    ahead = outlook().untouched.in_full().expected
     months = month_range(study.start, max(known + ahead.shape[1], LONGEST))
     figures = study.all_leaves(months)
     figures[:, known:] = block(ahead, study.figures.index, months[known:])

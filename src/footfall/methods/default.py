@@ -1,7 +1,7 @@
 """The default model: one pretrained network for all series at once, on figures with the drivers' effects taken out."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Self
 
@@ -13,7 +13,7 @@ from footfall.history.months import Floats, Indices
 from footfall.history.past import Past
 from footfall.methods.backtest import joint_forecasts
 from footfall.methods.batch import SeriesBatch
-from footfall.methods.driver_effects import driver_effects
+from footfall.methods.driver_effects import driver_effects, driver_response
 from footfall.methods.method import Method, State
 from footfall.settings.forecasting import Forecasting
 
@@ -58,6 +58,9 @@ class Default(Method):
     def predict_batch(self, batch: SeriesBatch, horizon: int) -> Prediction:
         values, driven = _undriven(batch)
         return self.network.predict(values, batch.first, horizon)._replace(driven=driven)
+
+    def driver_response(self, batch: SeriesBatch, horizon: int) -> Callable[[Floats], Floats]:
+        return driver_response(batch)
 
     def distribution(self, made: Prediction, batch: SeriesBatch) -> Distribution:
         return Distribution.of(made.quantiles, made.persistence, made.errors, self.seed, batch.values)

@@ -1,7 +1,10 @@
 """How much known drivers move each series: forward selection in a regression on prewhitened logarithms."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from footfall.history.months import YEAR, Floats
 from footfall.methods.batch import SeriesBatch
@@ -43,17 +46,32 @@ def _coefficients(logs: np.ndarray, drivers: np.ndarray) -> np.ndarray:
 
 def driver_effects(batch: SeriesBatch) -> Floats:
     """Series x months, past and to come: the factor by which the drivers move each from its last year's average."""
-    given, past = batch.drivers.copy(), batch.values.shape[1]
-    if not len(given):
-        return np.ones((len(batch.values), 1))
+    return driver_response(batch)(batch.drivers) if len(batch.drivers) else np.ones((len(batch.values), 1))
+
+
+def driver_response(batch: SeriesBatch) -> Callable[[Floats], Floats]:
+    """Those factors as a function of the drivers, whose values in the months to come may be other than the batch's."""
+    past = batch.values.shape[1]
     # An amount acts in proportion: twice the flights, so many per cent more visitors. A switch or a balance does not.
-    before = pd.DataFrame(given[:, :past].T)
+    before = pd.DataFrame(batch.drivers[:, :past].T)
     amounts = ((before.min() >= 0) & (before.quantile(1 / 3) > 0)).to_numpy()
-    given[amounts] = np.log(given[amounts].clip(0) / before.mean().to_numpy()[amounts, None] + 0.003)
-    filled = pd.DataFrame(given[:, :past].T).interpolate().bfill().fillna(0).to_numpy().T
-    moves = np.c_[filled, given[:, past:]] - filled[:, -YEAR:].mean(1, keepdims=True)
-    logs = np.zeros((len(batch.values), given.shape[1]))
-    for row, (values, own) in enumerate(zip(batch.values, batch.driver_rows(), strict=True)):
-        if own:
-            logs[row] = _coefficients(np.log(np.where(values > 0, values, np.nan)), given[own, :past]) @ moves[own]
-    return np.asarray(np.exp(logs.clip(-7, 7)))
+
+    def transformed(drivers: Floats) -> Floats:
+        given = drivers.copy()
+        given[amounts] = np.log(given[amounts].clip(0) / before.mean().to_numpy()[amounts, None] + 0.003)
+        return given
+
+    given, rows = transformed(batch.drivers)[:, :past], batch.driver_rows()
+    filled = pd.DataFrame(given.T).interpolate().bfill().fillna(0).to_numpy().T
+    logs = np.log(np.where(batch.values > 0, batch.values, np.nan))
+    found = np.concatenate(
+        [_coefficients(own, given[used]) for own, used in zip(logs, rows, strict=True) if used] or [[]]
+    )
+    places = np.array([row for used in rows for row in used], int), np.cumsum([0, *map(len, rows)])
+    strengths = csr_array((found, *places), (len(rows), len(given)))
+
+    def effects(drivers: Floats) -> Floats:
+        moves = np.c_[filled, transformed(drivers)[:, past:]] - filled[:, -YEAR:].mean(1, keepdims=True)
+        return np.asarray(np.exp((strengths @ moves).clip(-7, 7)))
+
+    return effects

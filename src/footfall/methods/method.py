@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -135,6 +135,10 @@ class Method(ABC):
         parts = (self._series_prediction(past, late, horizon) for past, late in zip(pasts, lates, strict=True))
         made = Prediction.joined(parts, list(np.arange(count)[:, None]))
         return made._replace(driven=np.c_[np.ones((count, months)), made.driven])
+
+    def driver_response(self, batch: SeriesBatch, horizon: int) -> Callable[[np.ndarray], np.ndarray]:
+        """From the batch's drivers, with other values in the months to come, to a prediction's `driven`."""
+        return lambda drivers: self.predict_batch(batch._replace(drivers=drivers), horizon).driven
 
     def distribution(self, made: Prediction, batch: SeriesBatch) -> Distribution:
         """The prediction with its point figure, which is the method's own forecast."""
