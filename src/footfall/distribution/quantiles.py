@@ -1,6 +1,6 @@
 """A forecast as a distribution: each month's quantiles, tied together into sample paths."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Self
 
@@ -90,13 +90,19 @@ def tails(levels: tuple[float, ...]) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Distribution:
-    """Series first, then months: the RECENT past ones, and those to come."""
+    """Series first, then months: the RECENT past ones, and those to come.
+
+    A month's figure is `scale` times a draw from its quantiles, plus `shift`, and never below zero. A step changes
+    those two alone. So it copies no quantiles, and every distribution made from one has the same draws.
+    """
 
     quantiles: np.ndarray
     persistence: np.ndarray  # the share of each month's error that lasts into other months
     errors: np.ndarray  # series x past months, in standard deviations: series that erred together will again
     seed: int
     centre: np.ndarray  # the point figure, which adds up over months and over series
+    scale: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))
+    shift: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))
 
     @classmethod
     def of(
@@ -112,26 +118,40 @@ class Distribution:
         return cls(quantiles, persistence, errors, seed, _mean(quantiles, np.sqrt(1 - persistence) * seasoned[:, None]))
 
     def mean(self) -> np.ndarray:
-        return _mean(self.quantiles, np.ones_like(self.persistence))
+        return np.asarray((self.scale * _mean(self.quantiles, np.ones_like(self.persistence)) + self.shift).clip(0))
 
     def scaled(self, factors: np.ndarray) -> Self:
         """With each series and month multiplied by its factor."""
-        return replace(self, quantiles=self.quantiles * factors[..., None], centre=self.centre * factors)
+        shift = self.shift * factors if self.shift.any() else self.shift
+        return replace(self, scale=self.scale * factors, shift=shift, centre=self.centre * factors)
 
     def shifted(self, amounts: np.ndarray) -> Self:
-        """With an amount added to each series and month, though never below zero."""
-        return replace(
-            self, quantiles=(self.quantiles + amounts[..., None]).clip(0), centre=(self.centre + amounts).clip(0)
-        )
+        """With an amount added to each series and month. One that takes away the whole forecast leaves nothing."""
+        moved = replace(self, shift=self.shift + amounts, centre=(self.centre + amounts).clip(0))
+        return moved.scaled((amounts >= 0) | (moved.centre > 0))
 
     def given(self, known: np.ndarray) -> Self:
         """With no uncertainty where a figure is known. NaN is unknown."""
         unknown = np.isnan(known)
-        quantiles = np.where(unknown[..., None], self.quantiles, known[..., None])
-        return replace(self, quantiles=quantiles, centre=np.where(unknown, self.centre, known))
+        shift, centre = (np.where(unknown, own, known) for own in (self.shift, self.centre))
+        return replace(self, scale=self.scale * unknown, shift=shift, centre=centre)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the series."""
+        scale, shift = self.moves(rows, np.arange(self.centre.shape[1]))
+        own = {name: getattr(self, name)[rows] for name in ("quantiles", "persistence", "errors", "centre")}
+        return replace(self, scale=scale, shift=shift, **own)
+
+    def moves(self, rows: np.ndarray, months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scale and the shift of some series and months."""
+        cells, shape = np.ix_(rows, months), self.centre.shape
+        return np.broadcast_to(self.scale, shape)[cells], np.broadcast_to(self.shift, shape)[cells]
 
     def bounds(self, probabilities: list[float]) -> np.ndarray:
-        return at(self.quantiles, ndtri(probabilities))
+        values = at(self.quantiles, ndtri(probabilities))
+        values *= np.asarray(self.scale)[..., None]
+        values += np.asarray(self.shift)[..., None]
+        return np.asarray(values.clip(0, out=values))
 
     def paths(
         self,
@@ -159,16 +179,17 @@ class Distribution:
         with _libraries().limit(limits=1, user_api="blas"):  # so that sums come out the same on any number of cores
             for place, month in enumerate(months):
                 np.matmul(weights[:, place], self._normal_draws[month], out=scores[:, place])
-        out, ones = np.zeros((len(rows), 1 if summed else len(months), SAMPLES)), np.ones(scores.shape[:2])
-        _draw(self.quantiles[cells], scores, scale * ones, shift * ones, out)
+        out = np.zeros((len(rows), 1 if summed else len(months), SAMPLES))
+        own_scale, own_shift = self.moves(rows, months)
+        _draw(self.quantiles[cells], scores, scale * own_scale, scale * own_shift + shift, out)
         return out
 
-    def sums(self, matrix: csr_array, months: np.ndarray, summed: bool = False) -> np.ndarray:
+    def sums(self, matrix: csr_array, months: np.ndarray) -> np.ndarray:
         """The paths of weighted sums of the series. `matrix` has a row of weights for each sum."""
         needed, weights = np.unique(matrix.indices), matrix.tocsc()
-        paths = np.zeros((matrix.shape[0], 1 if summed else len(months), SAMPLES))
+        paths = np.zeros((matrix.shape[0], len(months), SAMPLES))
         for rows in (needed[start : start + BATCH] for start in range(0, len(needed), BATCH)):
-            add_into(paths, weights[:, rows], self.paths(rows, months, summed))
+            add_into(paths, weights[:, rows], self.paths(rows, months))
         return paths
 
     @cached_property

@@ -53,7 +53,8 @@ def _projected(leaves: np.ndarray, deviation: np.ndarray, summing: sparse.csr_ar
 def _deviation(distribution: Distribution) -> np.ndarray:
     """A standard deviation, from the middle four fifths."""
     low, high = MIDDLE - 2, MIDDLE + 2
-    return np.asarray((distribution.quantiles[..., high] - distribution.quantiles[..., low]) / (2 * SCORES[high]))
+    width = distribution.quantiles[..., high] - distribution.quantiles[..., low]
+    return np.asarray(distribution.scale * width / (2 * SCORES[high]))
 
 
 def _unit(errors: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from footfall.distribution.quantiles import BATCH
-from footfall.events.grids import block, per_series
+from footfall.events.grids import block
 from footfall.forecasting import Outlook
+from footfall.forecasting.money import per_series
 from footfall.settings.events import Events
 
 

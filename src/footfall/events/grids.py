@@ -1,11 +1,10 @@
 """Arithmetic on tables of series by month."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from footfall.history import matching
 from footfall.history.months import YEAR, Floats
 
 
@@ -28,13 +27,3 @@ def where_both_known(one: Floats, other: Floats) -> tuple[Floats, Floats]:
 def share(part: Floats, whole: Floats, least: Floats | float = 0.0) -> Floats:
     """`part` as a percentage of `whole`; NaN unless `whole` is above `least`."""
     return 100 * part / np.where(whole > least, whole, np.nan)
-
-
-def per_series(setting: float | Mapping[str, float] | None, names: Sequence[str]) -> pd.Series:
-    """A setting given once for all series, or by name or pattern. A name outranks a pattern; NaN where none applies."""
-    if not isinstance(setting, Mapping):
-        return pd.Series(setting, index=names, dtype=float)
-    chosen = pd.Series(np.nan, index=names)
-    for pattern in sorted(setting, key=chosen.index.__contains__):
-        chosen[matching([pattern], names)] = setting[pattern]
-    return chosen

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from footfall.events.effects import TAIL
-from footfall.events.grids import per_series
 from footfall.events.tables import EffectTables
+from footfall.forecasting.money import per_series
 
 COLUMNS = {"money": "effect", "money_lo95": "effect_lo95", "money_hi95": "effect_hi95"}
 

@@ -11,9 +11,11 @@ from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import Distribution
 from footfall.distribution.reconciliation import reconciled
 from footfall.errors import DataError
+from footfall.forecasting.changes import months_ahead
 from footfall.forecasting.context import Context
-from footfall.forecasting.drivers import with_drivers
+from footfall.forecasting.drivers import DriverResponse, named_drivers, with_drivers
 from footfall.forecasting.outlooks import Outlook
+from footfall.forecasting.validation import require_plan
 from footfall.history import names_in, require, tidy, within
 from footfall.history.months import YEAR, month_range
 from footfall.history.panel import RECENT, Panel
@@ -23,7 +25,9 @@ from footfall.lightning_module import WEIGHTS
 from footfall.methods import Method, make
 from footfall.methods.batch import SeriesBatch
 from footfall.reading.frames import Figures, as_drivers, as_history
+from footfall.reading.targets import with_targets_read
 from footfall.settings.forecasting import Forecasting
+from footfall.settings.planning import Planning
 
 __all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
 
@@ -59,16 +63,17 @@ def outlook(history: Figures, drivers: Figures | None = None, **settings: Any) -
     Args:
         history: A file's path, a Series on months, or a pandas, polars or Arrow table, long or wide.
         drivers: A table of month and a column for each driver, the months to come included.
-        **settings: Any setting of the forecast, such as `horizon`, `groups` or `closures`.
+        **settings: Any setting of the forecast, such as `horizon`, `closures`, `targets` or `overrides`.
 
     Returns:
         An Outlook, whose `table()` is what `forecast` returns.
     """
     history, settings = as_history(history, settings)
-    chosen, history, drivers = Forecasting.of(**settings), tidy(history), as_drivers(drivers)
+    chosen, history, drivers = with_targets_read(Planning.of(**settings)), tidy(history), as_drivers(drivers)
     require_monthly(history)
     require_names(chosen, names_in(history).tolist())
     panel = Panel.of(history, chosen)
+    require_plan(panel, chosen.horizon, drivers)
     return predict(panel, retrain(panel, drivers), chosen.horizon, drivers)
 
 
@@ -109,21 +114,25 @@ def predict(
     drivers: pd.DataFrame | None = None,
     predict_batch: Callable[[SeriesBatch, int], Prediction] | None = None,
 ) -> Outlook:
-    """The months after the panel's last: a year at least, unless a horizon is given.
+    """The months after the panel's last: a year at least, unless a horizon is given. Overrides are applied last.
 
     `predict_batch` stands in for the model's own, to have a cluster do the work.
     """
     context, horizon = Context.of(panel), horizon or max(panel.settings.horizon, YEAR)
     if not context.names:
         raise DataError("Every month is ignored or closed, so there is nothing to forecast from. Shorten those spans.")
+    # A total is shared among all of its months, even where only the first are asked for.
+    totals = (months_ahead(one, panel) for one in panel.settings.overrides if one.kind == "total")
+    horizon = max([horizon, *(last for first, last in totals if first <= horizon)])
     window = month_range(panel.months[-RECENT], RECENT + horizon)
 
     def predicted(batch: SeriesBatch) -> tuple[Distribution, Prediction]:
         made = (predict_batch or model.predict_batch)(batch, horizon)
         # The quantiles are dropped, so that each step can let go of the one before.
-        return model.distribution(made, batch), made._replace(quantiles=batch.values[:0])
+        return model.distribution(made, batch), made._replace(quantiles=np.empty(0))
 
-    distribution, made = predicted(with_drivers(context, drivers, horizon))
+    driver_names, batch = named_drivers(context, drivers, horizon)
+    distribution, made = predicted(batch)
     driven = np.broadcast_to(made.driven, (len(context.names), len(context.months) + horizon))
     in_season, (summing, sums) = context.in_season(window), context.sums(driven[:, :-horizon])
     driven = driven[:, -len(window) :]
@@ -153,4 +162,5 @@ def predict(
         window=window,
         distribution=distribution,
         causes=causes,
-    )
+        drivers=DriverResponse(driver_names, batch, model, driven[:, RECENT:]) if driver_names else None,
+    ).overridden()

@@ -1,17 +1,22 @@
 """Drivers: things that the user knows ahead, such as flights or prices."""
 
 import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from footfall.errors import DataError
+from footfall.errors import DataError, SettingsError
 from footfall.forecasting.context import Context
 from footfall.history import COLUMNS, NIXTLA, shaped
-from footfall.history.months import YEAR, month_range
+from footfall.history.months import YEAR, Flags, Floats, month_range
 from footfall.history.table import spread
 from footfall.history.totals import JOIN
+from footfall.methods import Method
 from footfall.methods.batch import SeriesBatch
+from footfall.settings.forecasting import Change
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +49,14 @@ def _owned(drivers: pd.DataFrame, series: list[str]) -> tuple[pd.DataFrame, pd.S
 
 def with_drivers(context: Context, drivers: pd.DataFrame | None, horizon: int) -> SeriesBatch:
     """What a model is given: the context's series, and their drivers up to the end of the horizon."""
+    return named_drivers(context, drivers, horizon)[1]
+
+
+def named_drivers(context: Context, drivers: pd.DataFrame | None, horizon: int) -> tuple[list[str], SeriesBatch]:
+    """The same, after the drivers' names."""
     batch = SeriesBatch(context.values, context.first)
     if drivers is None:
-        return batch
+        return [], batch
     table, owners = _owned(drivers, context.names)
     months = month_range(context.months[0], len(context.months) + horizon)
     given = pd.DataFrame(spread(table, owners.index, months), owners.index, months)
@@ -58,4 +68,44 @@ def with_drivers(context: Context, drivers: pd.DataFrame | None, horizon: int) -
             "Try the effect that you expect as a scenario: footfall.outlook(history).under(changes).",
             name,
         )
-    return batch.driven_by(given, pd.Index(context.names).get_indexer(owners))  # "" is not found, so it is SHARED
+    rows = pd.Index(context.names).get_indexer(owners)  # "" is not found, so it is SHARED
+    return owners.index.tolist(), batch.driven_by(given, rows)
+
+
+def drivers_called(name: str, names: Sequence[str]) -> list[int]:
+    """The places of a driver among all: "flights" is also "China / flights"."""
+    if places := [place for place, own in enumerate(names) if own == name or own.endswith(JOIN + name)]:
+        return places
+    remedy = f"Choose from {', '.join(map(repr, names[:5]))}" if names else "Give its figures under `drivers`"
+    raise SettingsError(f"There is no driver called {name!r}. {remedy}.")
+
+
+@dataclass(frozen=True)
+class DriverResponse:
+    """How a forecast moves when its drivers take other values."""
+
+    names: list[str]
+    batch: SeriesBatch
+    model: Method
+    driven: Floats  # series x months to come: the drivers' factor at the values given
+
+    def factors(self, change: Change, months: Flags) -> Floats:
+        """Series x months to come: what the change multiplies the forecast by. `months` flags those that it is in."""
+        values, horizon = self.batch.drivers.copy(), len(months)
+        cells = np.ix_(drivers_called(str(change.driver), self.names), np.flatnonzero(months) - horizon)
+        moved = values[cells] * (1 if change.factor is None else change.factor) + (change.add or 0)
+        values[cells] = moved if change.value is None else change.value
+        if np.array_equal(values, self.batch.drivers, equal_nan=True):
+            return np.ones_like(self.driven)
+        factors = self._response(values)[:, -horizon:] / self.driven
+        if np.allclose(factors, 1):
+            log.warning(
+                "The history shows no clear effect of the driver %r, so other values for it change nothing. "
+                "Give the effect that you expect as a factor on the series.",
+                change.driver,
+            )
+        return np.asarray(factors)
+
+    @cached_property
+    def _response(self) -> Callable[[Floats], Floats]:
+        return self.model.driver_response(self.batch, self.driven.shape[1])

@@ -2,9 +2,14 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from footfall.settings.group import Month, SettingsGroup
+from footfall.settings.reading import Names
+
+KINDS = ("factor", "add", "value", "total", "closed", "replay")  # of change
+LARGEST = 1e15  # amount in a plan
+LONGEST = 60  # horizon
 
 
 class Span(SettingsGroup):
@@ -40,15 +45,49 @@ class Event(Span):
 class Change(Span):
     """What a scenario does to some months to come. A change to a total is shared among its parts."""
 
-    factor: float | None = Field(None, ge=0, description="Multiplies each month.")
-    add: float | None = Field(None, description="Is added to each month.")
-    total: float | None = Field(None, ge=0, description="Is what the months come to together.")
+    series: Names = Field((), description="Names or patterns such as 'Tate *'. Without it, every series.")
+    factor: float | None = Field(None, ge=0, le=1e6, description="Multiplies each month.")
+    add: float | None = Field(None, ge=-LARGEST, le=LARGEST, description="Is added to each month.")
+    value: float | None = Field(None, ge=-LARGEST, le=LARGEST, description="Is the figure of each month.")
+    total: float | None = Field(
+        None, ge=0, le=LARGEST, description="Is what the months come to together, those already counted included."
+    )
+    closed: Literal[True] | None = Field(None, description="Nobody comes.")
+    replay: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        description="The past to repeat from `start`: a declared event's name, its first month, or a year.",
+    )
+    driver: str | None = Field(
+        None, description="The driver that `factor`, `add` or `value` changes, if not the series."
+    )
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in KINDS if getattr(self, kind) is not None)
 
     @model_validator(mode="after")
     def _of_one_kind(self) -> Self:
-        if sum(value is not None for value in (self.factor, self.add, self.total)) != 1:
-            raise ValueError("a change needs exactly one of factor, add and total")
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+            raise ValueError("a change needs exactly one of factor, add, value, total, closed and replay")
+        if self.driver is not None and self.kind not in ("factor", "add", "value"):
+            raise ValueError("a driver is changed by factor, add or value; give one of those")
+        if self.driver is None and (self.value or 0) < 0:
+            raise ValueError("a month's value cannot be negative; to take some away, give a negative `add`")
         return self
+
+
+class Override(Change):
+    """A change that is made to the published forecast."""
+
+    reason: str = Field("", validate_default=True, description="Why. It is shown wherever the figure is.")
+
+    @field_validator("reason")
+    @classmethod
+    def _is_given(cls, reason: str) -> str:
+        if not reason.strip():
+            raise ValueError('an override needs a reason, which is published with it; add reason = "..."')
+        return " ".join(reason.split())
 
 
 class Declared(SettingsGroup):
@@ -94,7 +133,7 @@ class Declared(SettingsGroup):
 
 
 class Forecasting(Declared):
-    horizon: int = Field(12, ge=1, le=36, description="Months to forecast.")
+    horizon: int = Field(12, ge=1, le=LONGEST, description="Months to forecast.")
     levels: tuple[Annotated[float, Field(gt=0, lt=100)], ...] = Field(
         (80, 95), description="Intervals to publish, in per cent."
     )
@@ -103,6 +142,11 @@ class Forecasting(Declared):
         None,
         description="A file with a column for each driver (flights, prices), future months included.",
         examples=["drivers.csv"],
+    )
+    overrides: tuple[Override, ...] = Field(
+        (),
+        description="Figures that replace the model's in the published forecast, each with its reason.",
+        examples=[[{"series": ["Tate Modern"], "start": "2027-03", "total": 500000.0, "reason": "A new exhibition"}]],
     )
     model: str = Field("default", description="footfall's own model, or a method that `footfall compare --list` names.")
     retrain: bool = Field(True, description="Retrain on your history. Otherwise the shipped weights are used.")

@@ -21,7 +21,7 @@ from footfall.store import absolute
 PREFIX = "FOOTFALL_"
 CONFIG = f"{PREFIX}CONFIG"
 FILE_NAME = "footfall.toml"
-PATH_SETTINGS = ("store", "inbox", "drivers", "prefect_home")
+PATH_SETTINGS = ("store", "inbox", "drivers", "targets_file", "prefect_home")
 
 
 def gather(config: str | Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:

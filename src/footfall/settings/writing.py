@@ -12,6 +12,7 @@ from footfall.settings.forecasting import Declared, Forecasting
 from footfall.settings.gate import Gate
 from footfall.settings.group import SettingsGroup
 from footfall.settings.operation import Operation
+from footfall.settings.planning import Planning
 from footfall.settings.presentation import Presentation
 from footfall.settings.reading import Reading
 
@@ -21,8 +22,9 @@ HEADINGS: dict[str, type[SettingsGroup]] = {
     "What you know of your figures": Declared,
     "Checking a delivery": Gate,
     "Forecast": Forecasting,
-    "Events": Events,
     "Report": Presentation,
+    "Planning": Planning,
+    "Events": Events,
 }
 PREAMBLE = """\
 # Settings of footfall. Remove the # before a setting to change it; each shows its default or an example.

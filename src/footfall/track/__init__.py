@@ -15,7 +15,7 @@ JUDGED_MONTHS = 6  # the history's latest months, on which "clearly worse" is ju
 MIN_MONTHS = 3  # of those, before it is judged at all
 WORSE_RATIO = 1.25  # clearly worse: this many times the seasonal naive's error,
 WORSE_SHARE = 0.8  # and behind it in this share of the months
-HORIZON_BANDS = [0, 3, 6, 12, 24, 36]  # errors are summed up by how far ahead the forecast looked
+HORIZON_BANDS = [0, 3, 6, 12, 24, 36, 60]  # errors are summed up by how far ahead the forecast looked
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,91 @@
+"""Targets: how far the year has come, the chance of reaching each, and the pace that it needs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from footfall.forecasting.views import Forecast, Period, period_tables
+from footfall.history import within
+from footfall.history.hierarchy import Hierarchy
+from footfall.history.months import YEAR, Floats, month_range, shifted
+from footfall.history.panel import Panel
+from footfall.settings.forecasting import Forecasting
+from footfall.settings.planning import Target
+
+SEASONS = 8  # past years among which the usual season is sought. A pandemic spoils three, which the rest outvote
+USUAL = 3  # of the more ordinary half of them, the latest so many are averaged
+KEYS = ["series", "first", "last"]
+
+
+def year_of(target: Target, settings: Forecasting) -> Period:
+    first = pd.Timestamp(target.year, target.year_starts or settings.year_starts, 1)
+    return Period("", first, shifted(first, YEAR - 1))
+
+
+def grand_total(hierarchy: Hierarchy) -> str | None:
+    """What a target with no series is for: the only series, or the total that holds all."""
+    whole = (name for name in hierarchy.names if len(hierarchy.members.get(name, [name])) == len(hierarchy.leaves))
+    return next(whole, None)
+
+
+def target_tables(
+    variants: Sequence[Forecast], targets: Sequence[Target], levels: Sequence[float] | None = None
+) -> list[pd.DataFrame]:
+    """For each of several variants of a forecast: series, first, last, target, and the year's total with its chance.
+
+    A target is left out a year after its end, and while the forecast does not hold its series or all of its months.
+    """
+    first, whole = variants[0], grand_total(variants[0].hierarchy)
+    listed = [(one.series or whole, *year_of(one, first.panel.settings)[1:], one.value, one.phasing) for one in targets]
+    asked = pd.DataFrame(listed, columns=[*KEYS, "target", "phasing"])
+    asked = asked[asked.series.isin(first.available) & asked["last"].isin(first.window)]
+    if asked.empty:
+        return [pd.DataFrame(columns=[*KEYS, "target", "phasing", "actual", "forecast", "chance"]) for _ in variants]
+    grid = asked.pivot(index="series", columns=["first", "last"], values="target")
+    named = [replace(one, names=grid.index.tolist()) for one in variants]
+    tables = period_tables(named, [Period("", *year) for year in grid], levels, grid.to_numpy())
+    return [asked.merge(table.drop(columns="period"), on=KEYS) for table in tables]
+
+
+def with_progress(table: pd.DataFrame, forecast: Forecast) -> pd.DataFrame:
+    """One of `target_tables`, with how each year stands: the columns that `Outlook.targets` describes."""
+    columns = {name: np.full(len(table), np.nan) for name in ("to_date", "due", "needed", "year_before")}
+    panel = forecast.panel
+    for (first, last), places in table.groupby(["first", "last"]).indices.items():
+        rows, months = table.iloc[places], month_range(first, YEAR)
+        names, gone = rows.series.tolist(), months <= forecast.as_of
+        shares = usual_shares(panel, names, months)
+        for place, phasing in enumerate(rows.phasing):
+            shares[place] = np.divide(phasing, sum(phasing)) if phasing else shares[place]
+        to_date = rows.forecast - forecast.named(names).expected.loc[:, first:last].sum(axis=1).to_numpy()
+        before = panel.actuals(names).reindex(columns=months[~gone].shift(-YEAR, "MS"))
+        columns["to_date"][places] = to_date if gone.any() else 0
+        columns["due"][places] = rows.target * (1 if gone.all() else shares[:, gone].sum(1))
+        columns["needed"][places] = (rows.target - columns["to_date"][places]).clip(lower=0)
+        columns["year_before"][places] = before.sum(axis=1, skipna=False) if len(before.columns) else np.nan
+    done = table.assign(**columns).drop(columns=["phasing", "actual"])
+    leading = [*KEYS, "target", "chance", *columns]
+    return done[[*leading, *done.columns.drop(leading)]]
+
+
+def usual_shares(panel: Panel[Forecasting], names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
+    """Names x the months of a year: the share that each takes in an ordinary year, allowing for declared closures.
+
+    NaN for a name with no whole year before those months.
+    """
+    earlier = month_range(shifted(months[0], -SEASONS * YEAR), SEASONS * YEAR)
+    years = panel.actuals(names).reindex(columns=earlier).to_numpy().reshape(len(names), SEASONS, YEAR)
+    sums = years.sum(2, keepdims=True)
+    shares = np.ma.masked_invalid(years / np.where(sums > 0, sums, np.nan))
+    oddness = np.ma.abs(shares - np.ma.median(shares, 1, keepdims=True)).sum(2)
+    ordinary = (oddness <= np.ma.median(oddness, 1, keepdims=True) + 1e-9).filled(False)
+    latest = ordinary & (ordinary[:, ::-1].cumsum(1)[:, ::-1] <= USUAL)
+    usual = (shares.filled(0) * latest[..., None]).sum(1)
+
+    hierarchy = panel.hierarchy
+    closed = within(hierarchy.resolved(panel.settings).closures, hierarchy.leaves, months)
+    sizes, held = np.nan_to_num(panel.counted[:, -SEASONS * YEAR :]).sum(1, keepdims=True), hierarchy.matrix(names)
+    usual *= held @ (sizes * ~closed)
+    return np.asarray(usual / np.where(usual.any(1), usual.sum(1), np.nan)[:, None])

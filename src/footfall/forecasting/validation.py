@@ -1,0 +1,119 @@
+"""What is wrong with a plan, found before any training. What has merely expired is never wrong."""
+
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from footfall.errors import SettingsError
+from footfall.forecasting.changes import cells_of, months_ahead
+from footfall.forecasting.context import Context
+from footfall.forecasting.drivers import drivers_called, named_drivers
+from footfall.forecasting.replay import Replay
+from footfall.forecasting.targets import grand_total, year_of
+from footfall.history import matching
+from footfall.history.hierarchy import Hierarchy
+from footfall.history.months import months_between, shifted
+from footfall.history.panel import Panel
+from footfall.settings.forecasting import LONGEST, Change, Declared
+from footfall.settings.planning import Planning, Scenario
+
+
+def require_plan(
+    panel: Panel[Planning],
+    horizon: int,
+    drivers: pd.DataFrame | None = None,
+    to_come: Collection[str] = (),
+    standing: Collection[Scenario] = (),
+) -> None:
+    """Stop at a target, a scenario or an override that cannot be worked out.
+
+    `to_come` are series that a later file will bring. The `standing` scenarios were right once, and so may be past.
+    """
+    settings = panel.settings
+    if not (settings.targets or settings.scenarios or settings.overrides):
+        return
+    context = Context.of(panel)
+    hierarchy, driver_names = context.hierarchy, named_drivers(context, drivers, 0)[0]
+    overrides = [one for one in settings.overrides if months_ahead(one, panel)[1] > 0]
+    changes = [(f"The override {one.reason!r}", one) for one in overrides] + [
+        (f"The scenario {scenario.name!r}", change)
+        for scenario in settings.scenarios
+        for change in scenario.changes
+        if scenario not in standing or months_ahead(change, panel)[1] > 0
+    ]
+    for whose, change in changes:
+        require_change(change, whose, panel, hierarchy, horizon, driver_names, to_come)
+    cells = [np.flatnonzero(cells_of(one, panel, hierarchy, horizon)) for one in overrides]
+    for (one, own), (other, theirs) in combinations(zip(overrides, cells, strict=True), 2):
+        for leaf, ahead in (divmod(cell, horizon) for cell in np.intersect1d(own, theirs, assume_unique=True)[:1]):
+            raise SettingsError(
+                f"The overrides {one.reason!r} and {other.reason!r} both set {hierarchy.leaves[leaf]!r} in "
+                f"{shifted(panel.months[-1], ahead + 1):%Y-%m}. Give each its own series or months, or make them one."
+            )
+    _require_targets(panel, hierarchy, horizon, to_come)
+
+
+def require_change(
+    change: Change,
+    whose: str,
+    panel: Panel[Declared],
+    hierarchy: Hierarchy,
+    horizon: int,
+    driver_names: Sequence[str],
+    to_come: Collection[str] = (),
+) -> None:
+    """A change may have begun, and may run on past the horizon unless it is a total, which needs all of its months."""
+    _require_series(change.series, whose, panel, hierarchy, to_come)
+    if change.driver is not None:
+        drivers_called(change.driver, driver_names)
+    if change.replay is not None:
+        Replay.of(change, panel)
+    (first, last), as_of = months_ahead(change, panel), panel.months[-1]
+    if last < 1:
+        raise SettingsError(
+            f"{whose} has no month to change from {change.start}: the figures already run to {as_of:%Y-%m}. "
+            f"Choose months from {shifted(as_of, 1):%Y-%m}, or remove it."
+        )
+    _require_reach(last if change.kind == "total" else first, whose, as_of, horizon)
+
+
+def _require_targets(panel: Panel[Planning], hierarchy: Hierarchy, horizon: int, to_come: Collection[str]) -> None:
+    seen, as_of, whole = set(), panel.months[-1], grand_total(hierarchy)
+    for target in panel.settings.targets:
+        name, year = target.series or whole, year_of(target, panel.settings)
+        if (name, year) in seen:
+            raise SettingsError(f"There are two targets for {name!r} in {target.year}. Remove one.")
+        seen.add((name, year))
+        if year.last <= as_of:
+            continue
+        if name is None:
+            raise SettingsError(f"The target for {target.year} names no series, and no total holds them all. Name one.")
+        if name not in hierarchy.rows:
+            _require_series([name], f"The target for {target.year}", panel, hierarchy, to_come)
+            if name not in panel.hierarchy.rows and name not in to_come:
+                raise SettingsError(f"A target is for one series, not for {name!r}. Add those up under `groups`.")
+        _require_reach(months_between(as_of, year.last), f"The target for {name!r} in {target.year}", as_of, horizon)
+
+
+def _require_series(
+    patterns: Sequence[str], whose: str, panel: Panel[Declared], hierarchy: Hierarchy, to_come: Collection[str]
+) -> None:
+    """A series that has ended is known, and is passed over: its plan has expired with it."""
+    for pattern in patterns:
+        if pattern not in panel.hierarchy.rows and not matching([pattern], [*panel.hierarchy.published, *to_come]):
+            names = {name.casefold(): name for name in hierarchy.names}
+            close = get_close_matches(pattern.casefold(), names, n=1)
+            remedy = f"Did you mean {names[close[0]]!r}?" if close else "Correct or remove it."
+            raise SettingsError(f"{whose} names {pattern!r}, which matches no series. {remedy}")
+
+
+def _require_reach(ahead: int, whose: str, as_of: pd.Timestamp, horizon: int) -> None:
+    if ahead > horizon:
+        remedy = f"Set horizon = {ahead} or more" if ahead <= LONGEST else f"No horizon is over {LONGEST}: correct it"
+        raise SettingsError(
+            f"{whose} needs {shifted(as_of, ahead):%Y-%m}, beyond the horizon, which ends in "
+            f"{shifted(as_of, horizon):%Y-%m}. {remedy}."
+        )
