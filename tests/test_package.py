@@ -79,3 +79,8 @@ def test_with_nowhere_to_keep_compiled_code_it_still_runs_and_says_what_to_set(t
         [sys.executable, tmp_path / "loops.py"], env={"HOME": os.devnull}, capture_output=True, text=True, check=True
     )
     assert (done.stdout, done.stderr.count("NUMBA_CACHE_DIR")) == ("42\n", 1)
+
+
+def test_a_user_with_no_home_and_no_account_name_can_load_prefect():
+    code = "import pwd; pwd.getpwuid = {}.__getitem__; import footfall.tasks, prefect.settings"
+    subprocess.run([sys.executable, "-c", code], env={"PREFECT_HOME": os.devnull}, check=True, capture_output=True)

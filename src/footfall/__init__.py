@@ -1,5 +1,6 @@
 """Monthly visitor forecasts, and what a disruption cost."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from footfall.reading import read
     from footfall.report.comparison import compare
     from footfall.store import load
+
+# Prefect and Great Expectations fail to import for a user with no home at all, as in a container or a batch job.
+if os.path.expanduser("~") == "~":  # noqa: PTH111 (Path raises)
+    os.environ["HOME"] = os.devnull
 
 __all__ = [
     "DataError",
