@@ -137,12 +137,13 @@ class Case:
 
     def whole(self, where: Flags, **numbers: Any) -> pd.DataFrame:
         """One row for the delivery, placed at the first chosen cell; or none, if no cell is chosen."""
-        return self.by_month(where).head(1).assign(**numbers)
+        row = self.by_month(where).head(1)
+        return row.assign(**{name: [number] * len(row) for name, number in numbers.items()})
 
-    def examples(self, series: ArrayLike) -> str:
+    def examples(self, series: ArrayLike) -> list[str]:
         """The first few of some series' names."""
         names = self.aligned.names[series]
-        return ", ".join([*names[:5], "…"] if len(names) > 5 else names)
+        return [*names[:5], "…"] if len(names) > 5 else list(names)
 
     def is_minor(self, odd: Flags) -> Flags:
         """For each month, whether the delivery is large and its odd figures together hardly move the total."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from footfall.expectations.case import Case
 from footfall.intake.verdict import Severity
-from footfall.languages import catalogue
+from footfall.languages import Listing, template
 
 Measure = Callable[[Case], pd.DataFrame]
 
@@ -59,6 +59,8 @@ def rule(
 
 def jsonable(value: Any) -> Any:
     """A cell as JSON can hold it."""
+    if isinstance(value, list):
+        return value
     if pd.isna(value):
         return None
     if isinstance(value, pd.Timestamp):
@@ -73,11 +75,15 @@ def worded(
     name: str, numbers: Mapping[str, Any], cause: str | None = None, remedy: str | None = None
 ) -> tuple[str, str]:
     """A finding's cause and remedy in English: these templates, or else the catalogue's for the rule of this name."""
-    fields = {key: f"{value:,.12g}" if isinstance(value, int | float) else value for key, value in numbers.items()}
+    fields = {key: _written(value) for key, value in numbers.items()}
+    cause, remedy = (
+        own or template("en", f"{part}.{name}", numbers.get("count"))
+        for part, own in (("cause", cause), ("remedy", remedy))
+    )
+    return cause.format_map(fields), remedy.format_map(fields)
 
-    def filled(entry: Any) -> str:
-        form = entry["one" if numbers["count"] == 1 else "other"] if isinstance(entry, dict) else entry
-        return str(form.format_map(fields))
 
-    english = catalogue("en")
-    return filled(cause or english[f"cause.{name}"]), filled(remedy or english[f"remedy.{name}"])
+def _written(value: Any) -> Any:
+    if isinstance(value, list):
+        return Listing(value)
+    return f"{value:,.12g}" if isinstance(value, int | float) else value

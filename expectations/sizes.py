@@ -12,7 +12,7 @@ import pandas as pd
 from footfall.expectations.case import Case
 from footfall.expectations.norms import FloatGrid, Norms, by_series, mean_miss, median, rounded, trailing_sum
 from footfall.expectations.rule import rule
-from footfall.history.months import Flags, lagged
+from footfall.history.months import YEAR, Flags, lagged
 
 TEN = np.log(10)
 
@@ -120,9 +120,20 @@ def digit(case: Case) -> pd.DataFrame:
     judged = case.fresh & ~_sustained(case) & (norms.age >= 6) & ((case.value >= 100) | _fractional(case))
     measure = excess / by_series(limit, excess, volatility, norms.age)
     judged &= (measure > 0.5) & ~case.is_minor(judged & (measure > 1))
-    record = np.where(np.isnan(norms.record), norms.peak, norms.record)
-    table = case.figures(judged, measure=measure, value=case.value, previous=norms.previous, record=record)
-    return table.assign(**{name: rounded(np.exp(table[name].astype(float)), 4) for name in ("previous", "record")})
+    return case.figures(judged, measure=measure, value=case.value).assign(**_precedents(case, judged))
+
+
+def _precedents(case: Case, cells: Flags) -> dict[str, np.ndarray]:
+    """For each cell, figures that a reader can find in the file: the latest before it, and the highest of that month in
+    the `count` earlier years that have one. With no such year, the highest of any month.
+    """
+    rows, columns = np.nonzero(cells)
+    back = columns[:, None] - np.arange(cells.shape[1])
+    earlier = np.where(back > 0, np.nan_to_num(case.value[rows]), 0)
+    seasons = (earlier > 0) & (back % YEAR == 0)
+    latest = np.where(earlier > 0, back, np.inf).argmin(axis=1)
+    record = earlier.max(axis=1, where=seasons | ~seasons.any(axis=1, keepdims=True), initial=0)
+    return {"previous": case.value[rows, latest], "record": record, "count": seasons.sum(axis=1)}
 
 
 @rule(at_most=300, needs_history=True)

@@ -61,7 +61,7 @@ def test_a_refusal_for_an_extra_digit_quotes_figures_that_the_series_has_had():
     values = [*range(40_000, 47_200, 200), 56_100, 57_300, 512_420]
     table = pd.DataFrame({"month": pd.date_range("2016-01", periods=39, freq="MS"), "value": values})
     (finding,) = check(table[-1:], table[:-1]).errors
-    assert finding.numbers == {"value": 512_420, "previous": 57_300, "record": 45_200}
+    assert finding.numbers == {"value": 512_420, "previous": 57_300, "record": 45_200, "count": 3}
 
 
 def test_a_few_sites_in_thousands_are_refused_by_name_and_factor(april, past, scaled):

@@ -61,6 +61,8 @@ def fields():
 
     def named(entry):
         texts = entry.values() if isinstance(entry, dict) else [entry] if isinstance(entry, str) else []
-        return {name for text in texts for _, name, _, _ in Formatter().parse(text) if name} - {"unit"}
+        return {name.partition(".")[0] for text in texts for _, name, _, _ in Formatter().parse(text) if name} - {
+            "unit"
+        }
 
     return named

@@ -25,7 +25,7 @@ def test_a_refusal_gives_the_place_the_cause_and_the_remedy(negative):
 
 def test_a_refusal_is_in_the_reports_language(negative):
     assert (
-        "第2行, <b>Tate</b>, 2020-02：数值−1,234为负数。"
+        "第2行，<b>Tate</b>，2020年2月：数值−1,234为负数。"
         in refusal(negative, "a.csv", Presentation(language="zh")).text
     )
 

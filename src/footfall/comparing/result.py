@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from footfall.comparing.plan import Plan
 from footfall.comparing.trials import Trial
 from footfall.history import metrics
+from footfall.languages import translated
 from footfall.methods import Past
 from footfall.settings.comparing import Comparing
 
@@ -127,7 +128,11 @@ class Comparison:
     @cached_property
     def failures(self) -> pd.DataFrame:
         """Why a method gave no forecast for a series."""
-        rows = [(one.method, name, one.seed, why) for one in self.trials for name, why in one.failures.items()]
+        rows = [
+            (one.method, name, one.seed, translated(why, self.settings.language))
+            for one in self.trials
+            for name, why in one.failures.items()
+        ]
         return pd.DataFrame(rows, columns=["method", "series", "seed", "reason"])
 
     @cached_property

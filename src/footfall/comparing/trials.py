@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from footfall.comparing.plan import Plan
+from footfall.languages import Message
 from footfall.methods import Method, Past, walk
 from footfall.methods.progress import with_progress
 
@@ -34,7 +35,7 @@ def run_trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan,
     walks = walk(method, pasts, plan.origins.append(end), plan.horizon, end)
     for row, (name, one) in enumerate(with_progress(walks, len(pasts), label)):
         if one.failure or (np.abs(one.forecasts) > MAX_FORECAST).any():
-            failures[name] = one.failure or "Its forecasts grew beyond all reason. Use another method for this series."
+            failures[name] = one.failure or Message("failure.runaway")
         else:
             bounds = one.bounds([0.5 - level / 200, 0.5 + level / 200])
             made[:, row, : len(one.origins)] = one.forecasts, bounds[..., 0], bounds[..., 1]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history.months import YEAR
+from footfall.languages import Message
 
 DAY = pd.Timedelta(days=1)
 
@@ -86,10 +87,7 @@ class Past:
         if not given.shape[1]:
             return np.empty((seen + horizon, 0))
         if horizon and len(given) < seen + horizon:
-            raise DataError(
-                f"A known driver ends at {self.known.index[-1]}, before the forecast does. "
-                f"Give each one's values up to {self.times(horizon)[-1]}, or leave it out."
-            )
+            raise DataError(Message("failure.driver_ends", ends=self.known.index[-1], needed=self.times(horizon)[-1]))
         return forward_fill(given[: seen + horizon])
 
     def patched(self, season: int) -> np.ndarray:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from footfall.errors import DataError, SettingsError
 from footfall.history.months import spacing
+from footfall.languages import Message
 from footfall.settings.forecasting import Span
 
 COLUMNS = ["series", "month", "value"]
@@ -153,7 +154,7 @@ def latest_attended(history: pd.DataFrame, closures: Sequence[Span] = ()) -> pd.
         awaited &= ~closed
     *before, latest = months[2 * reported.to_numpy() >= awaited.sum(axis=0)][-2:]
     if before and latest > max(pd.Timestamp.now(), before[0] + pd.DateOffset(months=DORMANT)):
-        raise DataError(f"{latest:%Y-%m} has not begun, and lies far from the other months. Correct its year.")
+        raise DataError(Message("error.not_begun", month=latest))
     return latest
 
 

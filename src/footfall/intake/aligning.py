@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, matching, require, shaped
 from footfall.history.totals import JOIN
+from footfall.languages import Message
 from footfall.reading.delivery import first_days
 from footfall.reading.names import name_key
 from footfall.settings.gate import Gate
@@ -198,10 +199,7 @@ def _calendar(tables: list[pd.DataFrame], series: int) -> NDArray[np.int64]:
     gaps = np.diff(ordinals, prepend=ordinals[:1] - 1)
     steps = np.where(gaps > 36, 25 + (gaps - 25) % 12, gaps)
     if series * steps.sum() > MAX_CELLS:
-        raise DataError(
-            f"{series:,} series over {steps.sum():,} months are more than the limit of {MAX_CELLS:,} "
-            "series-months. Leave out the oldest years, or split the series between stores."
-        )
+        raise DataError(Message("error.too_many_months", series=series, months=steps.sum(), limit=MAX_CELLS))
     return np.asarray(np.repeat(ordinals - steps.cumsum(), steps) + np.arange(1, steps.sum() + 1))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from footfall.errors import SettingsError
 from footfall.history.past import Past
+from footfall.languages import Message
 from footfall.methods.method import Method, State, require_enough
 from footfall.methods.scaling import fit_scaler, scaled, unscaled
 
@@ -21,7 +22,7 @@ class Arima(Method):
 
     def require(self) -> None:
         if not find_spec("statsmodels"):
-            raise SettingsError("ARIMA needs statsmodels, which is not installed. Run: pip install statsmodels")
+            raise SettingsError(Message("failure.no_statsmodels"))
 
     def learn(self, past: Past, horizon: int) -> State:
         table = _table(past, 0, FIT_STEPS)

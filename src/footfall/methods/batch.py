@@ -12,6 +12,7 @@ from footfall.history import DORMANT
 from footfall.history.months import YEAR, Floats, Indices, after_last, month_range, months_between, shifted
 from footfall.history.past import Past
 from footfall.history.status import Status, statuses
+from footfall.languages import Message
 from footfall.settings.forecasting import Declared
 
 LENGTH = 14 * YEAR  # months that a batch holds, at most
@@ -38,7 +39,7 @@ class SeriesBatch(NamedTuple):
         values = np.where(status == Status.COUNTED, figures, np.nan)[:, -LENGTH:]
         going = (after_last(~np.isnan(figures)).sum(1) <= DORMANT) & ~np.isnan(values).all(1)
         if not going.any():
-            raise DataError("There is no figure in the last year to forecast from. Choose an earlier origin.")
+            raise DataError(Message("failure.no_recent_figure"))
         in_season = status[:, np.arange(horizon) % YEAR - YEAR] != Status.OUT_OF_SEASON
         months = months[max(count - LENGTH, 0) :]
         known = [_by_month(past.known, months).T for past in compress(pasts, going)]
@@ -51,8 +52,12 @@ class SeriesBatch(NamedTuple):
         missing = drivers.iloc[:, self.values.shape[1] :].isna()
         for row, column in np.argwhere(missing)[:1]:
             raise DataError(
-                f"The driver {missing.index[row]!r} has no value for {missing.columns[column]:%Y-%m}. "
-                f"Give every driver a value for each month up to {missing.columns[-1]:%Y-%m}."
+                Message(
+                    "failure.driver_gap",
+                    name=missing.index[row],
+                    month=missing.columns[column],
+                    last=missing.columns[-1],
+                )
             )
         return self._replace(drivers=drivers.to_numpy(float), owners=owners)
 

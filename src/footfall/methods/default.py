@@ -11,6 +11,7 @@ from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import Distribution
 from footfall.history.months import Floats, Indices
 from footfall.history.past import Past
+from footfall.languages import Message
 from footfall.methods.backtest import joint_forecasts
 from footfall.methods.batch import SeriesBatch
 from footfall.methods.driver_effects import driver_effects, driver_response
@@ -29,10 +30,8 @@ class Default(Method):
 
     def refusal(self, past: Past) -> str | None:
         if not past.monthly:
-            return (
-                "The default model takes monthly figures only. Choose another method, or add the figures up by month."
-            )
-        return "The default model takes no figures below zero. Choose another method." if past.signed else None
+            return Message("failure.monthly_only")
+        return Message("failure.negative") if past.signed else None
 
     def learn(self, past: Past, horizon: int) -> State:
         fitted = self.fit_batch(SeriesBatch.of([past], past.values.index[-1])[0])

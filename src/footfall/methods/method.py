@@ -18,6 +18,7 @@ from footfall.distribution.quantiles import MIDDLE, Distribution
 from footfall.errors import DataError, FootfallError, SettingsError
 from footfall.history.months import YEAR, Indices, after_last
 from footfall.history.past import Past
+from footfall.languages import Message, cause_of
 from footfall.methods.batch import SeriesBatch
 from footfall.methods.intervals import MIN_RESIDUALS, as_prediction, residuals
 from footfall.methods.progress import with_progress
@@ -169,7 +170,7 @@ class Method(ABC):
             raise SettingsError(f"The horizon is {horizon!r}. Give a whole number of steps, 1 or more.")
         past = past if isinstance(past, Past) else Past.of(past)
         if not past.values.count():
-            raise DataError("There is no figure to learn from. Give a longer history, or hold less of it out.")
+            raise DataError(Message("failure.no_figure"))
         if reason := self.refusal(past):
             raise DataError(reason)
         return past
@@ -182,7 +183,7 @@ class Method(ABC):
             raise DataError(f"The method was fitted on {self.fitted_on}, not {_shape(past)}. Fit it again.")
         values = np.asarray(self.predict(self.state, past, horizon), float)
         if values.shape != (horizon,) or not np.isfinite(values).all():
-            raise FootfallError(f"The method did not give {horizon} finite numbers. Use another for this series.")
+            raise FootfallError(Message("failure.not_finite", count=horizon))
         return values if past.signed else values.clip(0)
 
     def _series_fit(self, past: Past) -> State:
@@ -233,12 +234,12 @@ def failure_reason(error: Exception) -> str:
     """A failure in one line. A method may be anyone's code, so it may raise anything."""
     if isinstance(error.__cause__, SystemExit):  # training that was told to stop is no fault of a series
         raise error
-    return str(error) if isinstance(error, FootfallError) else f"{type(error).__name__}: {error}".splitlines()[0]
+    return cause_of(error) if isinstance(error, FootfallError) else f"{type(error).__name__}: {error}".splitlines()[0]
 
 
 def require_enough(enough: bool, steps: int) -> None:
     if not enough:
-        raise DataError(f"The method needs {steps} figures in a row. Give a longer history, or choose another method.")
+        raise DataError(Message("failure.too_short", count=steps))
 
 
 def _shape(past: Past) -> dict[str, object]:

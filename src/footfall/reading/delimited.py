@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from footfall.errors import DataError
+from footfall.languages import Message
 from footfall.reading.delivery import ReadLog
 from footfall.reading.grid import Cells, Grid
 from footfall.reading.limits import MAX_CELLS, MAX_ROWS, check_limit
@@ -34,7 +35,7 @@ def text_grid(data: bytes, encoding: str | None, log: ReadLog) -> Grid:
             re.match(r"\W*(<[!?a-z]|\{\s*\"|%PDF)", sample[:100], re.IGNORECASE)
             or sample.count("\0") > len(sample) / 20
         ):
-            raise DataError("It is not a table. Save it as CSV, xlsx, xls, ods or Parquet.")
+            raise DataError(Message("error.not_a_table"))
         delimiter = _delimiter(sample)
         check_limit(data.count(delimiter.encode()) + lines, MAX_CELLS, "cells")
         spaced = f'{delimiter} "' in sample  # otherwise the spaces stay, as they may indent a hierarchy
@@ -43,17 +44,12 @@ def text_grid(data: bytes, encoding: str | None, log: ReadLog) -> Grid:
         reader = csv.reader(chain([first], stream, [END]), delimiter=delimiter, skipinitialspace=spaced)
         parts = list(_encoded(reader))
     except UnicodeError:
-        raise DataError(
-            f"It is not text in {encoding}. Save it as CSV UTF-8, xlsx, xls, ods or Parquet, "
-            "or name its encoding with --encoding (the setting encoding)."
-        ) from None
+        raise DataError(Message("error.not_text", encoding=encoding)) from None
     except csv.Error:
-        raise DataError(
-            f"A field near line {reader.line_num} is too long. Close its quotation mark, or shorten it."
-        ) from None
+        raise DataError(Message("error.long_field", line=reader.line_num)) from None
     fields = np.concatenate([sizes for sizes, _ in parts])
     if fields[-1] != 1 or parts[-1][1][-1].as_py() != END:
-        raise DataError(f"A quotation mark in row {len(fields)} is never closed. Close or remove it.")
+        raise DataError(Message("error.open_quote", row=len(fields)))
     check_limit((len(fields) - 1) * int(fields.max()), MAX_CELLS, "cells")
 
     blank = pa.array([""], pa.large_string()).dictionary_encode()

@@ -13,7 +13,7 @@ import pyarrow as pa
 from footfall.errors import DataError
 from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
-from footfall.languages import Message, catalogue
+from footfall.languages import Listing, Message, cause_of, translated
 
 if TYPE_CHECKING:
     from footfall.reading.shapes import Shape, Table
@@ -67,7 +67,7 @@ class ReadLog:
 
     def text(self, key: str, /, **fields: object) -> str:
         """An entry of the catalogue's [reading]. The other methods take their keys from there too."""
-        return str((catalogue(self.language).get(key := f"reading.{key}") or catalogue("en")[key]).format(**fields))
+        return str(translated(Message(f"reading.{key}", **fields), self.language))
 
     def note(self, key: str, /, **fields: object) -> None:
         self.notes.append(self.text(key, **fields))
@@ -101,7 +101,7 @@ def naming_file(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise type(error)(Message("error.about_file", name=name, cause=error.args[0])) from None
+        raise type(error)(Message("error.in_file", name=name, cause=cause_of(error))) from None
 
 
 def places(rows: pd.DataFrame) -> list[str]:
@@ -122,13 +122,13 @@ def written_out(table: pd.DataFrame) -> pd.DataFrame:
 
 def listed(items: Iterable[object], count: int | None = None, shown: int = 5) -> str:
     """The first few of some things, for a message."""
-    first = list(map(str, islice(items, None if count is None else shown)))
-    rest = (count or len(first)) - shown
-    return ", ".join(first[:shown]) + (f" and {rest:,} more" if rest > 0 else "")
+    first = list(islice(items, None if count is None else shown))
+    count, some = count or len(first), Listing(item if isinstance(item, str) else str(item) for item in first[:shown])
+    return Message("list.more", items=some, count=count - shown) if count > shown else some
 
 
 def quoted(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:59] + "…")
+    return Message("list.quoted", text=str(text) if len(text) <= 60 else text[:59] + "…")
 
 
 def first_days(months: np.ndarray, unit: str = "us") -> np.ndarray:

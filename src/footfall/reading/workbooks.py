@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from footfall.errors import DataError
 from footfall.history import matching
+from footfall.languages import Message
 from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.grid import Cells, Grid
 from footfall.reading.limits import MAX_CELLS, MAX_ROWS, MAX_SHEET_CELLS, MAX_TABLES, MAX_UNPACKED, check_limit
@@ -34,9 +35,9 @@ def sheet_grids(data: bytes, wanted: tuple[str, ...], log: ReadLog) -> Iterator[
             cells = np.array(sheet.to_python(), object).reshape(sheet.height, sheet.width)
             yield _grid(cells, name, sheet.start or (0, 0))
     except PasswordError:
-        raise DataError("The workbook is protected by a password. Save a copy without one.") from None
+        raise DataError(Message("error.password")) from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-        raise DataError("It is damaged, or is an archive and not a workbook. Unpack it, or save it again.") from None
+        raise DataError(Message("error.damaged_workbook")) from None
 
 
 def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], log: ReadLog) -> list[str]:
@@ -47,8 +48,7 @@ def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], log: ReadLog) -
     for pattern in wanted:
         if not matching([pattern.strip().casefold()], plain):
             raise DataError(
-                f"It has no sheet {quoted(pattern)}. Give --sheet (the setting sheet) one of "
-                f"{listed(map(quoted, names), shown=30)}."
+                Message("error.no_such_sheet", name=quoted(pattern), offered=listed(map(quoted, names), shown=30))
             )
     picked = matching([pattern.strip().casefold() for pattern in wanted or ["*"]], plain)
     chosen = []
@@ -103,13 +103,13 @@ def parquet_grid(data: bytes) -> Grid:
         groups = map(about.row_group, range(about.num_row_groups))
         check_limit(sum(group.total_byte_size for group in groups), 4 * MAX_UNPACKED, "bytes when unpacked")
         if not about.num_rows:
-            raise DataError("It has no rows. Export it again.")
+            raise DataError(Message("error.no_rows"))
         names = file.schema_arrow.names
         table = pq.read_table(io.BytesIO(data), read_dictionary=names)
         columns = [_distinct(column) for column in table.columns]
     except (pa.ArrowException, OSError) as error:
         cause = str(error).splitlines()[0]
-        raise DataError(f"It is not a Parquet file of plain columns ({cause}). Export it again.") from None
+        raise DataError(Message("error.not_parquet", cause=cause)) from None
     headings = ["" if name.startswith("__index_level") else name for name in names]
     texts, numbers = [pa.array(["", *headings], pa.large_string())], [np.empty(0)]
     codes = np.empty((about.num_rows + 1, len(names)), np.int32)

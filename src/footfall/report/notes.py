@@ -1,6 +1,8 @@
 """What a reader should know of the data and the method."""
 
+import re
 from collections.abc import Container
+from typing import Any
 
 from footfall.intake.verdict import Finding, Verdict
 from footfall.languages import catalogue
@@ -11,19 +13,24 @@ from footfall.report.contents import Contents
 from footfall.report.event_story import stories
 from footfall.report.wording import BLANK, Words
 
+MONTHS = {"month", "today", "likely", "ends", "earlier"}  # those of a finding's numbers that are YYYY-MM
 REVISIONS = 200  # the largest are listed
+
+
+def _written(words: Words, name: str, value: Any) -> Any:
+    """One of a finding's numbers, by its name. `count` stays a number, as it chooses the plural."""
+    if name in MONTHS and re.fullmatch(r"\d{4}-\d\d", str(value)):
+        return words("refusal.month", year=value[:4], month=int(value[5:7]))
+    if name == "other_row":
+        return words.place(value)
+    if isinstance(value, list):
+        return words("list.comma").join(value)
+    return words.number(value) if isinstance(value, int | float) and name != "count" else value
 
 
 def explained(words: Words, finding: Finding, costed: Container[str | None] = ()) -> tuple[str, str]:
     """A finding's cause and remedy in the report's language; as it has them, if they are not the catalogue's."""
-    numbers = {
-        name: words.number(value) if isinstance(value, int | float) else value
-        for name, value in finding.numbers.items()
-    }
-    if "count" in numbers:  # it chooses the plural
-        numbers["count"] = finding.numbers["count"]
-    if "other_row" in numbers:
-        numbers["other_row"] = words.place(numbers["other_row"])
+    numbers = {name: _written(words, name, value) for name, value in finding.numbers.items()}
 
     def worded(part: str, english: str) -> str:
         try:
@@ -39,7 +46,8 @@ def explained(words: Words, finding: Finding, costed: Container[str | None] = ()
 
 def line(words: Words, finding: Finding, costed: Container[str | None] = ()) -> str:
     """A finding for a terminal, where a table of sentences is too wide."""
-    where = ", ".join(filter(None, (words.place(finding.row or ""), finding.series, finding.month)))
+    month = finding.month and _written(words, "month", finding.month)
+    where = words("list.clause").join(filter(None, (words.place(finding.row or ""), finding.series, month)))
     return words("language.colon").join(filter(None, [where, words.sentences(*explained(words, finding, costed))]))
 
 
@@ -52,7 +60,9 @@ def findings(
     places = {
         words("column.place"): [words.place(finding.row or BLANK) for finding in listed],
         words("column.series"): [finding.series or BLANK for finding in listed],
-        words("column.month"): [finding.month or BLANK for finding in listed],
+        words("column.month"): [
+            _written(words, "month", finding.month) if finding.month else BLANK for finding in listed
+        ],
     }
     columns = places | {words("column.cause"): causes, words("column.remedy"): remedies}
     more = sum(verdict.unlisted.get(rule, 0) for rule in {finding.rule for finding in listed})

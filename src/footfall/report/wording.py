@@ -1,7 +1,6 @@
 """Sentences from a language's catalogue, and figures written no more exactly than they are known."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -15,7 +14,7 @@ from babel.lists import format_list
 from babel.numbers import format_decimal
 from numpy.typing import ArrayLike
 
-from footfall.languages import catalogue
+from footfall.languages import Place, catalogue, template, translated
 from footfall.settings.presentation import Presentation
 
 DIGITS = 3  # no estimate is written with more
@@ -66,14 +65,10 @@ class Words:
         self.size = settings.unit_size
 
     def __call__(self, key: str, **fields: Any) -> str:
-        entry = self._entries[key]
-        if isinstance(entry, dict):
-            count = int(fields["count"])
-            forms = ({0: "zero", 1: "one"}.get(count), self._locale.plural_form(count), "other")
-            entry = next(entry[form] for form in forms if form in entry)
+        entry = template(self.language, key, fields.get("count"))
         if isinstance(fields.get("count"), int | np.integer):
             fields["count"] = self.number(int(fields["count"]))
-        return str(entry.format(unit=self.unit, **fields))
+        return entry.format(unit=self.unit, **fields)
 
     def sentences(self, *parts: str) -> str:
         return self("language.space").join(filter(None, parts))
@@ -87,9 +82,7 @@ class Words:
 
     def place(self, place: str) -> str:
         """A place in the user's file, such as "cell B7", in the report's language."""
-        for pattern, replacement in self._entries["language.places"]:
-            place = re.sub(pattern, replacement, place)
-        return place
+        return str(translated(Place(place), self.language))
 
     def cut(self, shown: int, of: int) -> str:
         """The note under a table that shows only some of its rows; empty if it shows all."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from footfall.errors import DataError, FootfallError
+from footfall.languages import Message
 
 
 class StoreError(FootfallError):
@@ -24,7 +25,7 @@ class ArchivedError(DamagedError):
 
 class TooLargeError(DataError):
     def __init__(self, name: str, limit: int) -> None:
-        super().__init__(f"{name} is larger than the limit of {limit / 1e6:,.0f} MB. Deliver it in several files.")
+        super().__init__(Message("error.over_size", name=name, limit=limit / 1e6))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,37 @@
+import copy
+import pickle
+import re
+
+import pandas as pd
+import pytest
+
+import footfall
+from footfall.languages import Message, Place, catalogue, template, translated
+from footfall.reading.delivery import listed, quoted
+
+
+@pytest.mark.parametrize(("count", "english"), [(0, "months"), (1, "1 month"), (1.5, "months"), (21, "months")])
+def test_a_count_chooses_the_plural(count, english):
+    assert template("en", "comparison.months", count).endswith(english)
+    assert template("zh", "comparison.months", count) == "{count}个月"
+
+
+def test_no_english_entry_dodges_a_plural():
+    assert [key for key, entry in catalogue("en").items() if re.search(r"\w\(e?s\)", str(entry))] == []
+
+
+@pytest.mark.parametrize("carried", [lambda error: error, copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_an_error_is_said_again_with_its_lists_and_places_and_the_users_own_words(carried):
+    cause = Message(
+        "error.no_such_sheet", name=quoted("{row 1}"), offered=listed(map(quoted, ["a, b", "c", "d"]), shown=2)
+    )
+    error = carried(footfall.DataError(Message("error.in_file", name=Place("row 4"), cause=cause)))
+    assert str(error).startswith("row 4: It has no sheet '{row 1}'.") and "'a, b', 'c' and 1 more" in str(error)
+    chinese = translated(error, "zh")
+    assert chinese.startswith("第4行：没有名为“{row 1}”的工作表") and "“a, b”、“c”及另外1项" in chinese
+
+
+def test_a_comparison_says_in_chinese_why_a_method_failed():
+    days = pd.Series(range(60), pd.date_range("2024-01-01", periods=60), float, "客流")
+    result = footfall.compare(days, ["naive", "default"], language="zh")
+    assert "默认模型只适用于月度数据" in result.page() and "monthly" not in repr(result)
