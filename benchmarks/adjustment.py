@@ -162,12 +162,23 @@ def collapse(seed):
     print(pd.DataFrame(rows).T.round(2).to_string(), "\n")
 
 
-def sureness(seed):
+def in_hindsight(paths):
+    """Directions as told at the time, every third month of 2015 to 2017, beside the trend as it looked in 2019."""
+    tables = []
+    for _, wide in calm_panels(paths):
+        trend = adjustment(wide).grids(list(wide)).trend
+        truth = 100 * (trend / trend.shift(SPAN, axis=1) - 1)
+        for month in wide["2015":"2017"].index[::3]:
+            tables.append(adjustment(wide[:month]).directions(list(wide)).assign(truth=truth[month]))
+    return pd.concat(tables, ignore_index=True).dropna()
+
+
+def sureness(seed, paths):
     def told(wide, trend, names, **settings):
         truth = 100 * (trend.iloc[-1] / trend.iloc[-1 - SPAN] - 1)
         return adjustment(wide, **settings).directions(names).assign(truth=truth)
 
-    kinds = {}
+    kinds = {"real, against hindsight": in_hindsight(paths)}
     for kind, months, fell in (("3 years", 36, False), ("10 years", 120, False), ("after a collapse", 120, True)):
         wide, _, trend = simulated(seed + months, 2000, months, fell)
         kinds[kind] = told(wide, trend, list(wide))
@@ -208,7 +219,7 @@ def main():
     parts = {
         "real": lambda: real(paths),
         "collapse": lambda: collapse(seed),
-        "sureness": lambda: sureness(seed),
+        "sureness": lambda: sureness(seed, paths),
         "speed": speed,
     }
     for part in given.parts:
