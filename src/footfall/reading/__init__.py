@@ -25,7 +25,7 @@ import pandas as pd
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, UNNAMED
 from footfall.history.totals import JOIN, totals_in
-from footfall.languages import Message, Place
+from footfall.languages import Message
 from footfall.reading.delimited import text_grid
 from footfall.reading.delivery import (
     Delivery,
@@ -35,6 +35,7 @@ from footfall.reading.delivery import (
     listed,
     naming_file,
     places,
+    quoted,
     under_site,
     written_out,
 )
@@ -90,12 +91,12 @@ def sorted_history(delivery: Delivery) -> pd.DataFrame:
             Message(
                 "error.two_values",
                 name=delivery.name,
-                series=repr(first.series),
+                series=quoted(first.series),
                 month=first.month,
                 first=first.value,
-                here=Place(here),
+                here=here,
                 second=second.value,
-                there=Place(there),
+                there=there,
             )
         )
     return written_out(table[COLUMNS])

@@ -5,9 +5,9 @@ import pandas as pd
 
 from footfall.errors import DataError
 from footfall.history import UNNAMED
-from footfall.languages import Message, Place
+from footfall.languages import Message
 from footfall.reading import keywords
-from footfall.reading.delivery import ReadLog, first_days, listed, month_text, places
+from footfall.reading.delivery import ReadLog, first_days, listed, month_text, places, quoted
 from footfall.reading.names import Level
 
 MAX_DAYS_IF_MONTHLY = 3  # the 1st, the 30th and the last day may be mixed
@@ -46,7 +46,7 @@ def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
         twice = figures[figures.duplicated(["series", "month", "day", "moment"], keep=False)]
         if len(twice):
             first, second = places(twice.sort_values(["series", "month", "day", "moment"])[:2])
-            raise DataError(Message("error.day_twice", first=Place(first), second=Place(second)))
+            raise DataError(Message("error.day_twice", first=first, second=second))
     days = figures.drop_duplicates(["series", "month", "day"])
     days = days.assign(date=first_days(days.month.to_numpy(), "D").astype(int) + days.day - 1)
     # A weekday that a series never has is a day on which it is closed.
@@ -72,7 +72,8 @@ def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:
     finished = (outside == 0) & (months.days >= (1 - MAX_ABSENT_DAYS) * due)
 
     def named(rows: pd.DataFrame) -> str:
-        return listed((f"{month_text(row.month)} of {row.series or UNNAMED!r}" for row in rows.itertuples()), len(rows))
+        each = zip(map(month_text, rows.month), (quoted(name or UNNAMED) for name in rows.series), strict=True)
+        return listed((Message("lines.month_of", month=month, name=name) for month, name in each), len(rows))
 
     if not finished.any():
         raise DataError(Message("error.no_whole_month", months=named(months)))

@@ -13,7 +13,7 @@ import pyarrow as pa
 from footfall.errors import DataError
 from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
-from footfall.languages import Listing, Message, cause_of, translated
+from footfall.languages import Listing, Message, Place, cause_of, translated
 
 if TYPE_CHECKING:
     from footfall.reading.shapes import Shape, Table
@@ -101,12 +101,13 @@ def naming_file(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise type(error)(Message("error.in_file", name=name, cause=cause_of(error))) from None
+        raise type(error)(Message("error.about_file", name=name, cause=cause_of(error))) from None
 
 
 def places(rows: pd.DataFrame) -> list[str]:
     """Where some figures are: "row 14", or "sheet 2019, cell C7". For millions, that text would outweigh them."""
-    return [f"{start}{row}" for start, row in zip(rows.place, rows.get("place_row", [""] * len(rows)), strict=True)]
+    ends = rows.get("place_row", [""] * len(rows))
+    return [Place(f"{start}{end}") for start, end in zip(rows.place, ends, strict=True)]
 
 
 def under_site(site: str, names: Collection[str]) -> dict[str, str]:

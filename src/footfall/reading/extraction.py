@@ -101,7 +101,7 @@ def _keys(side: Lines, time: np.ndarray, asked: tuple[str, ...], log: ReadLog) -
     titled = {name_key(level.title): level for level in side.levels if level.title}
     for name in asked:
         if name_key(name) not in titled:
-            offered = listed(quoted(level.title) for level in titled.values()) or "the headings of the names"
+            offered = listed(quoted(level.title) for level in titled.values()) or Message("lines.headings")
             raise DataError(Message("error.no_such_key", name=quoted(name), offered=offered))
     used = [titled[name_key(name)] for name in asked] or distinguishing(side.levels, time)
     if unused := [

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from footfall.languages import Message, Place
+from footfall.languages import Message
 from footfall.reading import dates, keywords
 from footfall.reading.delivery import listed, places, quoted
 from footfall.reading.names import name_key
@@ -196,18 +196,21 @@ class Grid:
         """A cell's text and place, for a message: "'12O4' (cell B7)"."""
         place = places(pd.DataFrame(self.part(np.array([row]), np.array([column])).places(np.ones((1, 1), bool))))[0]
         text = self.cells[self.codes[row, column]]
-        return Message("error.cell" if text else "error.empty_cell", text=quoted(text), place=Place(place))
+        return Message("error.cell" if text else "error.empty_cell", text=quoted(text), place=place)
 
     def lines(self, positions: np.ndarray, labels: np.ndarray, rows: bool = True) -> str:
         """Some rows or columns with their labels, for a message: "rows 5 'Total', 18 'Total'"."""
         numbers = (self.rows if rows else self.columns)[positions]
-        word, name = ("row", lambda number: str(number + 1)) if rows != self.turned else ("column", _letters)
-        each = (
-            f"{name(number)} {quoted(self.cells[code]) if code else ''}".strip()
-            for number, code in zip(numbers, labels, strict=True)
+        kind, name = ("row", lambda number: number + 1) if rows != self.turned else ("column", _letters)
+
+        def labelled(number: int, code: int) -> str:
+            line = Message(f"lines.{kind}", number=name(number))
+            return Message("lines.labelled", line=line, label=quoted(self.cells[code])) if code else line
+
+        lines = Message(
+            f"lines.{kind}s", count=len(numbers), lines=listed(map(labelled, numbers, labels), len(numbers))
         )
-        prefix = f"sheet {self.sheet}, " if self.sheet else ""
-        return f"{prefix}{word}{'s' if len(numbers) > 1 else ''} {listed(each, len(numbers))}"
+        return Message("lines.in_sheet", sheet=self.sheet, lines=lines) if self.sheet else lines
 
 
 def _letters(column: int) -> str:

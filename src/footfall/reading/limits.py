@@ -18,5 +18,6 @@ MAX_VALUE = 1e15  # beyond it, a figure is some program's mark for a missing one
 
 
 def check_limit(count: int, limit: int, what: str) -> None:
+    """`what` is a key of the catalogue's [limited]."""
     if count > limit:
-        raise DataError(Message("error.over_limit", limit=limit, what=what))
+        raise DataError(Message("error.over_limit", limit=limit, what=Message(f"limited.{what}")))
