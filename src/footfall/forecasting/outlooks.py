@@ -14,12 +14,13 @@ from footfall.forecasting.changes import cells_of, changed, left_of_total
 from footfall.forecasting.drivers import DriverResponse
 from footfall.forecasting.money import spend_by_leaf
 from footfall.forecasting.scenarios import side_by_side, with_money
-from footfall.forecasting.targets import target_tables, with_progress
+from footfall.forecasting.targets import listed, target_tables, with_progress
 from footfall.forecasting.validation import require_change
 from footfall.forecasting.views import Forecast, Overridden
 from footfall.history import require
-from footfall.history.panel import RECENT
-from footfall.settings.forecasting import Change, Override
+from footfall.history.hierarchy import Hierarchy
+from footfall.history.panel import RECENT, Panel
+from footfall.settings.forecasting import Change, Forecasting, Override
 from footfall.settings.planning import BASELINE, Planning
 
 
@@ -32,6 +33,7 @@ class Outlook(Forecast):
     replaced: list[str]  # the chosen method failed on them, so the seasonal naive forecast stands in
     causes: Callable[[], dict[str, np.ndarray]]  # leaves x months, summing to the forecast
     drivers: DriverResponse | None = None
+    inherited: Mapping[str, Distribution] | None = None  # each scenario's, in an outlook that is part of a larger one
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
@@ -53,10 +55,10 @@ class Outlook(Forecast):
                 raise SettingsError(f"No scenario called {changes!r} has months to come. Give its changes as a list.")
             return self.in_scenarios[changes]
         self._require_visitors()
-        listed = list(changes)
-        if not all(isinstance(given, Mapping) for given in listed):
+        changes = list(changes)
+        if not all(isinstance(given, Mapping) for given in changes):
             raise SettingsError('Give the changes as a list, such as [{"start": "2026-01", "factor": 0.5}].')
-        checked, drivers = [Change.of(**given) for given in listed], self.drivers.names if self.drivers else []
+        checked, drivers = [Change.of(**given) for given in changes], self.drivers.names if self.drivers else []
         for change in checked:
             require_change(change, "A change", self.panel, self.hierarchy, len(self.months), drivers)
             if not self._cells(change).any():
@@ -117,17 +119,19 @@ class Outlook(Forecast):
             monthly: Whether to give each month, in place of the periods of `totals`.
 
         Returns:
-            `scenario`, the columns of `totals` or of `table`, and the `difference` from the baseline. With a spend,
-            the periods are also given in money.
+            `scenario`, the columns of `totals` or of `table`, and the `difference` from the baseline. A period also has
+            its `target` and that one's `chance`, and with a spend its `money`.
         """
         self._require_visitors()
         outlooks = {BASELINE: self} | self.in_scenarios
         money = [one.in_money() for one in outlooks.values()] if self.settings.spend and not monthly else []
-        return side_by_side(outlooks, money, levels, monthly)
+        return side_by_side(outlooks, money, listed(self, self.settings.targets), levels, monthly)
 
     @cached_property
     def in_scenarios(self) -> dict[str, Self]:
         """The outlook in each of the settings' scenarios, but for those with nothing left to change."""
+        if self.inherited is not None:
+            return {name: self._with(distribution, "scenario") for name, distribution in self.inherited.items()}
         coming = {
             one.name: [each for each in one.changes if self._cells(each).any()] for one in self.settings.scenarios
         }
@@ -148,6 +152,26 @@ class Outlook(Forecast):
             return {cause: part for cause, part in self.causes().items() if cause not in ("override", "scenario")}
 
         return replace(self, distribution=self.overrides.untouched, overrides=None, causes=causes)
+
+    def only(self, panel: Panel[Forecasting], hierarchy: Hierarchy) -> Self:
+        """With the leaves of a smaller panel and hierarchy, and the overrides and scenarios that reach them."""
+        rows = np.array([self.hierarchy.rows[leaf] for leaf in hierarchy.leaves], int)
+        distribution, own = self.distribution.take(rows), panel.hierarchy.rows
+        scenarios = {name: one.distribution.take(rows) for name, one in self.in_scenarios.items()}
+        return replace(
+            self,
+            panel=panel,
+            hierarchy=hierarchy,
+            names=hierarchy.published,
+            distribution=distribution,
+            overrides=self.overrides and self.overrides.take(rows),
+            short=[name for name in self.short if name in own],
+            left_out=[name for name in self.left_out if name in own],
+            replaced=[name for name in self.replaced if name in own],
+            causes=lambda: {cause: part[rows] for cause, part in self.causes().items()},
+            drivers=None,
+            inherited={name: one for name, one in scenarios.items() if (one.centre != distribution.centre).any()},
+        )
 
     def overridden(self) -> Self:
         """With those of the settings' overrides that are in force."""
@@ -172,13 +196,14 @@ class Outlook(Forecast):
         outlook = self
         for change in changes:
             outlook = replace(self, distribution=changed(outlook, change, self.drivers))
-        after: Distribution = outlook.distribution
+        return self._with(outlook.distribution, cause)
 
+    def _with(self, after: Distribution, cause: str) -> Self:
         def causes() -> dict[str, np.ndarray]:
             before = self.causes()
             return before | {cause: before.get(cause, 0) + (after.centre - self.distribution.centre)[:, RECENT:]}
 
-        return replace(outlook, causes=causes)
+        return replace(self, distribution=after, causes=causes)
 
     def _require_visitors(self) -> None:
         if self.prices is not None:

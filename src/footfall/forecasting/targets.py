@@ -30,23 +30,38 @@ def grand_total(hierarchy: Hierarchy) -> str | None:
     return next(whole, None)
 
 
-def target_tables(
-    variants: Sequence[Forecast], targets: Sequence[Target], levels: Sequence[float] | None = None
-) -> list[pd.DataFrame]:
-    """For each of several variants of a forecast: series, first, last, target, and the year's total with its chance.
+def listed(forecast: Forecast, targets: Sequence[Target]) -> pd.DataFrame:
+    """series, first, last, target and phasing.
 
     A target is left out a year after its end, and while the forecast does not hold its series or all of its months.
     """
-    first, whole = variants[0], grand_total(variants[0].hierarchy)
-    listed = [(one.series or whole, *year_of(one, first.panel.settings)[1:], one.value, one.phasing) for one in targets]
-    asked = pd.DataFrame(listed, columns=[*KEYS, "target", "phasing"])
-    asked = asked[asked.series.isin(first.available) & asked["last"].isin(first.window)]
-    if asked.empty:
-        return [pd.DataFrame(columns=[*KEYS, "target", "phasing", "actual", "forecast", "chance"]) for _ in variants]
+    whole, settings = grand_total(forecast.hierarchy), forecast.panel.settings
+    rows = [(one.series or whole, *year_of(one, settings)[1:], one.value, one.phasing) for one in targets]
+    table = pd.DataFrame(rows, columns=[*KEYS, "target", "phasing"])
+    return table[table.series.isin(forecast.available) & table["last"].isin(forecast.window)]
+
+
+def target_tables(
+    variants: Sequence[Forecast], targets: Sequence[Target], levels: Sequence[float] | None = None
+) -> list[pd.DataFrame]:
+    """For each of several variants of a forecast: the targets `listed`, with each year's total and its chance."""
+    if (asked := listed(variants[0], targets)).empty:
+        return [asked.assign(actual=0.0, forecast=0.0, chance=0.0) for _ in variants]
     grid = asked.pivot(index="series", columns=["first", "last"], values="target")
     named = [replace(one, names=grid.index.tolist()) for one in variants]
     tables = period_tables(named, [Period("", *year) for year in grid], levels, grid.to_numpy())
     return [asked.merge(table.drop(columns="period"), on=KEYS) for table in tables]
+
+
+def running_total(
+    forecast: Forecast, targets: Sequence[Target], series: str, first: pd.Timestamp, levels: Sequence[float]
+) -> pd.DataFrame:
+    """By month of one target's year: the forecast from its start, with intervals, and what is `due` by then."""
+    asked, months = listed(forecast, targets), month_range(first, YEAR)
+    row = asked[(asked.series == series) & (asked["first"] == first)]
+    table = period_tables([forecast.named([series])], [Period("", first, last) for last in months], levels)[0]
+    due = row.target.item() * np.append(_shares(forecast.panel, row, months)[0, :-1].cumsum(), 1)
+    return table.set_axis(months).assign(due=due)
 
 
 def with_progress(table: pd.DataFrame, forecast: Forecast) -> pd.DataFrame:
@@ -56,18 +71,24 @@ def with_progress(table: pd.DataFrame, forecast: Forecast) -> pd.DataFrame:
     for (first, last), places in table.groupby(["first", "last"]).indices.items():
         rows, months = table.iloc[places], month_range(first, YEAR)
         names, gone = rows.series.tolist(), months <= forecast.as_of
-        shares = usual_shares(panel, names, months)
-        for place, phasing in enumerate(rows.phasing):
-            shares[place] = np.divide(phasing, sum(phasing)) if phasing else shares[place]
         to_date = rows.forecast - forecast.named(names).expected.loc[:, first:last].sum(axis=1).to_numpy()
         before = panel.actuals(names).reindex(columns=months[~gone].shift(-YEAR, "MS"))
         columns["to_date"][places] = to_date if gone.any() else 0
-        columns["due"][places] = rows.target * (1 if gone.all() else shares[:, gone].sum(1))
+        columns["due"][places] = rows.target * (1 if gone.all() else _shares(panel, rows, months)[:, gone].sum(1))
         columns["needed"][places] = (rows.target - columns["to_date"][places]).clip(lower=0)
         columns["year_before"][places] = before.sum(axis=1, skipna=False) if len(before.columns) else np.nan
     done = table.assign(**columns).drop(columns=["phasing", "actual"])
     leading = [*KEYS, "target", "chance", *columns]
     return done[[*leading, *done.columns.drop(leading)]]
+
+
+def _shares(panel: Panel[Forecasting], targets: pd.DataFrame, months: pd.DatetimeIndex) -> Floats:
+    """Targets of one year x its months: each month's share, by the target's own phasing if it has one."""
+    shares = usual_shares(panel, targets.series.tolist(), months)
+    for place, phasing in enumerate(targets.phasing):
+        if phasing:
+            shares[place] = np.divide(phasing, sum(phasing))
+    return shares
 
 
 def usual_shares(panel: Panel[Forecasting], names: Sequence[str], months: pd.DatetimeIndex) -> Floats:

@@ -18,7 +18,7 @@ from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import months_between, shifted
 from footfall.history.panel import Panel
 from footfall.settings.forecasting import LONGEST, Change, Declared
-from footfall.settings.planning import Planning, Scenario
+from footfall.settings.planning import Planning
 
 
 def require_plan(
@@ -26,11 +26,11 @@ def require_plan(
     horizon: int,
     drivers: pd.DataFrame | None = None,
     to_come: Collection[str] = (),
-    standing: Collection[Scenario] = (),
+    standing: Collection[Change] = (),
 ) -> None:
     """Stop at a target, a scenario or an override that cannot be worked out.
 
-    `to_come` are series that a later file will bring. The `standing` scenarios were right once, and so may be past.
+    `to_come` are series that a later file will bring. The `standing` changes were right once, and so may be past.
     """
     settings = panel.settings
     if not (settings.targets or settings.scenarios or settings.overrides):
@@ -42,7 +42,7 @@ def require_plan(
         (f"The scenario {scenario.name!r}", change)
         for scenario in settings.scenarios
         for change in scenario.changes
-        if scenario not in standing or months_ahead(change, panel)[1] > 0
+        if change not in standing or months_ahead(change, panel)[1] > 0
     ]
     for whose, change in changes:
         require_change(change, whose, panel, hierarchy, horizon, driver_names, to_come)

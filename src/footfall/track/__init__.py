@@ -1,6 +1,6 @@
 """How published forecasts fared against what then happened, beside repeating the same month of the year before."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,8 @@ class TrackRecord:
     checked: pd.DataFrame  # the published rows whose month is now known, with ahead, actual and naive
     scores: pd.DataFrame  # kind, nearest, furthest (months ahead), forecasts, error, naive_error, inside80...
     recent: RecentAccuracy | None
+    # A row an override: its reason, first and last month known, their untouched, forecast and actual sums, and helped
+    overrides: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def worse(self) -> bool:
@@ -58,13 +60,27 @@ def track_record(published: pd.DataFrame, history: pd.DataFrame | Panel[Declared
     if published.empty:
         return TrackRecord(pd.DataFrame(), pd.DataFrame(), None)
     known = history.actuals(history.hierarchy.published) if isinstance(history, Panel) else grid(history)
-    checked = _with_outcomes(published, known)
+    outcomes = _with_outcomes(published, known)
+    checked = outcomes.dropna(subset="naive").reset_index(drop=True)
+    totals = history.hierarchy.members if isinstance(history, Panel) else {}
     reach = np.searchsorted(HORIZON_BANDS, checked.ahead)
     scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
     # What was really published speaks first; a backfill speaks only until there is enough of that.
     lately = checked[checked.month > known.columns[-1] - pd.DateOffset(months=JUDGED_MONTHS)]
     recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
-    return TrackRecord(checked, pd.DataFrame(scores), recent)
+    return TrackRecord(checked, pd.DataFrame(scores), recent, _overrides(outcomes, list(totals)))
+
+
+def _overrides(outcomes: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+    """Each month counts as it was first overridden, since later the model has seen more than the manager had."""
+    if "override" not in outcomes:
+        return pd.DataFrame()
+    rows = outcomes[outcomes.override.notna() & ~outcomes.series.isin(totals)]
+    rows = rows.sort_values("as_of", kind="stable").drop_duplicates(["override", "series", "month"])
+    sums = {name: (name, "sum") for name in ("untouched", "forecast", "actual")}
+    table = rows.groupby("override", as_index=False).agg(first=("month", "min"), last=("month", "max"), **sums)
+    helped = (table.forecast - table.actual).abs() < (table.untouched - table.actual).abs()
+    return table.assign(helped=helped).sort_values("last", ascending=False, ignore_index=True)
 
 
 def _with_outcomes(published: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
@@ -78,7 +94,7 @@ def _with_outcomes(published: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame
     # The naive may use only what the forecast could: beyond a year ahead, that is two years back.
     rows = published.assign(ahead=ahead, actual=figures(month), naive=figures(month + YEAR * (-ahead // YEAR)))
     rows = rows.assign(as_of=made.astype("datetime64[us]"), month=month.astype("datetime64[us]"))
-    return rows[ahead > 0].dropna(subset=["forecast", "actual", "naive"]).reset_index(drop=True)
+    return rows[ahead > 0].dropna(subset=["forecast", "actual"])
 
 
 def _errors(rows: pd.DataFrame) -> tuple[float, float]:

@@ -1,0 +1,56 @@
+"""Cells that the plan's tables share."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from footfall.report.contents import Contents
+from footfall.report.wording import BLANK, Words
+
+MARK = "*"  # after a figure that an override reaches
+UNLIKELY = 0.05  # a smaller chance is written as under this
+
+
+def names_of(contents: Contents, rows: pd.DataFrame) -> list[str]:
+    """A column of series, which is blank where there is only one."""
+    return list(map(contents.label, rows.series)) if contents.lead.heading else [BLANK] * len(rows)
+
+
+def periods_of(words: Words, rows: pd.DataFrame) -> list[str]:
+    return [words.period(*ends, "short") for ends in zip(rows["first"], rows["last"], strict=True)]
+
+
+def marked(cells: Sequence[str], rows: pd.DataFrame) -> list[str]:
+    reached = rows.override.notna() if "override" in rows else [False] * len(rows)
+    return [cell + MARK if is_reached else cell for cell, is_reached in zip(cells, reached, strict=True)]
+
+
+def footnote(words: Words, rows: pd.DataFrame) -> str:
+    return words("override.footnote") if "override" in rows and rows.override.notna().any() else ""
+
+
+def chance(words: Words, share: float) -> str:
+    """Never as certain, either way."""
+    if pd.isna(share):
+        return BLANK
+    return "<" + words.percent(100 * UNLIKELY) if share < UNLIKELY else words.chance(share)
+
+
+def in_currency(contents: Contents, key: str) -> str:
+    """A heading with the currency, if one is set."""
+    words, name = contents.words, contents.settings.currency
+    return words("revenue.heading", heading=words(key), currency=words.currency(name).strip()) if name else words(key)
+
+
+def in_money(words: Words, rows: pd.DataFrame, column: str = "forecast") -> list[str]:
+    return [written["amount"] if written else BLANK for written in _written(words, rows, column)]
+
+
+def money_range(words: Words, rows: pd.DataFrame, column: str = "forecast") -> list[str]:
+    return [words("language.range", **written) if written else BLANK for written in _written(words, rows, column)]
+
+
+def _written(words: Words, rows: pd.DataFrame, column: str) -> list[dict[str, str]]:
+    stem = "" if column == "forecast" else f"{column}_"
+    figures = rows.reindex(columns=[column, f"{stem}lo95", f"{stem}hi95"]).to_numpy()
+    return [{} if pd.isna(amount) else words.estimate(amount, low, high, size=1) for amount, low, high in figures]

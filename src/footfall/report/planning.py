@@ -1,0 +1,168 @@
+"""What the report says of the plan: targets, scenarios, overrides, whole years and revenue."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from footfall.history.months import YEAR
+from footfall.report import scenarios, targets
+from footfall.report.blocks import Block, Heading, Point, Section, Table
+from footfall.report.contents import Contents, rows_of
+from footfall.report.plan_cells import footnote, in_money, marked, money_range, names_of, periods_of
+from footfall.report.wording import relative_width
+
+NOTICED = 3  # overrides that the first screen spells out
+
+point = targets.point
+
+
+def section(contents: Contents) -> Section | None:
+    words = contents.words
+    parts = {
+        "target.title": targets.blocks(contents),
+        "scenario.title": scenarios.blocks(contents),
+        "override.title": _overrides(contents),
+        "plan.years": _years(contents),
+        "revenue.title": _revenue(contents),
+    }
+    parts = {key: blocks for key, own in parts.items() if (blocks := list(filter(None, own)))}
+    if len(parts) < 2:
+        return next((Section(words(key), blocks) for key, blocks in parts.items()), None)
+    return Section(words("plan.title"), [block for key, own in parts.items() for block in (Heading(words(key)), *own)])
+
+
+def brief(contents: Contents) -> list[Block | Point]:
+    """The same for a terminal."""
+    if not contents.outlook:
+        return []
+    return [
+        point(contents) or "",
+        *targets.table(contents, 10),
+        *scenarios.tables(contents)[:1],
+        *_revenue(contents)[:1],
+    ]
+
+
+def overridden(contents: Contents) -> pd.DataFrame:
+    """series, month, reason and untouched, of every figure that an override reaches, totals included."""
+    table = contents.forecast.reindex(columns=["series", "month", "override", "untouched"])
+    return table.dropna(subset="override").rename(columns={"override": "reason"})
+
+
+def notices(contents: Contents) -> list[str]:
+    """That the forecast is not the model's alone."""
+    if not contents.outlook or (table := contents.plan.overrides).empty:
+        return []
+    words, lead, reasons = contents.words, contents.lead, table.groupby("override", sort=False)
+    listed = [
+        words(
+            "override.one",
+            names=words.names(list(map(contents.label, rows.series))),
+            period=words.period(rows["first"].min(), rows["last"].max()),
+            reason=reason,
+        )
+        for reason, rows in list(reasons)[:NOTICED]
+    ]
+    listed += [words("language.more", count=len(reasons) - NOTICED)] if len(reasons) > NOTICED else []
+    year, alone = rows_of(contents.periods, lead.name).iloc[0], ""
+    if pd.notna(year.override):
+        alone = words("override.alone", of=lead.of, amount=words.amount(year.untouched))
+    return [
+        words.sentences(
+            words("override.notice", count=len(reasons), list=words("language.semicolon").join(listed)), alone
+        )
+    ]
+
+
+def _overrides(contents: Contents) -> list[Block]:
+    words, rows, blocks = contents.words, contents.plan.overrides, list[Block]()
+    if len(rows):
+        scale = words.scale(rows[["untouched", "forecast"]])
+        columns = {
+            words("column.series"): names_of(contents, rows),
+            words("override.reason"): list(rows.override),
+            words("column.period"): periods_of(words, rows),
+            words("override.untouched"): scale.estimates(rows.untouched, 0),
+            words("override.published"): scale.estimates(rows.forecast, 0),
+        }
+        note = words("override.note")
+        blocks.append(Table.of(words("override.table"), scale.unit, columns, note=note, words=2, searchable=True))
+    if lapsed := [one.reason for one in contents.settings.overrides if not contents.full.in_force(one)]:
+        quoted = [words("plan.quoted", text=reason) for reason in dict.fromkeys(lapsed)]
+        blocks.append(words("override.lapsed", count=len(quoted), names=words.names(quoted)))
+    if contents.track and len(rows := contents.track.overrides):
+        scale = words.scale(rows[["untouched", "forecast", "actual"]])
+        columns = {
+            words("override.reason"): list(rows.override),
+            words("column.period"): periods_of(words, rows),
+            words("override.untouched"): scale.estimates(rows.untouched, 0),
+            words("override.published"): scale.estimates(rows.forecast, 0),
+            words("column.actual"): scale.estimates(rows.actual, 0),
+            words("column.verdict"): [words("override.helped" if one else "override.hurt") for one in rows.helped],
+        }
+        blocks += [
+            words("override.record", count=len(rows), helped=words.number(rows.helped.sum())),
+            Table.of(words("override.record_table"), scale.unit, columns, note=words("override.record_note")),
+        ]
+    return blocks
+
+
+def _years(contents: Contents) -> list[Block]:
+    words, rows = contents.words, rows_of(contents.periods, contents.lead.name).iloc[1:]
+    if len(rows) < 2:
+        return []
+    scale, widths = words.scale(rows.forecast), relative_width(rows.forecast, rows.lo95, rows.hi95)
+    ended = contents.actual(contents.lead.name).reindex(
+        pd.date_range(end=rows["first"].iloc[0], periods=YEAR + 1, freq="MS")
+    )
+    before = rows.forecast.shift(fill_value=ended.iloc[:-1].sum(skipna=False))
+    columns = {
+        words("plan.year"): periods_of(words, rows),
+        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        **{
+            words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
+            for level in map("{:g}".format, contents.levels)
+        },
+        words("plan.on_year"): [
+            words.percent(one, signed=True) for one in 100 * (rows.forecast / before.where(before > 0) - 1)
+        ],
+    }
+    note = words.sentences(words("plan.years_note"), footnote(words, rows))
+    return [Table.of(words("plan.by_year") + contents.lead.heading, scale.unit, columns, note=note)]
+
+
+def _revenue(contents: Contents) -> list[Block]:
+    words, table = contents.words, contents.plan.revenue
+    if table.empty:
+        return []
+    coming = table[table.period == "next 12 months"].set_index("series", drop=False)
+    subject, currency = contents.subject(coming.index), contents.settings.currency
+    own = rows_of(table, subject.name).drop_duplicates("first")
+    year, unit = own.iloc[0], words("revenue.in", currency=words.currency(currency).strip()) if currency else ""
+    sentence = words(
+        "revenue.expected",
+        of=subject.of,
+        when=words.during(year["first"], year["last"]),
+        currency=words.currency(currency) if currency else "",
+        **words.estimate(year.forecast, year.lo95, year.hi95, size=1),
+    )
+
+    def listed(title: str, head: str, labels: Sequence[str], rows: pd.DataFrame, note: str = "") -> Table:
+        columns = {
+            head: labels,
+            words("revenue.title"): marked(in_money(words, rows), rows),
+            words("language.level", level=95): money_range(words, rows),
+        }
+        return Table.of(title, unit, columns, note=words.sentences(note, footnote(words, rows)), searchable=bool(note))
+
+    included = words("override.included") if footnote(words, own.iloc[:1]) else ""
+    blocks: list[Block] = [words.sentences(sentence, included, words("revenue.certain"))]
+    if len(own) > 1:
+        blocks.append(
+            listed(words("revenue.by_period") + subject.heading, words("column.period"), periods_of(words, own), own)
+        )
+    if len(coming) > 1:
+        rows = coming.loc[contents.ranked(coming.index)[: contents.listed // 4]]
+        note = words.sentences(words("revenue.priced"), words.cut(len(rows), len(coming)))
+        blocks.append(listed(words("revenue.by_series"), words("column.series"), names_of(contents, rows), rows, note))
+    return blocks

@@ -1,0 +1,134 @@
+"""What the report says of scenarios."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from footfall.history.months import YEAR
+from footfall.report.blocks import Block, Gallery, Table
+from footfall.report.charts import Chart, Layer, chart
+from footfall.report.contents import Contents, rows_of
+from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
+from footfall.report.wording import BLANK, Words, relative_width
+from footfall.settings.forecasting import Change
+from footfall.settings.planning import BASELINE
+
+DRAWN = 12  # scenarios with a chart
+NOTHING = 1e-9  # of a forecast: a smaller difference is the arithmetic's
+
+
+def blocks(contents: Contents) -> list[Block]:
+    words, coming = contents.words, contents.full.in_scenarios
+    past = [words("plan.quoted", text=one.name) for one in contents.settings.scenarios if one.name not in coming]
+    lapsed = words("scenario.lapsed", count=len(past), names=words.names(past)) if past else ""
+    if not coming:
+        return [lapsed]
+    first, *others = tables(contents)
+    return [words("scenario.text"), *definitions(contents), first, _charts(contents), *others, lapsed]
+
+
+def definitions(contents: Contents) -> list[str]:
+    """What each scenario assumes."""
+    words, semicolon = contents.words, contents.words("language.semicolon")
+    return [
+        words("scenario.defined", name=one.name, changes=semicolon.join(_said(words, each) for each in one.changes))
+        for one in contents.settings.scenarios
+        if one.name in contents.full.in_scenarios
+    ]
+
+
+def tables(contents: Contents, most: int | None = None) -> list[Block]:
+    """The lead in each scenario beside the baseline, and then the `most` other series that each one moves most."""
+    words, rows, lead = contents.words, contents.plan.scenarios, contents.lead
+    if rows.empty:
+        return []
+    # The current year is much the same as the next 12 months, so it is shown only for the sake of a target.
+    targeted = rows.reindex(columns=["target"]).target.notna()
+    rows = rows[(rows.period != "current year") | targeted].drop_duplicates(["scenario", "series", "first"])
+    moved, found = rows.difference.abs() > NOTHING * rows.forecast, list[Block]()
+    if lead.whole or moved[rows.series == lead.name].any() or not moved.any():
+        own = rows_of(rows, lead.name).sort_values("first", kind="stable")
+        found.append(_table(contents, words("scenario.table") + lead.heading, own, {}))
+    others = rows[moved & (rows.series != lead.name)]
+    others = others.loc[others.difference.abs().sort_values(ascending=False, kind="stable").index]
+    others = others[others.groupby(["scenario", "first"]).cumcount() < (most or len(others))]
+    if len(others):
+        others = others.iloc[pd.Index(rows.scenario.unique()).get_indexer(others.scenario).argsort(kind="stable")]
+        found.append(
+            _table(contents, words("scenario.by_series"), others, {words("column.series"): names_of(contents, others)})
+        )
+    return found
+
+
+def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str, Sequence[str]]) -> Table:
+    words, is_baseline = contents.words, rows.scenario == BASELINE
+    scale, widths = words.scale(rows.forecast), relative_width(rows.forecast, rows.lo95, rows.hi95)
+    difference, baseline = rows.difference.mask(is_baseline), rows.forecast - rows.difference
+    extra, periods = rows.reindex(columns=["chance", "money_difference"]), periods_of(words, rows)
+    labels = {words("scenario.column"): list(rows.scenario.mask(is_baseline, words("scenario.baseline"))), **series}
+    labels |= {words("column.period"): periods} if len(set(periods)) > 1 else {}
+    columns = labels | {
+        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
+        words("scenario.difference"): scale.estimates(difference, 1, signed=True),
+        words("column.percent"): [
+            words.percent(one, signed=True) for one in 100 * difference / baseline.where(baseline > 0)
+        ],
+        words("scenario.chance"): [chance(words, share) for share in extra.chance],
+        in_currency(contents, "revenue.title"): in_money(words, rows, "money"),
+        in_currency(contents, "scenario.money_difference"): [
+            BLANK if pd.isna(one) else ("+" if one > 0 else "") + words.large(one, 1)
+            for one in extra.money_difference.mask(is_baseline)
+        ],
+    }
+    unit = scale.unit if len(set(periods)) > 1 else f"{periods[0]} · {scale.unit}"
+    return Table.of(
+        title, unit, columns, note=footnote(words, rows), words=min(len(labels), 2), searchable=bool(series)
+    )
+
+
+def _charts(contents: Contents) -> Block:
+    words, lead, table = contents.words, contents.lead, contents.plan.scenario_months
+    names = list(contents.full.in_scenarios)[:DRAWN]
+
+    def drawn(scenario: str) -> Chart:
+        rows = table[table.scenario == scenario]
+        moves = rows.difference.abs().groupby(rows.series).sum()
+        name = lead.name if moves[lead.name] > 0 or not moves.any() else moves.idxmax()
+        rows, actual = rows_of(rows, name).set_index("month"), contents.recent.loc[name].iloc[-YEAR - 1 :]
+        layers = [
+            Layer("fan", words("language.level", level=95), rows.lo95, rows.hi95),
+            Layer("expected", words("scenario.baseline"), rows.forecast - rows.difference),
+            Layer("forecast", words("scenario.column"), rows.forecast),
+            Layer("actual", words("column.actual"), actual),
+        ]
+        heading = "" if name == lead.name and len(names) > 1 else contents.subject([name]).heading
+        return chart(words, scenario + heading, layers, small=len(names) > 1)
+
+    charts = list(map(drawn, names))
+    return (
+        Gallery(words("scenario.chart") + lead.heading, words("forecast.own_scale"), charts)
+        if charts[1:]
+        else charts[0]
+    )
+
+
+def _said(words: Words, change: Change) -> str:
+    """A change in words."""
+    first, amount = pd.Timestamp(change.start), getattr(change, change.kind)
+    when = words.during(first, pd.Timestamp(change.end or change.start))
+    if change.kind == "factor":
+        what = words("assumption.factor", percent=words.number(round(100 * amount, 2)))
+    elif change.kind in ("closed", "replay"):
+        what = words(f"assumption.{change.kind}", past=amount)
+        when = when if change.end or change.closed else words("assumption.onward", month=words.month(first))
+    else:
+        figure = words.number(abs(amount) * (1 if change.driver else words.size))
+        what = words(
+            "assumption.fewer" if amount < 0 and change.add else f"assumption.{change.kind}",
+            amount=("−" if amount < 0 and change.value else "") + figure,
+        )
+    who = words.names(change.series) if change.series else words("assumption.everything")
+    if change.driver:
+        who = words("assumption.driver_of", driver=change.driver, names=who) if change.series else change.driver
+    return words("assumption.said", who=who, what=what, when=when)

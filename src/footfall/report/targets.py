@@ -1,0 +1,167 @@
+"""What the report says of targets."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from footfall.history.months import YEAR, months_between
+from footfall.report.blocks import Block, Point, Table
+from footfall.report.charts import Chart, Layer, chart
+from footfall.report.contents import Contents
+from footfall.report.plan import TARGET
+from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
+from footfall.report.wording import BLANK, relative_width
+
+RUNS = 7  # the latest, whose chances are shown
+LIKELY = 0.7  # from this chance a target is shown as on course, and up to 1 less it as at risk
+
+
+def point(contents: Contents) -> Point | None:
+    """The first target: its chance, how that moved, and how the year stands."""
+    if not contents.outlook or contents.plan.targets.empty:
+        return None
+    words, row = contents.words, contents.plan.targets.iloc[0]
+    subject, state = contents.subject([row.series]), _state(contents, row)
+    fields = {"of": subject.of, "target": words.amount(row.target), "when": words.during(row["first"], row["last"])}
+    if state == "open":
+        figure = words("target.figure", chance=chance(words, row.chance))
+        sentences = [words("target.chance", chance=chance(words, row.chance), moved=_moved(contents, row), **fields)]
+        sentences += [_to_date(contents, row), words("override.included") if pd.notna(row.get("override")) else ""]
+    else:
+        figure = words(f"target.{state}")
+        against = words.against(row.to_date, row.target)
+        sentences = [words(f"target.{state}_text", amount=words.amount(row.to_date), against=against, **fields)]
+    label = words("target.label", period=words.period(row["first"], row["last"], "short")) + subject.heading
+    tone = "gain" if row.chance >= LIKELY else "loss" if row.chance <= 1 - LIKELY else ""
+    return Point(label, figure, words.sentences(*sentences), tone)
+
+
+def blocks(contents: Contents) -> list[Block]:
+    if not (first := point(contents)):
+        return []
+    row = contents.plan.targets.iloc[0]
+    text = contents.words.sentences(first.sentence, _pace(contents, row) if _state(contents, row) == "open" else "")
+    return [text, _chart(contents, row), *table(contents, contents.listed // 4), *_paces(contents), *_by_run(contents)]
+
+
+def table(contents: Contents, most: int) -> list[Block]:
+    words, rows = contents.words, contents.plan.targets.head(most)
+    if rows.empty:
+        return []
+    scale, widths = words.scale(rows.target), relative_width(rows.forecast, rows.lo95, rows.hi95)
+    states = [_state(contents, row) for _, row in rows.iterrows()]
+    chances = [
+        chance(words, share) if state == "open" else words(f"target.{state}")
+        for share, state in zip(rows.chance, states, strict=True)
+    ]
+    certain = rows.lo95 == rows.hi95
+    money = rows.reindex(columns=["money_target"]).money_target
+    columns = _labels(contents, rows) | {
+        words("target.target"): list(map(scale.actual, rows.target)),
+        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("language.level", level=95): scale.ranges(rows.lo95.mask(certain), rows.hi95.mask(certain), widths),
+        words("target.column"): marked(chances, rows),
+        words("target.previous"): [chance(words, share) for share in rows.previous_chance],
+        in_currency(contents, "target.worth"): [BLANK if pd.isna(one) else words.large(one) for one in money],
+        in_currency(contents, "target.revenue"): in_money(words, rows, "money"),
+    }
+    note = words.sentences(
+        words("target.note"), footnote(words, rows), words.cut(len(rows), len(contents.plan.targets))
+    )
+    return [_table(contents, "target.table", scale.unit, columns, note)]
+
+
+def _paces(contents: Contents) -> list[Block]:
+    words, rows = contents.words, contents.plan.targets.head(contents.listed // 4)
+    rows = rows[(rows["last"] > contents.as_of) & (rows.needed > 0) & ((rows.to_date > 0) | (rows.year_before > 0))]
+    if rows.empty:
+        return []
+    scale, begun = words.scale(rows.target), rows["first"] <= contents.as_of
+
+    def against(figures: pd.Series, base: pd.Series) -> list[str]:
+        return [words.percent(one, signed=True) for one in 100 * (figures / base.where(base > 0) - 1)]
+
+    columns = _labels(contents, rows) | {
+        words("target.to_date"): list(map(scale.actual, rows.to_date.where(begun))),
+        words("target.due"): list(map(scale.actual, rows.due.where(begun))),
+        words("target.ahead"): against(rows.to_date, rows.due),
+        words("target.needed"): list(map(scale.actual, rows.needed)),
+        words("target.growth_needed"): against(rows.needed, rows.year_before),
+        words("target.growth_expected"): marked(against(rows.forecast - rows.to_date, rows.year_before), rows),
+    }
+    return [
+        _table(
+            contents,
+            "target.pace_table",
+            scale.unit,
+            columns,
+            words.sentences(words("target.pace_note"), footnote(words, rows)),
+        )
+    ]
+
+
+def _by_run(contents: Contents) -> list[Block]:
+    words, rows = contents.words, contents.plan.targets.head(contents.listed // 4)
+    runs = contents.plan.chances.pivot(index=TARGET, columns="as_of", values="chance").iloc[:, -RUNS:]
+    if runs.shape[1] < 3:  # the first table has the last two
+        return []
+    runs = runs.reindex(pd.MultiIndex.from_frame(rows[TARGET]))
+    columns = {words.month(month, "short"): [chance(words, share) for share in runs[month]] for month in runs}
+    return [_table(contents, "target.runs", "", _labels(contents, rows) | columns, words("target.runs_note"))]
+
+
+def _chart(contents: Contents, row: pd.Series) -> Chart:
+    """The year's running total, beside the target's."""
+    words, running = contents.words, contents.plan.running_total
+    past, coming = running[running.index <= contents.as_of], running[running.index >= contents.as_of]
+    layers = [
+        Layer("fan", words("language.level", level=95), coming.lo95, coming.hi95),
+        Layer("earlier", words("target.path"), running.due),
+        Layer("forecast", words("column.forecast"), coming.forecast),
+        Layer("actual", words("column.actual"), past.forecast),
+    ]
+    return chart(words, words("target.chart") + contents.subject([row.series]).heading, layers)
+
+
+def _state(contents: Contents, row: pd.Series) -> str:
+    if np.isclose(row.needed / row.target, 0):
+        return "reached"
+    return "missed" if row["last"] <= contents.as_of else "open"
+
+
+def _moved(contents: Contents, row: pd.Series) -> str:
+    words = contents.words
+    if (before := chance(words, row.previous_chance)) == BLANK:
+        return ""
+    way = "same" if before == chance(words, row.chance) else "up" if row.chance > row.previous_chance else "down"
+    return words(f"target.{way}", chance=before)
+
+
+def _to_date(contents: Contents, row: pd.Series) -> str:
+    words = contents.words
+    if not row.due > 0:
+        return ""
+    return words("target.so_far", amount=words.amount(row.to_date), against=words.against(row.to_date, row.due))
+
+
+def _pace(contents: Contents, row: pd.Series) -> str:
+    words, count = contents.words, min(months_between(contents.as_of, row["last"]), YEAR)
+    against = ""
+    if row.year_before > 0:
+        against = words("target.pace_against", against=words.against(row.needed, row.year_before))
+    amounts = {"amount": row.needed, "monthly": row.needed / count, "expected": row.forecast - row.to_date}
+    return words(
+        "target.pace", count=count, against=against, **{key: words.amount(one) for key, one in amounts.items()}
+    )
+
+
+def _labels(contents: Contents, rows: pd.DataFrame) -> dict[str, Any]:
+    words = contents.words
+    return {words("column.series"): names_of(contents, rows), words("plan.year"): periods_of(words, rows)}
+
+
+def _table(contents: Contents, key: str, unit: str, columns: dict[str, Any], note: str) -> Table:
+    return Table.of(
+        contents.words(key), unit, columns, note=note, words=1 + bool(contents.lead.heading), searchable=True
+    )
