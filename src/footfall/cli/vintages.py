@@ -51,9 +51,12 @@ def rollback(
     json: Json = False,
 ) -> None:
     """Return to an earlier run and its history, withdrawing all that came after."""
+    from footfall.run.latest import refresh
+
     settings = options.settings()
     store = Store(settings.store, settings.single_writer)
     target, withdrawn = store.rollback(run)
+    refresh(store)
     if json:
         print_json({"run": target.path, "as_of": target.as_of, "withdrawn": [one.path for one in withdrawn]})
     else:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
@@ -53,6 +53,13 @@ class Contents:
     reconstructed: bool = False  # made by a backfill, and not at the time
     bridge: pd.DataFrame | None = None  # from the previous forecast to this one, by series: see run/bridge.py
     links: Mapping[str, str] = field(default_factory=dict)  # by label: other reports and the data files
+    audience: str | None = None  # whom it is for, if it holds their series alone: see audience.py
+
+    def linking(self, links: Mapping[str, str]) -> Self:
+        """With these links, and with all that has been worked out so far."""
+        linked = replace(self)
+        vars(linked).update(vars(self), links=links)
+        return linked
 
     @cached_property
     def words(self) -> Words:

@@ -2,12 +2,13 @@
 
 import codecs
 import io
+from collections.abc import Mapping
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from footfall.report import trend
+from footfall.report import rounding, trend, vintages
 from footfall.report.contents import Contents
 from footfall.report.page import report
 from footfall.report.workbook import workbook
@@ -17,25 +18,39 @@ FORMULA = r"^([=+\-@\t\r])"
 IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95", "effect", "percent", "verdict"]
 
 
-def files(contents: Contents) -> dict[str, bytes]:
-    """By name. The data files hold every series, unrounded, in the unit of the user's own figures."""
-    made = {"report.html": report(contents).encode(), "report.xlsx": workbook(contents)}
+def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, bytes]:
+    """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
+    made, decimals = {**beside, "report.xlsx": workbook(contents)}, rounding.decimals(contents.panel)
     if contents.outlook:
-        table = forecast_table(contents)
-        made["forecast.csv"] = as_csv(table)
-        made["forecast.parquet"] = table.to_parquet(index=False)
-        made["totals.csv"] = as_csv(_as_asked(contents.periods, contents))
+        hierarchy = contents.full.hierarchy
+        months = _published(rounding.by_month(contents.forecast, hierarchy, decimals), contents)
+        periods = rounding.by_period(contents.periods, contents.full.expected, hierarchy, decimals)
+        made["forecast.csv"] = as_csv(months, rounded=True)
+        made["forecast.parquet"] = forecast_table(contents).to_parquet(index=False)
+        made["totals.csv"] = as_csv(_as_asked(periods, contents), rounded=True)
         made["trend.csv"] = as_csv(trend.table(contents))
-    impacts = contents.assessment.impacts if contents.assessment else ()
-    made["impact.csv"] = as_csv(contents.of_events("summary", impacts) if impacts else pd.DataFrame(columns=IMPACT))
-    return made
+    made["impact.csv"] = as_csv(_impact_table(contents, decimals))
+    return made | {"report.html": report(contents.linking(vintages.links(contents.words, made))).encode()}
 
 
 def forecast_table(contents: Contents) -> pd.DataFrame:
     """The forecast as it is published: the months and the intervals that were asked for."""
-    assert contents.outlook
-    table = _as_asked(contents.forecast, contents)
-    return table[table.month <= contents.outlook.months[contents.settings.horizon - 1]]
+    return _published(contents.forecast, contents)
+
+
+def _published(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
+    return _as_asked(table[table.month <= contents.full.months[contents.settings.horizon - 1]], contents)
+
+
+def _impact_table(contents: Contents, decimals: int) -> pd.DataFrame:
+    if not contents.assessment or not contents.impacts:
+        return pd.DataFrame(columns=IMPACT)
+    tables = [
+        rounding.effects(full.summary, contents.hierarchy, decimals).set_index("series").loc[own.summary.series]
+        for full, own in zip(contents.impacts, contents.assessment.impacts, strict=True)
+    ]
+    events = [impact.event.name for impact in contents.impacts]
+    return pd.concat(tables, keys=events, names=["event", "series"]).reset_index()
 
 
 def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
@@ -43,18 +58,23 @@ def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
     return table.drop(columns=[] if 95 in contents.settings.levels else ["lo95", "hi95"])
 
 
-def as_csv(table: pd.DataFrame) -> bytes:
-    """Made to be opened in a spreadsheet, which would run a name such as =1+1 unless an apostrophe led it."""
+def as_csv(table: pd.DataFrame, rounded: bool = False) -> bytes:
+    """Made to be opened in a spreadsheet, which would run a name such as =1+1 unless an apostrophe led it.
+
+    Figures get the decimals that their size needs, unless they are `rounded` already.
+    """
+    figures = {} if rounded else {name: rounding.readable(table[name]) for name in table.select_dtypes("float")}
     dates = {
         name: times.astype("date32[pyarrow]" if times.dt.normalize().equals(times) else "timestamp[s][pyarrow]")
         for name, times in table.select_dtypes("datetime").items()
     }
     out = io.BytesIO()
     out.write(",".join(table.columns).encode() + b"\n")
-    table = table.assign(**dates)
+    table = table.assign(**dates, **figures)
     for start in range(0, len(table), BLOCK):
         rows = table[start : start + BLOCK]
-        texts = {name: rows[name].str.replace(FORMULA, r"'\1", regex=True) for name in rows.select_dtypes("str")}
+        texts = rows.select_dtypes(["str", "category"]).astype(str)
+        texts = {name: column.str.replace(FORMULA, r"'\1", regex=True) for name, column in texts.items()}
         block = pa.Table.from_pandas(rows.assign(**texts), preserve_index=False)
         csv.write_csv(block, out, csv.WriteOptions(include_header=False))
     data = out.getvalue()

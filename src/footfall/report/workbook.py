@@ -44,15 +44,16 @@ def workbook(contents: Contents) -> bytes:
         book.set_properties({"title": first_screen.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
         cover = book.add_worksheet(words("sheet.cover"))
         subject, drawn = _chart_data(contents)
-        sheets = {"chart": drawn}
+        sheets = {"chart": drawn, "actuals": _actuals(contents, everything[:MAX_SERIES])}
         for key, table in _tables(contents, everything[:MAX_SERIES]).items():
             if "series" in table:
                 table = table[~table.series.isin(everything[MAX_SERIES:])]
                 table = table.assign(series=table.series.map(contents.label))
             sheets[key] = table
+        labels = list(map(contents.label, everything[:MAX_SERIES]))
         for key, table in sheets.items():
             if len(table):
-                _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(MAX_ROWS))
+                _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(MAX_ROWS), labels)
         remarks = [words("page.ranges")] if contents.outlook else []
         remarks.append(words("workbook.unit", unit_size=words.delivered()))
         if len(everything) > MAX_SERIES:
@@ -86,6 +87,12 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def _actuals(contents: Contents, names: list[str]) -> pd.DataFrame:
+    """A row a month and a column a series. A column goes by its place in `names`, as a name could be any word."""
+    table = contents.panel.actuals(names).reset_index(drop=True).T
+    return table.loc[table.first_valid_index() :].reset_index()
+
+
 def _chart_data(contents: Contents) -> tuple[Subject, pd.DataFrame]:
     """The charted series and its months: the last ten years, or back to the year before its main event."""
     events = stories(contents)
@@ -107,7 +114,7 @@ def _heading(words: Words, column: str) -> str:
     return words(f"heading.{stem}", level=column.removeprefix(stem))
 
 
-def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame) -> None:
+def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame, labels: list[str]) -> None:
     table = table.dropna(axis=1, how="all")
     head = {"bold": True, "bottom": 1, "text_wrap": True, "valign": "top", "font_color": INK}
     for place, (name, column) in enumerate(table.items()):
@@ -124,16 +131,18 @@ def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame) 
             write, width, style = sheet.write_string, min(50, max(12, *map(cell_len, column.unique())) + 2), "@"
         side = {"align": "left", "indent": 1} if style == "@" else {"align": "right"}
         cells = book.add_format({"num_format": style} | side)
-        sheet.write_string(0, place, _heading(words, name), book.add_format(head | side))
+        heading = labels[name] if isinstance(name, int) else _heading(words, name)
+        sheet.write_string(0, place, heading, book.add_format(head | side))
         sheet.set_column(place, place, width)
         for row, value in zip(column.index.tolist(), column.tolist(), strict=True):
             write(row + 1, place, value, cells)
     sheet.set_row(0, 48)  # the filter's buttons sit below two lines of heading
     sheet.set_landscape()
     sheet.set_paper(A4)
-    sheet.fit_to_pages(1, 0)
+    sheet.fit_to_pages(1 + table.shape[1] // 20, 0)
     sheet.repeat_rows(0)
-    sheet.freeze_panes(1, 0)
+    sheet.repeat_columns(0)
+    sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
 
 

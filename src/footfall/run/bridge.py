@@ -17,6 +17,7 @@ from footfall import forecasting
 from footfall.errors import FootfallError
 from footfall.forecasting import Outlook
 from footfall.history import names_in
+from footfall.history.completion import completed
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR, months_between
 from footfall.history.panel import Panel
@@ -25,6 +26,7 @@ from footfall.intake.aligning import differs
 from footfall.intake.merging import merge
 from footfall.methods import Method
 from footfall.run.inputs import RunInputs
+from footfall.run.previous import run_before
 from footfall.run.state import HistoryState, relabel
 from footfall.settings import Settings
 from footfall.settings.forecasting import Forecasting
@@ -34,7 +36,7 @@ log = logging.getLogger(__name__)
 
 TRAINING = ("model", "retrain", "seed")
 INERT = {"horizon", "levels", "year_starts", "accelerator"}  # these move no point figure
-RELEASE = ("version", "weights")  # among a manifest's inputs
+RELEASE = ("version", "weights", "libraries")  # among a manifest's inputs
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,7 @@ class Sums:
 
     def completed(self, hierarchy: Hierarchy) -> pd.Series:
         """With that hierarchy's names too: a series that it lacks is zero, and a remainder or a total is worked out."""
-        values = self.values.reindex(hierarchy.names).to_numpy(copy=True)
-        leaves = np.nan_to_num(values[: len(hierarchy.leaves)])
-        inner_first = sorted(hierarchy.remainders.items(), key=lambda pair: len(hierarchy.members.get(pair[1], ())))
-        for remainder, total in inner_first:
-            if remainder not in self.values and total in self.values and total in hierarchy.members:
-                parts = [hierarchy.rows[leaf] for leaf in hierarchy.members[total]]
-                leaves[hierarchy.rows[remainder]] = self.values[total] - leaves[parts].sum()
-        return self.values.combine_first(pd.Series(hierarchy.with_sums(leaves), hierarchy.names))
+        return self.values.combine_first(completed(self.values.to_frame(), hierarchy).iloc[:, 0].fillna(0))
 
 
 def bridge(
@@ -64,7 +59,7 @@ def bridge(
     The figures are sums from the month `first` to `last`, and `forecast` is the sum of the four before it. `previous`
     is the table that was published for the latest earlier month. None if there is none, or it shares no month.
     """
-    run = run_before(store, inputs)
+    run = run_before(store.ledger(), inputs.as_of)
     if previous is None or run is None or inputs.kind != "live":
         return None
     if (months := outlook.months.intersection(previous.month.unique())).empty:
@@ -74,12 +69,6 @@ def bridge(
     except FootfallError as error:
         log.warning("The report cannot say what moved the forecast since %s: %s", run.as_of, error)
         return None
-
-
-def run_before(store: Store, inputs: RunInputs) -> Run | None:
-    """The latest run of the same kind for an earlier month."""
-    vintages = store.ledger().vintages(inputs.kind)
-    return next((run for month, run in reversed(vintages.items()) if month < inputs.as_of), None)
 
 
 def _bridge(

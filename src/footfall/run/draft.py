@@ -3,24 +3,27 @@
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 from footfall import report
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
+from footfall.forecasting.libraries import NUMERICAL, releases
 from footfall.methods import Method
+from footfall.report.vintages import signposts
 from footfall.run.bridge import bridge
 from footfall.run.inputs import RunInputs
-from footfall.run.previous import KEPT, PreviousForecasts
+from footfall.run.previous import KEPT, PreviousForecasts, run_before
 from footfall.settings.operation import Operation
 from footfall.store import Store, new_id
 from footfall.store.folder import Folder
 from footfall.store.store import MIRRORED
 from footfall.track import track_record
 
-LIBRARIES = ("footfall", "great-expectations", "numpy", "pandas", "prefect", "pytorch-lightning", "torch")
+# Beside the numerical ones, the manifest names the libraries that read, check and write the files.
+LIBRARIES = ("footfall", *NUMERICAL, "babel", "chardet", "great-expectations", "jinja2", "prefect", "pyarrow")
+LIBRARIES += ("python-calamine", "safetensors", "xlsxwriter")
 SUMMARY = "summary.txt"
 
 
@@ -42,7 +45,9 @@ class Draft:
         assessment: Assessment,
         earlier: PreviousForecasts,
         store: Store,
+        listed: bool = True,
     ) -> Self:
+        """`listed` says that the run is to be published, so that its report can link to the store's others."""
         state, settings = inputs.state, inputs.settings
         stored = inputs.files()  # first, while there is most room
         published, previous = earlier.before(inputs.as_of, inputs.kind, settings)
@@ -62,7 +67,9 @@ class Draft:
             bridge=bridge(inputs, model, outlook, previous, store),
         )
         summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
-        files = report.files(contents) | stored | {KEPT + name: data for name, data in assessment.kept.items()}
+        before = run_before(store.ledger(), inputs.as_of) if inputs.kind == "live" else None
+        files = report.files(contents, signposts(contents.words, before) if listed else {})
+        files |= stored | {KEPT + name: data for name, data in assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
             files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
@@ -74,13 +81,14 @@ class Draft:
             "settings": settings.model_dump(mode="json", exclude=set(Operation.model_fields)),  # the secrets are there
             "seed": settings.seed,
             "device": str(model.device),
-            "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+            "versions": {"python": platform.python_version()} | releases(LIBRARIES),
         }
         return cls(inputs, files, facts, artifacts, track.worse)
 
 
 def save_report(files: Mapping[str, bytes], folder: str | Path) -> str:
     """Write a report that is not published, and return the path of its page."""
-    for name in files.keys() & set(MIRRORED):
-        Folder(folder).put(name, files[name])
+    for name, data in files.items():
+        if name.endswith(MIRRORED):
+            Folder(folder).put(name, data)
     return Folder(folder).address("report.html")

@@ -12,18 +12,19 @@ from footfall import events, forecasting
 from footfall.errors import DataError, SettingsError
 from footfall.forecasting.context import Context
 from footfall.forecasting.drivers import with_drivers
+from footfall.forecasting.libraries import releases
 from footfall.history import names_in
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel, as_of
 from footfall.run.state import HistoryState, table_hash
 from footfall.settings import Settings
 from footfall.settings.events import Events
-from footfall.settings.presentation import Presentation
+from footfall.settings.presentation import Sharing
 from footfall.store import RunKind, as_json, digest
 
 HistorySource = Literal["current", "as then delivered", "today's, cut at that month"]
 # The gate's and the reader's settings act through the history, and the drivers' path through the drivers.
-DECISIVE = (Events.model_fields.keys() | Presentation.model_fields.keys()) - {"accelerator", "drivers"}
+DECISIVE = (Events.model_fields.keys() | Sharing.model_fields.keys()) - {"accelerator", "drivers"}
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class RunInputs:
             "drivers": table_hash(self.drivers),
             "weights": forecasting.fingerprint(),
             "settings": digest(as_json(self.settings.model_dump(mode="json", include=DECISIVE))),
+            "libraries": digest(as_json(releases())),
             "version": version("footfall"),
         }
 

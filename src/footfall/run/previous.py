@@ -9,7 +9,7 @@ from typing import Self
 import pandas as pd
 
 from footfall.settings import Settings
-from footfall.store import DamagedError, Run, RunKind, Store
+from footfall.store import DamagedError, Ledger, Run, RunKind, Store
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +24,9 @@ class PreviousForecasts:
     tables: Mapping[tuple[str, RunKind], Callable[[], pd.DataFrame]] = field(repr=False)
 
     @classmethod
-    def of(cls, store: Store) -> Self:
-        """Those that the store lists."""
-        ledger = store.ledger()
+    def of(cls, store: Store, ledger: Ledger | None = None) -> Self:
+        """Those that the store lists, or that it listed in an earlier `ledger`."""
+        ledger = ledger or store.ledger()
         kinds: tuple[RunKind, ...] = ("live", "reconstructed")
         runs = {(month, kind): run for kind in kinds for month, run in ledger.vintages(kind).items()}
         return cls({vintage: partial(store.table, run, "forecast") for vintage, run in runs.items()})
@@ -50,6 +50,11 @@ class PreviousForecasts:
                 due.append(table[table.month <= as_of].assign(as_of=pd.Timestamp(month), kind=status))
                 rows += len(due[-1])
         return pd.concat(due, ignore_index=True) if due else pd.DataFrame(), previous
+
+
+def run_before(ledger: Ledger, as_of: str) -> Run | None:
+    """The last live run of the latest month before that one."""
+    return next((run for month, run in reversed(ledger.vintages("live").items()) if month < as_of), None)
 
 
 def cached_counterfactuals(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:

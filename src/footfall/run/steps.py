@@ -22,6 +22,7 @@ from footfall.reading import read_drivers
 from footfall.run.cluster import Cluster, predict_in_shards
 from footfall.run.draft import Draft
 from footfall.run.inputs import RunInputs
+from footfall.run.latest import refresh
 from footfall.run.mount_check import require_mounted
 from footfall.run.outcome import RefusedFile
 from footfall.run.previous import PreviousForecasts, cached_counterfactuals
@@ -148,7 +149,7 @@ class Steps:
     def write_report(
         self, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
     ) -> Draft:
-        return Draft.of(inputs, model, outlook, assessment, earlier, self.store)
+        return Draft.of(inputs, model, outlook, assessment, earlier, self.store, listed=not self.dry_run)
 
     def commit(self, draft: Draft, base: Run | None) -> Run | None:
         """Publish a run that was made while `base` was current. None if another run got there first."""
@@ -170,7 +171,7 @@ class Steps:
             return None
 
     def mirror(self) -> None:
-        self.store.mirror()
+        refresh(self.store)
 
     def connect_cluster(self) -> AbstractContextManager[Cluster | None]:
         """The cluster of the settings. This and the next need Prefect, and do nothing without it."""

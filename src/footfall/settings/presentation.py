@@ -1,9 +1,13 @@
-"""Settings of the report's language and units."""
+"""Settings of the report's language, units and audiences."""
+
+import re
 
 from pydantic import Field, field_validator
 
 from footfall.languages import LANGUAGES
 from footfall.settings.group import SettingsGroup
+
+MAX_AUDIENCES = 200  # each adds a second or two to a run
 
 
 class Presentation(SettingsGroup):
@@ -40,3 +44,35 @@ class Presentation(SettingsGroup):
             return str(Locale.parse(name.replace("-", "_")))
         except (UnknownLocaleError, ValueError):
             raise ValueError(f"{name!r} is not a locale; write one such as en_GB, de_CH or en_IN") from None
+
+
+class Sharing(SettingsGroup):
+    audiences: dict[str, tuple[str, ...]] = Field(
+        {},
+        max_length=MAX_AUDIENCES,
+        description="Readers who get a report of their own, each with the only series, patterns or groups that it has.",
+        examples=[{"Tate": ["Tate *"]}],
+    )
+
+    @property
+    def audience_folders(self) -> dict[str, str]:
+        """Where each audience's files lie, in a run and in latest/."""
+        return {name: f"audiences/{_folder(name)}" for name in self.audiences}
+
+    @field_validator("audiences")
+    @classmethod
+    def _have_series_and_folders(cls, audiences: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        folders: dict[str, str] = {}
+        for name, patterns in audiences.items():
+            if not patterns:
+                raise ValueError(f"{name!r} has no series; name at least one")
+            if not _folder(name):
+                raise ValueError(f"{name!r} cannot name a folder; give it a letter or a digit")
+            if (other := folders.setdefault(_folder(name), name)) != name:
+                raise ValueError(f"{other!r} and {name!r} would share the folder {_folder(name)}; rename one")
+        return audiences
+
+
+def _folder(name: str) -> str:
+    """Short enough for any file system, and with nothing that a path or an address gives a meaning to."""
+    return "-".join(re.findall(r"[^\W_]+", name.casefold()))[:60]

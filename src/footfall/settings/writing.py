@@ -13,7 +13,7 @@ from footfall.settings.gate import Gate
 from footfall.settings.group import SettingsGroup
 from footfall.settings.operation import Operation
 from footfall.settings.planning import Planning
-from footfall.settings.presentation import Presentation
+from footfall.settings.presentation import Presentation, Sharing
 from footfall.settings.reading import Reading
 
 HEADINGS: dict[str, type[SettingsGroup]] = {
@@ -25,6 +25,7 @@ HEADINGS: dict[str, type[SettingsGroup]] = {
     "Report": Presentation,
     "Planning": Planning,
     "Events": Events,
+    "Sharing": Sharing,
 }
 PREAMBLE = """\
 # Settings of footfall. Remove the # before a setting to change it; each shows its default or an example.

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 LEDGER = "latest.json"
 SPARE = "latest/ledger.json"
 MANIFEST = "manifest.json"
-MIRRORED = ("forecast.csv", "forecast.parquet", "totals.csv", "impact.csv", "report.html", "report.xlsx")
+DERIVED = "derived.json"
+MIRRORED = (".csv", ".xlsx", "report.html", "forecast.parquet")  # how the names end of the files that people open
 ATTEMPTS = 100  # at a commit; each lost one means that another writer got through
 
 
@@ -170,14 +171,36 @@ class Store:
         """Bring latest/ up to the current run, and again if that changed while this copied."""
         copied = None
         while (run := (ledger := self.ledger()).current) and run != copied:
-            hashes = {name: sha for name, sha in self.manifest(run)["files"].items() if name in MIRRORED}
+            hashes = {name: sha for name, sha in self.manifest(run)["files"].items() if name.endswith(MIRRORED)}
             stale = [name for name, sha in hashes.items() if not self._holds(f"latest/{name}", sha)]
             if stale or not self._holds(f"latest/{MANIFEST}", run.manifest):
+                for name in self._record(MANIFEST)[1].keys() - hashes.keys():  # such as a former audience's
+                    if name.endswith(MIRRORED):
+                        self.backend.delete(f"latest/{name}")
                 for name in stale:
                     self.backend.put(f"latest/{name}", self._checked(f"{run.path}/{name}", hashes[name]))
                 self.backend.put(SPARE, as_json(ledger.model_dump()))
                 self.backend.put(f"latest/{MANIFEST}", self._checked(f"{run.path}/{MANIFEST}", run.manifest))
             copied = run
+
+    def derive(self, source: str, make: Callable[[], Mapping[str, bytes]]) -> None:
+        """Put files in latest/ that no run holds, unless they lie there whole and were made from this `source`."""
+        made_from, hashes = self._record(DERIVED)
+        if made_from == source and all(self._holds(f"latest/{name}", sha) for name, sha in hashes.items()):
+            return
+        files = make()
+        record = as_json({"key": source, "files": {name: digest(data) for name, data in files.items()}})
+        for name, data in {**files, DERIVED: record}.items():
+            self.backend.put(f"latest/{name}", data)
+
+    def _record(self, name: str) -> tuple[str | None, dict[str, str]]:
+        """The key and the files' hashes of a record in latest/. One that is missing or damaged lists nothing."""
+        try:
+            found = self.backend.get(f"latest/{name}")
+            record = json.loads(found.data if found else b"")
+            return record["key"], {name: sha for name, sha in dict(record["files"]).items() if ".." not in name}
+        except (ArchivedError, ValueError, KeyError, TypeError):
+            return None, {}
 
     def _ledger(self) -> tuple[Ledger, str | None]:
         remedy = f"Restore it from a backup, or copy {SPARE} in its place."
