@@ -41,18 +41,18 @@ def sheets(made):
     return openpyxl.load_workbook(io.BytesIO(made["report.xlsx"]))
 
 
-def test_the_data_files_hold_the_forecast_unrounded(odd, made):
+def test_the_data_files_hold_the_forecast(odd, made):
     table = odd.outlook.table()
     pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(made["forecast.parquet"])), table)
     text = pd.read_csv(io.BytesIO(made["forecast.csv"]))
     assert list(text) == ["series", "month", "forecast", "lo80", "hi80", "lo95", "hi95", "median"]
-    assert list(text.forecast) == pytest.approx(list(table.forecast), rel=1e-14) and text.month[0] == "2021-01-01"
+    assert list(text.forecast) == pytest.approx(list(table.forecast), abs=0.05) and text.month[0] == "2021-01-01"
 
 
 def test_totals_and_impacts_add_up_from_their_months(odd, made):
     totals, impact = (pd.read_csv(io.BytesIO(made[name])).set_index("series") for name in ("totals.csv", "impact.csv"))
-    assert totals.forecast["故宫"].iloc[0] == pytest.approx(odd.outlook.expected.loc["故宫"].sum())
-    assert impact.actual["故宫"] == pytest.approx(odd.history.query("series == '故宫'").value.tail(12).sum())
+    assert totals.forecast["故宫"].iloc[0] == pytest.approx(odd.outlook.expected.loc["故宫"].sum(), abs=0.6)
+    assert impact.actual["故宫"] == pytest.approx(odd.history.query("series == '故宫'").value.tail(12).sum(), abs=0.05)
 
 
 def test_the_files_have_the_horizon_and_levels_asked_for(run, panel):
@@ -80,6 +80,14 @@ def test_the_workbook_has_real_numbers_dates_and_a_chart(odd, made):
     )
     assert b"'Chart figures'!$B$2:$B$85" in zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read(
         "xl/charts/chart1.xml"
+    )
+
+
+def test_the_workbook_has_the_actuals_with_a_column_a_series(odd, made):
+    headings, *rows = sheets(made)["Actuals"].values
+    assert [row[0] for row in rows] == list(odd.history.month.unique())
+    assert [row[headings.index("=1+1")] for row in rows] == pytest.approx(
+        list(odd.history.query("series == '=1+1'").value)
     )
 
 

@@ -29,6 +29,8 @@ def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, byt
         made["forecast.parquet"] = forecast_table(contents).to_parquet(index=False)
         made["totals.csv"] = as_csv(_as_asked(periods, contents), rounded=True)
         made["trend.csv"] = as_csv(trend.table(contents))
+    if (bridge := contents.bridge) is not None:
+        made["bridge.csv"] = as_csv(rounding.bridge(bridge, contents.hierarchy, decimals), rounded=True)
     made["impact.csv"] = as_csv(_impact_table(contents, decimals))
     return made | {"report.html": report(contents.linking(vintages.links(contents.words, made))).encode()}
 

@@ -75,6 +75,14 @@ def by_period(periods: pd.DataFrame, expected: pd.DataFrame, hierarchy: Hierarch
     return with_figure(periods, "forecast", figure, decimals).assign(actual=readable(periods.actual, decimals))
 
 
+def bridge(table: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
+    """From one forecast to the next. The new figures take up the rounding, so that each row still adds up."""
+    exact = table.set_index("series")[["previous", "revisions", "settings", "forecast"]]
+    rounded = adding_up(exact, hierarchy, decimals).set_axis(table.index)
+    new_figures = rounded.forecast - rounded.drop(columns="forecast").sum(axis=1)
+    return table.assign(**rounded, new_figures=new_figures.round(decimals) + 0.0)
+
+
 def effects(summary: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
     """One event's summary. A total's effect stays the sum of its parts', and each is `actual` less `expected`."""
     effect = adding_up(summary.set_index("series")[["effect"]], hierarchy, decimals).to_numpy()[:, 0]
