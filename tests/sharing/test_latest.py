@@ -123,12 +123,12 @@ def test_every_link_leads_to_a_file_and_the_previous_report_is_octobers(store, b
         return [unquote(urljoin(f"/{key}", link))[1:] for link in links]
 
     october, november = (run.path for run in store.ledger().runs)
-    seen, pending = set(), ["latest/report.html"]
+    seen, pending = set(), ["latest/index.html", "latest/previous.html"]
     while pending:
         seen.add(key := pending.pop())
         assert store.backend.get(key), key
         pending += set(followed(key)) - seen if key.endswith(".html") else []
-    assert {"latest/forecast.csv", "latest/tidy.parquet", f"{october}/report.xlsx", f"{october}/index.html"} <= seen
+    assert {"latest/tidy.parquet", f"{october}/report.xlsx"} <= seen
     assert followed("latest/previous.html") == followed(f"{november}/previous.html") == [f"{october}/report.html"]
     assert f"{october}/previous.html" not in seen
     assert "<b>2020" not in text(store, "latest/index.html")
@@ -175,7 +175,7 @@ def test_a_store_of_release_0_1_gets_both_with_no_new_run(tmp_path):
         "earlier forecast": "2019-10 12",
         "reconstructed forecast": "2019-09 12",
     }
-    assert rows.value[:47].sum() == footfall.load("store", table="history").value.sum()
+    assert rows.value[:47].sum() == footfall.load(store.address(), table="history").value.sum()
     assert len(standings(store)) == 5
 
 

@@ -8,7 +8,7 @@ from footfall.events.cache import CounterfactualCache
 from footfall.forecasting.libraries import NUMERICAL, releases
 
 COMPUTING = ("history", "distribution", "lightning_module", "methods", "track", "forecasting", "events")
-INERT = {"footfall", "joblib", "rich", "safetensors", "threadpoolctl"}  # they run, show and save; they compute nothing
+INERT = {"footfall", "joblib", "pyarrow", "rich", "safetensors", "threadpoolctl"}  # these compute nothing
 
 
 def test_every_library_that_computes_a_figure_is_listed():

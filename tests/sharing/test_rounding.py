@@ -11,8 +11,9 @@ from footfall.report.exports import as_csv
 
 @pytest.mark.parametrize(("unit", "decimals"), [(1000, 0), (1, 2), (1e-4, 4)])
 def test_the_csv_files_have_few_decimals_and_add_up_exactly(tmp_path, publish, figures, unit, decimals):
-    grid = unit * figures({"Abbey": 90000, "Barn": 4000, "Castle": 200}, "2020-09")
-    grid.loc["2020-03":"2020-06"] /= 2
+    grid = figures({"Abbey": 90000, "Barn": 4000, "Castle": 200}, "2020-09")
+    grid.loc["2020-03":"2020-06"] //= 2
+    grid *= unit
     event = {"name": "Flood", "start": "2020-03", "end": "2020-06"}
     publish(tmp_path, grid, model="seasonal-naive", groups={"All": ["*"]}, events=[event])
     months, totals, impact = (pd.read_csv(tmp_path / f"latest/{name}.csv") for name in ("forecast", "totals", "impact"))

@@ -24,6 +24,7 @@ for command in (
     status.dismiss,
     running.backfill,
     vintages.runs,
+    vintages.report,
     running.withdraw,
     vintages.rollback,
     files.pretrain,

@@ -1,11 +1,16 @@
-"""Commands that list runs and return to an earlier one."""
+"""Commands that list runs, report on one again and return to an earlier one."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from footfall.cli.options import Json, SettingsOptions, print_json, with_settings
+from footfall.errors import SettingsError
+from footfall.settings.presentation import folder_name
 from footfall.store import ArchivedError, DamagedError, Ledger, Run, Store
+
+WORDING = ("language", "title", "unit", "number_format")
 
 
 @with_settings("store")
@@ -40,6 +45,49 @@ def runs(
             print(f"Every file {'of the other runs ' if archived else ''}matches its hash.")
     if damaged:
         raise DamagedError(f"Files missing or altered: {len(damaged)}. Restore them from a backup.")
+
+
+@with_settings("store", "language", "title")
+def report(
+    options: SettingsOptions,
+    series: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="A series, pattern, total or audience. Repeatable. Without it, every series."
+        ),
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="MONTH", help="An as-of month or a run's id. Without it, the current run.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where to write it. Without it, footfall-report-NAME.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write a published run's report for some series alone, with no retraining."""
+    settings = options.settings()
+    if fixed := sorted(options.flags.keys() - {"store", *WORDING}):
+        raise SettingsError(f"A published run keeps its own {fixed[0]}. Only {', '.join(WORDING)} can be changed here.")
+    from footfall.run.draft import save_report
+    from footfall.run.published import Published
+    from footfall.run.reissue import report_again
+
+    published = Published.of(Store(settings.store), run)
+    wording = {name: getattr(settings, name) for name in WORDING if name in options.flags}
+    files = report_again(published, series or (), **wording)
+    out = out or Path(folder_name(" ".join(["footfall report", *(series or ())])))
+    # What an earlier report left there would be sent on with this one.
+    if (
+        series
+        and (out / "report.html").exists()
+        and (left := sorted({one.name for one in out.glob("[!.~]*")} - files.keys()))
+    ):
+        raise SettingsError(f"{out} has another report's {left[0]}. Delete that, or give --out a new folder.")
+    page = save_report(files, out)
+    if json:
+        print_json({"report": page, "run": published.run.path, "as_of": published.run.as_of})
+    else:
+        print(f"Report: {page}")
 
 
 @with_settings("store")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache as once
 from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,9 @@ from footfall.events.study import LONGEST, Contrast, EventStudy
 from footfall.events.tables import EffectTables
 from footfall.forecasting import Outlook
 from footfall.history.months import Flags, Indices, month_range, shifted
+from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.settings.events import Events
 
 SHORT = 24  # months of history below which an estimate is marked
 
@@ -37,10 +40,26 @@ def estimate(
     checked = study.largest()
     del past  # it may be half of a very large history
     overtaken = overtaken_at(study, counterfactual.expected(study.hit), later)
-    first, closes = (
-        study.windows["first"].to_numpy(),
-        np.minimum(_window_ends(study, counterfactual, overtaken), overtaken - 1),
-    )
+    closes = np.minimum(_window_ends(study, counterfactual, overtaken), overtaken - 1)
+    ends = pd.Series(np.minimum(closes, study.elapsed - 1), study.hit)
+    checks: dict[str, Callable[[], pd.DataFrame]] = {
+        "sensitivity": once(partial(robustness.sensitivity, checked, cache, model, counterfactual, ends)),
+        "placebo": once(partial(robustness.placebo, checked, cache)),
+    }
+    return _impact(asked, study, counterfactual, closes, overtaken, checks, outlook)
+
+
+def _impact(
+    asked: EventStudy,
+    study: EventStudy,
+    counterfactual: Counterfactual,
+    closes: Indices,
+    overtaken: Indices,
+    checks: dict[str, Callable[[], pd.DataFrame]],
+    outlook: Callable[[], Outlook],
+) -> Impact:
+    """The tables of an estimate, once each series' window is known."""
+    reach, first = counterfactual.months, study.windows["first"].to_numpy()
     last = np.minimum(closes, study.elapsed - 1)
     contrast = study.contrast(
         counterfactual.expected(study.hit)[:, : last.max() + 1], reach[: last.max() + 1], first, last
@@ -52,15 +71,17 @@ def estimate(
         "left_out": partial(_left_out, asked, study, contrast),
         "estimated": partial(_estimated, study, contrast),
         "recovery": partial(recovery_table, study, counterfactual, overtaken, summary.series, outlook),
-        "sensitivity": partial(
-            robustness.sensitivity, checked, cache, model, counterfactual, pd.Series(last, study.hit)
-        ),
-        "placebo": partial(robustness.placebo, checked, cache),
     }
-    made = {name: once(make) for name, make in makers.items()}
-    return Impact(
-        study.event, study.detected, tuple(study.controls.index), tables, study.panel.hierarchy.published, made
-    )
+
+    def only(part: Outlook) -> Impact | None:
+        panel = cast(Panel[Events], part.panel)
+        if not summary.series.isin(panel.leaves).any():
+            return None
+        kept, studies = study.windows.index.isin(panel.leaves), (asked.only(panel), study.only(panel))
+        return _impact(*studies, counterfactual, closes[kept], overtaken[kept], checks, lambda: part)
+
+    made, names = {name: once(make) for name, make in makers.items()} | checks, study.panel.hierarchy.published
+    return Impact(study.event, study.detected, tuple(study.controls.index), tables, names, made, only)
 
 
 def _window_ends(study: EventStudy, counterfactual: Counterfactual, overtaken: Indices) -> Indices:

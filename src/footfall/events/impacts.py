@@ -24,6 +24,7 @@ from typing import Self
 import pandas as pd
 
 from footfall.events.tables import EffectTables, Periods
+from footfall.forecasting import Outlook
 from footfall.history.previews import preview
 from footfall.settings.forecasting import Event
 
@@ -45,6 +46,9 @@ class Impact:
 
     _names: list[str] = field(repr=False)  # that its tables may have rows for, in order
     _makers: Mapping[str, Callable[[], pd.DataFrame]] = field(repr=False)  # some cost retrainings, so they wait
+
+    only: Callable[[Outlook], "Impact | None"] = field(repr=False)
+    """The same estimate for the series of an outlook that has only some of them; None if it has none for those."""
 
     def __repr__(self) -> str:
         rows = self.summary[["series", "start", "end", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]]

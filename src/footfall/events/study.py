@@ -89,6 +89,14 @@ class EventStudy:
         foreseen = ~np.isnan(counterfactual.expected(names)).any(axis=1)
         return replace(self, windows=self.windows.loc[names][foreseen])
 
+    def only(self, panel: Panel[Events]) -> Self:
+        """The same study in a panel that has some of the series."""
+        windows, controls, charged = (
+            table[table.index.isin(panel.leaves)] for table in (self.windows, self.controls, self.charged)
+        )
+        event = self.event.model_copy(update={"series": tuple(windows.index), "controls": tuple(controls.index)})
+        return type(self)(event, self.detected, panel, countable(panel), windows, controls, charged)
+
     def largest(self) -> Self:
         """The same study for no more than MAX_CHECKED series, and for the totals that are made up of those."""
         if len(self.hit) <= MAX_CHECKED:

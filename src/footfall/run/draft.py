@@ -1,16 +1,19 @@
 """A finished run that is not yet in the store: its files, and the facts for its manifest."""
 
+import logging
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from footfall import report
+from footfall.errors import SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
 from footfall.forecasting.libraries import NUMERICAL, releases
 from footfall.methods import Method
+from footfall.report.audience import narrowed
 from footfall.report.vintages import signposts
 from footfall.run.bridge import bridge
 from footfall.run.inputs import RunInputs
@@ -20,6 +23,8 @@ from footfall.store import Store, new_id
 from footfall.store.folder import Folder
 from footfall.store.store import MIRRORED
 from footfall.track import track_record
+
+log = logging.getLogger(__name__)
 
 # Beside the numerical ones, the manifest names the libraries that read, check and write the files.
 LIBRARIES = ("footfall", *NUMERICAL, "babel", "chardet", "great-expectations", "jinja2", "prefect", "pyarrow")
@@ -50,25 +55,13 @@ class Draft:
         """`listed` says that the run is to be published, so that its report can link to the store's others."""
         state, settings = inputs.state, inputs.settings
         stored = inputs.files()  # first, while there is most room
-        published, previous = earlier.before(inputs.as_of, inputs.kind, settings)
-        track = track_record(published, outlook.panel)
-        del published
-        contents = report.Contents(
-            settings,
-            inputs.history,
-            outlook,
-            assessment,
-            previous,
-            track,
-            state.verdicts,
-            state.revisions,
-            model.losses,
-            reconstructed=inputs.kind == "reconstructed",
-            bridge=bridge(inputs, model, outlook, previous, store),
-        )
+        contents = contents_of(inputs, model, outlook, assessment, earlier)
+        contents = replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, store))
+        worse = bool(contents.track and contents.track.worse)
         summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         before = run_before(store.ledger(), inputs.as_of) if inputs.kind == "live" else None
         files = report.files(contents, signposts(contents.words, before) if listed else {})
+        files |= _audiences_files(contents) if inputs.kind == "live" else {}
         files |= stored | {KEPT + name: data for name, data in assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
@@ -76,14 +69,46 @@ class Draft:
         facts = {
             "figures": inputs.source,
             "accepted": {name: verdict.accepted for name, verdict in state.verdicts if verdict.accepted},
-            "worse_than_seasonal_naive": track.worse,
+            "worse_than_seasonal_naive": worse,
             "inputs": inputs.hashes,
             "settings": settings.model_dump(mode="json", exclude=set(Operation.model_fields)),  # the secrets are there
             "seed": settings.seed,
             "device": str(model.device),
             "versions": {"python": platform.python_version()} | releases(LIBRARIES),
         }
-        return cls(inputs, files, facts, artifacts, track.worse)
+        return cls(inputs, files, facts, artifacts, worse)
+
+
+def contents_of(
+    inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
+) -> report.Contents:
+    """What a run's report is made from, but for the bridge."""
+    published, previous = earlier.before(inputs.as_of, inputs.kind, inputs.settings)
+    return report.Contents(
+        inputs.settings,
+        inputs.history,
+        outlook,
+        assessment,
+        previous,
+        track_record(published, outlook.panel),
+        inputs.state.verdicts,
+        inputs.state.revisions,
+        model.losses,
+        reconstructed=inputs.kind == "reconstructed",
+    )
+
+
+def _audiences_files(contents: report.Contents) -> dict[str, bytes]:
+    """Each audience's report in its folder. One whose series have all ended does not hold up the others'."""
+    settings, files = contents.settings, {}
+    for audience, folder in settings.audience_folders.items():
+        try:
+            own = narrowed(contents, audience, settings.audiences[audience])
+        except SettingsError as error:
+            log.warning("%s", error)
+            continue
+        files |= {f"{folder}/{name}": data for name, data in report.files(own).items()}
+    return files
 
 
 def save_report(files: Mapping[str, bytes], folder: str | Path) -> str:

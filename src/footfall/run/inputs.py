@@ -13,7 +13,7 @@ from footfall.errors import DataError, SettingsError
 from footfall.forecasting.context import Context
 from footfall.forecasting.drivers import with_drivers
 from footfall.forecasting.libraries import releases
-from footfall.history import names_in
+from footfall.history import names_in, require
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel, as_of
 from footfall.run.state import HistoryState, table_hash
@@ -92,6 +92,9 @@ class RunInputs:
     def validate(self, to_come: Collection[str] = ()) -> None:
         """Stop before training at drivers that end too soon, or at a name that is neither here nor `to_come`."""
         events.require_names(self.settings, [*{*names_in(self.history), *to_come}])
+        for audience, patterns in self.settings.audiences.items():
+            known = [*names_in(self.history), *to_come, *self.settings.groups]
+            require(set(patterns) - self.panel.hierarchy.implied, known, f"The audience {audience!r}")
         if self.drivers is None:
             return
         try:

@@ -37,13 +37,15 @@ def refresh(store: Store) -> None:
 def _derived(store: Store, ledger: Ledger) -> dict[str, bytes]:
     """Made from the listed runs alone, so that they are right after a rollback, and in a store of any release."""
     run = ledger.find()
-    recorded = store.manifest(run)["settings"]
+    manifest = store.manifest(run)
+    recorded = manifest["settings"]
     settings = Settings.of(**{name: recorded[name] for name in NEEDED & recorded.keys()})
     panel, words = Panel.of(store.table(run, "history", categorical=["series"]), settings), Words(settings)
     tidy, before = tidy_files(panel, _vintages(store, ledger, panel)), run_before(ledger, run.as_of)
     if tidy.cut:
         log.warning("There is no room for the oldest rows in %s. The runs' own files have them.", " or ".join(tidy.cut))
-    shared = {name: f"{folder}/report.html" for name, folder in settings.audience_folders.items()}
+    pages = {name: f"{folder}/report.html" for name, folder in settings.audience_folders.items()}
+    shared = {name: page for name, page in pages.items() if page in manifest["files"]}
     return tidy.files | {
         vintages.INDEX: vintages.index(words, settings.title, ledger, shared, tidy.cut),
         vintages.PREVIOUS: vintages.signpost(words, f"../{before.path}/report.html" if before else vintages.INDEX),

@@ -57,7 +57,7 @@ class Sharing(SettingsGroup):
     @property
     def audience_folders(self) -> dict[str, str]:
         """Where each audience's files lie, in a run and in latest/."""
-        return {name: f"audiences/{_folder(name)}" for name in self.audiences}
+        return {name: f"audiences/{folder_name(name)}" for name in self.audiences}
 
     @field_validator("audiences")
     @classmethod
@@ -66,13 +66,13 @@ class Sharing(SettingsGroup):
         for name, patterns in audiences.items():
             if not patterns:
                 raise ValueError(f"{name!r} has no series; name at least one")
-            if not _folder(name):
+            if not folder_name(name):
                 raise ValueError(f"{name!r} cannot name a folder; give it a letter or a digit")
-            if (other := folders.setdefault(_folder(name), name)) != name:
-                raise ValueError(f"{other!r} and {name!r} would share the folder {_folder(name)}; rename one")
+            if (other := folders.setdefault(folder_name(name), name)) != name:
+                raise ValueError(f"{other!r} and {name!r} would share the folder {folder_name(name)}; rename one")
         return audiences
 
 
-def _folder(name: str) -> str:
+def folder_name(name: str) -> str:
     """Short enough for any file system, and with nothing that a path or an address gives a meaning to."""
     return "-".join(re.findall(r"[^\W_]+", name.casefold()))[:60]

@@ -176,7 +176,7 @@ class Store:
             if stale or not self._holds(f"latest/{MANIFEST}", run.manifest):
                 for name in self._record(MANIFEST)[1].keys() - hashes.keys():  # such as a former audience's
                     if name.endswith(MIRRORED):
-                        self.backend.delete(f"latest/{name}")
+                        self._remove(f"latest/{name}")
                 for name in stale:
                     self.backend.put(f"latest/{name}", self._checked(f"{run.path}/{name}", hashes[name]))
                 self.backend.put(SPARE, as_json(ledger.model_dump()))
@@ -192,6 +192,13 @@ class Store:
         record = as_json({"key": source, "files": {name: digest(data) for name, data in files.items()}})
         for name, data in {**files, DERIVED: record}.items():
             self.backend.put(f"latest/{name}", data)
+
+    def _remove(self, key: str) -> None:
+        """Delete a copy that is out of date. A key that may only read and write S3 empties it instead."""
+        try:
+            self.backend.delete(key)
+        except SettingsError:
+            self.backend.put(key, b"")
 
     def _record(self, name: str) -> tuple[str | None, dict[str, str]]:
         """The key and the files' hashes of a record in latest/. One that is missing or damaged lists nothing."""

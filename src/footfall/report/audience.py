@@ -1,0 +1,117 @@
+"""An audience's report: the ordinary one, made from contents that hold that audience's series and nothing else.
+
+Nothing is passed on unless it is named here, so a new field or setting stays out until someone has thought about it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from footfall.errors import SettingsError
+from footfall.events import Assessment
+from footfall.events.grids import per_series
+from footfall.forecasting import Outlook
+from footfall.history.selection import Selection
+from footfall.report import first_screen
+from footfall.report.contents import Contents
+from footfall.settings import Settings
+from footfall.settings.forecasting import Span
+from footfall.settings.presentation import Presentation
+from footfall.track import TrackRecord, track_record
+
+# The settings that say nothing of any one series.
+GENERAL = {*Presentation.model_fields, "horizon", "levels", "year_starts", "model", "retrain", "seed", "currency"}
+SpanKind = TypeVar("SpanKind", bound=Span)
+
+
+def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Contents:
+    """The contents for those series, patterns and totals, with the figures that the whole report has for them."""
+    assert contents.outlook
+    selection = Selection(contents.panel, patterns, audience)
+    if contents.outlook.hierarchy.rows.keys().isdisjoint(selection.leaves):
+        raise SettingsError(f"There is no report for {audience!r}: its series have ended. Choose some that go on.")
+    settings = _settings(contents, selection)
+    outlook = _outlook(contents.outlook, selection, settings)
+    revisions, previous, bridge = contents.revisions, contents.previous, contents.bridge
+    # The checks' findings, the files' names and the reasons for accepting them can all speak of other sites.
+    return Contents(
+        settings,
+        selection.rows(contents.history).astype({"series": str}),
+        outlook,
+        contents.assessment and _assessment(contents.assessment, selection, settings, outlook),
+        None if previous is None else selection.earlier(previous, "forecast", ["month"]),
+        contents.track and _track(contents.track, selection, outlook),
+        revisions=None if revisions is None else revisions[revisions.series.isin(selection.granted)],
+        reconstructed=contents.reconstructed,
+        bridge=None if bridge is None else _bridge(bridge, selection),
+        audience=audience,
+    )
+
+
+def _settings(contents: Contents, selection: Selection) -> Settings:
+    settings, own = contents.settings, selection.hierarchy
+
+    def amounts(setting: float | Mapping[str, float] | None) -> Any:
+        if not isinstance(setting, Mapping):
+            return setting
+        return per_series(setting, [name for name in own.names if name in contents.hierarchy.rows]).dropna().to_dict()
+
+    title = contents.words("audience.title", title=first_screen.title(contents), audience=selection.sum_name)
+    kept = {name: getattr(settings, name) for name in GENERAL} | {
+        "title": title,
+        "detect": settings.detect and not settings.events,
+        "groups": {name: tuple(own.members[name]) for name in settings.groups if name in own.members},
+        **{name: amounts(getattr(settings, name)) for name in ("spend", "capacity")},
+        **{name: _spans(getattr(settings, name), selection) for name in ("closures", "ignore", "confirmed", "events")},
+    }
+    return Settings().model_copy(update=kept)
+
+
+def _spans(spans: Sequence[SpanKind], selection: Selection) -> tuple[SpanKind, ...]:
+    """Those that cover any of the series, naming no other."""
+    kept, own = [], set(selection.leaves)
+    for span in spans:
+        series = tuple(leaf for leaf in selection.whole.hierarchy.leaves_of(span.series) if leaf in own)
+        if series or not span.series:
+            kept.append(type(span)(**span.model_dump(exclude={"series", "controls"}), series=series))
+    return tuple(kept)
+
+
+def _outlook(whole: Outlook, selection: Selection, settings: Settings) -> Outlook:
+    hierarchy = selection.hierarchy.among([leaf for leaf in selection.leaves if leaf in whole.hierarchy.rows])
+    rows, own = [whole.hierarchy.rows[leaf] for leaf in hierarchy.leaves], selection.hierarchy.rows
+    return Outlook(
+        panel=selection.panel(settings),
+        hierarchy=hierarchy,
+        names=hierarchy.published,
+        short=[name for name in whole.short if name in own],
+        left_out=[name for name in whole.left_out if name in own],
+        replaced=[name for name in whole.replaced if name in own],
+        window=whole.window,
+        distribution=whole.distribution.only(rows),
+        causes=lambda: {cause: part[rows] for cause, part in whole.causes().items()},
+    )
+
+
+def _assessment(whole: Assessment, selection: Selection, settings: Settings, outlook: Outlook) -> Assessment:
+    impacts = tuple(own for impact in whole.impacts if (own := impact.only(outlook)))
+    costed, disruptions = [impact.event.name for impact in impacts], selection.rows(whole.disruptions)
+    if len(disruptions):
+        disruptions["event"] = disruptions.event.where(disruptions.event.isin(costed))
+    begun = {event.name for event in (*whole.skipped, *(impact.event for impact in whole.impacts))}
+    skipped = tuple(event for event in settings.events if event.name in begun.difference(costed))
+    return Assessment(impacts, disruptions, selection.rows(whole.capacity), skipped)
+
+
+def _track(whole: TrackRecord, selection: Selection, outlook: Outlook) -> TrackRecord:
+    return track_record(selection.earlier(whole.checked, "forecast", ["kind", "as_of", "month"]), outlook.panel)
+
+
+def _bridge(whole: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    """With each total summed afresh, since last month it may have held other series."""
+    hierarchy, figures = selection.hierarchy, whole.set_index("series").select_dtypes("float")
+    own = figures.reindex(hierarchy.leaves)
+    sums = pd.DataFrame(hierarchy.with_sums(own.to_numpy()), pd.Index(hierarchy.names, name="series"), own.columns)
+    months = {end: whole[end].iloc[0] for end in ("first", "last")}
+    return sums.dropna().assign(**months).reset_index()[list(whole)]
