@@ -27,6 +27,7 @@ OTHERS = {"Secret Castle": 70_000_000, "Secret Dock": 30_000_000, "Secret Unlist
 LARGEST = 200_000  # above any sum of the audience's own, and any date as a spreadsheet counts it
 FOLDER = "latest/audiences/north-east"
 SETTINGS = {
+    "retrain": True,
     "model": "seasonal-naive",
     "audiences": {"North/East": ["Abbey", "B*"]},
     "events": [

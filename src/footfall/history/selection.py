@@ -65,7 +65,7 @@ class Selection:
         return table[table.series.isin(self.hierarchy.names)].reset_index(drop=True) if len(table) else table
 
     def earlier(self, table: pd.DataFrame, column: str, keys: Sequence[str]) -> pd.DataFrame:
-        """The same of an earlier run's figures. A total may have held other series then, so it must be its parts' sum."""
+        """The same of earlier runs' figures. A total may have held other series then, and stays only if it did not."""
         if (table := self.rows(table)).empty:
             return table
         grid = table.pivot_table(column, "series", list(keys), aggfunc="last")
