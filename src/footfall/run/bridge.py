@@ -27,7 +27,7 @@ from footfall.intake.merging import merge
 from footfall.methods import Method
 from footfall.run.inputs import RunInputs
 from footfall.run.previous import run_before
-from footfall.run.state import HistoryState, relabel
+from footfall.run.state import HistoryState
 from footfall.settings import Settings
 from footfall.settings.forecasting import Forecasting
 from footfall.store import Run, Store
@@ -102,7 +102,7 @@ def _bridge(
     if (as_then := settings.model_copy(update={"confirmed": inputs.settings.confirmed})) != inputs.settings:
         alike = all(getattr(settings, name) == getattr(inputs.settings, name) for name in TRAINING)
         unchanged = forecast(history, as_then, model if alike else None)
-    published = Sums(relabel(previous, labels).groupby("series").forecast.sum(), unchanged.hierarchy)
+    published = Sums(previous.groupby(previous.series.replace(labels)).forecast.sum(), unchanged.hierarchy)
     same_release = all(manifest.get("inputs", {}).get(part) == inputs.hashes[part] for part in RELEASE)
     by_this_release = unrevised = revised = published if same_release else forecast(earlier, settings, None)
     if (corrected := _as_revised(earlier, history)) is not None:

@@ -27,8 +27,8 @@ from footfall.track import track_record
 log = logging.getLogger(__name__)
 
 # Beside the numerical ones, the manifest names the libraries that read, check and write the files.
-LIBRARIES = ("footfall", *NUMERICAL, "babel", "chardet", "great-expectations", "jinja2", "prefect", "pyarrow")
-LIBRARIES += ("python-calamine", "safetensors", "xlsxwriter")
+READING = ("chardet", "great-expectations", "pyarrow", "python-calamine")
+LIBRARIES = ("footfall", *NUMERICAL, *READING, "babel", "jinja2", "prefect", "safetensors", "xlsxwriter")
 SUMMARY = "summary.txt"
 
 
@@ -100,7 +100,7 @@ def contents_of(
 
 def _audiences_files(contents: report.Contents) -> dict[str, bytes]:
     """Each audience's report in its folder. One whose series have all ended does not hold up the others'."""
-    settings, files = contents.settings, {}
+    settings, files = contents.settings, dict[str, bytes]()
     for audience, folder in settings.audience_folders.items():
         try:
             own = narrowed(contents, audience, settings.audiences[audience])
