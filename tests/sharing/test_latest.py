@@ -203,6 +203,15 @@ def test_past_the_limit_whole_years_and_vintages_are_left_out_unread(sites, monk
     assert (few.month.min(), few.ahead.count()) == ("2020-04-01", 60)
 
 
+def test_parts_sum_to_a_stated_total_that_is_a_little_off_them(sites):
+    grid = sites.assign(Total=sites.drop(columns="Total").sum(axis=1))
+    grid.loc["2020-11":, "Total"] += [-1, 300]
+    panel = Panel.of(grid.stack().rename("value").reset_index(), Settings())
+    rows = pd.read_parquet(io.BytesIO(tidy.tidy_files(panel, []).files["tidy.parquet"]))
+    assert rows.groupby("month").value.sum().tolist() == grid.Total.tolist()
+    assert rows.query("series == 'Total (other)'").value.tolist() == [-1, 300]
+
+
 def test_a_figure_that_is_still_awaited_is_marked_as_an_estimate_with_its_sum(sites):
     grid = sites.drop(columns="Total")
     grid.loc["2020-12", "Castle"] = np.nan

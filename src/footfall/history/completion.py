@@ -13,8 +13,8 @@ def completed(figures: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
     members = hierarchy.members
     held = {name: members[total] for name, total in hierarchy.remainders.items() if total in members}
     for remainder in sorted(held.keys() & hierarchy.rows.keys(), key=lambda name: len(held[name])):  # inner ones first
-        if remainder not in figures.index:
-            parts = np.nansum(leaves[[hierarchy.rows[leaf] for leaf in held[remainder]]], 0)
-            leaves[hierarchy.rows[remainder]] = given[hierarchy.rows[hierarchy.remainders[remainder]]] - parts
+        own, total = leaves[hierarchy.rows[remainder]], given[hierarchy.rows[hierarchy.remainders[remainder]]]
+        parts = np.nansum(leaves[[hierarchy.rows[leaf] for leaf in held[remainder]]], 0)
+        np.copyto(own, total - parts, where=np.isnan(own))
     sums = np.where(hierarchy.with_sums(~np.isnan(leaves)) > 0, hierarchy.with_sums(leaves), np.nan)
     return pd.DataFrame(np.where(np.isnan(given), sums, given), hierarchy.names, figures.columns)

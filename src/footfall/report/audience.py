@@ -4,14 +4,20 @@ Nothing is passed on unless it is named here, so a new field or setting stays ou
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from footfall.distribution.quantiles import Distribution
 from footfall.errors import SettingsError
 from footfall.events import Assessment
-from footfall.events.grids import per_series
 from footfall.forecasting import Outlook
+from footfall.forecasting.money import per_series, spend_by_leaf
+from footfall.forecasting.targets import grand_total
+from footfall.forecasting.views import Overridden
 from footfall.history.selection import Selection
 from footfall.report import first_screen
 from footfall.report.contents import Contents
@@ -25,6 +31,17 @@ GENERAL = {*Presentation.model_fields, "horizon", "levels", "year_starts", "mode
 SpanKind = TypeVar("SpanKind", bound=Span)
 
 
+@dataclass(frozen=True)
+class PartialOutlook(Outlook):
+    """Some series' outlook. A scenario may change a total of others too, so it was worked out in the whole."""
+
+    worked_out: Mapping[str, Distribution] = field(default_factory=dict)
+
+    @cached_property
+    def in_scenarios(self) -> dict[str, Self]:
+        return {name: replace(self, distribution=own) for name, own in self.worked_out.items()}
+
+
 def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Contents:
     """The contents for those series, patterns and totals, with the figures that the whole report has for them."""
     assert contents.outlook
@@ -32,7 +49,7 @@ def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Cont
     if contents.outlook.hierarchy.rows.keys().isdisjoint(selection.leaves):
         raise SettingsError(f"There is no report for {audience!r}: its series have ended. Choose some that go on.")
     settings = _settings(contents, selection)
-    outlook = _outlook(contents.outlook, selection, settings)
+    outlook = _outlook(contents.outlook, selection, settings, contents.words("audience.reason"))
     revisions, previous, bridge = contents.revisions, contents.previous, contents.bridge
     # The checks' findings, the files' names and the reasons for accepting them can all speak of other sites.
     return Contents(
@@ -57,12 +74,20 @@ def _settings(contents: Contents, selection: Selection) -> Settings:
             return setting
         return per_series(setting, [name for name in own.names if name in contents.hierarchy.rows]).dropna().to_dict()
 
+    spend = amounts(settings.spend)
+    if isinstance(settings.spend, Mapping):  # a leaf may have its spend from a total that is not shown
+        spends = pd.Series(spend_by_leaf(settings.spend, contents.hierarchy), contents.hierarchy.leaves)
+        spend = spend | spends[own.leaves].dropna().to_dict() or None
+    everything = grand_total(contents.full.hierarchy)
+    targets = [target.model_copy(update={"series": target.series or everything}) for target in settings.targets]
     title = contents.words("audience.title", title=first_screen.title(contents), audience=selection.sum_name)
     kept = {name: getattr(settings, name) for name in GENERAL} | {
         "title": title,
         "detect": settings.detect and not settings.events,
         "groups": {name: tuple(own.members[name]) for name in settings.groups if name in own.members},
-        **{name: amounts(getattr(settings, name)) for name in ("spend", "capacity")},
+        "spend": spend,
+        "capacity": amounts(settings.capacity),
+        "targets": tuple(target for target in targets if target.series in own.rows),
         **{name: _spans(getattr(settings, name), selection) for name in ("closures", "ignore", "confirmed", "events")},
     }
     return Settings().model_copy(update=kept)
@@ -78,10 +103,12 @@ def _spans(spans: Sequence[SpanKind], selection: Selection) -> tuple[SpanKind, .
     return tuple(kept)
 
 
-def _outlook(whole: Outlook, selection: Selection, settings: Settings) -> Outlook:
+def _outlook(whole: Outlook, selection: Selection, settings: Settings, neutral: str) -> Outlook:
     hierarchy = selection.hierarchy.among([leaf for leaf in selection.leaves if leaf in whole.hierarchy.rows])
-    rows, own = [whole.hierarchy.rows[leaf] for leaf in hierarchy.leaves], selection.hierarchy.rows
-    return Outlook(
+    rows, own = np.array([whole.hierarchy.rows[leaf] for leaf in hierarchy.leaves]), selection.hierarchy.rows
+    distribution = whole.distribution.take(rows)
+    scenarios = {name: one.distribution.take(rows) for name, one in whole.in_scenarios.items()}
+    return PartialOutlook(
         panel=selection.panel(settings),
         hierarchy=hierarchy,
         names=hierarchy.published,
@@ -89,9 +116,20 @@ def _outlook(whole: Outlook, selection: Selection, settings: Settings) -> Outloo
         left_out=[name for name in whole.left_out if name in own],
         replaced=[name for name in whole.replaced if name in own],
         window=whole.window,
-        distribution=whole.distribution.only(rows),
+        distribution=distribution,
+        overrides=whole.overrides and _overrides(whole.overrides, rows, neutral),
+        worked_out={name: one for name, one in scenarios.items() if (one.centre != distribution.centre).any()},
         causes=lambda: {cause: part[rows] for cause, part in whole.causes().items()},
     )
+
+
+def _overrides(whole: Overridden, rows: np.ndarray, neutral: str) -> Overridden | None:
+    """Those that reach these leaves. The reason for one that also reaches others may quote their figures."""
+    which, shared = whole.which[rows], np.unique(np.delete(whole.which, rows, axis=0))
+    said = {place: neutral if place in shared else whole.reasons[place] for place in np.unique(which[which >= 0])}
+    reasons = list(dict.fromkeys(said.values()))
+    places = [reasons.index(said[place]) if place in said else -1 for place in range(len(whole.reasons))]
+    return Overridden(whole.untouched.take(rows), reasons, np.array([*places, -1])[which]) if reasons else None
 
 
 def _assessment(whole: Assessment, selection: Selection, settings: Settings, outlook: Outlook) -> Assessment:

@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike
 
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.panel import Panel
-from footfall.history.table import spread
 from footfall.settings.forecasting import Declared
 
 MOST = 12  # decimals; what lies beyond them is the arithmetic's own error
@@ -60,10 +59,15 @@ def with_figure(table: pd.DataFrame, column: str, figure: ArrayLike, decimals: i
 def by_month(table: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
     """A table of forecasts by series and month, rounded. Give it the remainders too, which the totals hold."""
     months = pd.DatetimeIndex(table.month.unique())
-    exact = pd.DataFrame(spread(table.assign(value=table.forecast), hierarchy.names, months), hierarchy.names)
-    cells = exact.index.get_indexer(table.series), months.get_indexer(table.month)
-    rounded = with_figure(table, "forecast", adding_up(exact, hierarchy, decimals).to_numpy()[cells], decimals)
-    return rounded.round({"median": decimals})
+    cells = pd.Index(hierarchy.names).get_indexer(table.series), months.get_indexer(table.month)
+
+    def rounded(column: str) -> np.ndarray:
+        exact = np.full((len(hierarchy.names), len(months)), np.nan)
+        exact[cells] = table[column]
+        return np.asarray(adding_up(pd.DataFrame(exact, hierarchy.names), hierarchy, decimals).to_numpy()[cells])
+
+    others = {"untouched": rounded("untouched")} if "untouched" in table else {}
+    return with_figure(table, "forecast", rounded("forecast"), decimals).assign(**others).round({"median": decimals})
 
 
 def by_period(periods: pd.DataFrame, expected: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
@@ -72,7 +76,10 @@ def by_period(periods: pd.DataFrame, expected: pd.DataFrame, hierarchy: Hierarch
     for (_, first, last), rows in periods.groupby(["period", "first", "last"]):
         sums = rows.set_index("series").forecast + moved.loc[rows.series, first:last].sum(axis=1)
         figure[rows.index] = adding_up(sums.to_frame(), hierarchy, decimals).to_numpy()[:, 0]
-    return with_figure(periods, "forecast", figure, decimals).assign(actual=readable(periods.actual, decimals))
+    others = {"actual": readable(periods.actual, decimals)}
+    if "untouched" in periods:  # where no override reaches, the two stay the same
+        others["untouched"] = periods.untouched.round(decimals).where(periods.override.notna(), figure)
+    return with_figure(periods, "forecast", figure, decimals).assign(**others)
 
 
 def bridge(table: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:

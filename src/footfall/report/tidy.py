@@ -62,7 +62,7 @@ def tidy_files(panel: Panel[Forecasting], vintages: Iterable[Vintage]) -> TidyFi
                 writer.write_table(pa.Table.from_pandas(block, preserve_index=False).cast(table.schema))
                 if CSV not in full:
                     texts.append(block)
-    members = panel.hierarchy.members
+    members = table.hierarchy.members
     held = pd.DataFrame([(total, leaf) for total in members for leaf in members[total]], None, ["total", "series"])
     files = {PARQUET: out.getvalue(), CSV: as_csv(pd.concat(texts), rounded=True), MEMBERS: as_csv(held.astype(str))}
     return TidyFiles(files, sorted(cut))
@@ -95,11 +95,19 @@ class _TidyTable:
     def schema(self) -> pa.Schema:
         texts = dict.fromkeys(["series", "parent", "role", "kind"], pa.dictionary(pa.int32(), pa.string()))
         times = {"as_of": pa.date32(), "month": pa.date32(), "ahead": pa.int32()}
-        return pa.schema(texts | times | dict.fromkeys(["value", "figure", *self.ranges], pa.float64()))
+        return pa.schema(texts | times | dict.fromkeys(["value", "figure", *self.ranges, "untouched"], pa.float64()))
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """With a remainder for every stated total that ever differs from its parts, so that they sum to it exactly."""
+        hierarchy, gaps = self.panel.hierarchy, self.panel.discrepancies.round(self.decimals + rounding.EXACT)
+        odd = gaps.index[gaps.any(axis=1)].difference(list(hierarchy.remainders.values()))
+        odd = odd[tree(hierarchy).role[odd].to_numpy() == "total"]
+        return hierarchy.with_remainders(odd.tolist()) if len(odd) else hierarchy
 
     @cached_property
     def names(self) -> pd.DataFrame:
-        return tree(self.panel.hierarchy).rename_axis("series").reset_index().astype("category")
+        return tree(self.hierarchy).rename_axis("series").reset_index().astype("category")
 
     @cached_property
     def decimals(self) -> int:
@@ -107,29 +115,31 @@ class _TidyTable:
 
     def actuals(self) -> Iterator[pd.DataFrame]:
         """A year at a time, the latest first. An awaited figure is an estimate, as is a sum that holds one."""
-        panel, hierarchy = self.panel, self.panel.hierarchy
+        panel, hierarchy = self.panel, self.hierarchy
         years = (panel.months.year - (panel.months.month < panel.settings.year_starts)).to_numpy()
-        figures, totals = panel.actuals(hierarchy.leaves).to_numpy(), panel.totals.to_numpy()
-        stated = panel.stated.reindex_like(panel.totals).to_numpy() > 0
+        figures, rests = panel.actuals(panel.hierarchy.leaves), pd.Series(hierarchy.remainders, dtype=str)
         for year in np.unique(years)[::-1]:
-            months = np.flatnonzero(years == year)
-            awaited = panel.awaited[:, months] & ~panel.omitted[:, months]
-            leaves = np.where(awaited, panel.estimated[:, months].round(self.decimals), figures[:, months])
-            sums = hierarchy.summing @ np.nan_to_num(leaves)
-            sums[hierarchy.summing @ ~np.isnan(leaves) == 0] = np.nan
-            grid = np.r_[leaves, np.where(stated[:, months], totals[:, months], sums)]
-            estimated = np.r_[awaited, (hierarchy.summing @ awaited > 0) & ~stated[:, months]]
+            within, months = years == year, panel.months[years == year]
+            awaited = panel.awaited[:, within] & ~panel.omitted[:, within]
+            leaves = figures[months].mask(awaited, panel.estimated[:, within].round(self.decimals))
+            stated = panel.stated[months].where(lambda totals: totals > 0)  # a zero may be a template's
+            given = pd.concat([leaves, stated]).reindex(hierarchy.names)
+            given.loc[rests.index] = given.loc[rests.index].mask(stated.reindex(rests).notna().to_numpy())
+            grid = completed(given, hierarchy).to_numpy()
+            awaited = np.pad(awaited, ((0, len(hierarchy.leaves) - len(awaited)), (0, 0)))
+            estimated = hierarchy.with_sums(awaited) > 0
+            estimated[given.index.get_indexer(stated.index)] &= stated.isna().to_numpy()
             rows, columns = np.nonzero(~np.isnan(grid))
             cells = {
                 "kind": pd.Categorical.from_codes(estimated[rows, columns].astype(int), dtype=KINDS),
-                "month": panel.months[months][columns],
+                "month": months[columns],
                 "figure": grid[rows, columns].round(self.decimals + rounding.EXACT),
             }
             yield self._rows(rows, pd.DataFrame(cells), panel.months[-1], counted=True)
 
     def forecast(self, vintage: Vintage) -> pd.DataFrame:
         """Its rows for today's series, with the remainders and sums that today's hierarchy gives."""
-        hierarchy, table, as_of = self.panel.hierarchy, vintage.table, vintage.as_of
+        hierarchy, table, as_of = self.hierarchy, vintage.table, vintage.as_of
         months, (codes, names) = pd.DatetimeIndex(table.month.unique()).sort_values(), pd.factorize(table.series)
         given = pd.Index(hierarchy.names).get_indexer(names.astype(str))[codes], months.get_indexer(table.month)
 
@@ -138,12 +148,18 @@ class _TidyTable:
             values[given] = table.get(column, np.nan)
             return values[:-1]
 
-        exact = completed(pd.DataFrame(grid("forecast"), hierarchy.names).dropna(how="all"), hierarchy)
+        def whole(column: str) -> pd.DataFrame:
+            return completed(pd.DataFrame(grid(column), hierarchy.names), hierarchy)
+
+        exact = whole("forecast")
         rows, columns = np.nonzero(exact.notna().to_numpy())
         ranges = {name: grid(name)[rows, columns] for name in self.ranges}
         cells = pd.DataFrame({"month": months[columns], "figure": exact.to_numpy()[rows, columns], **ranges})
         figure = rounding.adding_up(exact, hierarchy, self.decimals).to_numpy()[rows, columns]
         cells = rounding.with_figure(cells, "figure", figure, self.decimals)
+        if "untouched" in table:
+            untouched = rounding.adding_up(whole("untouched"), hierarchy, self.decimals).to_numpy()[rows, columns]
+            cells["untouched"] = np.where(untouched != figure, untouched, np.nan)
         ahead = YEAR * (months.year - as_of.year) + months.month - as_of.month
         cells = cells.assign(ahead=ahead[columns], kind=pd.Series(vintage.kind, cells.index, KINDS))
         return self._rows(rows, cells, as_of, counted=vintage.kind == "forecast")
@@ -151,4 +167,5 @@ class _TidyTable:
     def _rows(self, rows: np.ndarray, cells: pd.DataFrame, as_of: pd.Timestamp, counted: bool) -> pd.DataFrame:
         table = self.names.take(rows).reset_index(drop=True).join(cells).assign(as_of=as_of)
         table["value"] = table.figure.where(table.role.isin(SUMMED) & counted)
+        table = table[(table.role != "remainder") | (table.figure != 0)]
         return table.reindex(columns=self.schema.names).astype({"ahead": "Int32"})
