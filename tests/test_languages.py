@@ -10,7 +10,9 @@ import pytest
 
 import footfall
 from footfall.languages import Message, Place, catalogue, template, translated
+from footfall.reading import parse
 from footfall.reading.delivery import listed, quoted
+from footfall.settings.reading import Reading
 
 
 @pytest.mark.parametrize(("count", "english"), [(0, "months"), (1, "1 month"), (1.5, "months"), (21, "months")])
@@ -46,6 +48,11 @@ def test_an_error_is_said_again_with_its_lists_and_places_and_the_users_own_word
     assert str(error).startswith("row 4: It has no sheet '{row 1}'.") and "'a, b', 'c' and 1 more" in str(error)
     chinese = translated(error, "zh")
     assert chinese.startswith("第4行：没有名为“{row 1}”的工作表") and "“a, b”、“c”及另外1项" in chinese
+
+
+def test_what_was_left_out_is_named_in_the_readers_language():
+    text = "月份,客流,同比%\n" + "".join(f"2020-{month:02},{month}00,1.{month}\n" for month in range(1, 7))
+    assert [one.what for one in parse(text.encode(), "a.csv", Reading(), "zh").left_out] == ["C列“同比%”"]
 
 
 def test_a_comparison_says_in_chinese_why_a_method_failed():

@@ -71,6 +71,9 @@ def test_a_path_is_read_with_its_settings_and_its_unit(long, tmp_path):
     table = wide(long).assign(Castle=lambda own: own.Castle * np.where(own.index.year == 2019, 0.5, 1))
     (path := tmp_path / "visits.csv").write_text("Visitors (thousands)\n" + table.to_csv())
     assert footfall.outlook(path, columns="Mill", **QUICK).names == ["Mill"]
+    assert footfall.outlook(path, spend=2, **QUICK).in_money().expected.loc["Mill"].sum() == pytest.approx(
+        7.2e6, rel=0.03
+    )
     cost = footfall.impact(str(path), "2019-01", "2019-12", series="Castle", spend=2, **QUICK).summary.iloc[0]
     assert cost.effect == pytest.approx(-6000, rel=0.1) and cost.money == pytest.approx(2000 * cost.effect)
 

@@ -59,8 +59,7 @@ def impact(
     series, controls = ([names] if isinstance(names, str) else list(names) for names in (series, controls))
     event = Event.of(name=name, start=start, end=end, series=series, controls=controls)
     history, settings = as_history(history, settings)
-    unit = {"unit_size": history.attrs.get("unit_size", 1)}  # as the file states it, since a spend is for one visitor
-    return measure(history, event, Events.of(**unit | settings))
+    return measure(history, event, Events.of(**settings))
 
 
 def measure(history: pd.DataFrame, event: Event, settings: Events) -> Impact:

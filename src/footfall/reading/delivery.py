@@ -73,7 +73,7 @@ class ReadLog:
         self.notes.append(self.text(key, **fields))
 
     def leave_out(self, what: str, key: str, /, **fields: object) -> None:
-        self.left_out.append(LeftOut(what, self.text(key, **fields)))
+        self.left_out.append(LeftOut(str(translated(what, self.language)), self.text(key, **fields)))
 
     def add(self, other: "ReadLog") -> None:
         self.notes += other.notes

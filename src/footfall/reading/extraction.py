@@ -129,9 +129,9 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
     numbers = kinds == Kind.NUMBER
     values, mark = block.numbers(numbers, settings.decimal, counts=settings.columns != ALL_COLUMNS)
     if (unfit := np.isnan(values) & numbers).any():
-        raise DataError(Message("error.other_decimal", cell=first(unfit), mark=repr(mark)))
+        raise DataError(Message("error.other_decimal", cell=first(unfit), mark=quoted(mark)))
     if mark:
-        log.note("decimal", mark=repr(mark))
+        log.note("decimal", mark=quoted(mark))
         log.settled["decimal"] = mark
     return np.asarray(values)
 

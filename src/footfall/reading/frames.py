@@ -18,31 +18,34 @@ Figures: TypeAlias = Source | pd.DataFrame | pd.Series | ArrowTable
 
 
 def as_history(figures: Figures, settings: dict[str, Any]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """A table of series, month and value; and the settings, less those that say how to read it.
+    """A table of series, month and value; and the settings, less those for reading and with the file's unit.
 
     A table whose shape is not plain from its types is read as the same table in a file would be.
     """
     reading = {name: value for name, value in settings.items() if name in Reading.model_fields}
     others = {name: value for name, value in settings.items() if name not in reading}
-    if is_file(figures):
-        return read(figures, **reading), others
-    table = _flattened(as_pandas(figures))
-    plain = None if reading else _long(table)
-    return read(_as_file(table), **reading) if plain is None else plain, others
+    history = read(figures, **reading) if _is_file(figures) else _from_table(_flattened(as_pandas(figures)), reading)
+    # A spend is for one visitor, so money depends on the unit that the file states.
+    return history, {"unit_size": history.attrs.get("unit_size", 1)} | others
 
 
 def as_drivers(drivers: Figures | None) -> pd.DataFrame | None:
     """Drivers as a DataFrame with a column `month`."""
     if drivers is None:
         return None
-    if is_file(drivers):
+    if _is_file(drivers):
         return read_drivers(drivers)
     table = _flattened(as_pandas(drivers))
     return table if {"month", "ds"} & set(table) else table.rename(columns=dict.fromkeys(_dated(table)[:1], "month"))
 
 
-def is_file(figures: object) -> bool:
+def _is_file(figures: object) -> bool:
     return isinstance(figures, str | PathLike) or callable(getattr(type(figures), "read", None))
+
+
+def _from_table(table: pd.DataFrame, reading: dict[str, Any]) -> pd.DataFrame:
+    plain = None if reading else _long(table)
+    return read(_as_file(table), **reading) if plain is None else plain
 
 
 def _flattened(table: pd.DataFrame) -> pd.DataFrame:

@@ -99,5 +99,5 @@ def _tested(result: Comparison, say: Formatter) -> list[Block | None]:
         if len(failures)
         else None,
         Heading(say("read")) if result.notes else None,
-        " ".join(result.notes),
+        words.sentences(*result.notes),
     ]
