@@ -1,11 +1,28 @@
 """What a report is put together from. Every string is plain text: the page and the markdown each escape it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from footfall.report.charts import Chart
+from footfall.report.charts import Chart, Stencil
+from footfall.report.contents import Contents
 from footfall.report.wording import BLANK
+
+
+class Link(str):
+    """A text that opens a series' view, on a page that has one."""
+
+    series: str
+
+    def __new__(cls, text: str, series: str) -> Self:
+        link = super().__new__(cls, text)
+        link.series = series
+        return link
+
+
+def links(contents: Contents, names: Iterable[str]) -> list[str]:
+    """Each name as the reader's language has it, leading to its view."""
+    return [Link(contents.label(name), name) if name in contents.hierarchy.rows else name for name in names]
 
 
 @dataclass(frozen=True)
@@ -19,12 +36,23 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Highlights:
+    """A few series, picked out beside the first chart."""
+
+    title: str
+    points: Sequence[Point]
+    note: str
+
+
+@dataclass(frozen=True)
 class Heading:
     text: str
 
 
 @dataclass(frozen=True)
 class Table:
+    DRAWN: ClassVar = 500  # rows that are worth a small chart: the page unpacks later ones only on request
+
     title: str
     unit: str
     head: Sequence[str]
@@ -33,7 +61,9 @@ class Table:
     words: int = 1  # how many of the first columns hold words, not figures
     total: bool = False  # whether the last row sums up the others
     sparks: Sequence[Chart] = ()  # a small chart for each of the first rows
+    spark_head: str = ""
     searchable: bool = False
+    of_parts: bool = False  # in a series' view: its one row is repeated for each part of that series
 
     @classmethod
     def of(cls, title: str, unit: str, columns: Mapping[str, Sequence[str]], **options: Any) -> Self:
@@ -51,7 +81,7 @@ class Gallery:
     charts: Sequence[Chart]
 
 
-Block = str | Heading | list[Point] | Table | Chart | Gallery
+Block = str | Heading | list[Point] | Table | Chart | Stencil | Gallery
 
 
 @dataclass(frozen=True)

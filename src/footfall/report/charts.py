@@ -77,6 +77,7 @@ class Stencil:
     axes: Sequence[Axis]
     outlines: Sequence[Sequence[str]]  # of each layer: one for each pattern of missing figures
     picks: Sequence[int]
+    needs: Sequence[int]  # slots: a series with no figure in any of them goes without the chart
 
 
 class Slots:
@@ -117,12 +118,14 @@ def chart(
         numbered.append(replace(layer, label=label, values=values, other=other[0] if other else None))
     (figures,) = slots.figures
     axis, frame = _axis(words, *_extent(figures), small), _frame(words, title, numbered, note, unit, ticks, labels)
-    exact = [float(f"{figure:.12g}") if math.isfinite(figure) else None for figure in figures * words.size]
+    exact = [figure if math.isfinite(figure) else None for figure in readable(figures * words.size).tolist()]
     marks = _marks(numbered, _steps(numbered), figures, axis)
     return replace(frame, marks=marks, y=axis.ticks, readout={**frame.readout, "figures": exact})
 
 
-def stencil(words: Words, title: str, layers: Sequence[Layer], slots: Slots, note: str = "") -> Stencil:
+def stencil(
+    words: Words, title: str, layers: Sequence[Layer], slots: Slots, note: str, needs: Sequence[int]
+) -> Stencil:
     """From layers whose values are numbers of `slots`, to which it adds its picks. Those figures are in units of 1."""
     figures, steps = slots.figures, _steps(layers)
     known, outlines = np.isfinite(figures), []
@@ -142,7 +145,17 @@ def stencil(words: Words, title: str, layers: Sequence[Layer], slots: Slots, not
         [replace(axis, low=axis.low * words.size, high=axis.high * words.size) for axis in axes],
         outlines,
         slots.add(np.column_stack(picks).astype(float)).tolist(),
+        needs,
     )
+
+
+def readable(figures: Floats, rough: bool = False) -> Floats:
+    """Whole numbers from 100 up, and three digits below that; or, if `rough`, three digits throughout."""
+    with np.errstate(all="ignore"):
+        decimals = np.nan_to_num(2 - np.floor(np.log10(np.abs(figures))), posinf=0, neginf=0)
+    decimals = decimals.clip(None if rough else 0, 12)
+    up, down = 10 ** decimals.clip(0), 10 ** (-decimals).clip(0)  # whole numbers, which divide exactly
+    return np.asarray(np.round(figures * up / down) * down / up + 0)
 
 
 def sparks(grids: Mapping[str, pd.DataFrame]) -> list[Chart]:

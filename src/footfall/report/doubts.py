@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.history import IDLE
 from footfall.history.months import YEAR, shifted
 from footfall.history.status import Status
-from footfall.report.blocks import Table
+from footfall.report.blocks import Table, links
 from footfall.report.contents import Contents
 from footfall.report.wording import rounded
 
@@ -26,7 +26,7 @@ def table(contents: Contents) -> list[Table]:
     words, doubts = contents.words, contents.doubts
     rows = doubts.sort_values("month", ascending=False, kind="stable").head(LISTED)
     columns = {
-        words("column.series"): list(map(contents.label, rows.series)),
+        words("column.series"): links(contents, rows.series),
         words("column.month"): [words.month(month, "short") for month in rows.month],
         words("doubt.value"): list(map(words.number, rows.value)),
         words("doubt.usual"): [words.number(rounded(value, width=1)) for value in rows.expected],

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from footfall.history.months import YEAR
-from footfall.report.blocks import Block, Heading, Section, Table
+from footfall.report.blocks import Block, Heading, Section, Table, links
 from footfall.report.contents import Contents
-from footfall.report.event_story import CLEAR, EventStory
+from footfall.report.event_story import CLEAR, FELT, EventStory, stories
 from footfall.report.wording import relative_width
 
 
@@ -19,8 +19,8 @@ def section(story: EventStory) -> Section:
         words.sentences(_expected(story), story.money(), words(f"status.{status}", month=words.month(row.end))),
         cautions(story),
     ]
-    said, in_full = row.verdict != "too long", not story.minor
-    if said and contents.outlook:
+    said, in_full = row.verdict != "too long", story.current or not story.minor
+    if contents.outlook or story is not stories(contents)[0]:
         blocks.append(story.against_expected())
     if said and in_full and row.months > 1:
         blocks.append(story.running_total())
@@ -43,7 +43,7 @@ def uncosted(contents: Contents) -> list[Section]:
         return []
     rows = found.sort_values("start", ascending=False, kind="stable").head(200)
     columns = {
-        words("column.series"): list(rows.series),
+        words("column.series"): links(contents, rows.series),
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
         words("disruptions.change"): [words.percent(percent, signed=True) for percent in rows.percent],
     }
@@ -58,7 +58,10 @@ def _expected(story: EventStory) -> str:
     if row.verdict == "too long":
         return ""
     figures = words.estimate(row.expected, row.lo95, row.hi95)
-    text = words("event.without", actual=words.amount(row.actual), **figures)
+    actual, expected = words.pair(row.actual, row.expected)
+    if abs(row.percent) < FELT:  # two rough digits would hide the difference
+        figures["amount"] = expected
+    text = words("event.without", actual=actual, **figures)
     ends = [row.percent_lo95, row.percent_hi95]
     if row.verdict not in CLEAR or pd.isna(ends).any():
         return text
@@ -146,10 +149,11 @@ def _placebo(story: EventStory) -> list[Block]:
     if rows.empty:
         return [words.sentences(words("trust.passed_over", name=story.subject.name), everywhere)]
     scale, widths = words.scale(rows.expected), relative_width(rows.expected, rows.lo95, rows.hi95)
+    actual, expected = scale.pairs(rows.actual, rows.expected)
     columns = {
         words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
-        words("column.actual"): list(map(scale.actual, rows.actual)),
-        words("column.expected"): scale.estimates(rows.expected, widths),
+        words("column.actual"): actual,
+        words("column.expected"): expected,
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
         words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
         words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import isclose
+from math import inf, isclose
 
 import pandas as pd
 
 from footfall.events import Impact
 from footfall.events.study import LONGEST
 from footfall.events.tables import Periods
-from footfall.history.months import YEAR, shifted
-from footfall.report.blocks import Point, Table
+from footfall.history.months import YEAR, months_between, shifted
+from footfall.report import layers
+from footfall.report.blocks import Point, Table, links
+from footfall.report.caching import once
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.wording import BLANK, Words, relative_width
@@ -18,6 +20,8 @@ from footfall.settings.events import UNNAMED
 
 CLEAR = ("loss", "gain")
 SLUMP = 0.7  # of the year before, in the last three months before an event
+NOTICED = 1  # per cent of the leading total, that a detected event still under way must move to be news
+SIZEABLE = 3  # per cent: an unclear effect that is smaller is not given a figure
 FELT = 10  # per cent of the leading total, that a detected event must move to open the report
 
 
@@ -81,7 +85,7 @@ class EventStory:
         verdicts = self.impact.summary.verdict
         return "gain" if (verdicts == "gain").sum() > (verdicts == "loss").sum() else "loss"
 
-    @property
+    @cached_property
     def minor(self) -> bool:
         """Whether it was only detected, and clearly moved neither a tenth of the lead nor a third of series."""
         lead, hierarchy = self.contents.lead, self.contents.hierarchy
@@ -89,6 +93,31 @@ class EventStory:
         felt = lead.whole and ((total.verdict != "unclear") & (total.percent.abs() >= FELT)).any()
         series = self.contents.recent.reindex(hierarchy.leaves).dropna(how="all")
         return self.impact.detected and not (felt or 3 * (self.parts.verdict != "unclear").sum() >= len(series))
+
+    @cached_property
+    def under_way(self) -> bool:
+        """Whether it is still being counted, and its subject is not yet back."""
+        back = self.own(self.impact.recovery).state.isin(["recovered", "unconfirmed"]).any()
+        return self.row.status == "ongoing" and not (
+            back and self.row.verdict == "loss" and self._months_ago("start") > YEAR
+        )
+
+    @cached_property
+    def current(self) -> bool:
+        """Whether it is news: under way or over for less than a year, and either declared or large enough."""
+        if not self.minor:
+            return self.under_way or self._months_ago("end") < YEAR
+        whole = self.contents.actual(self.contents.lead.name).loc[self.row.start : self.row.end].sum()
+        return self.under_way and self.row.verdict in CLEAR and 100 * abs(self.row.effect) >= NOTICED * whole
+
+    @property
+    def money_heading(self) -> str:
+        currency = self.contents.settings.currency
+        return (
+            self.words("column.money_in", name=self.words.currency(currency))
+            if currency
+            else self.words("column.money")
+        )
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return rows_of(table, self.subject.name)
@@ -99,7 +128,7 @@ class EventStory:
         if self.subject.whole:
             more = words("event.so_far") if self.row.status == "ongoing" and self.row.verdict in CLEAR else ""
         else:
-            more = words(f"event.hit_{self.side}", hit=words.some((verdicts == self.side).sum()), count=len(verdicts))
+            more = words(f"event.hit_{self.side}", count=(verdicts == self.side).sum(), all=words.number(len(verdicts)))
             more = words.sentences(more, self._too_long_count())
         return replace(
             point, sentence=words.sentences(point.sentence, self._from_a_slump(), self._uncounted(), self.money(), more)
@@ -110,7 +139,7 @@ class EventStory:
         words, parts = self.words, self.parts
         if len(parts) < 2:
             return ""
-        counts = {side: words.some((parts.verdict == side).sum()) for side in CLEAR}
+        counts = {side: words(f"event.with_{side}", count=(parts.verdict == side).sum()) for side in CLEAR}
         middle = parts.percent[parts.verdict != "too long"].dropna()
         typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
         return words.sentences(words("event.breadth", count=len(parts), **counts), self._too_long_count(), typical)
@@ -123,7 +152,8 @@ class EventStory:
             months = self.periods.cumulative
             opening = months[months.month < shifted(pd.Timestamp(self.impact.event.start), YEAR)]
             sentences += [self._sentence(year, year.month) for _, year in opening.tail(1).iterrows()]
-        figure = words(f"event.figure_{row.verdict}", **words.estimate(*_as_sizes(row, "effect")))
+        figures = words.estimate(*_as_sizes(row, "effect"))
+        figure = words(f"event.figure_{self._finding(row)}", percent=words.percent(row.percent, signed=True), **figures)
         return Point(self.name + self.subject.heading, figure, words.sentences(*sentences), row.verdict)
 
     def shortfall(self) -> Point | None:
@@ -159,38 +189,29 @@ class EventStory:
         return [point for point in (self.effect(), self.shortfall(), self.recovery()) if point]
 
     def money(self) -> str:
-        words, row = self.words, self.row
-        if pd.isna(row.money) or row.verdict not in CLEAR:
+        """The subject's effect in money; or else that of the parts that have a spend."""
+        words, row, currency = self.words, self.row, self.contents.settings.currency
+        currency = words("event.currency", name=words.currency(currency)) if currency else ""
+        if pd.notna(row.money):
+            written = words.estimate(*_as_sizes(row, "money"), size=1)
+            return words(f"event.money_{row.verdict}", currency=currency, **written) if row.verdict in CLEAR else ""
+        priced = self.parts[self.parts.money.notna() & (self.parts.verdict != "too long")]
+        priced = priced[priced.series.isin(self.members)] if self.subject.whole else priced
+        if not priced.verdict.isin(CLEAR).any():
             return ""
-        written = words.estimate(*_as_sizes(row, "money"), size=1)
-        currency = self.contents.settings.currency
-        return words(
-            f"event.money_{row.verdict}", currency=words("event.currency", name=currency) if currency else "", **written
-        )
+        names, money = priced.sort_values("money", key=abs, ascending=False).series.tolist(), priced.money.sum()
+        key = "event.priced_gain" if money > 0 else "event.priced_loss"
+        return words(key, names=words.names(names), amount=words.large(abs(money), inf), currency=currency)
 
     def gap(self) -> list[Layer]:
         """What was expected, and the shaded gap between that and what happened."""
-        words, months = self.words, self.periods.monthly.set_index("month")
-        side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
-        # Both lines set out from the last month before the event.
-        before = self.contents.actual(self.subject.name).reindex([shifted(self.row.start, -1)])
-        expected, actual = pd.concat([before, months.expected]), pd.concat([before, months.actual])
-        return [
-            Layer(side, words(f"event.gap_{side}"), expected, actual),
-            Layer("expected", words("event.expected"), expected),
-        ]
+        actual = self.contents.actual(self.subject.name)
+        return event_layers(self.words, actual, self.row, self.periods.monthly)[1:-1]
 
     def against_expected(self) -> Chart:
-        words, row, months = self.words, self.row, self.periods.monthly.set_index("month")
-        around = slice(shifted(row.start, -2 * YEAR), shifted(row.end, YEAR))
-        # A group has no sum for a month that a member missed, but its other members' effect is counted.
-        actual = months.actual.combine_first(self.contents.actual(self.subject.name).loc[around])
-        layers = [
-            Layer("doubt", words("event.doubt"), months.lo95, months.hi95),
-            *self.gap(),
-            Layer("actual", words("column.actual"), actual),
-        ]
-        return chart(words, words("event.chart") + self.subject.heading, layers)
+        drawn = event_layers(self.words, self.contents.actual(self.subject.name), self.row, self.periods.monthly)
+        note = self.words("event.first_year") if self.row.verdict == "too long" else ""
+        return chart(self.words, self.words("event.chart") + self.subject.heading, drawn, note)
 
     def running_total(self) -> Chart:
         words, months = self.words, self.periods.cumulative.set_index("month")
@@ -224,42 +245,58 @@ class EventStory:
         totals = [name for name in self.contents.totals if name in summary.index]
         rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
         unit, columns = self._comparisons(rows)
-        columns = {words("column.series"): list(map(self.contents.label, rows.index))} | columns
+        columns = {words("column.series"): links(self.contents, rows.index)} | columns
+        columns[self.money_heading] = words.moves(rows.money.where(rows.verdict != "too long") / words.size)
         if rows.end.nunique() > 1:
             columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
         notes = [words(f"event.order_{self.side}"), words.cut(len(rows), len(summary))]
         if recovery and self.side == "loss":
-            states = self.impact.recovery.set_index("series").reindex(rows.index).where(rows.effect <= 0)
-            columns[words("recovery.label")] = list(map(self._recovered, states.state, states.month))
-            notes.append(self._new_mark(states))
+            columns[words("recovery.label")] = self.recoveries(rows)
+            notes.append(self._new_mark(self._states(rows)))
         return Table.of(words("event.by_series"), unit, columns, note=words.sentences(*notes), searchable=True)
+
+    def recoveries(self, rows: pd.DataFrame) -> list[str]:
+        """The recovery of each of the summary's rows, by series, in a word or a month."""
+        states = self._states(rows)
+        return list(map(self._recovered, states.state, states.month))
+
+    def _states(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return self.impact.recovery.set_index("series").reindex(rows.index).where(rows.effect <= 0)
 
     def _comparisons(self, rows: pd.DataFrame) -> tuple[str, dict[str, list[str]]]:
         # Where the window is too long to say anything, no figure is offered for quoting.
         words, said = self.words, rows.select_dtypes("number").where(rows.verdict != "too long")
         sizes = [*rows.expected, *rows.actual.clip(lower=rows.expected / 10)]
         scale, widths = words.scale(sizes), relative_width(said.effect, said.effect_lo95, said.effect_hi95)
+        actual, expected = scale.pairs(rows.actual, said.expected)
         return scale.unit, {
-            words("column.actual"): list(map(scale.actual, rows.actual)),
-            words("column.expected"): scale.estimates(
-                said.expected, relative_width(said.expected, said.lo95, said.hi95)
-            ),
+            words("column.actual"): actual,
+            words("column.expected"): expected,
             words("column.effect"): scale.estimates(said.effect, widths, signed=True),
             words("language.level", level=95): scale.ranges(said.effect_lo95, said.effect_hi95, widths, signed=True),
-            words("column.percent"): [words.percent(percent, signed=True) for percent in said.percent],
+            words("column.percent"): words.changes(said.percent),
             words("column.verdict"): [words(f"verdict.{verdict}") for verdict in rows.verdict],
         }
 
     def _sentence(self, row: pd.Series, last: pd.Timestamp) -> str:
         """A comparison of the months from the window's start to `last`."""
         words, share = self.words, ""
-        if row.verdict in CLEAR and pd.notna(row.percent):
+        finding = self._finding(row)
+        if finding in (*CLEAR, "unsettled") and pd.notna(row.percent):
             percent, against = words.percent(abs(row.percent)), words.against(row.actual, row.expected)
-            share = words(f"event.share_{row.verdict}", percent=percent, against=against)
+            share = words(f"event.share_{finding}", percent=percent, against=against)
         when, figures = words.during(self.row.start, last), words.estimate(*_as_sizes(row, "effect"))
         return words(
-            f"event.{row.verdict}", event=self.name_in_sentence, of=self.subject.of, when=when, share=share, **figures
+            f"event.{finding}", event=self.name_in_sentence, of=self.subject.of, when=when, share=share, **figures
         )
+
+    @staticmethod
+    def _finding(row: pd.Series) -> str:
+        """The verdict, but "unsettled" for an estimate that would matter and whose range includes zero."""
+        return "unsettled" if row.verdict == "unclear" and abs(row.percent) >= SIZEABLE else str(row.verdict)
+
+    def _months_ago(self, edge: str) -> int:
+        return months_between(self.row[edge], self.contents.as_of)
 
     def _from_a_slump(self) -> str:
         """A gain on a slump that was under way may be that slump's end, and hide a loss."""
@@ -294,7 +331,29 @@ def _as_sizes(row: pd.Series, column: str) -> tuple[float, float, float]:
     return (-value, -high, -low) if row.verdict == "loss" else (value, low, high)
 
 
+def event_layers(words: Words, actual: pd.Series, row: pd.Series, monthly: pd.DataFrame) -> list[Layer]:
+    """A series around an event: the range of what was expected, the gap, and what happened.
+
+    `row` is its summary. Of a window that is too long to judge, what was expected is drawn for the first year alone.
+    """
+    months = monthly.set_index("month")
+    # A group has no sum for a month that a member missed, but its other members' effect is counted.
+    around = months.actual.combine_first(actual.loc[shifted(row.start, -2 * YEAR) : shifted(row.end, YEAR)])
+    months = months.loc[: shifted(row.start, YEAR - 1)] if row.verdict == "too long" else months
+    side = row.verdict if row.verdict in CLEAR else "unclear"
+    return [
+        Layer("doubt", words("event.doubt"), months.lo95, months.hi95),
+        *layers.gap(words, actual.reindex([shifted(row.start, -1)]), months, side),
+        Layer("actual", words("column.actual"), around),
+    ]
+
+
+@once
 def stories(contents: Contents) -> list[EventStory]:
-    """The events, the largest clear effect first."""
-    every = [EventStory(contents, impact) for impact in contents.impacts]
-    return sorted(every, key=lambda story: (story.minor, story.row.verdict not in CLEAR, -abs(story.row.effect)))
+    """The events: those that are news first, what is under way before what is over; then the largest clear effect."""
+
+    def place(story: EventStory) -> tuple[bool, bool, bool, bool, float]:
+        now = story.current and story.under_way
+        return not story.current, not now, story.minor, story.row.verdict not in CLEAR, -abs(story.row.effect)
+
+    return sorted((EventStory(contents, impact) for impact in contents.impacts), key=place)

@@ -1,13 +1,14 @@
-"""The first screen: what is expected, what changed, what the event cost, and one chart."""
+"""The first screen: what came in, what is expected, what changed, an event under way, and one chart."""
 
 from dataclasses import replace
 
 from footfall.history.months import YEAR, shifted
-from footfall.report import doubts, explanation, forecast, membership
+from footfall.report import doubts, forecast, membership, news, track_record, trend
 from footfall.report.blocks import Point
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
 from footfall.report.event_story import stories
+from footfall.report.wording import BLANK
 
 
 def title(contents: Contents) -> str:
@@ -16,6 +17,10 @@ def title(contents: Contents) -> str:
 
 def dateline(contents: Contents) -> str:
     return contents.words("page.dateline", month=contents.words.month(contents.as_of))
+
+
+def headline(contents: Contents) -> str:
+    return news.headline(contents) if contents.outlook else ""
 
 
 def notices(contents: Contents) -> list[str]:
@@ -32,8 +37,8 @@ def notices(contents: Contents) -> list[str]:
         ),
         *doubts.notices(contents),
         *membership.notices(contents),
-        explanation.undercoverage(contents),
-        explanation.recent_record(contents) if contents.track and contents.track.worse else "",
+        track_record.undercoverage(contents),
+        track_record.recent_record(contents) if contents.track and contents.track.worse else "",
         words("page.short") if outlook and parts.intersection(outlook.names) <= set(outlook.short) else "",
         *(words("event.unmeasured", event=event.name) for event in skipped),
     ]
@@ -41,23 +46,32 @@ def notices(contents: Contents) -> list[str]:
 
 
 def points(contents: Contents) -> list[Point]:
+    """With a forecast, an event that is long over is left to its own section."""
     words, events = contents.words, stories(contents)
-    main = next((event for event in events if not event.minor), None)
+    main = next((event for event in events if event.current or not contents.outlook), None)
     cost = main.point() if main else None
     if cost and len(events) > 1:
         cost = replace(cost, sentence=words.sentences(cost.sentence, words("event.others", count=len(events) - 1)))
     if contents.outlook:
-        first = words("latest.first") if contents.previous is None else ""
         found = [
+            news.came_in(contents, words("latest.first") if contents.previous is None else ""),
             forecast.expected(contents),
-            forecast.revised(contents) or forecast.latest(contents, 1, first),
-            cost or forecast.latest(contents, YEAR, _calm(contents)),
+            news.revised(contents),
+            cost,
         ]
-    elif main:
-        found = [cost, *main.points()[1:]]
+        if sum(map(bool, found)) < 3:
+            found.insert(1, forecast.last_year(contents, _calm(contents)))
     else:
-        found = []
+        found = [cost, *main.points()[1:]] if main else []
     return [point for point in found if point]
+
+
+def lines(contents: Contents) -> list[str]:
+    """Sentences under the figures."""
+    if not contents.outlook or not contents.lead.whole:
+        return []
+    names = [contents.lead.name]
+    return [] if trend.labels(contents, names) == [BLANK] else trend.sentences(contents, names)
 
 
 def _calm(contents: Contents) -> str:
@@ -69,15 +83,13 @@ def _calm(contents: Contents) -> str:
 
 def picture(contents: Contents) -> Chart:
     words, lead, events = contents.words, contents.lead, stories(contents)
-    if not contents.outlook and events and events[0].row.verdict != "too long":
+    if not contents.outlook and events:
         return events[0].against_expected()
-    # Four years; or back to the year before the main event, while that leaves the months readable.
+    # Four years; or back to the year before an event that is still news.
     shown = [
         event
         for event in events
-        if event.subject.name == lead.name
-        and event.row.verdict != "too long"
-        and event.row.start > shifted(contents.as_of, -8 * YEAR)
+        if event.current and event.subject.name == lead.name and event.row.verdict != "too long"
     ]
     start = min([shifted(contents.as_of, 1 - 4 * YEAR), *(shifted(event.row.start, -YEAR) for event in shown)])
     actual = contents.actual(lead.name).loc[start : contents.as_of]

@@ -5,17 +5,19 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from footfall.history.months import YEAR
-from footfall.report import membership
-from footfall.report.blocks import Block, Gallery, Point, Section, Table
-from footfall.report.charts import Layer, chart, spark
+from footfall.report import layers, membership
+from footfall.report.blocks import Block, Gallery, Link, Point, Section, Table, links
+from footfall.report.caching import once
+from footfall.report.charts import Layer, chart, sparks
 from footfall.report.contents import Contents, rows_of
+from footfall.report.latest import previous_forecast
 from footfall.report.wording import BLANK, relative_width
 
 GALLERY = 12  # series with a chart of their own
-SPARKS = 500  # series with a small one in the table
 VAGUE = 3  # where the range reaches this many times the forecast, the range is the headline
 
 
+@once
 def next_year(contents: Contents) -> pd.DataFrame:
     """Each series' next 12 months beside its last 12: all known, and ending no more than a quarter ago."""
     periods = contents.periods
@@ -39,81 +41,30 @@ def expected(contents: Contents) -> Point:
             _total_sentence(contents, row, _change_clause(contents, row)),
             membership.like_for_like(contents, "forecast.alike", now, before),
         ]
-    sentences.append(words("forecast.one_of", count=len(coming)) if not lead.whole else "")
-    return Point(words("forecast.label") + lead.heading, figure, words.sentences(*sentences), "forecast")
+    sentences.append(_scope(contents))
+    return Point(words("forecast.label") + lead.heading, words.figure(figure), words.sentences(*sentences), "forecast")
 
 
-def revised(contents: Contents) -> Point | None:
-    """What changed since the last forecast, over the months that both cover."""
-    words, lead, previous = contents.words, contents.lead, contents.previous
-    if previous is None:
+def last_year(contents: Contents, remark: str = "") -> Point | None:
+    """The lead's last 12 months against the 12 before."""
+    words, lead, recent = contents.words, contents.lead, contents.recent
+    now, before = recent.iloc[:, -YEAR:], recent.iloc[:, -2 * YEAR : -YEAR]
+    value, base = (months.loc[lead.name].sum(skipna=False) for months in (now, before))
+    if pd.isna(value):
         return None
-    both = contents.forecast.merge(previous[["series", "month", "forecast"]], on=["series", "month"])
-    # A group's members may have changed, so it is compared through those that both forecasts hold.
-    kept = sorted({*_compared_series(contents)}.intersection(previous.series.unique()))
-    both = both[both.series.isin(kept)].assign(series=lead.name) if lead.whole else both
-    sums = both.groupby("series")[["forecast_x", "forecast_y"]].sum().query("forecast_y > 0")
-    if sums.empty:
-        return None
-    ratio = (sums.forecast_x / sums.forecast_y).median()
-    sentence = words(
-        "change.revised" if lead.whole else "change.breadth",
-        of=lead.of,
-        period=words.period(both.month.min(), both.month.max()),
-        against=words.against(ratio, 1),
+    against = words("latest.against", against=words.against(value, base)) if base > 0 else ""
+    amount, when = words.amount(value), words.during(now.columns[0], now.columns[-1])
+    sentence = words.sentences(
+        words("latest.counted", amount=amount, of=lead.of, when=when, against=against),
+        membership.like_for_like(contents, "latest.alike", now, before),
+        remark,
     )
-    then = previous[previous.series.isin(kept) & (previous.month == contents.as_of)].forecast.sum()
-    actual = contents.recent[contents.as_of]
-    if lead.whole and then > 0 and pd.notna(actual.get(lead.name)):
-        against = words.against(actual.reindex(kept).sum(), then)
-        sentence = words.sentences(sentence, words("change.came", month=words.month(contents.as_of), against=against))
-    if lead.name in contents.settings.groups:
-        whole = [rows_of(table, lead.name) for table in (contents.forecast, previous)]
-        stated = [rows.forecast[rows.month.isin(both.month)].sum() for rows in whole]
-        sentence = words.sentences(sentence, words("change.regrouped") if not np.allclose(stated, sums.iloc[0]) else "")
-    figure = words.percent(100 * (ratio - 1), signed=True) if abs(ratio - 1) >= 0.005 else words("change.none")
-    return Point(words("change.label"), words.against(ratio, 1) if ratio >= 2 else figure, sentence)
-
-
-def _compared_series(contents: Contents) -> list[str]:
-    """The series through which the lead is compared with an earlier forecast: itself, if the file states it."""
-    name = contents.lead.name
-    return [name] if name in contents.hierarchy.stated else contents.full.hierarchy.members.get(name, [name])
-
-
-def latest(contents: Contents, months: int, remark: str = "") -> Point | None:
-    """The lead's latest figures against a year before."""
-    words, lead = contents.words, contents.lead
-    figures = contents.recent.loc[lead.name]
-    now, before = figures.iloc[-months:], figures.iloc[-months - YEAR : -YEAR].sum(skipna=False)
-    if now.isna().any():
-        return None
-    against = words("latest.against", against=words.against(now.sum(), before)) if before > 0 else ""
-    amount, when = words.amount(now.sum()), words.during(now.index[0], now.index[-1])
-    sentence = words("latest.counted", amount=amount, of=lead.of, when=when, against=against)
-    alike = membership.like_for_like(
-        contents, "latest.alike", contents.recent.iloc[:, -months:], contents.recent.iloc[:, -months - YEAR : -YEAR]
-    )
-    return Point(words("latest.label", count=months) + lead.heading, amount, words.sentences(sentence, alike, remark))
+    return Point(words("column.last_twelve") + lead.heading, words.figure(amount), sentence)
 
 
 def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Layer]:
-    """A series' past and its forecast, which sets out from the last figure."""
-    words, coming = contents.words, coming.set_index("month")
-    start = actual[actual.index == contents.as_of]
-
-    def joined(column: str) -> pd.Series:
-        return pd.concat([start, coming[column]])
-
-    bands = [
-        Layer(style, words("language.level", level=f"{level:g}"), joined(f"lo{level:g}"), joined(f"hi{level:g}"))
-        for level, style in zip(contents.levels[::-1], ("fan", "fan inner", "fan core"), strict=False)
-    ]
-    return [
-        *bands,
-        Layer("forecast", words("column.forecast"), joined("forecast")),
-        Layer("actual", words("column.actual"), actual),
-    ]
+    """A series' past and its rows of the forecast table."""
+    return layers.fan(contents.words, actual, coming.set_index("month"), contents.levels)
 
 
 def monthly_width(contents: Contents) -> float:
@@ -149,7 +100,7 @@ def by_month(contents: Contents) -> Table:
     return Table.of(title, scale.unit, columns, note=words("forecast.ranges") if total else "", total=total)
 
 
-def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
+def by_series(contents: Contents, most: int, drawn: int = 0) -> Table:
     assert contents.outlook
     words, coming = contents.words, next_year(contents)
     rows = coming.loc[contents.ranked(coming.index)[:most]]
@@ -161,44 +112,50 @@ def by_series(contents: Contents, most: int, sparks: int = 0) -> Table:
     }
     columns = {
         words("column.series"): [
-            words(marks[name], name=name) if name in marks else contents.label(name) for name in rows.index
+            Link(words(marks[name], name=name) if name in marks else contents.label(name), name) for name in rows.index
         ],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
         words("column.next_twelve"): scale.estimates(rows.forecast, widths),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
-        words("column.change"): [words.percent(change, signed=True) for change in rows.change],
+        words("column.change"): words.changes(rows.change),
     }
-    past, ahead = contents.recent.iloc[:, -2 * YEAR :].reindex(rows.index[:sparks]), contents.full.expected
-    drawn = [
-        spark([Layer("forecast", "", ahead.loc[name]), Layer("actual", "", actual)]) for name, actual in past.iterrows()
-    ]
+    names = rows.index[:drawn]
+    lines = {"forecast": contents.full.expected.loc[names], "actual": contents.recent.iloc[:, -2 * YEAR :].loc[names]}
     note = words.sentences(words("forecast.order"), words.cut(len(rows), len(coming)))
-    return Table.of(words("forecast.by_series"), scale.unit, columns, note=note, sparks=drawn, searchable=True)
+    small = {"sparks": sparks(lines), "spark_head": words("column.spark")}
+    return Table.of(words("forecast.by_series"), scale.unit, columns, note=note, searchable=True, **small)
 
 
 def section(contents: Contents) -> Section:
     assert contents.outlook
     words, lead = contents.words, contents.lead
     actual, coming = contents.recent.loc[lead.name].iloc[-13:].dropna(), rows_of(contents.forecast, lead.name)
-    layers = fan(contents, actual, coming)
-    layers.insert(-2, Layer("earlier", words("column.previous"), _previous(contents)))
+    drawn = fan(contents, actual, coming)
+    drawn.insert(-2, Layer("earlier", words("column.previous"), _previous(contents)))
     blocks: list[Block] = [
         _current_year(contents),
-        chart(words, words("forecast.chart") + lead.heading, layers, words("forecast.reading")),
+        chart(words, words("forecast.chart") + lead.heading, drawn, words("forecast.reading")),
         by_month(contents),
         *_capacity(contents),
     ]
     if len(contents.full.names) > 1:
-        blocks += [_breadth(contents), _gallery(contents), by_series(contents, contents.listed, SPARKS)]
+        blocks += [_breadth(contents), _gallery(contents), by_series(contents, contents.listed, Table.DRAWN)]
     return Section(words("forecast.title"), blocks)
 
 
+def _scope(contents: Contents) -> str:
+    """How much of the file the lead stands for, where that is not all of it."""
+    words, lead, hierarchy = contents.words, contents.lead, contents.full.hierarchy
+    own = set(hierarchy.leaves) - hierarchy.remainders.keys()
+    if not lead.whole:
+        return words("forecast.one_of", count=len(own))
+    held = own.intersection(hierarchy.members.get(lead.name, own))
+    declared = lead.name in contents.settings.groups
+    return words("forecast.part_of", held=words.number(len(held)), count=len(own)) if declared and held != own else ""
+
+
 def _previous(contents: Contents) -> pd.Series:
-    earlier = contents.forecast.iloc[:0] if contents.previous is None else contents.previous
-    if contents.lead.name in contents.hierarchy.implied:  # no row of the data files, but the sum of some
-        parts = earlier[earlier.series.isin(contents.hierarchy.members[contents.lead.name])]
-        return parts.groupby("month").forecast.sum()
-    return rows_of(earlier, contents.lead.name).set_index("month").forecast
+    return previous_forecast(contents).loc[contents.lead.name]
 
 
 def _change_clause(contents: Contents, row: pd.Series) -> str:
@@ -238,7 +195,8 @@ def _current_year(contents: Contents) -> str:
 def _breadth(contents: Contents) -> str:
     words, sums = contents.words, [*contents.totals, *contents.hierarchy.remainders]
     coming = next_year(contents).drop(sums, errors="ignore").dropna(subset="before")
-    rise, fall = words.some((coming.lo95 > coming.before).sum()), words.some((coming.hi95 < coming.before).sum())
+    rise = words("forecast.rising", count=(coming.lo95 > coming.before).sum())
+    fall = words("forecast.falling", count=(coming.hi95 < coming.before).sum())
     return words("forecast.breadth", count=len(coming), rise=rise, fall=fall) if len(coming) > 2 else ""
 
 
@@ -247,7 +205,7 @@ def _gallery(contents: Contents) -> Gallery:
     coming = contents.forecast[contents.forecast.series.isin(names)]
     past = contents.recent.reindex(names)
     charts = [
-        chart(words, contents.label(name), fan(contents, past.loc[name], rows_of(coming, name)), small=True)
+        chart(words, Link(contents.label(name), name), fan(contents, past.loc[name], rows_of(coming, name)), small=True)
         for name in names
     ]
     title = "forecast.largest" if len(contents.full.names) > GALLERY + 1 else "forecast.others"
@@ -264,7 +222,7 @@ def _capacity(contents: Contents) -> list[Block]:
     rows = risky.nlargest(24, "chance").sort_index()
     scale = words.scale(rows.capacity)
     columns = {
-        words("column.series"): list(rows.series) if contents.lead.heading else [BLANK] * len(rows),
+        words("column.series"): links(contents, rows.series) if contents.lead.heading else [BLANK] * len(rows),
         words("column.month"): [words.month(month, "short") for month in rows.month],
         words("column.capacity"): list(map(scale.actual, rows.capacity)),
         words("column.chance"): list(map(words.chance, rows.chance)),

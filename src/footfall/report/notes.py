@@ -8,7 +8,7 @@ from footfall.intake.verdict import Finding, Verdict
 from footfall.languages import catalogue
 from footfall.methods import make
 from footfall.report import doubts
-from footfall.report.blocks import Block, Section, Table
+from footfall.report.blocks import Block, Section, Table, links
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
 from footfall.report.wording import BLANK, Words
@@ -131,7 +131,7 @@ def _revisions(contents: Contents) -> list[Block]:
     rows = revisions.nlargest(REVISIONS, "size")
     # These are the user's own figures, so they are given as delivered: unrounded, and in the file's unit.
     columns = {
-        words("column.series"): list(rows.series),
+        words("column.series"): links(contents, rows.series),
         words("column.month"): [words.month(month, "short") for month in rows.month],
         words("column.old"): list(map(words.number, rows.old)),
         words("column.new"): list(map(words.number, rows.new)),

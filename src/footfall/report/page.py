@@ -1,38 +1,54 @@
 """One HTML file that needs nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from footfall.report import event_section, explanation, first_screen, forecast, notes
-from footfall.report.blocks import Block, Section
+from footfall.report import event_section, explanation, first_screen, forecast, news, notes, series_view, track_record
+from footfall.report.blocks import Block, Highlights, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
+from footfall.report.packing import packed
+from footfall.report.templating import TEMPLATES
+from footfall.report.views import Views
 from footfall.report.wording import Words
 
-TEMPLATES = Environment(
-    loader=PackageLoader("footfall.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-TEMPLATES.filters["kind"] = lambda block: type(block).__name__
+LIMIT = 9_800_000  # bytes of a page
+TABLES = 0.25  # of that, for the rows of long tables that are not written out
+WRITTEN = 5000  # rows of long tables that are written out, and so show without scripts
+VIEWS = 12_000  # series with a view, at most
 
 
 def report(contents: Contents) -> str:
-    sections = [*map(event_section.section, stories(contents)), *event_section.uncosted(contents)]
+    words, events = contents.words, stories(contents)
+    sections: list[Section | None] = [event_section.section(story) for story in events if story.current]
+    past = [event_section.section(story) for story in events if not story.current]
     if contents.outlook:
-        sections = [forecast.section(contents), *sections, explanation.parts(contents), explanation.track(contents)]
-    return page(
-        contents.words,
+        sections = [news.section(contents), forecast.section(contents), *sections]
+        sections += [explanation.parts(contents), track_record.section(contents)]
+    sections += [*past, *event_section.uncosted(contents), notes.data(contents), notes.method(contents)]
+    names = contents.ranked(contents.hierarchy.names)[:VIEWS]
+    html = page(
+        words,
         first_screen.title(contents),
         first_screen.dateline(contents),
-        [first_screen.points(contents), first_screen.picture(contents)],
+        [first_screen.points(contents), *first_screen.lines(contents), first_screen.picture(contents)],
         first_screen.notices(contents),
-        [*sections, notes.data(contents), notes.method(contents)],
+        list(filter(None, sections)),
+        headline=first_screen.headline(contents),
+        aside=news.highlights(contents) if contents.outlook else None,
+        links=contents.links,
+        series=names,
     )
+
+    def views(count: int) -> str:
+        own = Views(contents, names[: max(count, 1)])
+        return own.json(_macros(words).view(series_view.view(own)))
+
+    # The views take what room is left.
+    data, _ = packed(views, len(names), LIMIT - len(html.encode()))
+    before, end, after = html.rpartition("</main>")
+    return f'{before}{end}<script type="application/gzip" id="views">{data}</script>{after}'
 
 
 def page(
@@ -42,13 +58,38 @@ def page(
     opening: Sequence[Block],
     notices: Sequence[str] = (),
     sections: Sequence[Section] = (),
+    *,
+    headline: str = "",
+    aside: Highlights | None = None,
+    links: Mapping[str, str] | None = None,
+    series: Sequence[str] = (),
 ) -> str:
+    """The `aside` stands beside the opening's last block. `series` are those that the page will have views of."""
+    blocks = [*opening, *(block for section in sections for block in section.blocks)]
+    long = sum(isinstance(block, Table) and block.searchable for block in blocks)
     return TEMPLATES.get_template("page.html").render(
+        blocks=_macros(words, max(long, 1)),
         words=words,
         title=title,
         dateline=dateline,
+        headline=headline,
         opening=opening,
+        aside=aside,
+        links=links or {},
+        series=series,
         notices=notices,
         sections=sections,
         version=version("footfall"),
     )
+
+
+def _macros(words: Words, long_tables: int = 1) -> Any:
+    """The template's macros for blocks. Long tables share the page's room equally."""
+
+    def pack(table: Table, first: int) -> tuple[str, int]:
+        room = TABLES * LIMIT / long_tables
+        return packed(lambda count: macros.rows(table, first, first + count), len(table.rows) - first, room)
+
+    written = min(Table.DRAWN, WRITTEN // long_tables)
+    macros: Any = TEMPLATES.get_template("blocks.html").make_module({"words": words, "pack": pack, "written": written})
+    return macros

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from rich.cells import cell_len
 
-from footfall.report import event_section, explanation, first_screen, forecast, notes
+from footfall.report import event_section, first_screen, forecast, news, notes, track_record
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.contents import Contents
 from footfall.report.event_story import CLEAR, stories
@@ -32,7 +32,7 @@ def markdown(contents: Contents) -> dict[str, str]:
         "forecast": (contents.outlook and [*first_screen.notices(contents), *_forecast(contents)]) or [],
         "training-loss": _training(contents),
         "impact": _events(contents),
-        "track-record": [*filter(None, [explanation.recent_record(contents)]), *explanation.scores(contents)],
+        "track-record": [*filter(None, [track_record.recent_record(contents)]), *track_record.scores(contents)],
     }
     return {key: as_markdown(blocks) for key, blocks in artifacts.items() if blocks}
 
@@ -48,11 +48,12 @@ def as_markdown(blocks: Iterable[Block | Point]) -> str:
 def _forecast(contents: Contents) -> list[Block | Point]:
     if not contents.outlook:
         return []
-    revised = forecast.revised(contents)
     blocks: list[Block | Point] = [
+        news.headline(contents),
+        news.came_in(contents) or "",
         forecast.expected(contents),
         contents.words("page.ranges"),
-        revised or "",
+        news.revised(contents) or "",
         forecast.by_month(contents),
     ]
     return blocks + ([forecast.by_series(contents, BRIEF)] if len(contents.full.names) > 1 else [])
@@ -61,7 +62,7 @@ def _forecast(contents: Contents) -> list[Block | Point]:
 def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for story in stories(contents):
-        if story.minor:  # nobody asked about it, so the page has the rest
+        if story.minor and not story.current:  # nobody asked about it, so the page has the rest
             blocks += [story.point()] if story.row.verdict in CLEAR else []
             continue
         plain = story.shortfall()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from babel import Locale
@@ -36,6 +36,18 @@ def rounded(value: float, width: float = 0) -> float:
     return round(float(value), DIGITS - 1 - bool(coarse) - power)
 
 
+def agreeing(value: float, base: float, exact: bool = False) -> tuple[float, float]:
+    """Two figures to three digits, or to the four or five that show their difference. An `exact` value is kept."""
+    if not (value and base and math.isfinite(value + base)):
+        return value if exact else rounded(value), rounded(base)
+    for digits in range(DIGITS, DIGITS + 3):
+        one, other = (round(float(figure), digits - 1 - _magnitude(figure)) for figure in (value, base))
+        one = value if exact else one
+        if one != other and round(100 * (one / other - 1)) == round(100 * (value / base - 1)):
+            return one, other
+    return (one, other) if one != other else (value if exact else rounded(value),) * 2
+
+
 def relative_width(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
     """An interval's width over its estimate."""
     with np.errstate(all="ignore"):
@@ -51,6 +63,23 @@ def _formatted(value: float, decimals: int, locale: Locale) -> str:
     whole = locale.decimal_formats[None].pattern.partition(".")[0]
     text = format_decimal(abs(value), f"{whole}.{'0' * decimals}" if decimals else whole, locale)
     return f"−{text}" if value < 0 else text
+
+
+class Dated(str):
+    """A month or a period in words, which a table sorts by `order`."""
+
+    order: int
+
+    @classmethod
+    def of(cls, text: str, month: date) -> Self:
+        dated = cls(text)
+        dated.order = 100 * month.year + month.month
+        return dated
+
+
+@lru_cache(maxsize=2**12)
+def _month(month: date, pattern: str, locale: Locale) -> Dated:
+    return Dated.of(format_date(month, pattern, locale), month)
 
 
 class Words:
@@ -93,7 +122,7 @@ class Words:
         return self("language.delivered", size=self.number(self.size)) if self.size != 1 else self.scale([]).unit
 
     def month(self, month: date, style: str = "month") -> str:
-        return format_date(month, self(f"dates.{style}"), self._locale)
+        return _month(month, self(f"dates.{style}"), self._locale)
 
     def period(self, first: date, last: date, style: str = "month") -> str:
         if first == last:
@@ -102,8 +131,9 @@ class Words:
             return self.month(first, "year")
         if first.year == last.year:
             opening, closing = self.month(first, f"{style}_opening"), self.month(last, f"{style}_closing")
-            return self(f"dates.{style}_period", first=opening, last=closing)
-        return self(f"dates.{style}_period", first=self.month(first, style), last=self.month(last, style))
+        else:
+            opening, closing = self.month(first, style), self.month(last, style)
+        return Dated.of(self(f"dates.{style}_period", first=opening, last=closing), first)
 
     def during(self, first: date, last: date) -> str:
         """A period with its preposition: in 2020, from March to May 2020."""
@@ -133,15 +163,50 @@ class Words:
         """How a figure stands to another: 12% above, 3.1 times, about the same as."""
         change = 100 * (value / base - 1)
         if change >= 100:
-            return self("compare.times", figure=self.number(rounded(value / base, math.inf)))
+            times = rounded(value / base, math.inf) - self._entries["compare.times_less"]
+            return self("compare.times", figure=self.number(times))
         side = "same" if abs(change) < 0.5 else "above" if change > 0 else "below"
         return self(f"compare.{side}", percent=self.percent(abs(change)))
 
     def large(self, value: float, width: float = 0) -> str:
         """A number for a sentence: 19.2 million."""
-        value = rounded(value, width)
-        step = self._step(abs(value), "word")
-        return str(step["word"].format(figure=self.number(value / step["size"])))
+        return self._in_words(rounded(value, width))
+
+    def pair(self, value: float, base: float) -> tuple[str, str]:
+        """Two amounts in the user's unit, with enough digits to bear out the percentage between them."""
+        one, other = map(self._in_words, agreeing(value * self.size, base * self.size))
+        return one, other
+
+    def rough(self, value: float) -> str:
+        """An amount in the user's unit, to two digits."""
+        return self.large(value * self.size, math.inf)
+
+    def figure(self, amount: str) -> str:
+        """An amount that stands alone in large type, where some languages need its unit."""
+        return self("language.figure", amount=amount)
+
+    def counts(self, values: Iterable[float]) -> list[str]:
+        """A column of figures in the user's unit, written in full: whole from 100 up, and to three digits below."""
+        scaled = (value * self.size for value in values)
+        return [self.number(value, 0) if abs(value) >= 100 else self.number(rounded(value)) for value in scaled]
+
+    def moves(self, values: Iterable[float]) -> list[str]:
+        """A column of differences in the user's unit, signed and to three digits."""
+        scaled = (rounded(value * self.size) for value in values)
+        return [("+" if value > 0 else "") + self.number(value) for value in scaled]
+
+    def changes(self, percents: Iterable[float]) -> list[str]:
+        return [self.percent(percent, signed=True) for percent in percents]
+
+    def currency(self, name: str) -> str:
+        """A currency as the language calls it, if it was given by its code."""
+        return str(dict(self._entries["language.currencies"]).get(name.upper(), name))
+
+    def for_scripts(self) -> dict[str, str]:
+        """What the page's scripts write with."""
+        keys = [key for key in self._entries if key.startswith("script.")] + ["language.range", "language.percent"]
+        locale = "-".join(filter(None, [self._digits.language, self._digits.script, self._digits.territory]))
+        return {key.partition(".")[2]: self._entries[key] for key in keys} | {"locale": locale}
 
     def amount(self, value: float) -> str:
         """As `large`, for a figure in the user's unit, which may stand for thousands."""
@@ -168,6 +233,10 @@ class Words:
         decimals = max(0, 1 - _magnitude(largest / step["size"]))
         return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals)
 
+    def _in_words(self, value: float) -> str:
+        step = self._step(abs(value), "word")
+        return str(step["word"].format(figure=self.number(value / step["size"])))
+
     def _step(self, value: float, use: str) -> dict[str, Any]:
         steps: list[dict[str, Any]] = [step for step in self._entries["language.steps"] if use in step]
         return max((step for step in steps if step["size"] <= value), key=lambda step: step["size"], default=steps[0])
@@ -184,6 +253,22 @@ class Scale:
 
     def actual(self, value: float, signed: bool = False) -> str:
         return self._cell(float(value) * self.factor, signed)
+
+    def pairs(self, values: Iterable[float], bases: Iterable[float]) -> tuple[list[str], list[str]]:
+        """Columns of actual and of expected figures, each row with the digits that bear out its percentage."""
+        ones, others = [], []
+        for value, base in zip(values, bases, strict=True):
+            one, other = agreeing(value * self.factor, base * self.factor)
+            finer = [round(figure, self.decimals) != figure != rounded(figure) for figure in (one, other)]
+            if any(finer):
+                decimals = max(1, DIGITS - _magnitude(min(one, other)))
+                decimals += any(round(figure, decimals) != figure for figure in (one, other))
+                cells = self.words.number(one, decimals), self.words.number(other, decimals)
+            else:
+                cells = self.actual(value), self._cell(other, signed=False)
+            ones.append(cells[0])
+            others.append(cells[1])
+        return ones, others
 
     def estimates(self, values: Iterable[float], widths: ArrayLike, signed: bool = False) -> list[str]:
         """A column, with one width for all its rows or one for each."""

@@ -1,0 +1,38 @@
+"""The two drawings that recur: a forecast with its ranges, and an event's gap."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from footfall.report.charts import Layer
+from footfall.report.wording import Words
+
+BANDS = ("fan", "fan inner", "fan core")  # the widest first
+
+
+def fan(words: Words, actual: pd.Series, coming: pd.DataFrame, levels: Sequence[float]) -> list[Layer]:
+    """A series' past and its forecast, which sets out from the last figure. `coming` has a row for each month."""
+    start = actual[actual.index == coming.index[0] - pd.DateOffset(months=1)]
+
+    def layer(style: str, label: str, *columns: str) -> Layer:
+        values, *other = (pd.concat([start, coming[column]]) for column in columns)
+        return Layer(style, label, values, other[0] if other else None, read_from=len(start))
+
+    widest = map("{:g}".format, sorted(levels, reverse=True))
+    return [
+        *(
+            layer(style, words("language.level", level=level), f"lo{level}", f"hi{level}")
+            for level, style in zip(widest, BANDS, strict=False)
+        ),
+        layer("forecast", words("column.forecast"), "forecast"),
+        Layer("actual", words("column.actual"), actual),
+    ]
+
+
+def gap(words: Words, before: pd.Series, months: pd.DataFrame, side: str) -> list[Layer]:
+    """What was expected, and the shade between that and what happened. Both set out from the figures `before`."""
+    expected, actual = pd.concat([before, months.expected]), pd.concat([before, months.actual])
+    return [
+        Layer(side, words(f"event.gap_{side}"), expected, actual, read_from=None),
+        Layer("expected", words("event.expected"), expected, read_from=len(before)),
+    ]

@@ -1,0 +1,244 @@
+"""This month's news: what came in, which series surprised, and what moved the forecast."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.history.months import YEAR
+from footfall.report import membership
+from footfall.report.blocks import Block, Highlights, Link, Point, Section, Table, links
+from footfall.report.caching import once
+from footfall.report.charts import bars
+from footfall.report.contents import Contents
+from footfall.report.latest import change, latest_month, previous_forecast, previous_level, year_start
+from footfall.report.wording import BLANK, agreeing
+
+SHOWN = 4  # series picked out on the first screen
+NEWS = 0.005  # of the whole file's month: a smaller miss does not make the headline
+MOVERS = 3  # named in a sentence
+CAUSES = ["new_figures", "revisions", "settings"]
+FAINT = 0.05  # of all that moved a forecast: a cause or a series with less is not named
+
+
+def headline(contents: Contents) -> str:
+    """The one thing to know: the series that missed its forecast by most, or else how the whole came in."""
+    words, lead, month = contents.words, contents.lead, contents.words.month(contents.as_of)
+    whole, odd = latest_month(contents).loc[lead.name], _surprises(contents)
+    general = lead.whole and abs(whole.miss) > 2 * odd.miss.abs().max() and abs(whole.missed) >= 5
+    if lead.heading and len(odd) and not general and not (lead.whole and abs(odd.miss.iloc[0]) < NEWS * whole.actual):
+        row, name = odd.iloc[0], contents.label(odd.index[0])
+        return words("news.series", name=name, month=month, **_against_forecast(contents, row))
+    if not (lead.whole and pd.notna(whole.missed)) or whole.side == "doubt":
+        return ""
+    key = "news.outside" if whole.side else "news.inside" if whole.low <= whole.actual <= whole.high else "news.whole"
+    return words(key, of=lead.of, month=month, against=words.against(whole.compared, whole.forecast))
+
+
+def came_in(contents: Contents, remark: str = "") -> Point | None:
+    """The lead's latest month."""
+    words, lead, row = contents.words, contents.lead, latest_month(contents).loc[contents.lead.name]
+    if pd.isna(row.actual):
+        return None
+    against = words("latest.against", against=words.against(row.actual, row.before)) if row.before > 0 else ""
+    amount, forecast = words.amount(row.actual), ""
+    if pd.notna(row.missed):
+        fields = _against_forecast(contents, row)
+        amount = fields["actual"] if row.compared == row.actual else amount
+        forecast = words("news.forecast" if row.compared == row.actual else "news.forecast_alike", **fields)
+    recent = contents.recent
+    sentence = words.sentences(
+        words("latest.counted", amount=amount, of=lead.of, when=words.during(*[contents.as_of] * 2), against=against),
+        forecast,
+        membership.like_for_like(contents, "latest.alike", recent.iloc[:, -1:], recent.iloc[:, -1 - YEAR : -YEAR]),
+        remark,
+    )
+    return Point(words.month(contents.as_of) + lead.heading, words.figure(amount), sentence)
+
+
+def revised(contents: Contents) -> Point | None:
+    """What changed since the last forecast, over the months that both cover."""
+    words, lead, hierarchy = contents.words, contents.lead, contents.hierarchy
+    then, now = previous_forecast(contents).align(contents.full.expected, join="inner")
+    sums = pd.DataFrame({"now": now.where(then.notna()).sum(axis=1), "then": then.sum(axis=1)})
+    parts = sums.reindex(hierarchy.members.get(lead.name, [lead.name])).dropna()
+    regrouped = False
+    if lead.name in hierarchy.members.keys() - hierarchy.stated:  # compared through the parts that both forecasts hold
+        sums.loc[lead.name] = parts.sum()
+        if lead.name in contents.settings.groups and contents.previous is not None:
+            own = contents.previous[(contents.previous.series == lead.name) & contents.previous.month.isin(now.columns)]
+            regrouped = not np.allclose([now.loc[lead.name].sum(), own.forecast.sum()], parts.sum(), rtol=1e-4)
+    changes = change(sums.now, sums.then).reindex([lead.name] if lead.whole else hierarchy.leaves).dropna()
+    if changes.empty:
+        return None
+    percent, period = changes.median(), words.period(now.columns[0], now.columns[-1])
+    against = words.against(100 + percent, 100)
+    sentence = words.sentences(
+        words("change.revised" if lead.whole else "change.breadth", of=lead.of, period=period, against=against),
+        words("change.regrouped") if regrouped else "",
+        _movers(contents, 1),
+        _causes(contents),
+    )
+    figure = words.percent(percent, signed=True) if abs(percent) >= 0.5 else words("change.none")
+    return Point(words("change.label"), against if percent >= 100 else figure, sentence)
+
+
+def highlights(contents: Contents) -> Highlights | None:
+    """The few series that surprised. With no forecast to go by, those that changed most on a year before."""
+    words, rows = contents.words, _own_series(contents)
+    if len(rows) < 2:
+        return None
+    if rows.low.notna().any():
+        key, shown, note = "surprises", _surprises(contents).head(SHOWN), _breadth(contents)
+        pairs = zip(shown.index, shown.actual, shown.forecast, strict=True)
+    else:
+        key, note = "changes", words("news.changes_note")
+        moved = rows.assign(miss=rows.actual - rows.before, missed=rows.growth)[rows.side != "doubt"]
+        shown = _largest_first(contents, moved[moved.missed.abs() >= 0.5]).head(SHOWN)
+        pairs = zip(shown.index, shown.actual, shown.before, strict=True)
+    points = []
+    for name, actual, base in pairs:
+        now, then = words.pair(actual, base)
+        figure = words.percent(100 * (actual / base - 1), signed=True) if base > 0 else ""
+        sentence = words(f"news.{key}_item", actual=now, base=then)
+        points.append(Point(Link(contents.label(name), name), figure, sentence, "gain" if actual > base else "loss"))
+    return Highlights(words(f"news.{key}"), points, note) if points or key == "surprises" else None
+
+
+def section(contents: Contents) -> Section:
+    words, lead = contents.words, contents.lead
+    row, first = latest_month(contents).loc[lead.name], year_start(contents, contents.as_of)
+    against = words.against(100 + row.to_date_growth, 100) if pd.notna(row.to_date_growth) else ""
+    to_date = words(
+        "news.to_date",
+        amount=words.amount(row.to_date),
+        of=lead.of,
+        when=words.during(first, contents.as_of),
+        against=words("latest.against", against=against) if against else "",
+    )
+    opening = words.sentences(to_date if pd.notna(row.to_date) and first < contents.as_of else "", _breadth(contents))
+    title = words("news.title" if lead.heading else "news.title_alone")
+    return Section(title, [opening, by_series(contents, contents.listed), *_bridge(contents)])
+
+
+def by_series(contents: Contents, most: int) -> Table:
+    words, table = contents.words, latest_month(contents)
+    table = table[table.actual.notna() | table.forecast.notna()]
+    ranked = table.loc[contents.ranked(table.index)]
+    totals = ranked.index.isin(contents.totals[:1])
+    rows = pd.concat([ranked[totals], _largest_first(contents, ranked[~totals])]).head(most)
+    whole = rows.actual.isna() | (rows.compared == rows.actual)
+    forecasts = [agreeing(*pair, exact=True)[1] for pair in zip(rows.actual, rows.forecast.where(whole), strict=True)]
+    first = year_start(contents, contents.as_of)
+    columns = {
+        words("column.series"): links(contents, rows.index),
+        words("column.actual"): words.counts(rows.actual),
+        words("column.forecast"): words.counts(forecasts),
+        words("news.missed"): words.changes(rows.missed),
+        words("column.verdict"): [words(f"news.{side}") if side else BLANK for side in rows.side],
+        words("column.year_before"): words.counts(rows.before),
+        words("news.growth"): words.changes(rows.growth),
+    }
+    if first < contents.as_of:
+        columns[words.period(first, contents.as_of, "short")] = words.counts(rows.to_date)
+        columns[words("news.to_date_growth")] = words.changes(rows.to_date_growth)
+    notes = words("news.order") if rows.miss.count() > 2 else "", words.cut(len(rows), len(table))
+    title, unit = words("news.table", month=words.month(contents.as_of)), words("language.axis")
+    return Table.of(title, unit, columns, note=words.sentences(*notes), searchable=True)
+
+
+def _own_series(contents: Contents) -> pd.DataFrame:
+    """The latest month of the series that have no parts, without the remainders."""
+    hierarchy = contents.hierarchy
+    return latest_month(contents).iloc[: len(hierarchy.leaves)].drop([*hierarchy.remainders, *hierarchy.apart])
+
+
+@once
+def _surprises(contents: Contents) -> pd.DataFrame:
+    rows = _own_series(contents)
+    return _largest_first(contents, rows[rows.side.isin(["above", "below"])])
+
+
+def _largest_first(contents: Contents, rows: pd.DataFrame) -> pd.DataFrame:
+    """By the size of the miss; in per cent where the series do not count the same thing."""
+    return rows.sort_values("miss" if contents.lead.whole else "missed", key=abs, ascending=False, kind="stable")
+
+
+def _against_forecast(contents: Contents, row: pd.Series) -> dict[str, str]:
+    words = contents.words
+    actual, forecast = words.pair(row.compared, row.forecast)
+    against = words.against(row.compared, row.forecast) if row.forecast > 0 else words("news.above_nothing")
+    return {"actual": actual, "forecast": forecast, "against": against}
+
+
+def _breadth(contents: Contents) -> str:
+    """How many series fell outside their ranges, beside how many chance alone would put there."""
+    words, rows = contents.words, _own_series(contents).dropna(subset=["actual", "low"])
+    if len(rows) < 2:
+        return ""
+    level, odd = previous_level(contents), len(_surprises(contents))
+    usual = round(len(rows) * (1 - float(level) / 100))
+    return words.sentences(
+        words("news.breadth", count=odd, all=words.number(len(rows)), level=level),
+        words("news.by_chance", count=usual) if odd and usual else "",
+    )
+
+
+def _moves(contents: Contents) -> pd.DataFrame:
+    """The bridge by name, with each one's whole move."""
+    assert contents.bridge is not None
+    return contents.bridge.set_index("series").assign(move=lambda rows: rows.forecast - rows.previous)
+
+
+def _movers(contents: Contents, most: int) -> str:
+    """The parts of the lead that moved its forecast most."""
+    words, hierarchy = contents.words, contents.hierarchy
+    if contents.bridge is None or contents.lead.name not in hierarchy.members:
+        return ""
+    moves = _moves(contents).move
+    gone = moves.index.difference(hierarchy.names)
+    moves = moves.reindex([*hierarchy.members[contents.lead.name], *gone]).dropna()
+    largest = moves[moves.abs() > FAINT * moves.abs().sum()].sort_values(key=abs, ascending=False).head(most)
+    named = [
+        words(f"bridge.{'up' if move > 0 else 'down'}", name=contents.label(name), amount=words.rough(abs(move)))
+        for name, move in largest.items()
+    ]
+    return words("bridge.movers", count=len(named), names=words.names(named)) if named else ""
+
+
+def _causes(contents: Contents, always: bool = False) -> str:
+    """What moved the lead's forecast. New figures alone are the usual month, and go without saying."""
+    words = contents.words
+    if contents.bridge is None or contents.lead.name not in (moves := _moves(contents)).index:
+        return ""
+    causes = moves.loc[contents.lead.name, CAUSES].astype(float)
+    causes = causes[causes.abs() > FAINT * causes.abs().sum()]
+    if not causes.index.isin(CAUSES[1:]).any():
+        return words("bridge.only_new") if always and not moves[CAUSES[1:]].any(axis=None) else ""
+    named = [
+        words(f"bridge.{'added' if move > 0 else 'took'}", cause=words(f"bridge.by_{cause}"), amount=amount)
+        for cause, move in causes.items()
+        for amount in [words.rough(abs(move))]
+    ]
+    return words("bridge.causes", causes=words.names(named))
+
+
+def _bridge(contents: Contents) -> list[Block]:
+    if contents.bridge is None:
+        return []
+    words, moves = contents.words, _moves(contents)
+    moves = moves.assign(miss=moves.move, missed=change(moves.forecast, moves.previous))
+    lead = moves.index.isin(contents.totals[:1])
+    rows = pd.concat([moves[lead], _largest_first(contents, moves[~lead])]).head(contents.listed)
+    before, after = zip(*map(agreeing, rows.previous, rows.forecast), strict=True)
+    causes = [cause for cause in CAUSES if moves[cause].any()]
+    columns = {
+        words("column.series"): links(contents, rows.index),
+        words("column.previous"): words.counts(before),
+        **{words(f"bridge.{cause}"): words.moves(rows[cause]) for cause in causes},
+        words("bridge.now"): words.counts(after),
+        words("column.change"): words.changes(rows.missed),
+    }
+    title = words("bridge.title", period=words.period(rows["first"].iloc[0], rows["last"].iloc[0]))
+    note = words.sentences(words("bridge.note"), words.cut(len(rows), len(moves)))
+    drawn = bars(rows.move.head(Table.DRAWN).tolist()) if contents.lead.whole and len(rows) > 1 else ()
+    table = Table.of(title, words("language.axis"), columns, note=note, searchable=True, sparks=drawn)
+    return [words.sentences(_movers(contents, MOVERS), _causes(contents, always=True)), table]

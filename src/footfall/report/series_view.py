@@ -1,0 +1,228 @@
+"""Every series' own view: its chart, months, years, events, trend, track record and parts."""
+
+import numpy as np
+import pandas as pd
+
+from footfall.history.months import YEAR, shifted
+from footfall.report import layers, track_record, trend
+from footfall.report.blocks import Block, Point, Section, Table
+from footfall.report.charts import Layer
+from footfall.report.event_story import stories
+from footfall.report.forecast import VAGUE, next_year
+from footfall.report.latest import change, counted, latest_month, year_start
+from footfall.report.views import FEW, Views, marker
+from footfall.report.wording import BLANK
+
+YEARS = 5  # past years in a view's table
+
+
+def view(views: Views) -> list[Section]:
+    """The first section has no title, and opens the view."""
+    contents, words = views.contents, views.contents.words
+    coming = _coming(views)
+    past = views.actual.iloc[-3 * YEAR :]
+    drawn = [Layer("actual", words("column.actual"), past)]
+    if contents.outlook:
+        drawn = layers.fan(words, past, coming, contents.levels)
+    picture = views.chart(words("page.chart"), drawn, words("page.ranges") if contents.outlook else "")
+    return [
+        Section("", [_cautions(views), _points(views), picture]),
+        Section(words("view.parts"), [_parts(views)]),
+        Section(words("view.figures"), [*_months(views, coming), _years(views)]),
+        Section(words("trend.title"), _trend(views)),
+        Section(words("view.events"), _events(views)),
+        Section(words("track.title"), track_record.view(views)),
+    ]
+
+
+def _coming(views: Views) -> pd.DataFrame:
+    """The slots of the forecast and its ranges, with a row a month."""
+    contents = views.contents
+    if not contents.outlook:
+        return pd.DataFrame()
+    rows = contents.forecast[contents.forecast.series.isin(views.names)].set_index(["series", "month"])
+    return pd.DataFrame({name: views.grid(rows[name].unstack()) for name in rows.filter(regex=r"^(forecast|lo|hi)")})
+
+
+def _cautions(views: Views) -> str:
+    contents, words = views.contents, views.contents.words
+    said = pd.Series("", views.names)
+    doubts = contents.doubts[contents.doubts.series.isin(views.names) & contents.doubts.month.isin(views.past[-YEAR:])]
+    for name, months in doubts.groupby("series").month:
+        said[name] = words("view.doubt", count=len(months), months=words.names(list(map(words.month, months))))
+    outlook = contents.outlook
+    for key, names in {"short": outlook.short, "left_out": outlook.left_out}.items() if outlook else ():
+        said[said.index.isin(names)] += words("language.space") + words(f"view.{key}")
+    return views.text(said.str.strip())
+
+
+def _points(views: Views) -> list[Point]:
+    contents, words = views.contents, views.contents.words
+    month = latest_month(contents).loc[views.names]
+
+    def point(label: str, amounts: list[str], *sentences: list[str], tone: str = "") -> Point:
+        figure = views.text([words.figure(amount) if amount != BLANK else "" for amount in amounts])
+        said = [
+            words.sentences(*own) if amount != BLANK else "" for amount, *own in zip(amounts, *sentences, strict=True)
+        ]
+        return Point(label, figure, views.text(said), tone)
+
+    def compared(key: str, changes: pd.Series) -> list[str]:
+        return [words(key, against=words.against(100 + own, 100)) if np.isfinite(own) else "" for own in changes]
+
+    points = [
+        point(
+            words.month(contents.as_of),
+            list(map(words.amount, month.actual)),
+            compared("view.missed", month.missed),
+            [words(f"view.{side}") if side in ("above", "below") else "" for side in month.side],
+            compared("view.growth", month.growth),
+        )
+    ]
+    if (first := year_start(contents, contents.as_of)) < contents.as_of:
+        amounts, label = list(map(words.amount, month.to_date)), words.period(first, contents.as_of)
+        points.append(point(label, amounts, compared("view.growth", month.to_date_growth)))
+    if contents.outlook:
+        year = next_year(contents).reindex(views.names)
+        figures, vague = (
+            list(map(words.estimate, year.forecast, year.lo95, year.hi95)),
+            year.hi95 > VAGUE * year.forecast,
+        )
+        points.append(
+            point(
+                words("forecast.label"),
+                [own["amount"] for own in figures],
+                compared("view.change", year.change.mask(vague)),
+                [
+                    words("view.vague" if wide else "view.range", **own)
+                    for own, wide in zip(figures, vague, strict=True)
+                ],
+                tone="forecast",
+            )
+        )
+    return points
+
+
+def _parts(views: Views) -> Table:
+    contents, words = views.contents, views.contents.words
+    month = latest_month(contents)
+    columns = {
+        words("column.series"): [words("column.series")],
+        words.month(contents.as_of, "short"): [marker(views.actual.iloc[-1], "count")],
+        words("news.missed"): [views.cell(month.missed, "change")],
+        words("news.growth"): [views.cell(month.growth, "change")],
+    }
+    if contents.outlook:
+        year = next_year(contents)
+        columns |= {
+            words("column.last_twelve"): [views.cell(year.before, "count")],
+            words("column.next_twelve"): [views.cell(year.forecast, "estimate")],
+            words("column.change"): [views.cell(year.change, "change")],
+        }
+    return Table.of(words("view.parts_table"), words("language.axis"), columns, searchable=True, of_parts=True)
+
+
+def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
+    contents, words = views.contents, views.contents.words
+
+    def year_before(months: pd.DatetimeIndex) -> list[str]:
+        slots = views.actual.reindex(months.shift(-YEAR, "MS"))
+        return [marker(int(slot), "count") if pd.notna(slot) else BLANK for slot in slots]
+
+    months, tables = views.past[-YEAR:], []
+    if contents.outlook:
+        ranges = {
+            words("language.level", level=level): [
+                words("language.range", low=marker(low, "estimate"), high=marker(high, "estimate"))
+                for low, high in zip(coming[f"lo{level}"], coming[f"hi{level}"], strict=True)
+            ]
+            for level in map("{:g}".format, contents.levels)
+        }
+        columns = {
+            words("column.month"): [words.month(month, "short") for month in coming.index],
+            words("column.forecast"): [marker(slot, "estimate") for slot in coming.forecast],
+        }
+        tables.append(Table.of(words("forecast.by_month"), words("language.axis"), columns | ranges))
+    before = views.actuals.reindex(columns=months.shift(-YEAR, "MS")).set_axis(months, axis=1)
+    columns = {
+        words("column.month"): [words.month(month, "short") for month in months],
+        words("column.actual"): [marker(slot, "count") for slot in views.actual[months]],
+        words("column.year_before"): year_before(months),
+        words("column.change"): [views.cell(change(views.actuals[month], before[month]), "change") for month in months],
+    }
+    return [*tables, Table.of(words("column.last_twelve"), words("language.axis"), columns)]
+
+
+def _years(views: Views) -> Table:
+    """The years that are over, and the one that the next month lies in."""
+    contents, words = views.contents, views.contents.words
+    current = year_start(contents, shifted(contents.as_of, 1))
+
+    def row(first: pd.Timestamp, actual: str, forecast: str, bounds: str, whole: pd.Series) -> list[str]:
+        before = counted(contents, shifted(first, -YEAR), shifted(first, -1), throughout=True)
+        period = words.period(first, shifted(first, YEAR - 1), "short")
+        return [period, actual, forecast, bounds, views.cell(change(whole, before), "change")]
+
+    rows = []
+    for first in (shifted(current, -YEAR * back) for back in range(YEARS, 0, -1)):
+        actual = counted(contents, first, shifted(first, YEAR - 1))
+        rows.append(row(first, views.cell(actual, "count"), BLANK, BLANK, actual))
+    if contents.outlook:
+        year = contents.periods[contents.periods.period == "current year"].set_index("series")
+        forecast, low, high = (views.cell(year[column], "estimate") for column in ("forecast", "lo95", "hi95"))
+        so_far = words("view.so_far", amount=views.cell(year.actual, "count")) if current <= contents.as_of else BLANK
+        rows.append(row(current, so_far, forecast, words("language.range", low=low, high=high), year.forecast))
+    head = [*(words(f"column.{key}") for key in ("year", "actual", "forecast")), words("language.level", level=95)]
+    return Table(words("view.years"), words("language.axis"), [*head, words("column.change")], rows)
+
+
+def _trend(views: Views) -> list[Block]:
+    contents, words = views.contents, views.contents.words
+    if not contents.outlook:
+        return []
+    grids = contents.adjustment.grids(views.names, len(views.past))
+    line = views.grid(grids.trend, rough=True)
+    drawn = [Layer("adjusted", words("column.actual"), views.actual), Layer("tendency", words("trend.trend"), line)]
+    if len(views.names) <= FEW:
+        drawn[0] = Layer("adjusted", words("trend.adjusted"), views.grid(grids.adjusted, rough=True))
+    picture = views.chart(words("view.trend"), drawn, words("trend.note") if len(views.names) <= FEW else "", line)
+    return [views.text(trend.sentences(contents, views.names)), picture]
+
+
+def _events(views: Views) -> list[Block]:
+    contents, words = views.contents, views.contents.words
+    rows, expected = [], pd.DataFrame(index=views.names, columns=views.past, dtype=float)
+    for story in sorted(stories(contents), key=lambda story: story.impact.event.start):
+        own = story.impact.summary.set_index("series").loc[lambda rows: rows.index.isin(views.names)]
+        said = own.select_dtypes("number").where(own.verdict != "too long")
+        low, high = (views.cell(said[f"effect_{end}95"], "effect") for end in ("lo", "hi"))
+        spans = list(zip(own.start, own.end, strict=True))
+        periods = {span: words.period(*span, "short") for span in set(spans)}
+        rows.append(
+            [
+                story.name,
+                views.text(pd.Series([periods[span] for span in spans], own.index)),
+                views.cell(said.effect, "effect"),
+                words("language.range", low=low, high=high),
+                views.cell(said.percent, "change"),
+                views.cell(said.money / words.size, "effect"),
+                views.text(own.verdict.map(lambda verdict: words(f"verdict.{verdict}"))),
+                views.text(pd.Series(story.recoveries(own), own.index).replace(BLANK, "")),
+            ]
+        )
+        tables = story.impact.tables
+        grid = pd.DataFrame(tables.contrast.expected, tables.study.names, tables.contrast.months)
+        grid = grid.where(tables.contrast.counted).reindex(own.index)
+        grid.loc[own.verdict == "too long", grid.columns[YEAR:]] = np.nan
+        expected = grid.reindex_like(expected).fillna(expected)
+    if not rows:
+        return []
+    head = [words(f"column.{key}") for key in ("event", "period", "effect")] + [words("language.level", level=95)]
+    head += [words("column.percent"), story.money_heading, words("column.verdict"), words("recovery.label")]
+    blocks: list[Block] = [Table(words("view.effects"), words("language.axis"), head, rows, words=2)]
+    if (expected := expected.dropna(axis=1, how="all")).size:
+        months = pd.DataFrame({"expected": views.grid(expected, rough=True), "actual": views.actual[expected.columns]})
+        drawn = layers.gap(words, views.actual.iloc[:0], months, "unclear")
+        drawn.append(Layer("actual", words("column.actual"), views.actual))
+        blocks.append(views.chart(words("event.chart"), drawn, needs=months.expected))
+    return blocks
