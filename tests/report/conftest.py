@@ -1,5 +1,6 @@
 import html
 import re
+from dataclasses import replace
 from string import Formatter
 
 import numpy as np
@@ -12,6 +13,7 @@ from footfall.history.panel import Panel
 from footfall.report import Contents
 from footfall.report.page import report
 from footfall.settings import Settings
+from footfall.track import track_record
 
 
 @pytest.fixture(scope="session")
@@ -45,11 +47,27 @@ def run():
 
 
 @pytest.fixture(scope="session")
+def museums(run, panel):
+    """Four sites, two of them a group. Each month's forecast was 2% too high, but 40% for Tring, which is the smallest."""
+    names = ["Tring", "Sir John Soane's Museum", "Tate Modern", "Tate St Ives"]
+    history = panel(names, shocks=[("2018-01", "2018-06", 0.5)], size=2000)
+    events = [{"name": "The flood", "start": "2018-01", "end": "2018-06"}]
+    contents = run(history, groups={"Tate": ["Tate *"]}, events=events)
+    past = history[history.month > "2020-06"]
+    made = past.assign(forecast=past.value * np.where(past.series == "Tring", 1.4, 1.02)).drop(columns="value")
+    made = made.assign(lo95=0.9 * made.forecast, hi95=1.1 * made.forecast)
+    published = made.assign(as_of=made.month - pd.DateOffset(months=1), kind="live")
+    previous = pd.concat([made[made.month == "2020-12"], contents.outlook.table([95]).query("month < '2021-12'")])
+    return replace(contents, previous=previous, track=track_record(published, contents.panel))
+
+
+@pytest.fixture(scope="session")
 def read():
     """The words on a report's page."""
 
     def words(contents):
         body = report(contents).partition("<main>")[2].partition("</main>")[0]
+        body = re.sub("<script.*?</script>", "", body)
         return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
     return words

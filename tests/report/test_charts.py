@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from footfall.report.charts import Layer, chart
+from footfall.report.charts import HEIGHT, WIDTH, Layer, chart
 from footfall.report.wording import Words
 from footfall.settings.presentation import Presentation
 
@@ -19,13 +19,13 @@ def line(values):
 
 
 def points(drawn):
-    return np.array(re.findall(r"-?\d+", drawn.marks[0][1]), int).reshape(-1, 2)
+    return np.array(re.findall(r"-?[\d.]+", drawn.marks[0][1]), float).reshape(-1, 2)
 
 
 def test_figures_are_drawn_where_the_axis_says():
     drawn = line([0, 50, 100, 25])
     assert [(tick.label, tick.at) for tick in (drawn.y[0], drawn.y[-1])] == [("0", 100), ("100", 0)]
-    assert points(drawn).tolist() == [[125, 1000], [375, 500], [625, 0], [875, 750]]
+    assert points(drawn).tolist() == [[250, 800], [750, 400], [1250, 0], [1750, 600]]
     assert [(tick.label, tick.at) for tick in drawn.x[:2]] == [("Jan 2020", 12.5), ("Feb", 37.5)]
 
 
@@ -37,7 +37,7 @@ def test_a_missing_month_breaks_the_line():
 def test_any_figures_stay_inside_a_chart_with_zero_and_distinct_labels(values, factor):
     drawn = line(np.array(values) * factor)
     labels = [tick.label for tick in drawn.y]
-    assert points(drawn).min() >= 0 and points(drawn).max() <= 1000
+    assert points(drawn).min() >= 0 and (points(drawn) <= [WIDTH, HEIGHT]).all()
     assert "0" in labels and len(set(labels)) == len(labels) <= 8
     assert 1 <= len(drawn.x) <= 13
 

@@ -134,11 +134,11 @@ def test_a_cost_says_what_it_does_not_count_and_whose_history_is_short(run, pane
 def test_a_forecast_that_has_multiplied_is_not_given_in_per_cent(run, panel):
     contents = run(panel())
     previous = contents.forecast.assign(forecast=contents.forecast.forecast / 68)
-    assert first_screen.points(replace(contents, previous=previous))[1].figure == "68 times"
+    assert first_screen.points(replace(contents, previous=previous))[2].figure == "68 times"
 
 
 def test_in_a_lockdown_the_range_is_the_headline(run, panel):
-    shut = first_screen.points(run(panel(shocks=[("2020-10", "2020-12", 0)]), detect=False))[0]
+    shut = first_screen.points(run(panel(shocks=[("2020-10", "2020-12", 0)]), detect=False))[2]
     assert re.fullmatch(r".+\sto \S+", shut.figure) and "too uncertain for one figure" in shut.sentence
 
 

@@ -71,14 +71,17 @@ def test_nobody_recovers_from_a_gain(run, read, panel, verdict):
     history = panel(shocks=[("2018-01", "2018-12", 1.6)])
     contents = run(history, events=[{"name": "The expo", "start": "2018-01"}])
     impact = with_verdicts(contents.impacts[0], verdict)
-    text = read(replace(contents, assessment=Assessment((impact,)))).partition("2 The expo")[2]
+    text = read(replace(contents, assessment=Assessment((impact,)))).partition("5 The expo")[2]
     assert "runs to December 2018, after which the figures no longer stood out" in text
-    assert "recover" not in text.partition("Why the forecast")[0].lower()
+    assert "recover" not in text.partition("6 The data")[0].lower()
 
 
 def test_an_event_that_did_nothing_is_not_given_a_cost(run, read, panel):
     text = first_screen(read(run(panel(), events=FLOOD)))
-    low, high = figures(r"had no clear effect in 2020. The 95% range for the effect, (\S+) to (\S+) visits", text)
+    low, high = figures(
+        r"had little effect in 2020, as far as the figures show. The 95% range for the effect, (\S+) to (\S+) visits",
+        text,
+    )
     assert low < 0 < high and "cost" not in text
 
 
@@ -93,7 +96,7 @@ def test_a_window_too_long_to_judge_gives_only_its_first_year(run, read, panel, 
     assert figures(r"The flood cost about (\S+) visits in 2019,", first_screen(text)) == pytest.approx(
         [-impact.yearly.effect[0]], rel=0.05
     )
-    assert "Expected without" not in text and "Per cent" not in text
+    assert "drawn for the first year alone" in text and "Per cent" not in text
 
 
 def test_an_event_at_one_site_is_told_of_that_site_and_not_of_its_group(run, read, panel):
@@ -151,7 +154,7 @@ def test_every_form_says_that_ranges_assume_no_new_disruption(quiet, read):
 def test_the_largest_of_several_events_leads(run, read, panel):
     events = [{"name": "The strike", "start": "2018-03", "end": "2018-04"}, *FLOOD]
     text = read(run(panel(shocks=[("2018-03", "2018-04", 0.6), *HALVED]), events=events))
-    assert "The flood cost" in first_screen(text) and "One other event" in first_screen(text)
+    assert "The flood cost" in first_screen(text)
     assert "The strike cost" in text and "The strike cost" not in first_screen(text)
 
 
@@ -214,7 +217,7 @@ def test_the_change_since_last_month_covers_only_shared_months(quiet, read):
     december = now.iloc[:1].assign(month=quiet.as_of, forecast=quiet.history.value.iloc[-1] * 2)
     previous = pd.concat([december, now.iloc[:11].assign(forecast=now.forecast / 1.25)])
     text = read(replace(quiet, previous=previous))
-    assert "now 25% above the last one, over the months that both cover (January to November 2021)" in text
+    assert "For January to November 2021, the forecast is now 25% above the last one" in text
     assert "December 2020 came in 50% below its forecast" in text
 
 

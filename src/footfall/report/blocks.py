@@ -63,6 +63,7 @@ class Table:
     sparks: Sequence[Chart] = ()  # a small chart for each of the first rows
     spark_head: str = ""
     searchable: bool = False
+    shown: int = 40  # rows of a searchable table, until the reader asks for all
     of_parts: bool = False  # in a series' view: its one row is repeated for each part of that series
 
     @classmethod

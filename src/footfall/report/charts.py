@@ -18,7 +18,7 @@ import pandas as pd
 from footfall.history.months import YEAR, Flags, Floats
 from footfall.report.wording import Words
 
-WIDTH, HEIGHT = 1000, 400  # of that rectangle, in SVG units
+WIDTH, HEIGHT = 2000, 800  # of that rectangle, in SVG units
 AXES_A_DECADE = 24  # series within a tenth of each other's size share a stencil's axis
 
 
@@ -275,7 +275,8 @@ def _drawn(layer: Layer, known: Flags) -> Flags:
 
 
 def _marks(layers: Sequence[Layer], steps: range, figures: Floats, axis: Axis) -> list[tuple[str, str]]:
-    heights, known = (HEIGHT * (axis.high - figures) / (axis.high - axis.low)).round(1).tolist(), np.isfinite(figures)
+    known = np.isfinite(figures)
+    heights = np.rint(HEIGHT * (axis.high - np.where(known, figures, 0)) / (axis.high - axis.low)).astype(int).tolist()
     return [(layer.classes, _outline(layer, steps, _drawn(layer, known)).format(*heights)) for layer in layers]
 
 

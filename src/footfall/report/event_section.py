@@ -48,7 +48,13 @@ def uncosted(contents: Contents) -> list[Section]:
         words("disruptions.change"): [words.percent(percent, signed=True) for percent in rows.percent],
     }
     table = Table.of(
-        words("disruptions.table"), "", columns, note=words.cut(len(rows), len(found)), words=2, searchable=True
+        words("disruptions.table"),
+        "",
+        columns,
+        note=words.cut(len(rows), len(found)),
+        words=2,
+        searchable=True,
+        shown=15,
     )
     return [Section(words("disruptions.title"), [words("disruptions.text"), table])]
 

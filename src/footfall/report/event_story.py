@@ -106,7 +106,7 @@ class EventStory:
     def current(self) -> bool:
         """Whether it is news: under way or over for less than a year, and either declared or large enough."""
         if not self.minor:
-            return self.under_way or self._months_ago("end") < YEAR
+            return self.under_way or (self.row.status != "capped" and self._months_ago("end") < YEAR)
         whole = self.contents.actual(self.contents.lead.name).loc[self.row.start : self.row.end].sum()
         return self.under_way and self.row.verdict in CLEAR and 100 * abs(self.row.effect) >= NOTICED * whole
 
@@ -253,7 +253,9 @@ class EventStory:
         if recovery and self.side == "loss":
             columns[words("recovery.label")] = self.recoveries(rows)
             notes.append(self._new_mark(self._states(rows)))
-        return Table.of(words("event.by_series"), unit, columns, note=words.sentences(*notes), searchable=True)
+        return Table.of(
+            words("event.by_series"), unit, columns, note=words.sentences(*notes), searchable=True, shown=15
+        )
 
     def recoveries(self, rows: pd.DataFrame) -> list[str]:
         """The recovery of each of the summary's rows, by series, in a word or a month."""

@@ -50,7 +50,7 @@ def points(contents: Contents) -> list[Point]:
     words, events = contents.words, stories(contents)
     main = next((event for event in events if event.current or not contents.outlook), None)
     cost = main.point() if main else None
-    if cost and len(events) > 1:
+    if cost and len(events) > 1 and not contents.outlook:
         cost = replace(cost, sentence=words.sentences(cost.sentence, words("event.others", count=len(events) - 1)))
     if contents.outlook:
         found = [

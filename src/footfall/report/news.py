@@ -5,7 +5,7 @@ import pandas as pd
 
 from footfall.history.months import YEAR
 from footfall.report import membership
-from footfall.report.blocks import Block, Highlights, Link, Point, Section, Table, links
+from footfall.report.blocks import Block, Heading, Highlights, Link, Point, Section, Table, links
 from footfall.report.caching import once
 from footfall.report.charts import bars
 from footfall.report.contents import Contents
@@ -111,7 +111,7 @@ def section(contents: Contents) -> Section:
         "news.to_date",
         amount=words.amount(row.to_date),
         of=lead.of,
-        when=words.during(first, contents.as_of),
+        period=words.period(first, contents.as_of),
         against=words("latest.against", against=against) if against else "",
     )
     opening = words.sentences(to_date if pd.notna(row.to_date) and first < contents.as_of else "", _breadth(contents))
@@ -138,7 +138,7 @@ def by_series(contents: Contents, most: int) -> Table:
         words("news.growth"): words.changes(rows.growth),
     }
     if first < contents.as_of:
-        columns[words.period(first, contents.as_of, "short")] = words.counts(rows.to_date)
+        columns[words("news.year")] = words.counts(rows.to_date)
         columns[words("news.to_date_growth")] = words.changes(rows.to_date_growth)
     notes = words("news.order") if rows.miss.count() > 2 else "", words.cut(len(rows), len(table))
     title, unit = words("news.table", month=words.month(contents.as_of)), words("language.axis")
@@ -240,5 +240,6 @@ def _bridge(contents: Contents) -> list[Block]:
     title = words("bridge.title", period=words.period(rows["first"].iloc[0], rows["last"].iloc[0]))
     note = words.sentences(words("bridge.note"), words.cut(len(rows), len(moves)))
     drawn = bars(rows.move.head(Table.DRAWN).tolist()) if contents.lead.whole and len(rows) > 1 else ()
-    table = Table.of(title, words("language.axis"), columns, note=note, searchable=True, sparks=drawn)
-    return [words.sentences(_movers(contents, MOVERS), _causes(contents, always=True)), table]
+    table = Table.of(title, words("language.axis"), columns, note=note, searchable=True, shown=10, sparks=drawn)
+    why = words.sentences(_movers(contents, MOVERS), _causes(contents, always=True))
+    return [Heading(words("bridge.heading")), why, table]

@@ -59,6 +59,7 @@ def _cautions(views: Views) -> str:
 def _points(views: Views) -> list[Point]:
     contents, words = views.contents, views.contents.words
     month = latest_month(contents).loc[views.names]
+    outside = month.side.isin(["above", "below"])
 
     def point(label: str, amounts: list[str], *sentences: list[str], tone: str = "") -> Point:
         figure = views.text([words.figure(amount) if amount != BLANK else "" for amount in amounts])
@@ -74,14 +75,16 @@ def _points(views: Views) -> list[Point]:
         point(
             words.month(contents.as_of),
             list(map(words.amount, month.actual)),
-            compared("view.missed", month.missed),
-            [words(f"view.{side}") if side in ("above", "below") else "" for side in month.side],
+            compared("view.missed", month.missed.mask(outside)),
+            compared("view.outside", month.missed.where(outside)),
             compared("view.growth", month.growth),
         )
     ]
     if (first := year_start(contents, contents.as_of)) < contents.as_of:
-        amounts, label = list(map(words.amount, month.to_date)), words.period(first, contents.as_of)
-        points.append(point(label, amounts, compared("view.growth", month.to_date_growth)))
+        label = words("news.year") + words("language.heading", name=words.period(first, contents.as_of, "short"))
+        points.append(
+            point(label, list(map(words.amount, month.to_date)), compared("view.growth", month.to_date_growth))
+        )
     if contents.outlook:
         year = next_year(contents).reindex(views.names)
         figures, vague = (

@@ -48,7 +48,7 @@ function fillStencil(figure, figures) {
   plot.insertAdjacentHTML("afterbegin", gridlines);
   plot.style.setProperty("--labels", letters);
   picks.forEach((slot, layer) => marks.children[layer].setAttribute("d", outlines[layer][figures[slot]]
-    .replace(/\{(\d+)\}/g, (_, own) => (height * (high - figures[own]) / (high - low)).toFixed(1))));
+    .replace(/\{(\d+)\}/g, (_, own) => (height * (high - figures[own]) / (high - low)).toFixed())));
   for (const swatch of figure.querySelectorAll(".legend path"))
     if (!marks.querySelector(`[class="${swatch.classList}"]:not([d=""])`)) swatch.closest("li").remove();
   delete figure.dataset.stencil;

@@ -1,4 +1,4 @@
-const SHOWN = 40, SEARCHED = 12;  // rows of a long table before "Show all"; and the most that go without a search
+const SEARCHED = 12, PRINTED = 50;  // rows: the most that go without a search, and the most that always print
 const DECIMAL = number(0.5)[1], collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
 
 // What a cell sorts by: a month's number, its first figure, or its text. A blank has nothing.
@@ -18,14 +18,14 @@ function enliven(figure) {
   const box = element("input", { type: "search", placeholder: say("filter"), ariaLabel: say("filter") });
   const status = element("span", { role: "status" }), button = element("button", { type: "button" }, say("show_all"));
   const more = element("p", { className: "note more" }, status, " ", button);
-  let rows = written, most = "rows" in figure.dataset && count > 1.25 * SHOWN ? SHOWN : Infinity, unpacking;
+  let rows = written, most = count > 1.25 * figure.dataset.shown ? +figure.dataset.shown : Infinity, unpacking;
 
-  const draw = () => {
+  const draw = (limit = most) => {
     const sought = seeker(box.value);
     let found = 0;
-    for (const row of rows) row.hidden = !sought(row.folded ??= folded(row.cells[0].textContent)) || ++found > most;
+    for (const row of rows) row.hidden = !sought(row.folded ??= folded(row.cells[0].textContent)) || ++found > limit;
     body.replaceChildren(...rows.filter(row => !row.hidden || row.isConnected), ...total);
-    const shown = Math.min(found, most), all = unpacking ? found : count;
+    const shown = Math.min(found, limit), all = unpacking ? found : count;
     status.textContent = say("showing", { shown: number(shown), all: number(count) });
     more.hidden = shown == count;
     button.hidden = shown >= all;
@@ -56,7 +56,10 @@ function enliven(figure) {
   button.onclick = withAllRows(() => most = Infinity);
   figure.querySelector(".scroll").before(box);
   figure.querySelector(".scroll").after(more);
+  figure.redraw = printing => draw(printing && count <= PRINTED ? Infinity : most);
   draw();
 }
 
+for (const event of ["beforeprint", "afterprint"])
+  addEventListener(event, () => document.querySelectorAll("figure.table").forEach(figure => figure.redraw?.(event == "beforeprint")));
 document.querySelectorAll("figure.table").forEach(enliven);
