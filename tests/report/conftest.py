@@ -48,7 +48,7 @@ def run():
 
 @pytest.fixture(scope="session")
 def museums(run, panel):
-    """Four sites, two of them a group. Each month's forecast was 2% too high, but 40% for Tring, which is the smallest."""
+    """Four sites, two of them a group. Each forecast was 2% too high, but 40% for the smallest site, Tring."""
     names = ["Tring", "Sir John Soane's Museum", "Tate Modern", "Tate St Ives"]
     history = panel(names, shocks=[("2018-01", "2018-06", 0.5)], size=2000)
     events = [{"name": "The flood", "start": "2018-01", "end": "2018-06"}]

@@ -166,7 +166,7 @@ def test_a_detected_event_is_said_to_be_detected(run, read, panel):
 def test_a_disruption_in_one_small_series_does_not_open_the_report(run, read, panel):
     small = panel(["kiosk"], shocks=[("2019-03", "2019-12", 0.1)], size=300)
     text = read(run(pd.concat([panel(list("abcde")), small], ignore_index=True)))
-    assert "kiosk" not in first_screen(text) and re.search(r"cost about \S+ visits for kiosk", text)
+    assert "cost" not in first_screen(text) and re.search(r"cost about \S+ visits for kiosk", text)
 
 
 def test_an_event_with_no_past_is_owned_up_to(run, read, panel):
@@ -286,8 +286,8 @@ def test_any_history_gives_a_report_with_no_broken_figure(
     history = panel(names, months, [("2020-09", "2020-12", factor)], size)
     history = history.drop([hole for hole in holes if 0 < hole < len(history)]).reset_index(drop=True)
     contents = run(history, events=[{"name": "X", "start": "2020-09"}], **options)
-    text = " ".join([files(contents)["report.html"].decode().partition("<main>")[2], summary(contents)])
-    assert not re.search(r"\b(nan|NaN|NaT|inf|None)\b|\de[-+]\d|[-−]0(?![.\d])", text.partition("<script>")[0])
+    body = re.sub("<script.*?</script>", "", files(contents)["report.html"].decode().partition("<main>")[2], flags=re.S)
+    assert not re.search(r"\b(nan|NaN|NaT|inf|None)\b|\de[-+]\d|[-−]0(?![.\d])", body + summary(contents))
     assert "language" in options or ("The history is short, so" in read(contents)) == (months < 24)
 
 
