@@ -254,7 +254,7 @@ def load(store: str | PathLike[str], run: str | None = None, table: str = "forec
     Args:
         store: A folder, or s3://bucket/prefix.
         run: An as-of month (YYYY-MM) or a run's id. Without it, the current run.
-        table: "forecast", "history" or "revisions".
+        table: "forecast", "history", "revisions" or "bridge".
 
     Returns:
         The table as that run published it, with a row for each series and month.
