@@ -1,19 +1,30 @@
-"""Years as bare numbers of another calendar, or cut short: Thailand's 2566, Taiwan's 112 and 11201, '23 and 2301.
+"""Years as bare numbers of another calendar, or cut short: Thailand's 2566, Taiwan's 11201, Japan's R5, and '23.
 
 Each could be a figure, so a whole row or column must run as years or months do. Its cells are then written anew.
+These calendars have the common months, so their years differ by a constant.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from footfall.history.months import YEAR
 from footfall.reading import dates, keywords
 from footfall.reading.grid import Grid, Kind
+from footfall.reading.shapes import Table
 
 LINES = 12  # the first rows and columns of a sheet, which are searched for such numbers
-_MONTH_AND_DAY = r"(?:[-/.]?(0[1-9]|1[0-2])(?:[-/.]?([0-3]\d))?|[-/]([1-9])(?:[-/](\d\d?))?)?"
+MAX_LABELS = 20_000  # different ones in a line
+_FLAG = r" ?(?:\(?[PREpre]\)?|\*+)?"
+_MONTH_AND_DAY = r"(?:(?P<mark>[-/.]?)(?P<month>0[1-9]|1[0-2]|(?<!\d)[1-9])(?:(?P=mark)(?P<day>[0-3]?\d))?)?"
+_THAI, _ROC, _JAPAN = r"\p{Thai}", r"民[國国]|(?:^|\D)1[0-3]\d ?年|\bROC\b|minguo", r"平成|令和|^[HR](?:[23]\d|元)$"
+_ERA = re.compile(r"(?P<era>平成|令和|昭和|[HRS])?\.? ?(?P<year>\d\d?|元)(?:年度?)?")
+
+Texts = tuple[np.ndarray, list[str]]  # for each cell of a line, which new text it gets; -1 for none
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,6 @@ class Calendar:
     needs_sign: bool = False
 
 
-_THAI, _ROC = r"\p{Thai}", r"民[國国]|(?:^|\D)1[0-3]\d ?年|\bROC\b|minguo"
 CALENDARS = (
     Calendar("buddhist", range(2500, 2600), -dates.BUDDHIST, _THAI),
     Calendar("buddhist", range(30, 100), 2500 - dates.BUDDHIST, _THAI, needs_sign=True),
@@ -35,58 +45,99 @@ CALENDARS = (
 SHORT = Calendar("short", range(100), 2000, "")
 
 
-def in_common_years(sheet: Grid, guess: bool) -> tuple[Grid, str] | None:
-    """The sheet with its years as common ones, and their calendar. Without `guess`, only one that it names."""
-    cells = sheet.cells
-    texts = cells.text.filter(cells.kind == Kind.TEXT)
-    if not guess and not keywords.matches(texts, f"{_THAI}|{_ROC}").any():
+@dataclass(frozen=True)
+class Rewritten:
+    """A sheet with its years as common ones."""
+
+    sheet: Grid
+    before: np.ndarray  # its codes as the file has them
+    calendar: str
+
+    def but_for_figures(self, tables: Sequence[Table]) -> Grid | None:
+        """The sheet with the tables' figures as they were, if some only ran as years do by chance."""
+        codes = self.sheet.codes.copy()
+        for table in tables:
+            rows, columns = table.figures
+            block = np.ix_(np.isin(self.sheet.rows, rows), np.isin(self.sheet.columns, columns))
+            codes[block] = self.before[block]
+        return None if np.array_equal(codes, self.sheet.codes) else replace(self.sheet, codes=codes)
+
+
+def in_common_years(sheet: Grid, guess: bool) -> Rewritten | None:
+    """The sheet in the first calendar that some line of it fits. Without `guess`, only in one that the sheet shows."""
+    texts = sheet.cells.text.filter(sheet.cells.kind == Kind.TEXT)
+    if not guess and not keywords.matches(texts, f"{_THAI}|{_ROC}|{_JAPAN}").any():
         return None
+    if keywords.matches(texts, _JAPAN).any() and (found := _rewrite(sheet, partial(_eras, sheet), "japanese")):
+        return found
     signed = [keywords.matches(texts, calendar.sign).any() for calendar in CALENDARS]
     calendars = [one for one, sign in zip(CALENDARS, signed, strict=True) if sign or (guess and not one.needs_sign)]
     # Japan's year 30 may be that of an era.
     calendars += [SHORT] if guess and not keywords.matches(texts, rf"{_THAI}|\p{{Han}}").any() else []
-    for calendar in calendars:
-        rewritten = {}
-        mask = np.zeros(sheet.codes.shape, bool)
-        for codes, marks in [(sheet.codes, mask), (sheet.codes.T, mask.T)]:
-            for line, mark in zip(codes[:LINES], marks, strict=False):
-                if found := _rewritten(sheet, line, calendar):
-                    rewritten |= found
-                    mark |= np.isin(line, list(found))
-        if rewritten:
-            # The same years may head the columns of a table further down.
-            numbers = (sheet.kinds == Kind.NUMBER) & ~np.isin(sheet.codes, list(rewritten))
-            mask |= np.isin(sheet.codes, list(rewritten)) & ~numbers.any(axis=1, keepdims=True)
-            written, new = sheet.with_texts(list(rewritten.values()))
-            written.codes[mask] = new[pd.Index(list(rewritten)).get_indexer(sheet.codes[mask])]
-            return written, calendar.name
-    return None
+    return next(filter(None, (_rewrite(sheet, partial(_numbers, sheet, one), one.name) for one in calendars)), None)
 
 
-def _rewritten(sheet: Grid, line: np.ndarray, calendar: Calendar) -> dict[int, str]:
-    """A new text for each of a line's numbers, if they are all years or months that follow one another."""
+def _rewrite(sheet: Grid, read: Callable[[np.ndarray], Texts | None], calendar: str) -> Rewritten | None:
+    which, texts = np.full(sheet.codes.shape, -1, np.int32), list[str]()
+    for codes, marks in [(sheet.codes, which), (sheet.codes.T, which.T)]:
+        for at, line in enumerate(codes[:LINES]):
+            # What follows a line of months is their figures, unless it is headed as the year.
+            follows = (sheet.cells.month[codes[:at]] & (line > 0)).sum(axis=1).max(initial=0) > 1
+            headed = sheet.cells.matches(line[:LINES], keywords.YEAR) & ~sheet.cells.matches(line[:LINES], r"\d|元")
+            if (not follows or headed.any()) and (found := read(line)):
+                marks[at] = np.where(found[0] < 0, marks[at], found[0] + len(texts))
+                texts += found[1]
+    if not texts:
+        return None
+    # The same years may head the columns of a table further down.
+    same = np.full(len(sheet.cells.kind), -1, np.int32)
+    same[sheet.codes[which >= 0]] = which[which >= 0]
+    again = same[sheet.codes]
+    headings = ~((sheet.kinds == Kind.NUMBER) & (again < 0)).any(axis=1, keepdims=True) & (calendar != "japanese")
+    which = np.where((which < 0) & headings, again, which)
+    written, new = sheet.with_texts(texts)
+    return Rewritten(replace(written, codes=np.where(which < 0, written.codes, new[which])), written.codes, calendar)
+
+
+def _numbers(sheet: Grid, calendar: Calendar, line: np.ndarray) -> Texts | None:
+    """A line's numbers, if they are all years or months, and follow one another or are headed as such."""
     codes = pd.unique(line)
-    codes = codes[sheet.cells.matches(codes, r"^['’]?\d[\d,./-]*$")]
-    parts = [_parts(sheet.cells[code], calendar) for code in codes[:20_000]]
-    if not parts or None in parts or len(parts) < len(codes):
-        return {}
+    codes = codes[sheet.cells.matches(codes, rf"^['’]?\d[\d,./-]*{_FLAG}$")]
+    parts = [_parts(sheet.cells[code], calendar) for code in codes] if len(codes) <= MAX_LABELS else []
+    if not parts or None in parts:
+        return None
     year, month, _ = np.array(parts).T
-    steps = np.diff(np.unique(12 * year + month)) / (1 if month.any() else 12)
-    named = sheet.cells.matches(line[:LINES], keywords.YEAR + f"|{keywords.TIME}|年月" * bool(month.any())).any()
+    steps = np.diff(np.unique(YEAR * year + month)) / (1 if month.any() else YEAR)
+    headings = f"{keywords.YEAR}|{keywords.TIME}|年月" if month.any() else keywords.YEAR
     running = len(steps) > 0 and (steps == 1).mean() > 0.8
     if calendar is SHORT:  # days and months run from 01 too
         running &= 2001 not in year or month.any()
-    if month.all() != month.any() or not (running or named):
-        return {}
-    texts = ("-".join(f"{number:02}" for number in part or () if number) for part in parts)
-    return dict(zip(codes.tolist(), texts, strict=True))
+    if month.all() != month.any() or not (running or sheet.cells.matches(line[:LINES], headings).any()):
+        return None
+    texts = ["-".join(f"{number:02}" for number in part or () if number) for part in parts]
+    return pd.Index(codes).get_indexer(line), texts
 
 
 def _parts(text: str, calendar: Calendar) -> tuple[int, int, int] | None:
     """The common year, the month and the day of a number, with zero for what it does not give."""
     for digits in (4, 3, 2):
-        found = re.fullmatch(rf"['’]?([1-9]\d{{{digits - 1}}}|0\d){_MONTH_AND_DAY}", text)
+        found = re.fullmatch(rf"['’]?([1-9]\d{{{digits - 1}}}|0\d){_MONTH_AND_DAY}{_FLAG}", text)
         if found and (year := int(found[1])) in calendar.years:
             century = 100 * (calendar is SHORT and year >= dates.LAST_CENTURY)
-            return year + calendar.offset - century, int(found[2] or found[4] or 0), int(found[3] or found[5] or 0)
+            return year + calendar.offset - century, int(found["month"] or 0), int(found["day"] or 0)
     return None
+
+
+def _eras(sheet: Grid, line: np.ndarray) -> Texts | None:
+    """Japan names an era by its initial, or only once: 平成29年, 30, R元, 2."""
+    which, texts, era, suffix, last = np.full(len(line), -1), list[str](), "", "", 0
+    for at in np.flatnonzero(sheet.cells.matches(line, r"^\D{0,3}(?:\d\d?|元)(?:年度?)?$"))[:MAX_LABELS]:
+        if found := _ERA.fullmatch(text := sheet.cells[line[at]]):
+            year = int(found["year"].replace("元", "1"))
+            if found["era"]:
+                era, suffix = dates.INITIALS.get(found["era"].lower(), found["era"]), "年度" if "度" in text else "年"
+            if found["era"] or (era and abs(year - last) <= 1):
+                which[at], last = len(texts), year
+                texts.append(f"{era}{year}{suffix}")
+    short = ~sheet.cells.year[line[which >= 0]].astype(bool)
+    return (which, texts) if len(set(texts)) > 1 and short.any() else None

@@ -20,7 +20,7 @@ LANGUAGES = (
     "nb nl pl pt ro ru sk sl sq sr sr_Latn sv sw th tr uk uz zh"
 )
 ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民国": 1911, "民國": 1911}
-_INITIALS = {"r": "令和", "h": "平成"}
+INITIALS = {"r": "令和", "h": "平成", "s": "昭和"}
 ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
 BUDDHIST = 543
 LAST_CENTURY = 69  # the first year in two digits that is read as 19xx
@@ -30,7 +30,7 @@ EPOCH = date(1899, 12, 30)
 CLOCK = r"(\d\d?)[:h](\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT|[-+]\d\d:?(?:\d\d)?)?$"
 _STATUS = "prov|prel|rev|est|final|defin|vorl|voorl|closed|geschl|ferm|cerr|chius|covid|速報|暫定|推計|確定|初步|잠정"
 FOOTNOTE = rf"\[[^\]]*\]|[(（](?:[a-z]|\d|note \d+|(?:{_STATUS})[^)）]*)[)）]|\*|{RAISED}|(?<=\s)\d\)$"
-FOOTNOTE += r"|\s(?:provis|prelim|vorl|voorl|defin)\w*$"
+FOOTNOTE += r"|\s(?:provis|prelim|vorl|voorl|defin|final|revis|estim)[^\d%]*$"
 
 WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0e31-\u0e4e])+")
 _FILLER = "m de del of st nd rd th er г года año year fy cy p r e provisional revised preliminary final nam"
@@ -57,7 +57,7 @@ class Year(NamedTuple):
 def folded(text: str) -> str:
     """A label without its case, accents and footnotes, and with a year of an era as a common year."""
     text = re.sub(FOOTNOTE, " ", text.casefold().replace("ı", "i"))
-    text = re.sub(r"^([rh])\.?(\d\d?)(?=[./]\d|年)", lambda m: str(ERAS[_INITIALS[m[1]]] + int(m[2])), text)
+    text = re.sub(r"^([rh])\.?(\d\d?)(?=[./]\d|年)", lambda m: str(ERAS[INITIALS[m[1]]] + int(m[2])), text)
     if text.isascii():
         return text.strip()
     if re.search("[\u0e01-\u0e4e]", text):  # beside Thai words, 2566 and 66 are years of the Buddhist era

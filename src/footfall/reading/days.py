@@ -14,6 +14,10 @@ MAX_DAYS_IF_MONTHLY = 3  # the 1st, the 30th and the last day may be mixed
 MAX_ABSENT_DAYS = 0.1  # the share of a past month's days that may be absent, as public holidays are
 
 
+class DailyError(DataError):
+    """The figures are for days, which were not to be added up."""
+
+
 def has_days(months: np.ndarray, days: np.ndarray) -> bool:
     """Whether rows are days. If not, `sum_days` leaves them alone, as the setting outlives one file."""
     edges = (days <= 1) | (days >= 28)
@@ -35,7 +39,7 @@ def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.nda
 def refuse_days(months: np.ndarray, days: np.ndarray) -> None:
     distinct = pd.unique(months * 32 + days)
     if len(distinct) > MAX_DAYS_IF_MONTHLY * len(pd.unique(distinct // 32)) + (len(distinct) < 5):
-        raise DataError(Message("error.daily"))
+        raise DailyError(Message("error.daily"))
 
 
 def sum_to_months(figures: pd.DataFrame, log: ReadLog) -> pd.DataFrame:

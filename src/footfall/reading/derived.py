@@ -115,7 +115,10 @@ def _by_their_values(
     signed = (falls > 1) & (8 * falls >= np.isfinite(values).sum(axis=1)) & (small | (values > 0).any(axis=1))
     kinds = dict.fromkeys(np.flatnonzero(signed).tolist(), "signed")
     for held in [np.flatnonzero(small & ~signed).tolist(), *holders.values()] if not small.all() else []:
-        if len(held) > 1 and small[held].all() and np.isfinite(sums := values[held].sum(axis=0)).sum() > 2:
+        if len(held) < 2 or not small[held].all():
+            continue
+        months = np.isfinite(sums := values[held].sum(axis=0)).sum()
+        if months > 2 or (months and all(row in fits and fits[row].kind == "ratio" for row in held)):
             rounding = formulas.unit[held].sum() / 2
             if any(np.nanmax(abs(sums - whole)) <= min(rounding, whole / 20) for whole in (1, 100, 200)):
                 kinds |= dict.fromkeys(held, "shares")

@@ -37,7 +37,9 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     if keywords.matches([axis.heading], keywords.SEVERAL_MONTHS + "$")[0]:
         raise NoTableError(Message("error.several_months", heading=quoted(axis.heading)))
     sheet = [grid.sheet] if grid.sheet else []
-    years, headings = find_years(layout, column_labels(layout), sheet + titles if alone else titles + sheet, settings)
+    years, headings = find_years(
+        layout, column_labels(layout), sheet + titles if alone else titles + sheet, settings, log
+    )
     months = YEAR * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
     days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
     rows = Lines(layout.rows, months, axis.day[layout.rows] * (not days.any()), row_labels(layout))
@@ -50,7 +52,7 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
         refuse_days(rows.time, rows.day)
         refuse_days(columns.time, columns.day)
 
-    rows, columns = select_figures(layout, rows, columns, settings, log)
+    rows, columns = select_figures(layout, rows, columns, titles, settings, log)
     moments = grid.codes[rows.positions, axis.column].astype(np.int64) * 32 + rows.day if daily else rows.day
     clock = group_ids([rows.time, moments], len(moments)) if daily else rows.time
     keys = _keys(rows, clock, () if grid.turned else settings.keys, log)
@@ -120,7 +122,7 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
         return block.show(*divmod(int(mask.argmax()), mask.shape[1]))
 
     texts = pd.unique(codes[kinds == Kind.TEXT])
-    if (garbled := texts[cells.matches(texts, keywords.GARBLED)]).size:
+    if (garbled := texts[cells.matches(texts, keywords.GARBLED) & ~cells.matches(texts, keywords.OPENS_REMARK)]).size:
         raise DataError(Message("error.not_a_number", cell=first(np.isin(codes, garbled))))
     if (marks := codes[(kinds == Kind.TEXT) | (kinds == Kind.MISSING)]).size:
         shown = listed(dict.fromkeys(quoted(cells[code]) for code in pd.unique(marks)[:20]))

@@ -42,12 +42,15 @@ class Formulas:
         self.values, self.times = values, times
         self.size = np.nan_to_num(pd.DataFrame(np.abs(values)).median(axis=1).to_numpy())
         self.unit = 10.0 ** -decimals(values).max(axis=1, keepdims=True)
+        # Offices round to tens or hundreds too, and such figures agree by chance more often.
+        whole = np.nan_to_num(values / self.unit).clip(-1e18, 1e18).round().astype(np.int64)
+        self.grain = self.unit * np.gcd(np.gcd.reduce(whole, axis=1, keepdims=True), 1000)
         self.variation = pd.DataFrame(values).std(axis=1).to_numpy() / self.size
         self.sums = np.pad(np.nancumsum(values, axis=1), [(0, 0), (1, 0)])
         self.before, self.signed = _shifted(values, 1), (values < 0).any(axis=1)
         self.season = LAGS[times.freqstr][1]
+        self.noisy = ~_made_up(values, self.season)
         self.surprise = _surprises(values, self.season)
-        self.noisy = pd.DataFrame(self.surprise[:, 2:]).mean(axis=1).to_numpy() > self.unit[:, 0] / 10
         kinds, tables = zip(*self._of_one_series(), strict=True)
         self.kinds, self.tables = (*kinds, "running", "period", "period", "moving", "moving"), np.array(tables)
 
@@ -79,13 +82,13 @@ class Formulas:
         moved = [self.before[row, at] + gain / months for months in (1, self.season)]
         stepwise = [running, period, period / (stop - start), *moved]
         predicted = np.concatenate([self.tables[:, sources[:, None], at], stepwise])
-        return np.where(predicted == given, np.nan, predicted)  # a copy shows nothing
+        return np.where((predicted == given) & (own[at] == given), np.nan, predicted)  # a copy shows nothing
 
     def fit(self, row: int, near: np.ndarray) -> Fit | None:
         """The formula with the most evidence for a series. A ratio's numerator is looked for in the rows `near`."""
         own, others = self.values[row], np.delete(np.arange(len(self.values)), row)
         known = np.flatnonzero(np.nan_to_num(own))
-        if not known.size:
+        if not known.size or not self.noisy[row]:
             return None
         probes, fits = known[::-2][:PROBES] if len(known) > 2 * PROBES else known, []
         passed = self._passes(row, self._predicted(row, others, probes), probes)
@@ -104,10 +107,12 @@ class Formulas:
         """A kind, the sources and the predictions of some formulas, and how many were tried."""
         values, own, small = self.values, self.values[row], self.size <= MAX_RATE
         counts = others[~small[others]]
-        if len(counts) > 1 and abs((mean := values[counts].mean(axis=0)) - own)[probes].min() < 1:
-            # Three series that are made by one rule have the mean of two for the third.
-            alike = pd.DataFrame(values[counts].T).corrwith(pd.Series(own)).max() > 0.9999
-            yield from [] if alike else [("mean", counts[:1], mean[None], 1)]
+        by_size = counts[np.argsort(self.size[counts])]
+        for parts in (by_size, by_size[:-1]):  # the largest may be their total
+            if len(parts) > 1 and (abs((mean := values[parts].mean(axis=0)) - own)[probes] < 1).any():
+                # Three series that are made by one rule have the mean of two for the third.
+                alike = pd.DataFrame(values[parts].T).corrwith(pd.Series(own)).max() > 0.9999
+                yield from [] if alike else [("mean", parts[:1], mean[None], 2)]
         if not small[row] and self.unit[row] == 1:
             return
         # Of visits = takings / price and price = takings / visits, the rate is the one that varies less.
@@ -135,12 +140,14 @@ class Formulas:
     def _evidence(self, row: int, predicted: np.ndarray, at: np.ndarray) -> np.ndarray:
         """Each formula's `digits`, and its `likely`."""
         error, hits, misses = self._misses(row, predicted, at)
-        earned = np.log10(np.fmax(1, self.surprise[row, at] / np.fmax(2 * error, self.unit[row])))
+        earned = np.log10(np.fmax(1, self.surprise[row, at] / np.fmax(2 * error, self.grain[row])))
         digits = (earned * (error <= 1.01 * self.unit[row])).sum(axis=-1) - misses
         exact = error <= 0.51 * self.unit[row]
         spread = np.sqrt(2 * np.pi * np.abs(self.values[row, at]))  # no one count has more than a chance in this many
-        likely = (exact * np.log10(np.fmax(1, spread))).sum(axis=-1) * (exact.sum(axis=-1) == hits + misses)
-        return np.where((hits > 0) & (hits >= MOSTLY * (hits + misses)), [digits, likely * self.noisy[row]], -np.inf)
+        likely = (exact * np.log10(np.fmax(1, spread / np.fmax(1, self.grain[row])))).sum(axis=-1) * (
+            exact.sum(axis=-1) == hits + misses
+        )
+        return np.where((hits > 0) & (hits >= MOSTLY * (hits + misses)), [digits, likely], -np.inf)
 
     def moving_year(self, row: int, kin: np.ndarray) -> Fit | None:
         """In a file too short for the sum to be tried: about twelve times a related series, and far steadier."""
@@ -158,10 +165,19 @@ class Formulas:
 def _surprises(values: np.ndarray, season: int) -> np.ndarray:
     """How far each figure is from the best guess: nothing, the last, the trend, or the same time in another season."""
     step = values - _shifted(values, 1)
-    guesses = [values, step, step - _shifted(step, 1), *(values - _shifted(values, lag) for lag in (season, -season))]
-    moves = pd.DataFrame(np.where(np.abs(step) > 10, step, np.nan))
-    ruled = 3 * moves.nunique(axis=1) < moves.count(axis=1)  # made-up figures take the same few steps
-    return np.asarray(np.fmin.reduce(np.abs(guesses)) * ~ruled.to_numpy()[:, None])
+    return np.asarray(
+        np.fmin.reduce(np.abs([values, step, step - _shifted(step, 1), values - _shifted(values, season)]))
+    )
+
+
+def _made_up(values: np.ndarray, season: int) -> np.ndarray:
+    """Series that repeat a few steps, or one season, as those typed in for a trial do. They fit many a formula."""
+    steps, seasons = (pd.DataFrame(values - _shifted(values, lag)) for lag in (1, season))
+    large, moving = steps.where(steps.abs() > 10), steps.where(steps != 0)
+    few = (3 * large.nunique(axis=1) < large.count(axis=1)) | (
+        (steps.nunique(axis=1) == 1) & (moving.count(axis=1) > 3)
+    )
+    return np.asarray(few | ((seasons.nunique(axis=1) == 1) & (seasons.count(axis=1) > 5) & (moving.count(axis=1) > 5)))
 
 
 def _shifted(values: np.ndarray, steps: int) -> np.ndarray:

@@ -76,12 +76,13 @@ DERIVED = _anywhere(
     r"percent(?:age)? per.cent pct pch yoy y/y m/m year.on.year month.on.month average avg cumulative cumul[ée]? "
     r"ytd year.to.date (?:running|annual|year|yearly).total (?:rolling|moving).(?:\d+|total|sum|annual) "
     r"(?:previous|prior|last).(?:year|month) same.(?:month|period) a[ñn]o.anterior ann[ée]e.pr[ée]c[ée]dente "
+    r"vormonat\pL* mes.anterior "
     r"anno.precedente vorig.jaar durchschnitt\pL* promedio per.(?:head|visit|visitor|capita) "
     r"total.(?:to.date|so.far) (?:last|latest).12.months 12.month.total "
     r"variaci[oó]n variação variazione veränderung\pL* vorjahr\pL* anteil kumuliert "
     r"acumulado porcentaje tasa taux прирост доля темп",
     r"(?:^|\D)[%％] =\s?100 \+\s?/\s?- ± ^n-1$ 率 平均 同比 环比 環比 [增増][长長减減幅速] 前[年月][比同] [去上]年同 "
-    "占比 比重 構成比 シェア 累[计計] 증감 비중 구성비 누계",
+    "^上月 占比 比重 構成比 シェア 累[计計] 증감 비중 구성비 누계",
 )
 # These also occur in names (the Climate Change Gallery), so they count at the start, or if the figures agree.
 _PERHAPS = (
@@ -124,5 +125,6 @@ MISSING = (
 SCALED = r"^\d[\d., ]*(?:k|mn?|bn|mio\.?|thousand|million|[千万萬億亿]\pL*)$"
 # A figure with a slip or a word in it, as against a remark with a digit in it: "COVID19", "closed from 3 May".
 GARBLED = r"^\PL*\pN|^\PL*\pL{1,2}\pN|^\PL*\pL+\.?[ ~≈]+\d[\d.,' ]{2,}\PL*$|^[约約]\PL*\pN"
+OPENS_REMARK = r"^(?:\d(?:st|nd|rd|th) |\d\d?\W?(?:weeks?|days?|months?)\b)"
 VALUE = _exactly("y obs.value")
 LATE_UTC = r"-(?:2[89]|3[01])[T ](?:1[13-9]|2[0-3]):[03]0(?::00(?:\.0+)?)? ?(?:Z|UTC|\+00(?::?00)?)$"

@@ -18,6 +18,7 @@ def row_labels(layout: Layout) -> list[Level]:
     grid, columns = layout.grid, layout.labels[:MAX_EXAMINED]
     undated = (layout.axis.month == 0) & (not grid.turned)
     sections = _sections(grid, undated)
+    sections *= grid.cells.year[sections] == 0
     # A pivot table puts each name among the months, with its subtotal.
     rows = np.flatnonzero(undated & (grid.kinds[:, layout.figures] == Kind.NUMBER).any(axis=1))
     stubs = grid.codes[rows, layout.axis.column]
@@ -73,7 +74,8 @@ def column_labels(layout: Layout) -> list[Level]:
         sections = years
     context = [forward_filled(sections)]
     if layout.header is not None:
-        parents = _parents(grid, grid.codes[layout.header] * ~stub)
+        words = [len(set(line[grid.cells.kind[line] == Kind.TEXT])) for line in codes]
+        parents = _parents(grid, codes[np.argmax(words)] if words else grid.codes[layout.header] * ~stub)
         # Where a section's rows are indented, it ends at the first that is not.
         context = [context[0] * ~np.isin(context[0], parents), parents]
     return [*(replace(_level(grid, codes[layout.figures]), rank=1, alone=False) for codes in context), *levels]
@@ -83,10 +85,21 @@ def _parents(grid: Grid, codes: np.ndarray) -> np.ndarray:
     """For each name, the last one before it that is indented less."""
     written = grid.cells.written.take(codes * (codes < len(grid.cells.written)))
     depth = np.asarray(pc.utf8_length(written)) - np.asarray(pc.utf8_length(pc.utf8_ltrim(written, PADDING)))
+    if not depth.any():
+        depth = _recurring(codes)
     parents = np.zeros_like(codes)
     for step in np.unique(depth)[:MAX_EXAMINED]:
         parents[depth == step] = forward_filled(codes * (depth < step))[depth == step]
     return parents
+
+
+def _recurring(codes: np.ndarray) -> np.ndarray:
+    """Names that come again, in the same order, after each of some others. A cell's own indent cannot be seen."""
+    named = codes[codes > 0]
+    again = pd.Series(named).duplicated(keep=False).to_numpy()
+    firsts = named[1:][again[1:] & ~again[:-1]]
+    nested = len(firsts) > 1 and not again[0] and len(set(firsts)) == 1 and len(set(named[again])) > 1
+    return np.isin(codes, named[again & nested]).astype(int)
 
 
 def _sections(grid: Grid, empty: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ from footfall.reading.rows import (
 from footfall.settings.reading import Reading
 
 WEEKS = 53
+MAX_SAMPLE = 20_000  # rows by which a column is judged
 MAX_EXAMINED = 50  # columns that are examined one by one; the rest of a wide table are its series
 
 
@@ -70,6 +71,9 @@ def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) ->
         time = [axis.month[rows], axis.day[rows] * settings.sum_days, forward_filled(axis.year)[rows]]
         time += [forward_filled(body[:, year])] if year is not None else []
         counters = _counters(grid, body, numeric, hints, len(pd.unique(time[0])))
+        counters |= _codes_in_stub(grid, body, numeric, labels, axis.column) & ~grid.cells.among(
+            titles, settings.columns
+        )
         guessed = numeric & ~counters & (cells.matches(hints, keywords.CODE) | (not settings.sum_rows))
         labels |= _numeric_keys(grid, body, numeric & ~counters, guessed, labels, time, hints, left)
         numeric &= ~labels & ~counters
@@ -108,7 +112,8 @@ def _calendar(
     counting = (cells.approximate > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
     of_days = cells.matches(hints, keywords.DAY) & (filled > 0) & ~counting
     compact = 100 * own[:99].astype(int) + axis.month[axis.month > 0][:99]
-    of_dates |= (cells.approximate[body[:99]] == compact[:, None]).all(axis=0) & own.all()
+    for key in (compact, 100 * compact + axis.day[axis.month > 0][:99]):
+        of_dates |= (cells.approximate[body[:99]] == key[:, None]).all(axis=0) & own.all()
     of_time = (
         of_years
         | of_dates
@@ -166,6 +171,20 @@ def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarr
     if hints.any() and numeric[0] and not hints[0] and numeric.sum() > 1:
         found[0] = True  # as pandas and R write a table's index
     return np.asarray(found)
+
+
+def _codes_in_stub(grid: Grid, body: np.ndarray, numeric: np.ndarray, labels: np.ndarray, months: int) -> np.ndarray:
+    """Numbers before the names or the months that go up in equal steps, or that are one to a name."""
+    found, body = np.zeros_like(numeric), body[:MAX_SAMPLE]
+    stub = max(months, labels.argmax())
+    if not labels.any() or not numeric[stub:].any():
+        return found
+    for column in np.flatnonzero(numeric[:stub])[:MAX_EXAMINED]:
+        own, names = body[:, column], forward_filled(body[:, labels.argmax()])
+        steps = np.unique(np.diff(grid.cells.approximate[own]))
+        named = len(pd.unique(own)) == len(pd.unique(names)) == count_groups([own, names], len(own)) < len(own)
+        found[column] = named or (len(steps) == 1 and (steps[0] == 1 or (steps[0] > 0 and len(own) > 3)))
+    return found
 
 
 def _numeric_keys(

@@ -16,7 +16,8 @@ MARKS = ".,"
 RAISED = "[⁰¹²³⁴-⁹⁽⁾ᵃ-ᵛʳ①-⑳†‡]"
 # The letters of provisional, revised, estimated and the like. Not k or m, which would scale the number.
 _FLAG = r"(?:[bcdefiprsuvz]{1,3}|prov|rev|est)\.?"
-_AFTER = rf"(?i)(?:\s*(?:\({_FLAG}\)|\([a-z\d]\)|\[[^\]]*\]|\*+|[%$€£¥]|人次?|名|명))*(?:\s*{_FLAG}\**)?$"
+_STATUS = r"(?:estim|provis|prelim|revis|approx|vorl)[a-zä]*\.?"
+_AFTER = rf"(?i)(?:\s*(?:\((?:{_FLAG}|{_STATUS})\)|\([a-z\d]\)|\[[^\]]*\]|\*+|[%$€£¥]|人次?|名|명))*(?:\s*{_FLAG}\**)?$"
 _BEFORE = r"(?i)^(?:\s*(?:[pre] |\([pre]\)|\[[a-z]\]|[*'+$€£¥]))+\s*"
 _PLAIN = r"^-?\d+$"
 

@@ -13,13 +13,12 @@ from footfall.reading import keywords
 from footfall.reading.delivery import NoTableError, ReadLog, first_days, listed, quoted
 from footfall.reading.formulas import MAX_RATE
 from footfall.reading.grid import Grid, Kind
-from footfall.reading.layout import MAX_EXAMINED, Layout
+from footfall.reading.layout import MAX_EXAMINED, MAX_SAMPLE, Layout
 from footfall.reading.names import Level, count_groups, distinguishing, group_ids, name_key
 from footfall.reading.unit_words import statement
 from footfall.settings.reading import Reading
 
 ALL_COLUMNS = ("*",)
-MAX_SAMPLE = 20_000  # rows by which a column is judged
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,9 @@ class Lines:
         return Lines(self.positions[kept], self.time[kept], self.day[kept], [level[kept] for level in self.levels])
 
 
-def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Reading, log: ReadLog) -> tuple[Lines, Lines]:
+def select_figures(
+    layout: Layout, rows: Lines, columns: Lines, titles: list[str], settings: Reading, log: ReadLog
+) -> tuple[Lines, Lines]:
     """The rows and the columns whose figures are to be read."""
     grid = layout.grid
     columns = _with_headings(layout, _leave_out(layout, columns, columns.time < 0, log, "no_year"), log)
@@ -44,6 +45,9 @@ def select_figures(layout: Layout, rows: Lines, columns: Lines, settings: Readin
     if settings.columns:
         across, down = (_matches(side, settings.columns) for side in (columns, rows))
         found = {name_key(label) for side in (columns, rows) for level in side.levels for label in level.labels}
+        patterns = list(map(_pattern, settings.columns))
+        if not matching(patterns, list(found)) and matching(patterns, list(map(name_key, titles))):
+            return rows, columns  # of tables one below another, a title does for a heading
         for pattern in settings.columns:
             if not matching([_pattern(pattern)], list(found)):
                 offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
@@ -137,8 +141,9 @@ def _helper_columns(grid: Grid, layout: Layout, rows: Lines, columns: Lines, ser
     rows, series, size = rows[sample], series[sample], len(sample)
     values = grid.cells.approximate[grid.codes[rows.positions][:, columns.positions]].T
     day = pd.DatetimeIndex(first_days(rows.time, "D") + np.maximum(rows.day - 1, 0))
+    daily = len(set(rows.day)) > 3
     calendar = [day.year, day.month, day.quarter, day.days_in_month, 100 * day.year + day.month]
-    calendar += [day.day, day.day_of_year, day.isocalendar().week.astype(int)] * (len(set(rows.day)) > 3)
+    calendar += [day.day, day.day_of_year, day.isocalendar().week.astype(int)] * daily
 
     def follows(own: np.ndarray, *keys: np.ndarray) -> bool:
         """Whether a column has one number for each combination of the keys, which occur often."""
@@ -152,20 +157,18 @@ def _helper_columns(grid: Grid, layout: Layout, rows: Lines, columns: Lines, ser
         if size >= 6 and distinct:
             leading = columns.positions[index] < layout.axis.column
             numbering = (steps > 0).all() and (steps == np.median(steps)).mean() > 0.7 and (own[0] in (0, 1) or leading)
-            weekly = (
-                len(set(rows.day)) > 3 and len(distinct) > 1 and max(distinct) <= 7 and follows(own, day.day_of_week)
-            )
+            weekly = daily and len(distinct) > 1 and max(distinct) <= 7 and follows(own, day.day_of_week)
             flag = not grid.turned and (distinct == {0, 1} or (distinct == {1} and np.isnan(own).any()))
             found[index] |= numbering or weekly or flag or any((own == part).all() for part in calendar)
             coded = 1 < len(distinct) <= min(9, size / 4) and distinct | {0} == set(
                 range(int(min(9, max(distinct))) + 1)
             )
             opening = (own <= day.days_in_month).all() and np.median(own) >= 22 and len(distinct) > 1
-            doubtful[index] = (coded and not grid.turned) or (opening and len(set(rows.day)) <= 3)
+            doubtful[index] = (coded and not grid.turned) or (opening and not daily)
         counts[index] = np.nanmax(own, initial=0) > 50 and len(distinct) > 1
     if not (counts & ~found).any():  # a small site's counts may look like any of these
         return fixed & ~fixed.all()
-    if (doubtful := doubtful & ~found).any() and (counts | found | doubtful).all():
+    if (doubtful := doubtful & ~found).any() and (daily or (counts | found | doubtful).all()):
         where = columns.positions[doubtful]
         raise DataError(Message("error.perhaps_codes", columns=grid.lines(where, layout.titles[where], rows=False)))
     return found

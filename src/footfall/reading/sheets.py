@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from footfall.languages import Message, translated
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
 from footfall.reading.calendars import in_common_years
+from footfall.reading.days import DailyError
 from footfall.reading.delivery import (
     Block,
     NoMonthsError,
@@ -25,10 +27,10 @@ from footfall.reading.delivery import (
 )
 from footfall.reading.extraction import extract_figures
 from footfall.reading.formulas import MAX_RATE
-from footfall.reading.grid import Grid, Kind
+from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
 from footfall.reading.names import merge_spellings
-from footfall.reading.single_months import months_of_sheets, single_month_tables
+from footfall.reading.single_months import months_of_sheets, refuse_undated, single_month_tables
 from footfall.reading.splitting import split_tables
 from footfall.reading.times import numbered_periods
 from footfall.reading.years import NoYearError
@@ -67,7 +69,9 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
     if not parts:
         raise _refusal(spare)
     if titled and len(parts) > 1:
-        _refuse_undated(passed, [sheet for sheet in sheets if not any(sheet is other for other in passed)])
+        refuse_undated(passed, [sheet for sheet in sheets if not any(sheet is other for other in passed)])
+    if not settings.sheet:
+        parts = _without_rates(parts, [part.titles[0] for part in parts], settings, log)
     parts = _named_alike(parts, log.shared)
     if len(parts) > 1:
         names = listed((quoted(part.titles[0]) for part in parts), shown=30)
@@ -77,20 +81,6 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
     elif parts[0].titles[0]:
         log.note("one_sheet", name=quoted(parts[0].titles[0]))
     return _join(parts, settings, log)
-
-
-def _refuse_undated(passed: Sequence[Grid], read: Sequence[Grid]) -> None:
-    """Among sheets for months, one with the same labels and with figures is a month too, unless it is their sum."""
-
-    def labels(sheet: Grid) -> set[str]:
-        return set(sheet.cells.text.filter(sheet.cells.kind == Kind.TEXT).to_pylist())
-
-    usual = set.intersection(*map(labels, read))
-    for sheet in passed:
-        name = sheet.sheet or ""
-        summary = keywords.matches([name], f"{keywords.SUMMARY}|^summ|汇总")[0] or dates.year(dates.folded(name)).number
-        if usual and usual <= labels(sheet) and not summary and (sheet.cells.approximate > 0).any():
-            raise DataError(Message("error.undated_sheet", sheet=quoted(name)))
 
 
 def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
@@ -112,8 +102,12 @@ def _in_any_calendar(sheet: Grid, split: Splitter, settings: Reading, log: ReadL
         except (NoMonthsError, NoYearError):
             if not (other := in_common_years(sheet, guess=True)):
                 raise
-    block = _read_sheet(other[0], split, settings, log)
-    log.note(f"calendar_{other[1]}")
+    block = _read_sheet(other.sheet, split, settings, own := ReadLog(log.language))
+    if restored := other.but_for_figures(own.tables):
+        block = _read_sheet(restored, split, settings, own := ReadLog(log.language))
+    if not restored or not np.array_equal(restored.codes, other.before):
+        own.note(f"calendar_{other.calendar}")
+    log.add(own)
     return block
 
 
@@ -127,15 +121,17 @@ def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -
             table = ReadLog(log.language)
             parts.append(extract_figures(grid, axis, settings, table, alone=len(found) == 1))
             own.add(table)
-        except (NoTableError, NoYearError) as error:
+        except (NoTableError, NoYearError, DailyError) as error:
             if isinstance(error, NoYearError) and not (parts and _holds_rates(grid, axis)):
                 raise
             reasons.append(error)
             own.leave_out(
                 own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=_cause(error, log.language)
             )
-    if not parts:
-        raise reasons[0]
+    # Days are passed over beside a table of months, but not below one, which they may continue.
+    daily = [error for error in reasons if isinstance(error, DailyError)]
+    if not parts or (daily and len({int(grid.columns[axis.column]) for grid, axis in found}) < len(found)):
+        raise (daily or reasons)[0]
     log.add(own)
     return Block(_join(_named_alike(parts, own.shared), settings, log), (sheet.sheet or "",))
 
@@ -202,6 +198,14 @@ def _continue_one_another(parts: Sequence[Block]) -> bool:
     return bool((elsewhere >= 0.5).all()) and not _conflict_share(figures)
 
 
+def _without_rates(parts: Sequence[Block], titles: list[str], settings: Reading, log: ReadLog) -> list[Block]:
+    derived = keywords.matches(titles, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}") & (not settings.columns)
+    if derived.all() or not derived.any():
+        return list(parts)
+    log.leave_out(listed(dict.fromkeys(map(quoted, compress(titles, derived)))), "rate_tables")
+    return list(compress(parts, ~derived))
+
+
 def _join(parts: Sequence[Block], settings: Reading, log: ReadLog) -> pd.DataFrame:
     """Where parts give the same series and months differently, their titles are the rest of the series' names."""
     if len(parts) == 1:
@@ -211,11 +215,8 @@ def _join(parts: Sequence[Block], settings: Reading, log: ReadLog) -> pd.DataFra
         titles = [[dates.years_in(title)[1] or title for title in part.titles] for part in parts]
         common = set(titles[0]).intersection(*titles)
         labels = [next((title for title in own if title not in common), "") for own in titles]
-        derived = keywords.matches(labels, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}") & (not settings.columns)
-        if derived.any() and not derived.all():
-            rates = dict.fromkeys(quoted(label) for label, out in zip(labels, derived, strict=True) if out)
-            log.leave_out(listed(rates), "rate_tables")
-            return _join([part for part, out in zip(parts, derived, strict=True) if not out], settings, log)
+        if len(counts := _without_rates(parts, labels, settings, log)) < len(parts):
+            return _join(counts, settings, log)
         if all(labels):
             log.note("prefixed", names=listed(map(quoted, dict.fromkeys(labels))))
             figures = _stacked(parts, labels)

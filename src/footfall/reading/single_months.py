@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from footfall.errors import DataError
 from footfall.languages import Message
 from footfall.reading import dates, keywords
 from footfall.reading.axis import MonthAxis
@@ -40,7 +41,7 @@ def single_month_tables(
     """A list of series with no line of months, whose month is the sheet's name or is in its title."""
     rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
     rows &= np.cumsum(((sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0)).any(axis=1)) > 0
-    if not rows.any():
+    if not rows.any() or (named and sheet.sheet not in named and _sums_up(sheet)):
         raise NoTableError
     top = sheet.codes[: rows.argmax()][:20]
     below = sheet.codes[max(rows.argmax() - 1, 0) :]
@@ -62,6 +63,25 @@ def single_month_tables(
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
             return list(stacked_tables(grid, MonthAxis(0, years * (not latest), months, rows * 0)))
     raise NoTableError
+
+
+def refuse_undated(passed: Sequence[Grid], read: Sequence[Grid]) -> None:
+    """Among sheets for months, one with the same labels and with figures is a month too, unless it is their sum."""
+
+    def labels(sheet: Grid) -> set[str]:
+        return set(sheet.cells.text.filter(sheet.cells.kind == Kind.TEXT).to_pylist())
+
+    usual = set.intersection(*map(labels, read))
+    for sheet in passed:
+        if usual and usual <= labels(sheet) and not _sums_up(sheet) and (sheet.cells.approximate > 0).any():
+            raise DataError(Message("error.undated_sheet", sheet=quoted(sheet.sheet or "")))
+
+
+def _sums_up(sheet: Grid) -> bool:
+    """Whether a sheet is named as a total, a year, or a range such as Jan-Dec."""
+    name, span = sheet.sheet or "", r"\pL\.? ?[-–~] ?\pL"
+    said = keywords.matches([name], f"{keywords.SUMMARY}|{keywords.DERIVED}|^summ|汇总|{span}")[0]
+    return bool(said or dates.year(dates.folded(name)).number)
 
 
 def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:

@@ -12,6 +12,7 @@ from footfall.history.months import YEAR
 from footfall.languages import Message
 from footfall.reading import dates, keywords
 from footfall.reading.axis import ORDINAL
+from footfall.reading.delivery import ReadLog
 from footfall.reading.grid import Grid, Kind, last_written
 from footfall.reading.layout import Layout
 from footfall.reading.names import Level, merge_spellings
@@ -33,7 +34,7 @@ class Years:
 
 
 def find_years(
-    layout: Layout, headings: list[Level], titles: list[str], settings: Reading
+    layout: Layout, headings: list[Level], titles: list[str], settings: Reading, log: ReadLog
 ) -> tuple[Years, list[Level]]:
     """The years, and the headings without them."""
     grid, axis, rows = layout.grid, layout.axis, layout.rows
@@ -47,7 +48,7 @@ def find_years(
         if max(sizes, default=0) > typed:
             best = len(sizes) - 1 - int(np.argmax(sizes[::-1]))
             years, split, rest = found[best]
-            shift = _shift(layout, np.zeros(len(rows), int), split, headings[best].labels, settings)
+            shift = _shift(layout, np.zeros(len(rows), int), split, headings[best].labels, settings, log)
             headings = [*headings[:best], rest, *headings[best + 1 :]]
             return Years(shift, np.where(years > 0, years, -1), "years_above"), headings
     if own.all():
@@ -55,12 +56,12 @@ def find_years(
 
     written, split = _beside(layout)
     if written.any():
-        years = _carried(layout, written, split, settings)
+        years = _carried(layout, written, split, settings, log)
         years, undated = _by_block(layout, written, years)
         return Years(years, none, "years_beside", undated), headings
     if settings.year:
         written[rows[0]] = settings.year
-        years = _carried(layout, written, False, settings)
+        years = _carried(layout, written, False, settings, log)
         return Years(years, none, "years_given"), [_without(level, settings.year) for level in headings]
     for title, note in [*((title, "years_in_title") for title in titles), (_year_in_name(grid), "years_in_name")]:
         mentioned = dates.years_in(title)[0]
@@ -68,7 +69,7 @@ def find_years(
             break
         if mentioned and not keywords.matches([title], keywords.ISSUED)[0]:
             year, split = mentioned.pop()
-            shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings)
+            shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings, log)
             return Years(year + shift, none, note), [_without(level, year) for level in headings]
     raise NoYearError(Message("error.no_year", month=grid.show(rows[0], axis.column)))
 
@@ -87,14 +88,26 @@ def _by_block(layout: Layout, written: np.ndarray, carried: np.ndarray) -> tuple
 
     A run that is headed by something else, such as "Change", has none: it does not take its neighbour's.
     """
-    rows, months = layout.rows, layout.axis.month[layout.rows]
-    if layout.years is None or written[rows].all():
+    grid, rows, months = layout.grid, layout.rows, layout.axis.month[layout.rows]
+    if written[rows].all():
         return carried, np.zeros(len(rows), bool)
     run = np.cumsum(~np.isin(np.diff(months, prepend=months[0]), (0, 1)) | _new_series(layout))
+    starts = np.flatnonzero(np.diff(run, prepend=-1))
+    if layout.years is None:  # years head sections
+        above = np.maximum(rows[starts] - 1, 0)
+        dated = written[above] > 0
+        headed = (np.count_nonzero(grid.codes[above], axis=1) == 1) & (months[starts] == months[0]) & ~dated
+        return carried, (headed & (dated[0] and dated.sum() > headed.sum()))[run]
     own = pd.Series(np.where(written[rows] > 0, carried, np.nan)).groupby(run)
-    headed = pd.Series(layout.grid.kinds[rows, layout.years] == Kind.TEXT).groupby(run).transform("any")
-    years = own.transform("nunique")
-    return np.where(years == 1, own.transform("max"), carried).astype(int), (headed & (years == 0)).to_numpy()
+    years = own.nunique().to_numpy()
+    headed = np.logical_or.reduceat(grid.kinds[rows, layout.years] == Kind.TEXT, starts)
+    # With no heading at all, it is the next year only if it follows December and holds counts as the others do.
+    values = grid.cells.approximate[grid.codes[rows][:, layout.figures]]
+    rates = np.logical_or.reduceat(((values < 0) | (values > np.floor(values))).any(axis=1), starts)
+    apart = (months[starts] == months[0]) & (months[starts - 1] != YEAR) & (months[0] == 1)
+    stray = (apart | (rates & ~rates[years > 0].any())) & (np.count_nonzero(years) > 1) & ~_new_series(layout)[starts]
+    undated = (headed | stray) & (years == 0)
+    return np.where(years[run] == 1, own.transform("max"), carried).astype(int), undated[run]
 
 
 def _in_level(level: Level) -> tuple[np.ndarray, bool, Level]:
@@ -143,10 +156,12 @@ def _beside(layout: Layout) -> tuple[np.ndarray, bool]:
         for row in sections[sections < layout.rows[-1]]:
             if len(found := dates.years_in(cells[codes[row]])[0]) == 1:
                 written[row], split[row] = found.pop()
+    if 2 * split.sum() < np.count_nonzero(written):  # among plain years, 2023/24 compares two of them
+        written, split = written * ~split, split & False
     return np.where(axis.year > 0, axis.year, written), bool(split.any())
 
 
-def _carried(layout: Layout, written: np.ndarray, split: bool, settings: Reading) -> np.ndarray:
+def _carried(layout: Layout, written: np.ndarray, split: bool, settings: Reading, log: ReadLog) -> np.ndarray:
     """Each year carried to the months after it, and on past December until another is written."""
     rows, months = layout.rows, layout.axis.month[layout.rows]
     source = last_written(written > 0)[rows]
@@ -158,7 +173,7 @@ def _carried(layout: Layout, written: np.ndarray, split: bool, settings: Reading
     label += [layout.grid.cells[layout.grid.codes[source[0], layout.years or layout.axis.column]]]
     financial = split or settings.year_labels in ("start", "end") or keywords.matches(label, keywords.FINANCIAL).any()
     if financial or (source == rows).all():
-        return np.asarray(written[source] + _shift(layout, written[source], split, label, settings))
+        return np.asarray(written[source] + _shift(layout, written[source], split, label, settings, log))
 
     steps = np.diff(months, prepend=months[0]) * ~_new_series(layout)
     forward = (steps % YEAR == 1).sum() >= (steps % YEAR == 11).sum()
@@ -178,7 +193,9 @@ def _new_series(layout: Layout) -> np.ndarray:
     return np.append(False, changed | (np.diff(headings.cumsum()[rows]) > 0))
 
 
-def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], settings: Reading) -> np.ndarray:
+def _shift(
+    layout: Layout, years: np.ndarray, split: bool, labels: list[str], settings: Reading, log: ReadLog
+) -> np.ndarray:
     """What to add to the labelled year of each row, where years do not run from January."""
     months = layout.axis.month[layout.rows]
     steps, same = np.diff(months) % YEAR, (np.diff(years) == 0) & ~_new_series(layout)[1:]
@@ -197,4 +214,5 @@ def _shift(layout: Layout, years: np.ndarray, split: bool, labels: list[str], se
     first = settings.first_month or shown * (not split or shown > 1)
     if not first:
         raise DataError(Message("error.first_month", cell=example))
+    log.settled["first_month"] = int(first)
     return np.asarray((months < first).astype(int) - (settings.year_labels == "end" and not split and first > 1))
