@@ -18,9 +18,10 @@ from footfall.settings.sources import anchored
 if TYPE_CHECKING:
     import pandas as pd
 
-    from footfall.reading import Delivery
+    from footfall.reading.grid import Grid
+    from footfall.report.inspection import Inspection
+    from footfall.settings import Settings
 
-SHOWN = 15  # series that `inspect` lists
 LEAST_MONTHS = 24  # of a panel for `pretrain`: a year to see the seasons, and a year to forecast
 
 
@@ -37,41 +38,52 @@ def init(options: SettingsOptions) -> None:
     print(f"Wrote {path}.")
 
 
-@with_settings("store", *READING)
-def inspect(options: SettingsOptions, file: File, json: Json = False) -> None:
-    """Show how a file is read, and whether it would pass. Writes nothing."""
-    from footfall.intake.aligning import require_gate_names
-    from footfall.intake.inbox import ReceivedFile
+@with_settings("store", *READING, "language")
+def inspect(
+    options: SettingsOptions,
+    file: File,
+    html: Annotated[
+        bool, typer.Option("--html", help="Also write the sheet to --out, coloured as it is read.")
+    ] = False,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page for --html.")] = Path("footfall-inspect.html"),
+    json: Json = False,
+) -> None:
+    """Show how a file is read, and whether it would pass. Changes nothing in the store."""
     from footfall.reading import load
-    from footfall.run.state import HistoryState, relabel
-    from footfall.store import Store
 
     settings, (data, name) = options.settings(), load(file)
-    received, store = ReceivedFile.of(name, data, settings), Store(settings.store)
-    state = HistoryState.load(store, ledger := store.ledger(), ledger.current)
-    if isinstance(delivery := received.content, DataError):
-        raise delivery
-    delivery = replace(delivery, table=relabel(delivery.table, state.receipt(received, settings).names))
-    require_gate_names(settings, [*state.names, *delivery.table.series.unique()])
-    verdict = state.check(received, settings)
-    assert not isinstance(verdict, DataError)
-    months = delivery.table.month
-    found = {
-        "name": delivery.name,
-        "figures": len(months),
-        "series": delivery.table.series.unique().tolist(),
-        "first": f"{months.min():%Y-%m}",
-        "last": f"{months.max():%Y-%m}",
-    }
-    if json:
-        read = {"notes": delivery.notes, "totals": delivery.totals, "left_out": list(map(asdict, delivery.left_out))}
-        checked = {"checked_against": state.base and state.base.path, "verdict": verdict.to_dict()}
-        print_json(found | read | checked)
-    else:
-        against = f"against the history as of {state.base.as_of}" if state.base else "as a first delivery"
-        print(f"{delivery.name}: {len(months):,} figures, {found['first']} to {found['last']}.")
-        print(_described(delivery), f"Checked {against}: {verdict}", sep="\n\n")
-    raise typer.Exit(0 if verdict.passed else DataError.exit_status)
+    if html and out.suffix.lower() not in (".html", ".htm"):
+        raise SettingsError(f"--out names {out}, which is no web page. Give a name that ends in .html.")
+    inspection, base = _inspected(data, name, settings)
+    if html:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(inspection.page(_sheets(data, inspection, settings), settings), encoding="utf-8")
+    delivery, outcome = inspection.delivery, inspection.outcome
+    if not json:
+        print(inspection.text(), end="")
+        print(f"\nPage: {out.absolute()}\n" if html else "", end="")
+    if isinstance(outcome, DataError):
+        raise outcome
+    if json and delivery:
+        months = delivery.table.month
+        print_json(
+            {
+                "name": name,
+                "figures": len(months),
+                "series": delivery.table.series.unique().tolist(),
+                "first": f"{months.min():%Y-%m}",
+                "last": f"{months.max():%Y-%m}",
+                "ends": list(map(asdict, inspection.ends())),
+                "unit_size": delivery.unit.size,
+                "notes": delivery.notes,
+                "totals": delivery.totals,
+                "left_out": list(map(asdict, delivery.left_out)),
+                "checked_against": base,
+                "verdict": outcome.to_dict(),
+                "page": str(out.absolute()) if html else None,
+            }
+        )
+    raise typer.Exit(0 if outcome.passed else DataError.exit_status)
 
 
 @with_settings(*READING, "model", "retrain", "seed", "accelerator", *REPORT)
@@ -178,24 +190,37 @@ def _panel(path: Path) -> "pd.DataFrame":
     return figures
 
 
-def _described(delivery: "Delivery") -> str:
-    """Each series' span and latest figure with its place, so that a person can hold them against the file."""
-    from footfall.reading.delivery import places
+def _inspected(data: bytes, name: str, settings: "Settings") -> tuple["Inspection", str | None]:
+    """A file as a run would read and judge it, and the path of the run that it was checked against."""
+    from footfall.intake.aligning import require_gate_names
+    from footfall.intake.habits import Habit, read_as_before
+    from footfall.intake.inbox import ReceivedFile
+    from footfall.report.inspection import Inspection
+    from footfall.run.state import HistoryState, relabel
+    from footfall.store import Store
 
-    rows = delivery.table.groupby("series", sort=False).month.agg(["min", "count", "idxmax"])
-    lines = [f"{len(rows):,} series:"]
-    for name, first, count, at in rows.head(SHOWN).itertuples():
-        last = delivery.table.loc[at]
-        span = f"{count:,} months, {first:%Y-%m} to {last.month:%Y-%m}" if count > 1 else f"{first:%Y-%m}"
-        lines.append(f"  {name}: {span}, ending at {last.value:,.12g} ({places(delivery.table.loc[[at]])[0]})")
-    if len(rows) > SHOWN:
-        lines.append(f"  and {len(rows) - SHOWN:,} more, which --json lists")
-    sections = {
-        "How it was read:": delivery.notes,
-        "These look like totals, and are never added to their parts:": delivery.totals[:SHOWN],
-        "Left out:": [f"{one.what}: {one.why}" for one in delivery.left_out],
-    }
-    for heading, items in sections.items():
-        if items:
-            lines += ["", heading, *(f"  {item}" for item in items)]
-    return "\n".join(lines)
+    store = Store(settings.store)
+    state = HistoryState.load(store, ledger := store.ledger(), ledger.current)
+    try:
+        recalled = read_as_before(data, name, settings, Habit.of(ledger.merged))
+    except DataError as error:
+        return Inspection(name, error), None
+    delivery = recalled.delivery
+    received = ReceivedFile(name, sha256(data).hexdigest(), None, delivery, len(data), recalled)
+    names = state.receipt(received, settings).names
+    totals = tuple(names.get(total, total) for total in delivery.totals)
+    delivery = replace(delivery, table=relabel(delivery.table, names), totals=totals)
+    require_gate_names(settings, [*state.names, *delivery.table.series.unique()])
+    as_of, base = (state.base.as_of, state.base.path) if state.base else (None, None)
+    return Inspection(name, state.check(received, settings), delivery, as_of, recalled.settings), base
+
+
+def _sheets(data: bytes, inspection: "Inspection", settings: "Settings") -> list["Grid"]:
+    """The sheets whole, whatever range was read; none, if the file cannot be opened."""
+    from footfall.reading import grids
+    from footfall.reading.delivery import ReadLog
+
+    try:
+        return grids(data, settings.model_copy(update={**inspection.reading, "cells": None}), ReadLog())
+    except DataError:
+        return []

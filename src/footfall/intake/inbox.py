@@ -4,7 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import accumulate, groupby
 from pathlib import PurePath
@@ -53,7 +53,8 @@ class ReceivedFile:
     def of(cls, name: str, data: bytes, settings: Reading, habits: Sequence[Habit] = ()) -> Self:
         try:
             recalled = read_as_before(data, name, settings, habits)
-            content: Delivery | DataError = recalled.delivery
+            content: Delivery | DataError = replace(recalled.delivery, tables=())
+            recalled = replace(recalled, delivery=content)
         except DataError as error:
             recalled, content = None, error
         packed = pa.compress(data, "zstd", asbytes=True)

@@ -70,7 +70,7 @@ def read(source: Source, **settings: Any) -> pd.DataFrame:
     Raises:
         DataError: The file has a fault, or can be read in two ways. The message names the cell and the remedy.
     """
-    delivery = in_one_unit(parse(*load(source), chosen := Reading.of(**settings)))
+    delivery = in_one_unit(replace(parse(*load(source), chosen := Reading.of(**settings)), tables=()))
     history = sorted_history(delivery)
     if chosen.site:
         history["series"] = history.series.replace(under_site(chosen.site, history.series.unique()))
@@ -139,14 +139,13 @@ def parse(
     settings: Reading,
     language: str = "en",
     derived: Collection[str] = (),
-    log: ReadLog | None = None,
 ) -> Delivery:
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong.
 
     `derived` are labels that an earlier file showed to be computed from other figures, which this one may be too
-    short to show. A `log` is left with the tables that were found.
+    short to show.
     """
-    log = log or ReadLog(language)
+    log = ReadLog(language)
     with naming_file(name):
         sheets = [replace(sheet, file=name) for sheet in grids(data, settings, log)]
         figures = read_sheets(sheets, settings, log)
@@ -167,7 +166,7 @@ def parse(
     table = _without_empty_totals(table, totals, log)
     unit, shape = find_unit(table, sheets, name, settings, log), shape_of(table, sheets, log)
     notes, left_out = tuple(dict.fromkeys(log.notes)), tuple(dict.fromkeys(log.left_out))
-    return Delivery(name, table, notes, left_out, totals, unit, shape)
+    return Delivery(name, table, notes, left_out, totals, unit, shape, tuple(log.tables))
 
 
 def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:

@@ -44,6 +44,7 @@ class Delivery:
     totals: tuple[str, ...]  # series that look like totals, the grandest first
     unit: "Unit"  # as the file states it; the table's values are as written
     shape: "Shape"
+    tables: tuple["Table", ...] = field(repr=False)  # where they lie. These hold the whole sheets, so a run drops them
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ class ReadLog:
 
     def text(self, key: str, /, **fields: object) -> str:
         """An entry of the catalogue's [reading]. The other methods take their keys from there too."""
-        return str(translated(Message(f"reading.{key}", **fields), self.language))
+        message = Message(f"reading.{key}", **fields)
+        return message if self.language == "en" else str(translated(message, self.language))
 
     def note(self, key: str, /, **fields: object) -> None:
         self.notes.append(self.text(key, **fields))

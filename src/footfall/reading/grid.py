@@ -187,7 +187,7 @@ class Grid:
         """Where the chosen cells are, column after column, in the two parts that `delivery.places` joins."""
         prefix = f"sheet {self.sheet}, " if self.sheet else ""
         which, across = pd.factorize(self.rows if self.turned else self.columns)
-        starts = [prefix + ("row " if whole_rows else f"cell {_letters(column)}") for column in across]
+        starts = [prefix + ("row " if whole_rows else f"cell {letters(column)}") for column in across]
         which, down = which.astype(np.int32), (self.columns if self.turned else self.rows) + 1
         which, down = (per_cell(taken, line, turn) for line, turn in [(which, self.turned), (down, not self.turned)])
         return {"place": pd.Categorical.from_codes(which, starts), "place_row": down}
@@ -201,7 +201,7 @@ class Grid:
     def lines(self, positions: np.ndarray, labels: np.ndarray, rows: bool = True) -> str:
         """Some rows or columns with their labels, for a message: "rows 5 'Total', 18 'Total'"."""
         numbers = (self.rows if rows else self.columns)[positions]
-        kind, name = ("row", lambda number: number + 1) if rows != self.turned else ("column", _letters)
+        kind, name = ("row", lambda number: number + 1) if rows != self.turned else ("column", letters)
 
         def labelled(number: int, code: int) -> str:
             line = Message(f"lines.{kind}", number=name(number))
@@ -213,8 +213,8 @@ class Grid:
         return Message("lines.in_sheet", sheet=self.sheet, lines=lines) if self.sheet else lines
 
 
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+def letters(column: int) -> str:
+    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
 def _position(letters: str) -> int:
