@@ -69,7 +69,7 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     values = values.T[taken.T]
     months = per_cell(taken, rows.time, True) + per_cell(taken, columns.time.astype(np.int32), False)
     names = _names(block, taken, keys, heads, settings)
-    places = block.places(taken, whole_rows=len(block.columns) == 1 and not grid.turned)
+    places = block.places(taken, whole_rows=alone and len(block.columns) == 1 and not grid.turned)
     series = pd.Categorical.from_codes(names.ids, names.labels)
     figures = pd.DataFrame({"series": series, "month": months, "value": values, **places}, copy=False)
     if daily:

@@ -93,7 +93,7 @@ def _mark_table(roles: np.ndarray, shown: Grid, table: Table, summed: Delivery |
     mark(Role.MONTHS, table.rows, time)
     if summed:
         months = summed.table.month.drop_duplicates().dt
-        whole = np.isin((100 * axis.year + axis.month)[table.rows], 100 * months.year + months.month)
+        whole = np.isin((100 * axis.year.astype(int) + axis.month)[table.rows], 100 * months.year + months.month)
         mark(Role.FIGURES, table.rows[whole | (axis.year[table.rows] == 0)], read)
     if grid.columns[axis.column] >= 0 and (axis.year[table.rows].all() or layout.years is not None):
         return
@@ -102,10 +102,9 @@ def _mark_table(roles: np.ndarray, shown: Grid, table: Table, summed: Delivery |
     years = (grid.cells.year[grid.codes[undated]] > 0) & (np.arange(len(grid.columns)) != layout.years)
     above = years & np.isin(undated, layout.headers)[:, None] & np.isin(np.arange(len(grid.columns)), table.columns)
     alone = years & (np.count_nonzero(grid.codes[undated], axis=1) == 1)[:, None]
-    if above.any() or alone.any():
-        for row, column in np.argwhere(above if above.any() else alone)[:1000]:
-            mark(Role.MONTHS, [undated[row]], [column])
-    else:
+    for row, column in np.argwhere(above if above.any() else alone)[:1000]:
+        mark(Role.MONTHS, [undated[row]], [column])
+    if grid.columns[axis.column] < 0 or not (above.any() or alone.any()):
         titles = (shown.rows < table.figures[0].min())[:, None] & (shown.kinds == Kind.TEXT)
         roles[titles & shown.cells.matches(shown.codes, _YEAR)] = Role.MONTHS
 
@@ -120,8 +119,10 @@ def _mark_words(roles: np.ndarray, shown: Grid, delivery: Delivery, figures: np.
     stating = np.array([quoted(text) in delivery.unit.words for text in texts])[which].reshape(roles.shape)
     figures = figures | (roles == Role.FIGURES)
     spare = (shown.kinds == Kind.NUMBER) & ~named & (roles == Role.LEFT_OUT)
-    # A name beside numbers that were all left out named nothing.
-    named &= (figures.any(axis=1) | ~spare.any(axis=1))[:, None] & ~figures & (roles != Role.MONTHS) & (roles != _SPARE)
+    # A name beside or above numbers that were all left out named nothing.
+    named &= (figures.any(axis=1) | ~spare.any(axis=1))[:, None]
+    named &= figures.any(axis=1)[:, None] | figures.any(axis=0) | (2 * spare.sum(axis=0) <= figures.any(axis=1).sum())
+    named &= ~figures & (roles != Role.MONTHS) & (roles != _SPARE)
     roles[roles == _SPARE] = Role.LEFT_OUT
     roles[stating] = Role.UNIT
     roles[named] = Role.NAMES
@@ -138,6 +139,7 @@ def cell_names(figures: pd.DataFrame, tables: Sequence[Table]) -> list[str]:
     return list(names)
 
 
-def cells_named(text: str, sheet: str | None) -> set[str]:
-    """The cells of a sheet that a message names, such as B7."""
-    return set(re.findall(rf"(?:{re.escape(f'sheet {sheet}, ' if sheet else '')})cell ([A-Z]+\d+)", text))
+def places_named(text: str, sheet: str | None) -> set[str]:
+    """The cells and rows of a sheet that a message names, such as "B7" and "7"."""
+    start = re.escape(f"sheet {sheet}, " if sheet else "")
+    return set(re.findall(rf"{start}(?:cell|row) ([A-Z]*\d+)", text))

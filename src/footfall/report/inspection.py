@@ -14,7 +14,7 @@ from footfall.intake.verdict import Verdict
 from footfall.languages import Place, translated
 from footfall.reading import Delivery
 from footfall.reading.grid import Grid, Kind, letters
-from footfall.reading.marking import MarkedSheet, Role, cell_names, cells_named, marked
+from footfall.reading.marking import MarkedSheet, Role, cell_names, marked, places_named
 from footfall.reading.shapes import Table
 from footfall.report.notes import line
 from footfall.report.wording import Words
@@ -114,7 +114,7 @@ class Inspection:
             room = CELLS // min(len(read) or len(filled), SHEETS) // min(len(sheet.columns), COLUMNS)
             height = min(max(room, GLIMPSE), ROWS) if wanted else GLIMPSE
             marks = marked(sheet, self.delivery, height, COLUMNS, summed)
-            rows = list(self._rows(marks, cells_named(faults, sheet.sheet)))
+            rows = list(self._rows(marks, places_named(faults, sheet.sheet)))
             heads = list(zip(marks.hidden_columns, map(letters, marks.grid.columns), strict=True))
             shown.append({"name": sheet.sheet, "wanted": wanted, "heads": heads, "rows": rows})
         pages = Environment(
@@ -153,7 +153,7 @@ class Inspection:
                     continue
                 stored, numeric = code >= len(grid.cells.written), grid.kinds[row, column] == Kind.NUMBER
                 text = f"{grid.cells.approximate[code]:.12g}" if stored else grid.cells[code][:LONGEST]
-                fault = f"{columns[column]}{number}" in faults
+                fault = f"{columns[column]}{number}" in faults or (bool(hints[row, column]) and str(number) in faults)
                 classes = marks.roles[row, column], "number" if numeric else "", "fault" if fault else ""
                 hint = hints[row, column] or ("" if numeric else text)
                 cells.append(_Cell(text.removesuffix(" 00:00:00"), " ".join(filter(None, classes)), hint))
