@@ -74,7 +74,10 @@ def seconds(history, **settings):
     from footfall.store import Receipt, Store, new_id
 
     with TemporaryDirectory() as folder:
-        steps, receipt = Steps(Settings.of(**settings), Store(folder)), Receipt(sha256=new_id(), name="-", status="merged")
+        steps, receipt = (
+            Steps(Settings.of(**settings), Store(folder)),
+            Receipt(sha256=new_id(), name="-", status="merged"),
+        )
         state = steps.load_history().merged(history, receipt, Verdict(), steps.settings)
         started = time.process_time()
         Pipeline(steps).publish(state)

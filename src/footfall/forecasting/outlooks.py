@@ -8,9 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from footfall.distribution.quantiles import Distribution
 from footfall.errors import SettingsError
-from footfall.forecasting.adjustment import Adjustment
 from footfall.forecasting.changes import cells_of, changed, left_of_total
 from footfall.forecasting.drivers import DriverResponse
 from footfall.forecasting.money import spend_by_leaf
@@ -19,11 +17,8 @@ from footfall.forecasting.targets import listed, target_tables, with_progress
 from footfall.forecasting.validation import require_change
 from footfall.forecasting.views import Forecast, Overridden
 from footfall.history import require
-from footfall.history.hierarchy import Hierarchy
-from footfall.history.months import YEAR
-from footfall.history.panel import RECENT, Panel
-from footfall.history.previews import preview
-from footfall.settings.forecasting import Change, Forecasting, Override
+from footfall.history.panel import RECENT
+from footfall.settings.forecasting import Change, Override
 from footfall.settings.planning import BASELINE, Planning
 
 
@@ -36,28 +31,6 @@ class Outlook(Forecast):
     replaced: list[str]  # the chosen method failed on them, so the seasonal naive forecast stands in
     causes: Callable[[], dict[str, np.ndarray]]  # leaves x months, summing to the forecast
     drivers: DriverResponse | None = None
-    inherited: Mapping[str, Distribution] | None = None  # each scenario's, in an outlook that is part of a larger one
-
-    def __repr__(self) -> str:
-        year = self.expected.iloc[:, :YEAR]
-        sums = year.sum(axis=1).rename("forecast").rename_axis("series").reset_index()
-        title = f"Outlook as of {self.as_of:%Y-%m}. The sum of {year.columns[0]:%Y-%m} to {year.columns[-1]:%Y-%m}"
-        title += ("" if self.prices is None else ", in money") + (", with overrides" if self.overrides else "")
-        return preview(f"{title}:", sums, "forecast", "table(), totals(), plot()")
-
-    def adjusted(self, names: Sequence[str] | None = None) -> pd.DataFrame:
-        """The history of `names` (by default all): series, month, value, adjusted (for season) and trend."""
-        return self._adjustment.table(self.names if names is None else names)
-
-    def trends(self, names: Sequence[str] | None = None) -> pd.DataFrame:
-        """A row for each of `names` (by default all): how its trend moved in six months, and how sure that is."""
-        return self._adjustment.directions(self.names if names is None else names).reset_index()
-
-    @cached_property
-    def _adjustment(self) -> Adjustment:
-        if self.prices is not None:
-            raise SettingsError("The history is adjusted in visitors. Ask the outlook itself, without in_money().")
-        return Adjustment(self.panel)
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
@@ -154,8 +127,6 @@ class Outlook(Forecast):
     @cached_property
     def in_scenarios(self) -> dict[str, Self]:
         """The outlook in each of the settings' scenarios, but for those with nothing left to change."""
-        if self.inherited is not None:
-            return {name: self._with(distribution, "scenario") for name, distribution in self.inherited.items()}
         coming = {
             one.name: [each for each in one.changes if self._cells(each).any()] for one in self.settings.scenarios
         }
@@ -176,26 +147,6 @@ class Outlook(Forecast):
             return {cause: part for cause, part in self.causes().items() if cause not in ("override", "scenario")}
 
         return replace(self, distribution=self.overrides.untouched, overrides=None, causes=causes)
-
-    def only(self, panel: Panel[Forecasting], hierarchy: Hierarchy) -> Self:
-        """With the leaves of a smaller panel and hierarchy, and the overrides and scenarios that reach them."""
-        rows = np.array([self.hierarchy.rows[leaf] for leaf in hierarchy.leaves], int)
-        distribution, own = self.distribution.take(rows), panel.hierarchy.rows
-        scenarios = {name: one.distribution.take(rows) for name, one in self.in_scenarios.items()}
-        return replace(
-            self,
-            panel=panel,
-            hierarchy=hierarchy,
-            names=hierarchy.published,
-            distribution=distribution,
-            overrides=self.overrides and self.overrides.take(rows),
-            short=[name for name in self.short if name in own],
-            left_out=[name for name in self.left_out if name in own],
-            replaced=[name for name in self.replaced if name in own],
-            causes=lambda: {cause: part[rows] for cause, part in self.causes().items()},
-            drivers=None,
-            inherited={name: one for name, one in scenarios.items() if (one.centre != distribution.centre).any()},
-        )
 
     def overridden(self) -> Self:
         """With those of the settings' overrides that are in force."""
@@ -220,9 +171,8 @@ class Outlook(Forecast):
         outlook = self
         for change in changes:
             outlook = replace(self, distribution=changed(outlook, change, self.drivers))
-        return self._with(outlook.distribution, cause)
+        after = outlook.distribution
 
-    def _with(self, after: Distribution, cause: str) -> Self:
         def causes() -> dict[str, np.ndarray]:
             before = self.causes()
             return before | {cause: before.get(cause, 0) + (after.centre - self.distribution.centre)[:, RECENT:]}

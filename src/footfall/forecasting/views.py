@@ -34,14 +34,6 @@ class Overridden:
     reasons: list[str]
     which: np.ndarray  # leaves x the window: the place of each cell's reason, or -1
 
-    def take(self, rows: Indices) -> "Overridden | None":
-        """For some of the leaves, with no reason that is another's. None if no override reaches them."""
-        which = self.which[rows]
-        if not len(kept := np.unique(which[which >= 0])):
-            return None
-        places = np.where(which >= 0, np.searchsorted(kept, which), -1)
-        return Overridden(self.untouched.take(rows), [self.reasons[place] for place in kept], places)
-
 
 @dataclass(frozen=True)
 class Forecast:

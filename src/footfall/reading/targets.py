@@ -54,7 +54,12 @@ def read_targets(source: Source, year_starts: int, settings: Reading) -> list[di
 
 
 def _is_heading(name: str) -> bool:
-    return name in ("", UNNAMED) or bool(TARGET.fullmatch(name))
+    return name in ("", UNNAMED) or not TARGET.sub("", name).strip("s ")
+
+
+def _year_in(heading: str) -> int:
+    """Of "Target for 2026", or 0."""
+    return int(found[0]) if (found := re.search(r"(?<!\d)20\d\d(?!\d)", heading)) else 0
 
 
 def _has_months(sheet: Grid) -> bool:
@@ -80,33 +85,36 @@ def _by_month(budget: pd.DataFrame, year_starts: int, name: str) -> list[dict[st
 
 def _by_year(sheet: Grid, decimal: str | None) -> list[dict[str, Any]]:
     """Years run across a heading or down a column. The words beside a figure, or else above it, name its series."""
-    years, numbers = sheet.cells.year[sheet.codes].astype(int), sheet.kinds == Kind.NUMBER
-    if not numbers.any():
+    sheet = sheet.part((sheet.kinds != Kind.BLANK).sum(1) > 1)  # titles and notes are rows of one cell
+    if len(sheet.rows) < 2:
         return []
-    # Titles and notes are rows of one cell. The heading is the first of the others.
-    sheet = sheet.part(rows := (sheet.kinds != Kind.BLANK).sum(1) > 1)
-    years, numbers = years[rows], numbers[rows]
-    if len(years) < 2:
-        return []
-    words = np.array([[sheet.cells[code] for code in forward_filled(line)] for line in sheet.codes.T], object).T
-    down = np.flatnonzero((years[1:] > 0).all(0) & (years[0] == 0) & (sheet.kinds[0] != Kind.NUMBER))
-    if years[0].any():
-        figures, year = years[0] > 0, np.broadcast_to(years[0], years.shape)
-        naming = np.arange(len(figures)) < figures.argmax()
+    years, numbers, columns = sheet.cells.year[sheet.codes], sheet.kinds == Kind.NUMBER, np.arange(len(sheet.columns))
+    filled = np.vstack(
+        [sheet.codes[0], np.apply_along_axis(forward_filled, 0, sheet.codes[1:])]
+    )  # as merged cells read
+    words = np.array([[sheet.cells[code] for code in line] for line in filled], object)
+    down = np.flatnonzero((sheet.cells.year[filled][1:] > 0).all(0))[:1]
+    across = np.array([own or _year_in(heading) for own, heading in zip(years[0], words[0], strict=True)])
+    if across.any() and (years[0].any() or not len(down)):
+        figures, year, down = across > 0, np.broadcast_to(across, years.shape), down[:0]
     elif len(down):
-        figures, year = numbers[1:].any(0), np.broadcast_to(years[:, down[:1]], years.shape)
-        figures[down[0]] = False
-        naming = (np.arange(len(figures)) < figures.argmax()) & (np.arange(len(figures)) != down[0])
+        figures, year = (
+            numbers[1:].any(0) & (columns != down),
+            np.broadcast_to(sheet.cells.year[filled[:, down]], years.shape),
+        )
     else:
         return []
+    naming = (columns < figures.argmax()) & ~np.isin(columns, down)
+    headed = figures & [bool(TARGET.search(heading)) for heading in words[0]]
+    if naming.any() and headed.any():  # beside last year's figures, say
+        figures = headed
     taken = figures & (np.arange(len(years)) > 0)[:, None]
-    for row, column in np.argwhere(taken & (sheet.kinds == Kind.TEXT))[:1]:
-        raise DataError(f"{sheet.show(row, column)} is not a number. Write the target in figures.")
-    values, _ = sheet.numbers(taken & numbers, decimal)
-    above = np.where(years[0] > 0, "", words[0])
+    for row, column in np.argwhere(taken & ((sheet.kinds == Kind.TEXT) | sheet.cells.percent[sheet.codes]))[:1]:
+        raise DataError(f"{sheet.show(row, column)} is not a number. Write the target in full, in your figures' unit.")
+    values, above = sheet.numbers(taken & numbers, decimal)[0], words[0] if len(down) else [""] * len(columns)
     return [
         {
-            "series": JOIN.join(words[row, naming]) or (above[column] if figures.sum() > 1 else ""),
+            "series": JOIN.join(filter(None, words[row, naming])) or above[column],
             "year": int(year[row, column]),
             "value": values[row, column],
         }
