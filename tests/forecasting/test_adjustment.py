@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from dateutil.easter import easter
+from hypothesis import given
+from hypothesis import strategies as st
 
 import footfall
 from footfall.forecasting.adjustment import Adjustment
@@ -128,6 +130,17 @@ def test_a_short_history_is_given_no_direction(made, months):
     history = made(months=months)
     assert direction(history).direction == "unknown"
     assert len(table := adjusted(history)) == months and table.notna().all(axis=None)
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.lists(st.tuples(st.sampled_from([0, np.nan, 1e-6, 1, 3, 1e3, 1e12]), st.integers(1, 30)), max_size=8))
+def test_any_history_gives_finite_figures_that_are_never_negative(made, runs):
+    factors = np.array([0, *(factor for factor, months in runs for _ in range(months))])
+    found = adjustment(scaled(made(months=len(factors)), factors))
+    figures = found.table(["A"])[["adjusted", "trend"]].to_numpy()
+    assert np.isfinite(figures).all() and (figures >= 0).all()
+    told = found.directions(["A"]).iloc[0]
+    assert told.direction == "unknown" or told.lo80 <= told.change <= told.hi80
 
 
 def test_an_unknown_name_is_refused(made):

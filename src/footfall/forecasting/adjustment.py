@@ -126,7 +126,7 @@ def _components(figures: Floats, seen: Flags, off: Flags, first: int) -> tuple[F
     least = figures.min(1, where=positive, initial=np.inf, keepdims=True)
     # Where the smallest count keeps coming, a zero is the next one down. Elsewhere it means that nobody could come.
     small = (figures == least).sum(1, keepdims=True) > 2
-    small &= figures.sum(1, where=positive, keepdims=True) > 1.01 * least * positive.sum(1, keepdims=True)
+    small &= (figures > least).any(1, where=positive, keepdims=True)
     zeros = seen & ~positive
     shut = zeros & (~small | (run_totals(zeros) >= YEAR))
     used = seen & ~shut

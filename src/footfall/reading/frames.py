@@ -2,7 +2,7 @@
 
 import io
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ def as_drivers(drivers: Figures | None) -> pd.DataFrame | None:
     return table if {"month", "ds"} & set(table) else table.rename(columns=dict.fromkeys(_dated(table)[:1], "month"))
 
 
-def _is_file(figures: object) -> bool:
+def _is_file(figures: object) -> TypeGuard[Source]:
     return isinstance(figures, str | PathLike) or callable(getattr(type(figures), "read", None))
 
 
