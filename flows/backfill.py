@@ -6,7 +6,7 @@ from uuid import UUID
 from prefect import State, flow
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
-from footfall.flows.lifecycle import Text, final_state, report_crash, run_context
+from footfall.flows.lifecycle import Flags, Text, final_state, report_crash, run_context
 from footfall.run.backfill import backfill_span, reconstruct
 
 
@@ -17,7 +17,7 @@ def backfill(
     file: Text = "",
     accept: Text = "",
     config: Text = "",
-    flags: dict[str, Any] | None = None,
+    flags: Flags = {},  # noqa: B006 (it is never changed)
 ) -> State[Any]:
     """Reconstruct the forecast of each past month, and score them in the current report.
 

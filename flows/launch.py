@@ -18,7 +18,7 @@ from footfall.errors import FootfallError, SettingsError
 from footfall.settings.operation import Operation
 from footfall.settings.sources import path_variables
 
-PASSWORD, ADDRESS = "password", "address"  # files in `prefect_home`
+DATABASE, PASSWORD, ADDRESS = "prefect.db", "password", "address"  # files in `prefect_home`
 TEMPORARY = {
     # Its database is thrown away, so it need not record, schedule or watch anything.
     "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
@@ -103,6 +103,7 @@ def persistent_server(settings: Operation, job: Mapping[str, Any] | None = None)
         )
     home = Path(settings.prefect_home).absolute()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _private(home / DATABASE)  # it holds the webhook's address, and the folder may be older and open to all
     if not password:
         password, sign_in = _kept_password(home / PASSWORD), f"Sign in with the whole line in {home / PASSWORD}"
     os.environ.pop("PREFECT_PROFILE", None)
@@ -119,15 +120,19 @@ def persistent_server(settings: Operation, job: Mapping[str, Any] | None = None)
         except ServerError:
             raise FootfallError(
                 f"The Prefect server failed. Check the free space in {home}. If its database is damaged, delete "
-                f"{home / 'prefect.db'}. Then start `footfall serve` again."
+                f"{home / DATABASE}. Then start `footfall serve` again."
             ) from None
+
+
+def _private(path: Path) -> Path:
+    path.touch(mode=0o600)
+    path.chmod(0o600)
+    return path
 
 
 def _kept_password(path: Path) -> str:
     """Made on the first start, in a file that only its owner can read."""
-    path.touch(mode=0o600)
-    path.chmod(0o600)
-    if not path.read_text().strip():
+    if not _private(path).read_text().strip():
         path.write_text(f"footfall:{token_urlsafe(18)}\n")
     return path.read_text().strip()
 
@@ -137,7 +142,7 @@ def _server_process(
     host: str, port: int, home: Path, password: str, job: Mapping[str, Any] | None
 ) -> Iterator["subprocess.Popen[str]"]:
     """Returns once the port is open, where requests wait until the server has loaded. With no job it is temporary."""
-    database = f"sqlite+aiosqlite:///{home / 'prefect.db'}"
+    database = f"sqlite+aiosqlite:///{home / DATABASE}"
     os.environ.update(
         PREFECT_HOME=str(home),
         PREFECT_PROFILES_PATH=str(home / "profiles.toml"),

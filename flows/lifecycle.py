@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
+from uuid import UUID
 
 import httpx
 from prefect import Flow, State, get_client, tags
@@ -18,8 +19,8 @@ from pydantic.json_schema import SkipJsonSchema
 from footfall.errors import FootfallError, SettingsError
 from footfall.flows.launch import ServerError
 from footfall.intake.lateness import today
-from footfall.run.health import record_failure
-from footfall.run.notifications import Message, send
+from footfall.run.health import link, overview, record_failure
+from footfall.run.notifications import Notification, send_to_services, send_to_webhook
 from footfall.run.outcome import RunOutcome
 from footfall.run.pipeline import Pipeline
 from footfall.settings import Settings
@@ -33,6 +34,7 @@ STANDARD_ERROR = 2
 # A flow's optional parameters. Where a form is told of None, it hides the field behind a tab.
 Text = str | SkipJsonSchema[None]
 Texts = list[str] | SkipJsonSchema[None]
+Flags = dict[str, Any] | SkipJsonSchema[None]
 
 
 class _RunTimeoutError(TimeoutError):
@@ -47,7 +49,7 @@ class AttentionError(FootfallError):
         self.outcome = outcome
 
     def __str__(self) -> str:
-        return self.outcome.headline
+        return self.outcome.message
 
 
 @contextmanager
@@ -75,11 +77,17 @@ def run_context(
             cause = str(error) if isinstance(error, FootfallError) else f"{type(error).__name__}, in the run's log."
             mistyped = isinstance(error, SettingsError) and not settings.inbox
             if is_routine(settings, files, dry_run) and not mistyped:
-                title = record_failure(settings, cause).title
-                with suppress(httpx.HTTPError):
-                    name_run(title)
-            send(Message("failure", "a run failed", f"The run failed. {cause}"), settings, webhook=not watched)
+                _mark_failing(settings, cause)
+            if not watched:  # or else the server tells it
+                send_to_webhook(Notification("failure", "a run failed", f"The run failed. {cause}"), settings)
             raise
+
+
+def _mark_failing(settings: Settings, cause: str, run: UUID | None = None) -> None:
+    health = record_failure(settings, cause)
+    send_to_services(Notification("failure", "the job is failing", health.message), settings)
+    with suppress(httpx.HTTPError):  # the server may be what failed
+        name_run(health.title, run)
 
 
 def is_routine(settings: Settings, files: Sequence[str] | None, dry_run: str | None) -> bool:
@@ -95,8 +103,7 @@ def report_crash(flow: Flow[..., Any], run: FlowRun, state: State[Any]) -> None:
     given, cause = run.parameters, "The run's process was killed. If that recurs, check the machine's memory."
     settings = gather(given.get("config") or None, given.get("flags"))
     if flow.name == "monthly" and is_routine(settings, given.get("files") or [], given.get("dry_run")):
-        name_run(record_failure(settings, cause).title, run.id)
-    send(Message("failure", "a run crashed", cause), settings, webhook=False)
+        _mark_failing(settings, cause, run.id)
 
 
 @contextmanager
@@ -123,16 +130,14 @@ def _time_limit(settings: Settings) -> Iterator[None]:
 
 def final_state(pipeline: Pipeline) -> State[Any]:
     """Finish a run, in a state that is named for what it did, and is red while a person must act."""
-    outcome = pipeline.finish()
-    name, message, health = outcome.status.capitalize(), outcome.headline, outcome.health
+    outcome, settings = pipeline.finish(), pipeline.settings
+    name, message, health = outcome.status.capitalize(), outcome.message, outcome.health
     if health:
-        message += f" {health.message}"
-        retract_withdrawn(pipeline.store.ledger(), pipeline.settings)
-        if health.report:
-            message += f" Report: {health.report}"
+        retract_withdrawn(pipeline.store.ledger(), settings)
         if health.waiting:
-            url = pipeline.settings.url
-            message += f" To see why, accept or dismiss: {f'{url}/footfall/' if url else '`footfall status`'}"
+            message += f" To see why, accept or dismiss: {overview(settings) or '`footfall status`'}"
+        if outcome.run:
+            message += f" Report: {link(settings, f'{outcome.run}/report.html')}"
     if outcome.status in ("refused", "data late") or (health and health.waiting):
         return Failed(name=name, message=message, data=AttentionError(outcome))
     return Completed(name=name, message=message, data=outcome)

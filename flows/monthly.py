@@ -5,7 +5,7 @@ from typing import Any
 from prefect import State, flow
 
 from footfall.errors import SettingsError
-from footfall.flows.lifecycle import Text, Texts, final_state, report_crash, run_context
+from footfall.flows.lifecycle import Flags, Text, Texts, final_state, report_crash, run_context
 from footfall.tasks.monitoring import name_run
 
 
@@ -15,7 +15,7 @@ def monthly(
     accept: Text = "",
     dry_run: Text = "",
     config: Text = "",
-    flags: dict[str, Any] | None = None,
+    flags: Flags = {},  # noqa: B006
 ) -> State[Any]:
     """Take in new figures, and publish the forecast and the report.
 

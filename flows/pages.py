@@ -36,7 +36,7 @@ OWN_PAGE = "default-src 'self'; style-src 'unsafe-inline'; img-src data:; frame-
 # they cannot read the password or call the API, while their own scripts and links work.
 STORED_PAGE = (
     "sandbox allow-scripts allow-downloads allow-modals allow-popups; default-src 'none'; script-src 'unsafe-inline'; "
-    "style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'; frame-ancestors 'self'"
+    "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; form-action 'none'; frame-ancestors 'self'"
 )
 Endpoint = Callable[[Request], Response]
 
@@ -67,6 +67,7 @@ class Pages:
                 Route("/footfall/", self.guarded(self.overview)),
                 Route("/footfall/health", self.guarded(self.health)),
                 Route("/footfall/session", self.guarded(self.session), methods=["POST"]),
+                Route("/footfall/session", self.sign_out, methods=["DELETE"]),
                 Route("/footfall/dismiss/{sha256}", self.guarded(self.dismiss), methods=["POST"]),
                 Route("/store/{key:path}", self.guarded(self.stored)),
             ]
@@ -89,6 +90,11 @@ class Pages:
     def session(self, request: Request) -> Response:
         response = Response(status_code=204)
         response.set_cookie(self.cookie, self.token, httponly=True, secure=request.url.scheme == "https")
+        return response
+
+    def sign_out(self, request: Request) -> Response:
+        response = Response(status_code=204)
+        response.delete_cookie(self.cookie)
         return response
 
     def health(self, request: Request) -> Response:

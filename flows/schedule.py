@@ -24,7 +24,7 @@ from footfall.settings.operation import Operation
 from footfall.store import Store
 from footfall.tasks.monitoring import STOPPING, end_unfinished, retract_withdrawn, watch_for_crashes
 
-ROLLBACK_SECONDS = 60  # between looks for a rollback, which is no run and so cannot tell the UI itself
+ROLLBACK_SECONDS = 30  # between looks for a rollback, which is no run and so cannot tell the UI itself
 
 
 def cron_schedule(settings: Operation) -> CronSchedule:

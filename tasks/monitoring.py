@@ -18,7 +18,7 @@ from prefect.events.schemas.automations import AutomationCore, EventTrigger
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.settings import get_current_settings
 
-from footfall.run.health import link
+from footfall.run.health import link, overview
 from footfall.run.notifications import BREAK
 from footfall.settings.operation import Operation
 from footfall.store import Ledger
@@ -43,7 +43,7 @@ def show(pages: Mapping[str, str], key: str | None, settings: Operation) -> None
         label = "Open the reasons" if key.startswith("refused/") else "Open the report"
         caption = f"[{label}]({address})" if settings.url else f"{label}: `{address}`"
         if settings.url and key.startswith("refused/"):
-            caption += f" · [Accept or dismiss the file]({settings.url}/footfall/)"
+            caption += f" · [Accept or dismiss the file]({overview(settings)})"
     for name, page in pages.items():
         create_markdown_artifact(f"{caption}\n\n{page}", key=f"{prefix}-{name}", description=caption)
 

@@ -1,7 +1,7 @@
 // The forms of footfall's own pages, and on Prefect's screens the bar that shows the job's health.
 (() => {
   const KEY = "prefect-password"; // where Prefect's UI keeps it, so that one sign-in serves both
-  const REFRESH_MS = 15000;
+  const REFRESH_MS = 10000;
   const COLOURS = { healthy: "#15703a", late: "#8a5200", waiting: "#b3261e", failing: "#b3261e" };
 
   async function call(method, path, body, password = localStorage.getItem(KEY)) {
@@ -51,31 +51,38 @@
     }
   }
 
+  // On a published run's screen, the report that its message ends with.
+  async function reportOfRun() {
+    const id = location.pathname.match(/\/flow-run\/([\w-]+)/)?.[1];
+    const run = id && (await call("GET", `/api/flow_runs/${id}`).catch(() => null));
+    return run?.state_name === "Published" ? run.state.message.match(/\/store\/runs\/[\w\/-]+\.html$/)?.[0] : undefined;
+  }
+
   function showBar() {
     const element = (tag, textContent, style, href) => Object.assign(document.createElement(tag), { textContent, style, href });
     const link = (text, href) => element("a", text, "font-weight: 600; text-decoration: underline; white-space: nowrap", href);
     const bar = element("aside", "", "position: fixed; inset: auto 0 0 0; z-index: 40; display: flex; gap: 1.2rem; color: #fff; font-size: 14px");
     bar.ariaLabel = "Health of the job";
     document.body.append(bar);
-    let password, asked = 0, shown;
+    let password, path, shown, asked = 0;
 
     async function refresh() {
-      const signedIn = localStorage.getItem(KEY);
-      if (document.hidden || (signedIn === password && Date.now() - asked < REFRESH_MS)) return;
-      const isNew = signedIn !== password;
-      [password, asked] = [signedIn, Date.now()];
-      let health = { message: "Sign in with the user:password that footfall serve pointed to when it started." };
-      if (signedIn) {
-        try {
-          if (isNew) await call("POST", "/footfall/session");
-          health = await call("GET", "/footfall/health");
-        } catch {
-          health = { message: "The job's health is not known: the server does not answer, or you have signed out." };
-        }
+      const signedIn = localStorage.getItem(KEY), isNew = signedIn !== password;
+      if (document.hidden || (!isNew && path === location.pathname && Date.now() - asked < REFRESH_MS)) return;
+      const signedOut = password && !signedIn;
+      [password, path, asked] = [signedIn, location.pathname, Date.now()];
+      let health = { message: "Sign in with your user:password. Unless you set one, it is in the file that footfall serve named as it started." };
+      try {
+        if (signedOut) await call("DELETE", "/footfall/session");
+        if (signedIn && isNew) await call("POST", "/footfall/session");
+        if (signedIn) health = { ...(await call("GET", "/footfall/health")), own: await reportOfRun() };
+      } catch {
+        health = { message: "The job's health is not known: the server does not answer, or the password has changed." };
       }
       if (shown === (shown = JSON.stringify(health))) return;
       bar.replaceChildren(element("span", health.message, "flex: 1; overflow-wrap: anywhere"));
-      if (health.state) bar.append(link(health.waiting.length ? "See why, or accept" : "Details", "/footfall/"));
+      bar.append(link(health.waiting?.length ? "See why, or accept" : "Details", "/footfall/"));
+      if (health.own) bar.append(link("This run's report", health.own));
       if (health.report) bar.append(link("Open the report", "/store/latest/report.html"));
       Object.assign(bar.style, { background: COLOURS[health.state] ?? "#49525e", padding: ".6rem 1rem" });
       document.body.style.paddingBottom = `${bar.offsetHeight}px`;

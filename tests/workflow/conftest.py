@@ -1,12 +1,19 @@
+import gc
+import logging
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from importlib.resources import files
+from threading import Thread
 
 import pandas as pd
 import pytest
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
+from footfall import cli as command_line
 from footfall.run.backfill import backfill_span, reconstruct
 from footfall.run.draft import Draft
 from footfall.run.pipeline import Pipeline
@@ -68,7 +75,7 @@ class Office:
 
     def pipeline(self, accept=None, dry_run=None, **given):
         settings = gather(None, split(given))
-        return Pipeline(self.steps(settings, Store(settings.store), dry_run), accept)
+        return Pipeline(self.steps(settings, Store(settings.store), dry_run), accept, routine=not accept)
 
     def run(self, *paths, **given):
         pipeline = self.pipeline(**given)
@@ -145,6 +152,45 @@ def write(tmp_path, q_city):
         return path
 
     return csv
+
+
+@pytest.fixture
+def call(monkeypatch, capsys):
+    """The command in this process, where the libraries are already loaded: (status, output, errors)."""
+
+    def main(*arguments):
+        monkeypatch.setattr(sys, "argv", ["footfall", *map(str, arguments)])
+        monkeypatch.setattr(gc, "freeze", lambda: None)
+        logger = logging.getLogger("footfall")
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+            patch.setattr(logger, "handlers", list(logger.handlers))
+            patch.setattr(logger, "propagate", True)
+            command_line.main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return main
+
+
+@contextmanager
+def _listening(**options):
+    """An HTTP server. Its `heard` holds the path and the body of each request."""
+
+    @Request.application
+    def note(request):
+        server.heard.append((request.path, request.get_data(as_text=True)))
+        return Response("ok", server.status)
+
+    server = make_server("127.0.0.1", 0, note, **options)
+    server.heard, server.status, server.address = [], 200, f"127.0.0.1:{server.port}"
+    Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(scope="session")
+def listening():
+    return _listening
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import subprocess
 import sys
 import tomllib
@@ -9,30 +10,10 @@ import pytest
 import safetensors
 
 import footfall
-from footfall import cli as command_line
 from footfall import forecasting
 from footfall.store import Store
 
 QUICK = ["--no-retrain", "--set", "detect=false"]
-
-
-@pytest.fixture
-def call(monkeypatch, capsys):
-    """The command in this process, where the libraries are already loaded: (status, output, errors)."""
-    import gc
-    import logging
-
-    def main(*arguments):
-        monkeypatch.setattr(sys, "argv", ["footfall", *map(str, arguments)])
-        monkeypatch.setattr(gc, "freeze", lambda: None)
-        logger = logging.getLogger("footfall")
-        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
-            patch.setattr(logger, "handlers", list(logger.handlers))
-            patch.setattr(logger, "propagate", True)
-            command_line.main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return main
 
 
 def test_runs_are_listed_verified_and_rolled_back(call, intake, write):
@@ -44,11 +25,13 @@ def test_runs_are_listed_verified_and_rolled_back(call, intake, write):
     assert "as of 2019-12" in call("rollback", "--store", "store")[1]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["init"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["runs"], ["init"], ["status"]])
 def test_quick_commands_load_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "footfall.cli", *arguments]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imports = subprocess.run(command, capture_output=True, text=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "footfall.cli.options" in loaded
+    assert "Traceback" not in imports
     assert not loaded & {"torch", "prefect", "great_expectations", "pandas", "boto3"}
 
 
@@ -91,13 +74,23 @@ def test_a_missing_file_gets_one_line_and_the_webhook_hears_of_it(cli, webhook):
     assert said.startswith("footfall: The run failed. There is no file")
 
 
+@pytest.mark.slow
+def test_a_full_temporary_disk_gets_one_line(cli, write):
+    def with_little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    done = cli("run", write("q.csv"), preexec_fn=with_little_room, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, "free space" in line, "PREFECT_API_URL" in line) == (1, True, False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["run", "--horizon", "soon"], "setting 'horizon'"),
         (["run", "--set", "webhook=https://example.org/hunter2"], "FOOTFALL_WEBHOOK"),
         (["run", "--config", "absent.toml"], "no settings file"),
-        (["serve", "--host", "192.0.2.1"], "FOOTFALL_PASSWORD"),
+        (["serve", "--host", "127.1"], "FOOTFALL_PASSWORD"),
         (["rollback"], "no run yet"),
         (["init", "--store", "https://me:hunter2@example.org/x"], "not supported"),
         (["pretrain", "--out", "."], "is a folder"),

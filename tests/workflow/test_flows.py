@@ -7,9 +7,13 @@ import weakref
 from datetime import UTC, datetime
 
 import pytest
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.testclient import TestClient
 
 from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
+from footfall.flows.middleware import retrying
 from footfall.intake import inbox
 from footfall.intake.lateness import today
 from footfall.settings import Settings
@@ -63,6 +67,56 @@ def test_the_inbox_catches_up_tells_each_thing_once_and_respects_a_rollback(
     expected = ["as of 2019-09", "as of 2019-10", "november.csv", "as of 2019-11", "2019-11 are late", "as of 2019-11"]
     assert len(webhook.said) == len(expected)
     assert all(part in said for part, said in zip(expected, webhook.said, strict=True))
+
+
+def test_a_refusal_keeps_each_look_red_until_it_is_accepted_by_its_name(flows, november, write, prefect_api):
+    job = {"inbox": "inbox", "model": "seasonal-naive", "url": "https://footfall.example.org"}
+    write("inbox/december.csv", "2019-12", changes={"2019-12": 75_000})
+    for state in ("Refused", "Still refused"):  # the second is also what Retry does
+        flows.run(**job)
+        shown = latest_flow_run(prefect_api)
+        assert (shown["state_name"], shown["state_type"]) == (state, "FAILED")
+        assert shown["name"].startswith("waiting on december.csv · as of 2019-11, published 20")
+        assert "accept or dismiss: https://footfall.example.org/footfall/" in shown["state"]["message"]
+
+    outcome = flows.run("december.csv", accept="A festival", **job)
+    shown = latest_flow_run(prefect_api)
+    assert (shown["state_name"], shown["state_type"]) == ("Published", "COMPLETED")
+    assert shown["state"]["message"].endswith(f"https://footfall.example.org/store/{outcome.run}/report.html")
+
+
+def test_only_the_current_forecast_is_the_newest_artifact(flows, write, prefect_api, tmp_path):
+    job = {"name": "artifacts", "model": "seasonal-naive"}
+
+    def newest():
+        return prefect_api.get("/artifacts/artifacts-forecast/latest").json()["description"]
+
+    november = flows.run(write("q.csv", last="2019-11"), **job).run
+    flows.run(write("dec.csv", "2019-12"), dry_run=str(tmp_path / "dry"), **job)
+    assert november in newest()
+    assert flows.run("dec.csv", **job).run in newest()
+
+    from footfall.tasks.monitoring import retract_withdrawn
+
+    Store("store").rollback()
+    retract_withdrawn(Store("store").ledger(), Settings(**job))
+    assert november in newest()
+
+
+def test_a_job_is_failing_until_a_look_finishes(flows, november, tmp_path, prefect_api, call):
+    for _ in range(2):
+        with pytest.raises(FootfallError):
+            flows.run(inbox="inbox")
+    assert latest_flow_run(prefect_api)["name"].startswith("failing · as of 2019-11")
+    status, output, _ = call("status", "--store", "store")
+    assert (status, "Failing since" in output, "inbox" in output) == (1, True, True)
+
+    (tmp_path / "inbox").mkdir()
+    with pytest.raises(SettingsError):
+        flows.run("mistyped.csv", inbox="inbox")
+    assert "mistyped" not in Store("store").ledger().failure.message
+    flows.run(inbox="inbox", model="seasonal-naive")
+    assert Store("store").ledger().failure is None
 
 
 def test_a_broken_webhook_stops_nothing_and_no_secret_is_written(
@@ -144,6 +198,17 @@ def test_a_backfill_takes_its_file_first_and_reconstructs_nothing_if_that_is_ref
 )
 def test_the_server_answers_no_foreign_page(prefect_api, headers, status):
     assert prefect_api.post("/flows/count", json={}, headers=headers).status_code == status
+
+
+def test_a_request_that_meets_a_busy_database_is_repeated_whole():
+    bodies = []
+
+    async def busy_twice(scope, receive, send):
+        bodies.append(await Request(scope, receive).body())
+        await Response(status_code=503 if len(bodies) < 3 else 201)(scope, receive, send)
+
+    assert TestClient(retrying(busy_twice)).post("/", content=b"run").status_code == 201
+    assert bodies == [b"run"] * 3
 
 
 @pytest.mark.parametrize(

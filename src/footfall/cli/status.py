@@ -17,7 +17,7 @@ def status(options: SettingsOptions, json: Json = False) -> None:
     if json:
         print_json(health.to_dict())
     else:
-        print(health.state.capitalize(), *health.problems, health.last_published, sep="\n")
+        print(health.label.capitalize(), *health.problems, health.last_published, sep="\n")
         if health.state == "healthy":
             print(f"The next figures are due by {health.due}.")
         if health.report:

@@ -66,8 +66,10 @@ class Health:
             problems.append(("waiting", f"Waiting on {names}{more}."))
         if overdue:
             problems.append(("late", late_sentence(ledger, settings, overdue)))
+        if not (run or problems):
+            problems.append(("late", f"No figures have reached the store {settings.store} yet."))
         return cls(
-            state=problems[0][0] if problems else "healthy" if run else "late",
+            state=problems[0][0] if problems else "healthy",
             problems=tuple(sentence for _, sentence in problems),
             as_of=ledger.as_of,
             published=day(run.published) if run else None,
@@ -109,8 +111,12 @@ class Health:
         return f"{state} · " + (f"as of {self.as_of}, published {self.published}" if self.as_of else "no forecast")
 
     @property
+    def label(self) -> str:
+        return "waiting on a refusal" if self.state == "waiting" else self.state
+
+    @property
     def message(self) -> str:
-        return " ".join([*(self.problems or [f"{self.state.capitalize()}."]), self.last_published])
+        return " ".join([*(self.problems or ["Healthy."]), self.last_published])
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"message": self.message}
@@ -132,6 +138,11 @@ def _brought(refused: Receipt, month: str) -> bool:
 def link(settings: Operation, key: str) -> str:
     """Where a person opens one of the store's files: on `footfall serve` if that is known, or else in the store."""
     return f"{settings.url}/store/{key}" if settings.url else f"{settings.store.rstrip('/')}/{key}"
+
+
+def overview(settings: Operation) -> str | None:
+    """The address of the page of the job's health, where a refused file is accepted or dismissed."""
+    return f"{settings.url}/footfall/" if settings.url else None
 
 
 def record_failure(settings: Operation, message: str) -> Health:

@@ -5,11 +5,17 @@ import logging
 import re
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import httpx
 
+from footfall.languages import template
+from footfall.run.draft import SUMMARY, Draft
+from footfall.run.health import link, overview
+from footfall.run.outcome import WORSE
+from footfall.settings import Settings
 from footfall.settings.operation import Operation
+from footfall.store import Run
 
 log = logging.getLogger(__name__)
 
@@ -22,27 +28,49 @@ LIVE = re.compile(r"(?<=[@<])|(?<=\])(?=[(\[:])|(?<=:)(?=//)|(?<=www)(?=\.)", re
 
 
 @dataclass(frozen=True)
-class Message:
+class Notification:
     kind: Literal["success", "warning", "failure"]
     subject: str  # footfall's own words, with no name from a user's file
     text: str
     link: tuple[str, str] | None = None  # its label and its address
     page: bytes | None = None  # the report, for services that take attachments
 
+    @classmethod
+    def published(cls, run: Run, draft: Draft, settings: Settings) -> Self:
+        """The month's headline, which is the report's summary up to its first table."""
 
-def headline(summary: str) -> str:
-    """A report's summary up to its first table: the title, the notices and the month's news."""
-    return "\n".join(takewhile(lambda paragraph: "\n  " not in paragraph, summary.strip().split("\n\n")))
+        def say(key: str) -> str:
+            return template(settings.language, f"notification.{key}").format(as_of=run.as_of)
+
+        paragraphs = draft.files[SUMMARY].decode().strip().split("\n\n")
+        headline = takewhile(lambda paragraph: "\n  " not in paragraph, paragraphs)
+        text = "\n".join([say("published") + (f" {WORSE}" if draft.worse else ""), *headline])
+        address = link(settings, f"{run.path}/report.html")
+        return cls("success", say("forecast"), text, (say("report"), address), draft.files.get("report.html"))
+
+    @classmethod
+    def refused(cls, reasons: str, page: str, settings: Settings) -> Self:
+        """It leads to the page where the file can be accepted, if one is served."""
+        subject, label = (template(settings.language, f"notification.{key}") for key in ("refused", "reasons"))
+        return cls("warning", subject, reasons.strip(), (label, overview(settings) or page))
 
 
-def send(message: Message, settings: Operation, webhook: bool = True) -> bool:
+def send(message: Notification, settings: Operation) -> bool:
     """Tell every address, and return whether any took the message."""
+    return send_to_services(message, settings) | send_to_webhook(message, settings)
+
+
+def send_to_services(message: Notification, settings: Operation) -> bool:
     taken = [_apprise(message, one.get_secret_value(), place, settings) for place, one in enumerate(settings.notify, 1)]
-    if webhook and settings.webhook:
-        text = _inert(message.text) + (f"\n{': '.join(message.link)}" if message.link else "")
-        body = {"text": f"{settings.name}: {html.escape(text, quote=False)}"}
-        taken.append(_request("webhook", "POST", settings.webhook.get_secret_value(), json=body))
     return any(taken)
+
+
+def send_to_webhook(message: Notification, settings: Operation) -> bool:
+    if not settings.webhook:
+        return False
+    text = _inert(message.text) + (f"\n{': '.join(message.link)}" if message.link else "")
+    body = {"text": f"{settings.name}: {html.escape(text, quote=False)}"}
+    return _request("webhook", "POST", settings.webhook.get_secret_value(), json=body)
 
 
 def beat(settings: Operation) -> None:
@@ -67,7 +95,7 @@ def _request(setting: str, method: str, address: str, **content: Any) -> bool:
     return False
 
 
-def _apprise(message: Message, address: str, place: int, settings: Operation) -> bool:
+def _apprise(message: Notification, address: str, place: int, settings: Operation) -> bool:
     from apprise import Apprise, AppriseAsset, NotifyFormat
     from apprise.attachment.memory import AttachMemory
     from apprise.plugins.email import NotifyEmail

@@ -76,6 +76,11 @@ class RunOutcome:
             said.append(WORSE)
         return " ".join(said)
 
+    @property
+    def message(self) -> str:
+        """What this run did, and how the job is."""
+        return f"{self.headline} {self.health.message}" if self.health else self.headline
+
     def __str__(self) -> str:
         shown = self.report and (self.summary or not self.refused)
         ending = [self.headline]

@@ -13,15 +13,15 @@ from footfall.intake.inbox import ReceivedFile, _printable, by_month
 from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
 from footfall.run.corrections import Coverage, corrected
-from footfall.run.draft import SUMMARY, Draft, save_report
-from footfall.run.health import REPORT, Health, late_sentence, link
+from footfall.run.draft import SUMMARY, save_report
+from footfall.run.health import REPORT, Health, late_sentence
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
-from footfall.run.notifications import Message, beat, headline, send
-from footfall.run.outcome import WORSE, RunOutcome
+from footfall.run.notifications import Notification, beat, send
+from footfall.run.outcome import RunOutcome
 from footfall.run.state import HistoryState
 from footfall.run.steps import Steps
-from footfall.store import Ledger, OvertakenError, Run, connect, is_remote
+from footfall.store import Ledger, OvertakenError, connect, is_remote
 from footfall.store.ledger import Awaited
 from footfall.store.scratch import sweep
 
@@ -147,8 +147,7 @@ class Pipeline:
     def _refuse(self, file: ReceivedFile, problem: Verdict | DataError, awaits: Awaited) -> None:
         self.outcome.refused.append(refused := self.steps.refuse(file, problem, awaits))
         if refused.page:
-            page = f"{self.settings.url}/footfall/" if self.settings.url else refused.page
-            send(Message("warning", "a file was refused", refused.reasons.strip(), ("Reasons", page)), self.settings)
+            send(Notification.refused(refused.reasons, refused.page, self.settings), self.settings)
 
     def _attempt(self, inputs: RunInputs, even_if_unchanged: bool) -> bool:
         """One attempt of `publish`. False if it lost a race."""
@@ -168,18 +167,12 @@ class Pipeline:
                 return False
             self.outcome.published.append(run.path)
             steps.show(draft.artifacts, f"{run.path}/report.html")
-            self._announce(run, draft)
+            send(Notification.published(run, draft, self.settings), self.settings)
         self.outcome.summary, self.outcome.worse_than_seasonal_naive = draft.files[SUMMARY].decode(), draft.worse
         return True
 
-    def _announce(self, run: Run, draft: Draft) -> None:
-        subject, warning = f"forecast as of {run.as_of}", f" {WORSE}" if draft.worse else ""
-        text = f"Published the {subject}.{warning}\n{headline(draft.files[SUMMARY].decode())}"
-        page = "Report", link(self.settings, f"{run.path}/report.html")
-        send(Message("success", subject, text, page, draft.files.get("report.html")), self.settings)
-
     def _report_late(self, ledger: Ledger, month: str) -> None:
         """People hear once of each late month."""
-        self.outcome.late = late_sentence(ledger, self.settings, month)
-        if month != ledger.late and send(Message("warning", f"{month} is late", self.outcome.late), self.settings):
+        self.outcome.late = text = late_sentence(ledger, self.settings, month)
+        if month != ledger.late and send(Notification("warning", f"{month} is late", text), self.settings):
             self.store.amend(lambda now: now.replace(late=month))
