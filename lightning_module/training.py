@@ -1,6 +1,8 @@
 """Training on Lightning: one module and one trainer, for pretraining and for the monthly retraining."""
 
 import logging
+import signal
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +11,8 @@ from typing import Any
 
 import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
-from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import LambdaCallback
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.lightning_module.examples import Examples
@@ -74,6 +77,7 @@ def fit(
             accelerator=device(accelerator),
             devices=1,
             plugins=[LightningEnvironment()],  # or it takes a SLURM job's tasks for its own processes
+            callbacks=_keeping_sigterm_handler(),
             max_steps=steps,
             gradient_clip_val=clip,
             logger=False,
@@ -85,3 +89,11 @@ def fit(
             trainer.fit(module, islice(batches, steps))
         except SystemExit as stop:  # Lightning answers SIGTERM by exiting as if all were well
             raise FootfallError("Training was stopped before it finished. Run it again.") from stop
+
+
+def _keeping_sigterm_handler() -> list[Callback]:
+    """Lightning wraps the caller's handler in its own. Prefect would then take a cancelled run for a crashed one."""
+    handler = signal.getsignal(signal.SIGTERM)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        return []
+    return [LambdaCallback(on_train_start=lambda *_: signal.signal(signal.SIGTERM, handler))]

@@ -56,7 +56,7 @@ def test_a_failure_is_recorded_and_stops_no_other_series():
 
 def test_being_told_to_stop_is_not_taken_for_a_failure_of_one_series(monkeypatch, hasty):
     monkeypatch.setattr(Windowed, "on_train_batch_start", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
-    before = signal.signal(signal.SIGTERM, lambda *_: None)
+    before = signal.signal(signal.SIGTERM, signal.SIG_DFL)
     with pytest.raises(FootfallError, match="stopped"):
         walked(hasty("bp-1"), daily(range(20)), [15], 1)
     signal.signal(signal.SIGTERM, before)
