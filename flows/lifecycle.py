@@ -26,7 +26,7 @@ from footfall.run.pipeline import Pipeline
 from footfall.settings import Settings
 from footfall.settings.sources import gather
 from footfall.store import Store
-from footfall.tasks.monitoring import STOPPING, end_tasks, name_run, retract_withdrawn, watch_for_crashes
+from footfall.tasks.monitoring import end_tasks, name_run, retract_withdrawn, was_cancelled, watch_for_crashes
 from footfall.tasks.steps import PrefectSteps
 
 GRACE_SECONDS = 300
@@ -97,9 +97,9 @@ def is_routine(settings: Settings, files: Sequence[str] | None, dry_run: str | N
 
 def report_crash(flow: Flow[..., Any], run: FlowRun, state: State[Any]) -> None:
     """For a run whose process was killed. The runner or worker calls this, and the server tells the webhook."""
-    if STOPPING.is_set():
-        return
     end_tasks(state, flow_run_filter=FlowRunFilter(id={"any_": [run.id]}))
+    if was_cancelled(run.id):
+        return
     given, cause = run.parameters, "The run's process was killed. If that recurs, check the machine's memory."
     settings = gather(given.get("config") or None, given.get("flags"))
     if flow.name == "monthly" and is_routine(settings, given.get("files") or [], given.get("dry_run")):

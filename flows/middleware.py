@@ -32,6 +32,7 @@ def own_pages_only(app: ASGIApp) -> ASGIApp:
 
 def retrying(app: ASGIApp) -> ASGIApp:
     """Repeat a request that met a busy database. Prefect answers 503 and expects that, but its UI does not do it."""
+    turn = asyncio.Lock()  # repeats go one at a time, or they would meet each other again
 
     async def attempt(scope: Scope, receive: Receive, send: Send, taken: list[Message], last: bool) -> bool:
         """Whether the request was answered. `taken` is what earlier attempts read of it."""
@@ -59,10 +60,12 @@ def retrying(app: ASGIApp) -> ASGIApp:
         if scope["type"] != "http":
             return await app(scope, receive, send)
         taken: list[Message] = []
-        for seconds in (*RETRY_SECONDS, 0):
-            if await attempt(scope, receive, send, taken, last=not seconds):
-                break
-            await asyncio.sleep(seconds)
+        if not await attempt(scope, receive, send, taken, last=False):
+            async with turn:
+                for seconds in (*RETRY_SECONDS, 0):
+                    if await attempt(scope, receive, send, taken, last=not seconds):
+                        break
+                    await asyncio.sleep(seconds)
         return None
 
     return wrapped

@@ -5,7 +5,7 @@ import os
 import signal
 from collections.abc import Mapping
 from contextlib import suppress
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 from uuid import UUID
 
@@ -22,8 +22,9 @@ from footfall.flows.launch import Server, ServerError
 from footfall.flows.monthly import monthly
 from footfall.settings.operation import Operation
 from footfall.store import Store
-from footfall.tasks.monitoring import STOPPING, end_unfinished, retract_withdrawn, watch_for_crashes
+from footfall.tasks.monitoring import end_unfinished, retract_withdrawn, watch_for_crashes
 
+POLL_SECONDS = 0.25
 ROLLBACK_SECONDS = 30  # between looks for a rollback, which is no run and so cannot tell the UI itself
 
 
@@ -40,7 +41,7 @@ class Schedule:
     """Runs one run at a time. The schedule goes on while this is down, so that a missed tick runs late."""
 
     def __init__(self, settings: Operation, parameters: Mapping[str, Any], server: Server | None) -> None:
-        self.settings, self.server = settings, server
+        self.settings, self.server, self.stopping = settings, server, Event()
         self.runner = Runner(name=settings.name, limit=1, pause_on_shutdown=False)
         self.deployments: list[UUID] = []
         for flow, schedules in ((monthly, [cron_schedule(settings)]), (backfill, [])):
@@ -61,57 +62,54 @@ class Schedule:
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C. A run that is under way is cancelled, and the next one finishes its job."""
         Thread(target=self._follow_rollbacks, daemon=True).start()
-        if self.server:
-            Thread(target=self._stop_with, args=[self.server], daemon=True).start()
-        _stop_on_interrupt()
-        try:
-            with suppress(KeyboardInterrupt, SystemExit):  # how a signal arrives before the runner is ready for it
-                asyncio.run(self._run())
-        finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            if self.server and self.server.process.poll() is not None:
-                raise ServerError
-            end_unfinished(self.deployments, Cancelled(message="footfall serve was stopped."))
+        _stop_on_interrupt(self.stopping)
+        with suppress(asyncio.CancelledError):
+            asyncio.run(self._run())
+        if self._has_lost_server():
+            raise ServerError
+        self._cancel_unfinished()
 
     async def _run(self) -> None:
         running = asyncio.create_task(self.runner.start())
-        await asyncio.sleep(0)  # the runner begins by setting its handler of SIGTERM
-        shut_down = signal.getsignal(signal.SIGTERM)
-
-        def stop(*arguments: Any) -> None:
-            if not STOPPING.is_set() and callable(shut_down):
-                STOPPING.set()
-                shut_down(*arguments)
-
-        signal.signal(signal.SIGTERM, stop)
+        await asyncio.sleep(0)  # the runner begins by setting its own handler of SIGTERM
+        signal.signal(signal.SIGTERM, lambda *_: self.stopping.set())
+        # Without its server the runner would wait for ever, and nothing would restart the two.
+        while not (running.done() or self.stopping.is_set() or self._has_lost_server()):
+            await asyncio.wait([running], timeout=POLL_SECONDS)
+        if self.runner.started:
+            await asyncio.to_thread(self._cancel_unfinished)
+            await self.runner.astop()
+        else:
+            running.cancel()
+        while not running.done():
+            await self.runner.cancel_all()  # it misses a run whose process is only now starting
+            await asyncio.wait([running], timeout=POLL_SECONDS)
         await running
 
-    def _stop_with(self, server: Server) -> None:
-        """Without its server the runner would wait for ever, and nothing would restart the two."""
-        server.process.wait()
-        _terminate()
+    def _cancel_unfinished(self) -> None:
+        with suppress(httpx.HTTPError):  # the next start ends them
+            end_unfinished(self.deployments, Cancelled(message="footfall serve was stopped."))
+
+    def _has_lost_server(self) -> bool:
+        return self.server is not None and self.server.process.poll() is not None
 
     def _follow_rollbacks(self) -> None:
-        while not STOPPING.wait(ROLLBACK_SECONDS):
+        while not self.stopping.wait(ROLLBACK_SECONDS):
             with suppress(FootfallError, httpx.HTTPError):  # the next run reports it
                 retract_withdrawn(Store(self.settings.store).ledger(), self.settings)
 
 
-def _stop_on_interrupt() -> None:
-    """Make Ctrl-C a SIGTERM to this process alone, so that the runner ends its run in good order.
+def _stop_on_interrupt(stopping: Event) -> None:
+    """Take Ctrl-C in this process alone, so that the runner ends its run in good order.
 
     A terminal sends it to the whole process group. The runs inherit this thread's mask, and so never see it.
     """
 
     def listen() -> None:
         while signal.sigwait({signal.SIGINT}):
-            _terminate()
+            stopping.set()
 
-    signal.signal(signal.SIGINT, lambda *_: _terminate())  # for threads that began earlier, and for Windows
+    signal.signal(signal.SIGINT, lambda *_: stopping.set())  # for threads that began earlier, and for Windows
     if os.name == "posix":
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         Thread(target=listen, daemon=True).start()
-
-
-def _terminate() -> None:
-    os.kill(os.getpid(), signal.SIGTERM) if os.name == "posix" else signal.raise_signal(signal.SIGTERM)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from threading import Event
 from typing import Any
 from uuid import UUID
 
@@ -27,7 +26,6 @@ log = logging.getLogger(__name__)
 
 MISSED_HEARTBEATS = 4
 UNFINISHED = {"type": {"any_": [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]}}
-STOPPING = Event()  # set once `footfall serve` is asked to stop, after which a run that dies has not crashed
 
 
 def name_run(name: str, run: UUID | None = None) -> None:
@@ -66,6 +64,12 @@ def end_unfinished(deployments: Sequence[UUID], state: State[Any]) -> None:
         for run in client.read_flow_runs(deployment_filter=ours, flow_run_filter=FlowRunFilter(state=UNFINISHED)):
             client.set_flow_run_state(run.id, state.model_copy(deep=True), force=True)
     end_tasks(state, deployment_filter=ours)
+
+
+def was_cancelled(run: UUID) -> bool:
+    """A run that is too busy to hear that it is cancelled takes its end for a crash."""
+    with get_client(sync_client=True) as client:
+        return any(state.is_cancelling() or state.is_cancelled() for state in client.read_flow_run_states(run))
 
 
 def end_tasks(state: State[Any], **filters: Any) -> None:
