@@ -123,12 +123,12 @@ def test_every_link_leads_to_a_file_and_the_previous_report_is_octobers(store, b
         return [unquote(urljoin(f"/{key}", link))[1:] for link in links]
 
     october, november = (run.path for run in store.ledger().runs)
-    seen, pending = set(), ["latest/index.html", "latest/previous.html"]
+    seen, pending = set(), ["latest/report.html"]
     while pending:
         seen.add(key := pending.pop())
         assert store.backend.get(key), key
         pending += set(followed(key)) - seen if key.endswith(".html") else []
-    assert {"latest/tidy.parquet", f"{october}/report.xlsx"} <= seen
+    assert {"latest/forecast.csv", "latest/tidy.parquet", f"{october}/report.xlsx", f"{october}/index.html"} <= seen
     assert followed("latest/previous.html") == followed(f"{november}/previous.html") == [f"{october}/report.html"]
     assert f"{october}/previous.html" not in seen
     assert "<b>2020" not in text(store, "latest/index.html")
