@@ -24,7 +24,7 @@ from footfall.settings import Settings
 
 OWN = {"Abbey": 600, "Barn": 200}
 OTHERS = {"Secret Castle": 70_000_000, "Secret Dock": 30_000_000, "Secret Unlisted": 9_000_000}
-LARGEST = 200_000  # above any sum of the audience's own, and any date as a spreadsheet counts it
+LARGEST = 300_000  # above any sum of the audience's own, and any month written as a number
 FOLDER = "latest/audiences/north-east"
 SETTINGS = {
     "retrain": True,

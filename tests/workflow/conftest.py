@@ -103,6 +103,9 @@ class HistoryOnly(Steps):
 
     await_model = retrain
 
+    def mirror(self):
+        self.store.mirror()
+
     def produce(self, inputs, *_, **__):
         findings = "\n".join(str(verdict) for _, verdict in inputs.state.verdicts)
         facts = {"settings": inputs.settings.model_dump(mode="json"), "figures": inputs.source}
