@@ -158,7 +158,7 @@ def test_an_override_whose_months_have_passed_changes_nothing_and_stops_nothing(
 
 @pytest.fixture(scope="module")
 def shocked(made):
-    """A fell to a fifth in March 2016, to a half a year on, and was back a year later. B kept half, and New came after."""
+    """From March 2016, A had a fifth for a year and a half for another, and B a half for both. New opened later."""
     old = pd.concat([made("A", noise=0), made("B", noise=0)], ignore_index=True)
     first, second = old.month.between("2016-03", "2017-02"), old.month.between("2017-03", "2018-02")
     old["value"] *= np.select([first & (old.series == "A"), first | second, old.month > "2018-02"], [0.2, 0.5, 1.2], 1)

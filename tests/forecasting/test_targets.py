@@ -63,7 +63,7 @@ BOTH = {("Castle", 2026): 2020, ("Castle", 2027): 1_250_000, ("Mill", 2026): 900
     [
         ("series,year,target\nCastle,2026,2020\nCastle,2027,1250000\nMill,2026,900\n", BOTH),
         (
-            'Targets agreed in March 2025\n\nSite,2026,2027,Note\nCastle,2020,"1,250,000",firm\nMill,900,-,\nSource: the board\n',
+            'Agreed in March 2025\n\nSite,2026,2027,Note\nCastle,2020,"1,250,000",firm\nMill,900,-,\nBy: us\n',
             BOTH,
         ),
         ("Year;Castle;Mill\n2026/27;2020;900\n2027/28;1.250.000;\n", BOTH),

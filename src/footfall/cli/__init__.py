@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from footfall.cli import comparing, files, running, status, vintages
+from footfall.cli import comparing, files, running, scenarios, status, vintages
 from footfall.errors import FootfallError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,7 @@ for command in (
     files.init,
     files.inspect,
     running.run,
+    scenarios.scenario,
     files.impact,
     comparing.compare,
     running.serve,

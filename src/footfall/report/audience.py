@@ -63,6 +63,7 @@ def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Cont
         reconstructed=contents.reconstructed,
         bridge=None if bridge is None else _bridge(bridge, selection),
         audience=audience,
+        earlier_targets=contents.earlier_targets,  # only the rows of its own targets are read
     )
 
 

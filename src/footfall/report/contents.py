@@ -12,6 +12,7 @@ import pandas as pd
 from footfall.history.hierarchy import EVERYTHING, Hierarchy
 from footfall.history.months import YEAR, month_range, shifted
 from footfall.history.panel import Panel
+from footfall.report.plan import Plan
 from footfall.report.wording import Words
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ class Contents:
     bridge: pd.DataFrame | None = None  # from the previous forecast to this one, by series: see run/bridge.py
     links: Mapping[str, str] = field(default_factory=dict)  # by label: other reports and the data files
     audience: str | None = None  # whom it is for, if it holds their series alone: see audience.py
+    earlier_targets: pd.DataFrame | None = None  # the targets' table of each earlier run, with its as_of
 
     def linking(self, links: Mapping[str, str]) -> Self:
         """With these links, and with all that has been worked out so far."""
@@ -125,6 +127,10 @@ class Contents:
         from footfall.forecasting.adjustment import Adjustment
 
         return Adjustment(self.panel)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(self.full, self.ranked(self.full.names), self.levels, self.earlier_targets)
 
     @cached_property
     def doubts(self) -> pd.DataFrame:

@@ -10,12 +10,14 @@ from footfall.report.contents import Contents, rows_of
 from footfall.report.forecast import monthly_width, next_year
 from footfall.report.wording import Scale, relative_width
 
-PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers"]
+PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers", "override"]
 
 
 def parts(contents: Contents) -> Section:
     words, lead = contents.words, contents.lead
-    months = rows_of(contents.full.parts(), lead.name).set_index("month")[PARTS].iloc[:YEAR]
+    months = (
+        rows_of(contents.full.parts(), lead.name).set_index("month").reindex(columns=PARTS, fill_value=0).iloc[:YEAR]
+    )
     forecast = months.sum(axis=1)
     months = months.loc[:, (months.abs().max() > 1e-6 * forecast.max()) | (months.columns == "level")]
     # Each part stands on those before it that have its sign.

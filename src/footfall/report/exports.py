@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from footfall.report import rounding, trend, vintages
+from footfall.report import plan_files, rounding, trend, vintages
 from footfall.report.contents import Contents
 from footfall.report.page import report
 from footfall.report.workbook import workbook
@@ -29,6 +29,7 @@ def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, byt
         made["forecast.parquet"] = forecast_table(contents).to_parquet(index=False)
         made["totals.csv"] = as_csv(_as_asked(periods, contents), rounded=True)
         made["trend.csv"] = as_csv(trend.table(contents))
+        made |= {f"{name}.csv": as_csv(table) for name, table in plan_files.tables(contents).items()}
     if (bridge := contents.bridge) is not None:
         made["bridge.csv"] = as_csv(rounding.bridge(bridge, contents.hierarchy, decimals), rounded=True)
     made["impact.csv"] = as_csv(_impact_table(contents, decimals))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from footfall.history.months import YEAR, shifted
-from footfall.report import doubts, forecast, membership, news, track_record, trend
+from footfall.report import doubts, forecast, membership, news, planning, track_record, trend
 from footfall.report.blocks import Point
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
@@ -35,6 +35,7 @@ def notices(contents: Contents) -> list[str]:
             for name, verdict in contents.verdicts
             if verdict.accepted
         ),
+        *planning.notices(contents),
         *doubts.notices(contents),
         *membership.notices(contents),
         track_record.undercoverage(contents),
@@ -56,6 +57,7 @@ def points(contents: Contents) -> list[Point]:
         found = [
             news.came_in(contents, words("latest.first") if contents.previous is None else ""),
             forecast.expected(contents),
+            planning.point(contents),
             news.revised(contents),
             cost,
         ]

@@ -11,6 +11,7 @@ from footfall.report.caching import once
 from footfall.report.charts import Layer, chart, sparks
 from footfall.report.contents import Contents, rows_of
 from footfall.report.latest import previous_forecast
+from footfall.report.plan_cells import footnote, included, marked, untouched
 from footfall.report.wording import BLANK, relative_width
 
 GALLERY = 12  # series with a chart of their own
@@ -88,7 +89,8 @@ def by_month(contents: Contents) -> Table:
     widths[:months] = monthly_width(contents)
     columns = {
         words("column.month"): labels,
-        words("column.forecast"): scale.estimates(rows.forecast, widths),
+        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("override.untouched"): scale.estimates(untouched(rows), widths),
         **{
             words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
             for level in map("{:g}".format, contents.levels)
@@ -97,7 +99,8 @@ def by_month(contents: Contents) -> Table:
         words("column.previous"): scale.estimates(rows.then, widths),
     }
     title = words("forecast.by_month") + contents.lead.heading
-    return Table.of(title, scale.unit, columns, note=words("forecast.ranges") if total else "", total=total)
+    note = words.sentences(words("forecast.ranges") if total else "", footnote(words, rows))
+    return Table.of(title, scale.unit, columns, note=note, total=total)
 
 
 def by_series(contents: Contents, most: int, drawn: int = 0) -> Table:
@@ -115,13 +118,13 @@ def by_series(contents: Contents, most: int, drawn: int = 0) -> Table:
             Link(words(marks[name], name=name) if name in marks else contents.label(name), name) for name in rows.index
         ],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
-        words("column.next_twelve"): scale.estimates(rows.forecast, widths),
+        words("column.next_twelve"): marked(scale.estimates(rows.forecast, widths), rows),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
         words("column.change"): words.changes(rows.change),
     }
     names = rows.index[:drawn]
     lines = {"forecast": contents.full.expected.loc[names], "actual": contents.recent.iloc[:, -2 * YEAR :].loc[names]}
-    note = words.sentences(words("forecast.order"), words.cut(len(rows), len(coming)))
+    note = words.sentences(words("forecast.order"), footnote(words, rows), words.cut(len(rows), len(coming)))
     small = {"sparks": sparks(lines), "spark_head": words("column.spark")}
     return Table.of(words("forecast.by_series"), scale.unit, columns, note=note, searchable=True, **small)
 
@@ -173,7 +176,7 @@ def _total_sentence(contents: Contents, row: pd.Series, against: str = "") -> st
     key = (
         "forecast.vague" if row.hi95 > VAGUE * row.forecast else "forecast.expected" if row.hi95 else "forecast.nothing"
     )
-    return words(key, of=contents.lead.of, when=when, against=against, **figures)
+    return words.sentences(words(key, of=contents.lead.of, when=when, against=against, **figures), included(words, row))
 
 
 def _current_year(contents: Contents) -> str:

@@ -18,12 +18,14 @@ def fan(words: Words, actual: pd.Series, coming: pd.DataFrame, levels: Sequence[
         values, *other = (pd.concat([start, coming[column]]) for column in columns)
         return Layer(style, label, values, other[0] if other else None, read_from=len(start))
 
+    overridden = "untouched" in coming and (coming.untouched != coming.forecast).any()
     widest = map("{:g}".format, sorted(levels, reverse=True))
     return [
         *(
             layer(style, words("language.level", level=level), f"lo{level}", f"hi{level}")
             for level, style in zip(widest, BANDS, strict=False)
         ),
+        *([layer("scenario", words("override.untouched"), "untouched")] if overridden else []),
         layer("forecast", words("column.forecast"), "forecast"),
         Layer("actual", words("column.actual"), actual),
     ]

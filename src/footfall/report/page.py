@@ -4,7 +4,17 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
-from footfall.report import event_section, explanation, first_screen, forecast, news, notes, series_view, track_record
+from footfall.report import (
+    event_section,
+    explanation,
+    first_screen,
+    forecast,
+    news,
+    notes,
+    planning,
+    series_view,
+    track_record,
+)
 from footfall.report.blocks import Block, Highlights, Section, Table
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
@@ -24,7 +34,7 @@ def report(contents: Contents) -> str:
     sections: list[Section | None] = [event_section.section(story) for story in events if story.current]
     past = [event_section.section(story) for story in events if not story.current]
     if contents.outlook:
-        sections = [news.section(contents), forecast.section(contents), *sections]
+        sections = [news.section(contents), forecast.section(contents), planning.section(contents), *sections]
         sections += [explanation.parts(contents), track_record.section(contents)]
     sections += [*past, *event_section.uncosted(contents), notes.data(contents), notes.method(contents)]
     names = contents.ranked(contents.hierarchy.names)[:VIEWS]

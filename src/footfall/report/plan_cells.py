@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from footfall.report.blocks import links
 from footfall.report.contents import Contents
 from footfall.report.wording import BLANK, Words
 
@@ -13,16 +14,27 @@ UNLIKELY = 0.05  # a smaller chance is written as under this
 
 def names_of(contents: Contents, rows: pd.DataFrame) -> list[str]:
     """A column of series, which is blank where there is only one."""
-    return list(map(contents.label, rows.series)) if contents.lead.heading else [BLANK] * len(rows)
+    return links(contents, rows.series) if contents.lead.heading else [BLANK] * len(rows)
 
 
 def periods_of(words: Words, rows: pd.DataFrame) -> list[str]:
     return [words.period(*ends, "short") for ends in zip(rows["first"], rows["last"], strict=True)]
 
 
-def marked(cells: Sequence[str], rows: pd.DataFrame) -> list[str]:
+def marked(cells: Sequence[str], rows: pd.DataFrame, mark: str = MARK) -> list[str]:
     reached = rows.override.notna() if "override" in rows else [False] * len(rows)
-    return [cell + MARK if is_reached else cell for cell, is_reached in zip(cells, reached, strict=True)]
+    return [cell + mark if is_reached else cell for cell, is_reached in zip(cells, reached, strict=True)]
+
+
+def untouched(rows: pd.DataFrame) -> pd.Series:
+    """The model's own figures, where an override reaches them."""
+    own = rows.reindex(columns=["untouched", "override"])
+    return own.untouched.where(own.override.notna())
+
+
+def included(words: Words, row: pd.Series) -> str:
+    """What follows a sentence about a figure that an override reaches."""
+    return words("override.included") if pd.notna(row.get("override")) else ""
 
 
 def footnote(words: Words, rows: pd.DataFrame) -> str:
@@ -39,7 +51,7 @@ def chance(words: Words, share: float) -> str:
 def in_currency(contents: Contents, key: str) -> str:
     """A heading with the currency, if one is set."""
     words, name = contents.words, contents.settings.currency
-    return words("revenue.heading", heading=words(key), currency=words.currency(name).strip()) if name else words(key)
+    return words("revenue.heading", heading=words(key), currency=words.currency(name)) if name else words(key)
 
 
 def in_money(words: Words, rows: pd.DataFrame, column: str = "forecast") -> list[str]:

@@ -8,7 +8,8 @@ from footfall.history.months import YEAR
 from footfall.report import scenarios, targets
 from footfall.report.blocks import Block, Heading, Point, Section, Table
 from footfall.report.contents import Contents, rows_of
-from footfall.report.plan_cells import footnote, in_money, marked, money_range, names_of, periods_of
+from footfall.report.plan_cells import MARK, footnote, in_money, included, marked, money_range, names_of, periods_of
+from footfall.report.views import Views
 from footfall.report.wording import relative_width
 
 NOTICED = 3  # overrides that the first screen spells out
@@ -43,10 +44,48 @@ def brief(contents: Contents) -> list[Block | Point]:
     ]
 
 
-def overridden(contents: Contents) -> pd.DataFrame:
-    """series, month, reason and untouched, of every figure that an override reaches, totals included."""
-    table = contents.forecast.reindex(columns=["series", "month", "override", "untouched"])
-    return table.dropna(subset="override").rename(columns={"override": "reason"})
+def view(views: Views) -> list[Block]:
+    """What a series' own view says of its targets, its revenue and its scenarios."""
+    contents, words = views.contents, views.contents.words
+    if not contents.outlook:
+        return []
+    plan, blocks = contents.plan, list[Block]()
+    if len(plan.targets):
+        blocks.append(views.text(targets.sentences(contents, views.names)))
+    if len(plan.revenue):
+        coming = plan.revenue[(plan.revenue.period == "next 12 months") & plan.revenue.series.isin(views.names)]
+        blocks.append(
+            views.text(pd.Series([_expected(contents, row, "") for _, row in coming.iterrows()], coming.series))
+        )
+    if len(plan.scenarios):
+        rows = []
+        for name, own in plan.scenarios[plan.scenarios.period == "next 12 months"].groupby("scenario", sort=False):
+            own = own[own.difference != 0].set_index("series")
+            forecast, low, high = (views.cell(own[column], "estimate") for column in ("forecast", "lo95", "hi95"))
+            rows.append(
+                [name, forecast, words("language.range", low=low, high=high), views.cell(own.difference, "effect")]
+            )
+        head = [words("scenario.column"), words("column.next_twelve"), words("language.level", level=95)]
+        blocks.append(
+            Table(words("scenario.table"), words("language.axis"), [*head, words("scenario.difference")], rows[1:])
+        )
+    return blocks
+
+
+def view_notices(views: Views) -> pd.Series:
+    """By name, the overrides that reach a series."""
+    contents, words = views.contents, views.contents.words
+    if not contents.outlook or not contents.outlook.overrides:
+        return pd.Series(dtype=str)
+    rows = contents.forecast[contents.forecast.override.notna() & contents.forecast.series.isin(views.names)]
+    spans = rows.groupby(["series", "override"], sort=False).month.agg(["min", "max"])
+    said = [words("override.view", period=words.period(*ends), reason=key[1]) for key, *ends in spans.itertuples()]
+    return pd.Series(said, spans.index, str).groupby("series").agg(words("language.space").join)
+
+
+def view_marks(views: Views, table: pd.DataFrame) -> str:
+    """The marker of a mark, for the series that an override reaches in some rows of a forecast's table."""
+    return views.text(pd.Series(MARK, table.series[table.override.notna()])) if "override" in table else ""
 
 
 def notices(contents: Contents) -> list[str]:
@@ -138,14 +177,7 @@ def _revenue(contents: Contents) -> list[Block]:
     coming = table[table.period == "next 12 months"].set_index("series", drop=False)
     subject, currency = contents.subject(coming.index), contents.settings.currency
     own = rows_of(table, subject.name).drop_duplicates("first")
-    year, unit = own.iloc[0], words("revenue.in", currency=words.currency(currency).strip()) if currency else ""
-    sentence = words(
-        "revenue.expected",
-        of=subject.of,
-        when=words.during(year["first"], year["last"]),
-        currency=words.currency(currency) if currency else "",
-        **words.estimate(year.forecast, year.lo95, year.hi95, size=1),
-    )
+    unit = words("revenue.in", currency=words.currency(currency)) if currency else ""
 
     def listed(title: str, head: str, labels: Sequence[str], rows: pd.DataFrame, note: str = "") -> Table:
         columns = {
@@ -155,8 +187,7 @@ def _revenue(contents: Contents) -> list[Block]:
         }
         return Table.of(title, unit, columns, note=words.sentences(note, footnote(words, rows)), searchable=bool(note))
 
-    included = words("override.included") if footnote(words, own.iloc[:1]) else ""
-    blocks: list[Block] = [words.sentences(sentence, included, words("revenue.certain"))]
+    blocks: list[Block] = [words.sentences(_expected(contents, own.iloc[0], subject.of), words("revenue.certain"))]
     if len(own) > 1:
         blocks.append(
             listed(words("revenue.by_period") + subject.heading, words("column.period"), periods_of(words, own), own)
@@ -166,3 +197,12 @@ def _revenue(contents: Contents) -> list[Block]:
         note = words.sentences(words("revenue.priced"), words.cut(len(rows), len(coming)))
         blocks.append(listed(words("revenue.by_series"), words("column.series"), names_of(contents, rows), rows, note))
     return blocks
+
+
+def _expected(contents: Contents, row: pd.Series, of: str) -> str:
+    words, name = contents.words, contents.settings.currency
+    currency = words("event.currency", name=words.currency(name)) if name else ""
+    figures, when = words.estimate(row.forecast, row.lo95, row.hi95, size=1), words.during(row["first"], row["last"])
+    return words.sentences(
+        words("revenue.expected", of=of, when=when, currency=currency, **figures), included(words, row)
+    )

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, shifted
-from footfall.report import layers, track_record, trend
+from footfall.report import layers, planning, track_record, trend
 from footfall.report.blocks import Block, Point, Section, Table
 from footfall.report.charts import Layer
 from footfall.report.event_story import stories
 from footfall.report.forecast import VAGUE, next_year
 from footfall.report.latest import change, counted, latest_month, year_start
+from footfall.report.plan_cells import marked
 from footfall.report.views import FEW, Views, marker
 from footfall.report.wording import BLANK
 
@@ -27,6 +28,7 @@ def view(views: Views) -> list[Section]:
     picture = views.chart(words("page.chart"), drawn, words("page.ranges") if contents.outlook else "")
     return [
         Section("", [_cautions(views), _points(views), picture]),
+        Section(words("plan.title"), planning.view(views)),
         Section(words("view.parts"), [_parts(views)]),
         Section(words("view.figures"), [*_months(views, coming), _years(views)]),
         Section(words("trend.title"), _trend(views)),
@@ -41,7 +43,10 @@ def _coming(views: Views) -> pd.DataFrame:
     if not contents.outlook:
         return pd.DataFrame()
     rows = contents.forecast[contents.forecast.series.isin(views.names)].set_index(["series", "month"])
-    return pd.DataFrame({name: views.grid(rows[name].unstack()) for name in rows.filter(regex=r"^(forecast|lo|hi)")})
+    if "override" in rows:  # the model's own line is drawn only for a series that has another
+        rows["untouched"] = rows.untouched.where(rows.override.notna().groupby("series").transform("any"))
+    columns = rows.filter(regex=r"^(forecast|lo|hi|untouched)")
+    return pd.DataFrame({name: views.grid(rows[name].unstack()) for name in columns})
 
 
 def _cautions(views: Views) -> str:
@@ -53,6 +58,7 @@ def _cautions(views: Views) -> str:
     outlook = contents.outlook
     for key, names in {"short": outlook.short, "left_out": outlook.left_out}.items() if outlook else ():
         said[said.index.isin(names)] += words("language.space") + words(f"view.{key}")
+    said += words("language.space") + planning.view_notices(views).reindex(said.index, fill_value="")
     return views.text(said.str.strip())
 
 
@@ -100,6 +106,7 @@ def _points(views: Views) -> list[Point]:
                     words("view.vague" if wide else "view.range", **own)
                     for own, wide in zip(figures, vague, strict=True)
                 ],
+                marked([""] * len(year), year, words("override.included")),
                 tone="forecast",
             )
         )
@@ -143,7 +150,11 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
         }
         columns = {
             words("column.month"): [words.month(month, "short") for month in coming.index],
-            words("column.forecast"): [marker(slot, "estimate") for slot in coming.forecast],
+            words("column.forecast"): [
+                marker(slot, "estimate")
+                + planning.view_marks(views, contents.forecast[contents.forecast.month == month])
+                for month, slot in coming.forecast.items()
+            ],
         }
         tables.append(Table.of(words("forecast.by_month"), words("language.axis"), columns | ranges))
     before = views.actuals.reindex(columns=months.shift(-YEAR, "MS")).set_axis(months, axis=1)
@@ -174,6 +185,7 @@ def _years(views: Views) -> Table:
         year = contents.periods[contents.periods.period == "current year"].set_index("series")
         forecast, low, high = (views.cell(year[column], "estimate") for column in ("forecast", "lo95", "hi95"))
         so_far = words("view.so_far", amount=views.cell(year.actual, "count")) if current <= contents.as_of else BLANK
+        forecast += planning.view_marks(views, year.reset_index())
         rows.append(row(current, so_far, forecast, words("language.range", low=low, high=high), year.forecast))
     head = [*(words(f"column.{key}") for key in ("year", "actual", "forecast")), words("language.level", level=95)]
     return Table(words("view.years"), words("language.axis"), [*head, words("column.change")], rows)

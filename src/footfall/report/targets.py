@@ -1,5 +1,6 @@
 """What the report says of targets."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from footfall.report.blocks import Block, Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents
 from footfall.report.plan import TARGET
-from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
+from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of, periods_of
 from footfall.report.wording import BLANK, relative_width
 
 RUNS = 7  # the latest, whose chances are shown
@@ -23,18 +24,20 @@ def point(contents: Contents) -> Point | None:
         return None
     words, row = contents.words, contents.plan.targets.iloc[0]
     subject, state = contents.subject([row.series]), _state(contents, row)
-    fields = {"of": subject.of, "target": words.amount(row.target), "when": words.during(row["first"], row["last"])}
-    if state == "open":
-        figure = words("target.figure", chance=chance(words, row.chance))
-        sentences = [words("target.chance", chance=chance(words, row.chance), moved=_moved(contents, row), **fields)]
-        sentences += [_to_date(contents, row), words("override.included") if pd.notna(row.get("override")) else ""]
-    else:
-        figure = words(f"target.{state}")
-        against = words.against(row.to_date, row.target)
-        sentences = [words(f"target.{state}_text", amount=words.amount(row.to_date), against=against, **fields)]
+    figure = words("target.figure", chance=chance(words, row.chance)) if state == "open" else words(f"target.{state}")
     label = words("target.label", period=words.period(row["first"], row["last"], "short")) + subject.heading
     tone = "gain" if row.chance >= LIKELY else "loss" if row.chance <= 1 - LIKELY else ""
-    return Point(label, figure, words.sentences(*sentences), tone)
+    return Point(label, figure, _standing(contents, row, subject.of), tone)
+
+
+def sentences(contents: Contents, names: Sequence[str]) -> pd.Series:
+    """By name, what a series' view says of its targets."""
+    rows = contents.plan.targets
+    if rows.empty:
+        return pd.Series(dtype=str)
+    rows = rows[rows.series.isin(names)]
+    said = pd.Series([_standing(contents, row, "") for _, row in rows.iterrows()], rows.series, str)
+    return said.groupby("series").agg(contents.words("language.space").join)
 
 
 def blocks(contents: Contents) -> list[Block]:
@@ -122,6 +125,15 @@ def _chart(contents: Contents, row: pd.Series) -> Chart:
         Layer("actual", words("column.actual"), past.forecast),
     ]
     return chart(words, words("target.chart") + contents.subject([row.series]).heading, layers)
+
+
+def _standing(contents: Contents, row: pd.Series, of: str) -> str:
+    words, state = contents.words, _state(contents, row)
+    fields = {"of": of, "target": words.amount(row.target), "when": words.during(row["first"], row["last"])}
+    if state != "open":
+        return words(f"target.{state}_text", amount=words.amount(row.to_date), **fields)
+    said = words("target.chance", chance=chance(words, row.chance), moved=_moved(contents, row), **fields)
+    return words.sentences(said, _to_date(contents, row), included(words, row))
 
 
 def _state(contents: Contents, row: pd.Series) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from rich.cells import cell_len
 
-from footfall.report import event_section, first_screen, forecast, news, notes, track_record
+from footfall.report import event_section, first_screen, forecast, news, notes, planning, track_record
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.contents import Contents
 from footfall.report.event_story import CLEAR, stories
@@ -56,7 +56,11 @@ def _forecast(contents: Contents) -> list[Block | Point]:
         news.revised(contents) or "",
         forecast.by_month(contents),
     ]
-    return blocks + ([forecast.by_series(contents, BRIEF)] if len(contents.full.names) > 1 else [])
+    return (
+        blocks
+        + ([forecast.by_series(contents, BRIEF)] if len(contents.full.names) > 1 else [])
+        + planning.brief(contents)
+    )
 
 
 def _events(contents: Contents) -> list[Block | Point]:

@@ -12,7 +12,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
 from footfall.history.months import YEAR, shifted
-from footfall.report import first_screen, trend
+from footfall.report import first_screen, plan_files, trend
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.event_story import stories
 from footfall.report.wording import Words
@@ -67,7 +67,7 @@ def workbook(contents: Contents) -> bytes:
 def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     tables: dict[str, pd.DataFrame] = {}
     if contents.outlook:
-        tables |= {"forecast": contents.forecast, "totals": contents.periods}
+        tables |= {"forecast": contents.forecast, "totals": contents.periods} | plan_files.sheets(contents)
     if contents.bridge is not None:
         tables["bridge"] = contents.bridge
     if contents.impacts:

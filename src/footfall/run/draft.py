@@ -17,6 +17,7 @@ from footfall.report.audience import narrowed
 from footfall.report.vintages import signposts
 from footfall.run.bridge import bridge
 from footfall.run.inputs import RunInputs
+from footfall.run.planning import earlier_targets
 from footfall.run.previous import KEPT, PreviousForecasts, run_before
 from footfall.settings.operation import Operation
 from footfall.store import Store, new_id
@@ -57,6 +58,7 @@ class Draft:
         stored = inputs.files()  # first, while there is most room
         contents = contents_of(inputs, model, outlook, assessment, earlier)
         contents = replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, store))
+        contents = replace(contents, earlier_targets=earlier_targets(inputs, store))
         worse = bool(contents.track and contents.track.worse)
         summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         before = run_before(store.ledger(), inputs.as_of) if inputs.kind == "live" else None
@@ -66,6 +68,8 @@ class Draft:
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
             files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
+        if len(contents.plan.targets):
+            files["targets.parquet"] = contents.plan.targets.to_parquet(index=False)
         facts = {
             "figures": inputs.source,
             "accepted": {name: verdict.accepted for name, verdict in state.verdicts if verdict.accepted},

@@ -44,6 +44,8 @@ class RunInputs:
         drivers: pd.DataFrame | None = None,
         source: HistorySource = "current",
     ) -> Self:
+        if source != "current":  # today's judgement was not known then, and must not enter that month's record
+            settings = settings.model_copy(update={"overrides": (), "scenarios": ()})
         return cls(state, state.with_unit(state.with_confirmed(settings)), drivers, source)
 
     @property

@@ -12,6 +12,7 @@ from footfall.intake.aligning import require_gate_names
 from footfall.intake.inbox import ReceivedFile, _printable, by_month
 from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
+from footfall.reading.targets import with_targets_read
 from footfall.run.corrections import Coverage, corrected
 from footfall.run.draft import SUMMARY, save_report
 from footfall.run.health import REPORT, Health, late_sentence
@@ -19,6 +20,7 @@ from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
 from footfall.run.notifications import Notification, beat, send
 from footfall.run.outcome import RunOutcome
+from footfall.run.planning import require_plan
 from footfall.run.state import HistoryState
 from footfall.run.steps import Steps
 from footfall.store import Ledger, OvertakenError, connect, is_remote
@@ -38,6 +40,7 @@ class Pipeline:
     """
 
     def __init__(self, steps: Steps, accept: str | None = None, routine: bool = False) -> None:
+        steps = replace(steps, settings=with_targets_read(steps.settings))
         self.steps, self.settings, self.store, self.accept = steps, steps.settings, steps.store, accept
         self.routine, self.drivers = routine, steps.read_drivers()
         self.outcome = RunOutcome(dry_run=bool(steps.dry_run))
@@ -155,6 +158,7 @@ class Pipeline:
         if inputs.is_published and not (even_if_unchanged or steps.dry_run):
             return steps.list_unchanged(inputs.state)
         inputs.validate(to_come=self._queued)
+        require_plan(inputs, self.store, self._queued)
         if steps.dry_run:
             draft = steps.produce(inputs, steps.retrain(inputs), [base])
             self.outcome.as_of, self.outcome.report = inputs.as_of, save_report(draft.files, steps.dry_run)
