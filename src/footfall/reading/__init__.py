@@ -3,7 +3,7 @@
 One idea serves every monthly layout: find the line of months and turn the sheet so that it runs down. A figure
 then takes its month from that line, and its year and its name from what is written beside it and above it.
 
-    bytes to cells:     delimited, workbooks -> grid, with numbers and dates
+    bytes to cells:     delimited, markup, workbooks -> grid, with numbers and dates
     monthly figures:    embedded_months, axis, splitting -> layout -> labels, years, selection -> extraction -> sheets
     derived series:     formulas -> derived
     any other spacing:  times -> timestamped -> roles, spacing -> any_frequency
@@ -42,11 +42,12 @@ from footfall.reading.delivery import (
 from footfall.reading.derived import without_derived
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
+from footfall.reading.markup import is_markup
 from footfall.reading.names import merge_accents, repeated
 from footfall.reading.shapes import shape_of
 from footfall.reading.sheets import read_sheets
 from footfall.reading.units import find_unit, in_one_unit
-from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, parquet_grid, sheet_grids
+from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, markup_grids, parquet_grid, sheet_grids
 from footfall.settings.reading import Reading
 from footfall.store import fetch, is_remote
 
@@ -180,6 +181,8 @@ def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:
         raise DataError(Message("error.empty_file"))
     if data.startswith((ZIP, OLD_EXCEL)):
         found = list(sheet_grids(data, settings.sheet, log))
+    elif is_markup(data):
+        found = list(markup_grids(data, settings, log))
     else:
         found = [parquet_grid(data) if data.startswith(PARQUET) else text_grid(data, settings.encoding, log)]
     if settings.cells:

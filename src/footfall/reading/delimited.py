@@ -27,7 +27,7 @@ END = "\x1c"  # a last line of our own, which an unclosed quotation mark would s
 def text_grid(data: bytes, encoding: str | None, log: ReadLog) -> Grid:
     lines = max(data.count(b"\n"), data.count(b"\r"))
     check_limit(lines, MAX_ROWS, "rows")
-    encoding = encoding or _encoding(data)
+    encoding = encoding or detected_encoding(data)
     stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     try:
         sample = stream.read(SAMPLE) + stream.readline() + stream.readline()  # the headings alone may be longer
@@ -87,7 +87,7 @@ def _batches(rows: Iterator[list[str]]) -> Iterator[tuple[np.ndarray, pa.Array]]
         yield np.array(sizes, np.int32), pa.array(texts, pa.large_string())
 
 
-def _encoding(data: bytes) -> str:
+def detected_encoding(data: bytes) -> str:
     if (plain := data.isascii()) and b"\0" not in data:
         return "utf-8"
     # The first accent of a long file may lie beyond what chardet looks at.

@@ -68,14 +68,13 @@ class ReadLog:
 
     def text(self, key: str, /, **fields: object) -> str:
         """An entry of the catalogue's [reading]. The other methods take their keys from there too."""
-        message = Message(f"reading.{key}", **fields)
-        return message if self.language == "en" else str(translated(message, self.language))
+        return self._said(Message(f"reading.{key}", **fields))
 
     def note(self, key: str, /, **fields: object) -> None:
         self.notes.append(self.text(key, **fields))
 
     def leave_out(self, what: str, key: str, /, **fields: object) -> None:
-        self.left_out.append(LeftOut(str(translated(what, self.language)), self.text(key, **fields)))
+        self.left_out.append(LeftOut(self._said(what), self.text(key, **fields)))
 
     def add(self, other: "ReadLog") -> None:
         self.notes += other.notes
@@ -83,6 +82,10 @@ class ReadLog:
         self.shared += other.shared
         self.tables += other.tables
         self.settled |= other.settled
+
+    def _said(self, text: str) -> str:
+        """English stays a Message, which can still be translated."""
+        return text if self.language == "en" else str(translated(text, self.language))
 
 
 class NoTableError(DataError):

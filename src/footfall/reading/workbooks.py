@@ -1,6 +1,8 @@
 """Workbooks and Parquet as grids. Their numbers are stored as numbers, so no decimal mark applies to them."""
 
+import codecs
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -16,19 +18,23 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from footfall.errors import DataError
 from footfall.history import matching
 from footfall.languages import Message
+from footfall.reading import markup
+from footfall.reading.delimited import detected_encoding
 from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.grid import Cells, Grid
 from footfall.reading.limits import MAX_CELLS, MAX_ROWS, MAX_SHEET_CELLS, MAX_TABLES, MAX_UNPACKED, check_limit
+from footfall.settings.reading import Reading
 
 ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+SECTOR = 512  # bytes
 
 
 def sheet_grids(data: bytes, wanted: tuple[str, ...], log: ReadLog) -> Iterator[Grid]:
     """The sheets asked for, or else the visible ones."""
     try:
-        workbook = CalamineWorkbook.from_filelike(_unpacked(data) if data.startswith(ZIP) else io.BytesIO(data))
-        size = 0
-        for name in _chosen(workbook, wanted, log):
+        workbook = CalamineWorkbook.from_filelike(_unpacked(data) if data.startswith(ZIP) else _padded(data))
+        sheets, size = (sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet), 0
+        for name in _chosen({sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, wanted, log):
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             size += sheet.height * sheet.width
             check_limit(size, MAX_SHEET_CELLS, "cells")
@@ -36,14 +42,32 @@ def sheet_grids(data: bytes, wanted: tuple[str, ...], log: ReadLog) -> Iterator[
             yield _grid(cells, name, sheet.start or (0, 0))
     except PasswordError:
         raise DataError(Message("error.password")) from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except (zipfile.BadZipFile, zlib.error, EOFError):
         raise DataError(Message("error.damaged_workbook")) from None
+    except (CalamineError, RuntimeError, UnicodeError):  # zipfile raises the second at an unknown compression
+        raise DataError(Message("error.odd_workbook")) from None
 
 
-def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], log: ReadLog) -> list[str]:
-    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    check_limit(len(sheets), MAX_TABLES, "sheets")
-    names = [sheet.name for sheet in sheets]
+def markup_grids(data: bytes, settings: Reading, log: ReadLog) -> Iterator[Grid]:
+    """The same of a workbook that is written as HTML or XML."""
+    check_limit(len(data), markup.MAX_MARKUP, "bytes")
+    encoding = settings.encoding or markup.declared_encoding(data) or detected_encoding(data)
+    try:
+        sheets = markup.sheets_in(data.decode(encoding))
+    except UnicodeError:
+        raise DataError(Message("error.not_text", encoding=encoding)) from None
+    except AssertionError:  # the parser's word for a malformed declaration
+        raise DataError(Message("error.odd_workbook")) from None
+    if named := {sheet.name: sheet.visible for sheet in sheets if sheet.name}:
+        chosen = _chosen(named, settings.sheet, log)
+        sheets = [sheet for sheet in sheets if sheet.name in chosen]
+    check_limit(sum(math.prod(sheet.shape) for sheet in sheets), MAX_SHEET_CELLS, "cells")
+    for sheet in sheets:
+        yield _grid(sheet.array(), sheet.name, (0, 0))
+
+
+def _chosen(visible: dict[str, bool], wanted: tuple[str, ...], log: ReadLog) -> list[str]:
+    check_limit(len(names := list(visible)), MAX_TABLES, "sheets")
     plain = [name.strip().casefold() for name in names]
     for pattern in wanted:
         if not matching([pattern.strip().casefold()], plain):
@@ -52,11 +76,11 @@ def _chosen(workbook: CalamineWorkbook, wanted: tuple[str, ...], log: ReadLog) -
             )
     picked = matching([pattern.strip().casefold() for pattern in wanted or ["*"]], plain)
     chosen = []
-    for sheet, name in zip(sheets, plain, strict=True):
-        if name in picked and (sheet.visible == SheetVisibleEnum.Visible or sheet.name in wanted):
-            chosen.append(sheet.name)
-        elif name in picked:
-            log.leave_out(log.text("sheet", name=sheet.name), "hidden")
+    for name, key in zip(names, plain, strict=True):
+        if key in picked and (visible[name] or name in wanted):
+            chosen.append(name)
+        elif key in picked:
+            log.leave_out(log.text("sheet", name=name), "hidden")
     return chosen
 
 
@@ -67,12 +91,30 @@ def _unpacked(data: bytes) -> io.BytesIO:
         check_limit(sum(member.file_size for member in archive.infolist()), MAX_UNPACKED, "bytes when unpacked")
         members = {member.filename.replace("\\", "/").lstrip("/"): member for member in archive.infolist()}
         for name, member in members.items():
-            content = archive.read(member)  # which fails if the size was misstated
+            content = _mended(name, archive.read(member))  # which fails if the size was misstated
             if "worksheets/" in name.lower():
                 check_limit(_extent(content), MAX_SHEET_CELLS, "cells up to the furthest entry of a sheet")
             plain.writestr(zipfile.ZipInfo(name), content)
     file.seek(0)
     return file
+
+
+def _mended(name: str, content: bytes) -> bytes:
+    """A part of a workbook without what Excel overlooks or resolves, and calamine does not."""
+    if name.endswith((".xml", ".rels")) and content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = re.sub(r"^<\?xml[^>]*>", "", content.decode("utf-16")).encode()
+    if name.endswith(".rels"):
+        return re.sub(rb'(?<=Target=")(?:\./|\.\./xl/)', b"", content)
+    if name.endswith("workbook.xml"):  # an old macro's sheet is listed, but has no part
+        return re.sub(rb'<(?:\w+:)?sheet [^<>]*:id=""[^<>]*/>', b"", content)
+    if odd := re.search(rb'<(?:\w+:)?dimension ref="(?![A-Z]+[1-9]\d*(?::[A-Z]+[1-9]\d*)?")[^<>]*/>', content[:2000]):
+        return content.replace(odd[0], b"", 1)
+    return content
+
+
+def _padded(data: bytes) -> io.BytesIO:
+    """Some programs end an xls file before the end of its last sector."""
+    return io.BytesIO(data + bytes(-len(data) % SECTOR))
 
 
 def _extent(sheet: bytes) -> int:
@@ -83,7 +125,7 @@ def _extent(sheet: bytes) -> int:
     return max(widths) * int(last[1]) if last else 0
 
 
-def _grid(cells: np.ndarray, sheet: str, corner: tuple[int, int]) -> Grid:
+def _grid(cells: np.ndarray, sheet: str | None, corner: tuple[int, int]) -> Grid:
     flat = cells.ravel()
     stored = np.fromiter((type(cell) in (int, float) for cell in flat), bool, len(flat))
     texts = pa.array(["", *map(str, flat[~stored])], pa.large_string()).dictionary_encode()
