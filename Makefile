@@ -15,7 +15,7 @@ install = $(BIN)/uv pip install --python $(BIN)/python $(LOCKED) --build-constra
 # uv leaves each module to be compiled when it is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-slow test-all test-lowest lint lock benchmark
+.PHONY: install demo test test-slow test-lowest lint lock benchmark
 
 install: $(VENV)/installed $(VENV)/compiled
 
@@ -51,9 +51,6 @@ test: install
 test-slow: install
 	$(PYTEST) -m slow
 
-test-all: install
-	$(PYTEST) --durations=20
-
 # The quick tests, with each library at the oldest release that pyproject.toml allows.
 test-lowest: .tools/lowest.txt
 	$(MAKE) test VENV=.tools/lowest LOCK=$<
@@ -67,7 +64,8 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	@# import-linter needs the package in one folder, as it is installed.
-	@rm -rf .tools/imports && mkdir -p .tools/imports && cp -RL src/footfall .typing/footfall .tools/imports
+	@rm -rf .tools/imports && mkdir -p .tools/imports/footfall
+	@ln -s "$$PWD"/src/footfall/* "$$PWD"/.typing/footfall/* .tools/imports/footfall
 	PYTHONPATH=.tools/imports $(BIN)/lint-imports --no-cache --no-logo
 
 # Brings the lock in line with pyproject.toml. ARGS=--upgrade moves every library to its newest release but PyTorch,

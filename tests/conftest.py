@@ -37,9 +37,9 @@ gc.set_threshold(100_000)  # as the command line does: the libraries hold millio
 
 
 def pytest_collection_modifyitems(items):
-    """The files with most slow tests go first, so that no worker is left with one when the other has finished."""
+    """The longest files go first, so that no worker is left with one when the other has finished."""
     slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
-    items.sort(key=lambda item: -slow[item.path])
+    items.sort(key=lambda item: (-slow[item.path], "workflow" not in item.path.parts))
 
 
 @pytest.fixture

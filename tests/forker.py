@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import time
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -88,7 +89,9 @@ def finish(child, reader):
 
 
 def warm_up():
-    """Load what the libraries load on first use. Prefect is left cold, as its threads would not survive a fork."""
+    """Load what the libraries load on first use. No flow is run, as Prefect's threads would not survive a fork."""
+    for name in ("anyio._backends._asyncio", "fastapi", "filelock", "prefect.flow_engine", "prefect.task_engine"):
+        import_module(name)
     history = footfall.read(files("footfall.demo") / "q_city.csv")
     footfall.check(history)
     report.files(report.Contents(gather(), history, footfall.outlook(history)))

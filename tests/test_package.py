@@ -32,7 +32,7 @@ def test_the_package_and_its_command_line_load_nothing_heavy():
 
 def test_the_wheel_holds_every_file_under_one_package(tmp_path):
     for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path)
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", tmp_path], check=True)
