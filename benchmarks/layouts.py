@@ -36,10 +36,24 @@ WORDS = {
     "Kale|Değirmen|Fener|Liman Müzesi|Saray|Bahçe|Sarnıç|Kule",
     "fi": "Kohde|Kuukausi|Vuosi|Kävijät|Yhteensä|Käynnit kuukausittain|Lähde: laskurit 1 ja 2|"
     "Linna|Mylly|Majakka|Satamamuseo|Eläintarha|Puutarha|Luostari|Torni",
-    "zh": "景区|月份|年份|游客人数|合计|分月接待情况|注：2号门自5月起计入|古城|老磨坊|北门|港口博物馆|动物园|植物园|寺院|科技馆",
+    "zh": "景区|月份|年份|游客人数|合计|分月接待情况|注：2号门自5月起计入|"
+    "古城|老磨坊|北门|港口博物馆|动物园|植物园|寺院|科技馆",
 }
 # Headings that no list of words holds, so that arithmetic alone can tell what is under them.
-OBSCURE = ["Kum", "Muutos", "Zmiana", "Oran", "GJS", "Pokytis", "Udeo", "Hlutfall", "Kasv", "Liukuva", "Arány", "Rodiklis"]
+OBSCURE = [
+    "Kum",
+    "Muutos",
+    "Zmiana",
+    "Oran",
+    "GJS",
+    "Pokytis",
+    "Udeo",
+    "Hlutfall",
+    "Kasv",
+    "Liukuva",
+    "Arány",
+    "Rodiklis",
+]
 DATES = ["y-MM", "y-MM-dd", "dd/MM/y", "M/d/y", "dd.MM.y", "y'M'MM", "yMM", "MMM-yy", "LLLL y", "y年M月", "y LLL"]
 NUMBERS = [("", "."), ("", "."), ("", ","), (",", "."), (".", ","), (" ", ","), ("'", ".")]
 REMARKS = ["", "", ":", "..", "n/a", "closed", "COVID19 no service", "shut from 3 May"]
@@ -94,7 +108,7 @@ class Case:
         ].split("|")
         self.names = self.random.sample(names, pick(1, 2, 2, 3, 4, 6))
         first = pd.Period(year=self.random.randint(1998, 2024), month=pick(1, 1, self.random.randint(1, 12)), freq="M")
-        self.months = pd.period_range(first, periods=pick(18, 24, 24, 30, 36, 50))
+        self.months = pd.period_range(first, periods=pick(8, 12, 18, 24, 30, 36, 50))
         known = pd.period_range(first - pick(0, 24), self.months[-1])
         season = np.cos((known.month.to_numpy()[:, None] - rng.normal(7, 1, len(self.names))) * np.pi / 6)
         logs = rng.uniform(5, 13, len(self.names)) + rng.uniform(0.1, 0.7, len(self.names)) * season
@@ -122,8 +136,13 @@ class Case:
 
     def derived(self, *counts):
         """Headings with their tables of months by sites."""
-        options = {name: formula for name, formula in DERIVED.items() if name != "share" or len(self.names) > 1}
-        return [(heading, self.figures.apply(formula, args=[self.whole])) for heading, formula in self.some(options, *counts)]
+        # Where the file holds no earlier year, nothing tells that year's figures from another site's.
+        absent = ["a year before", "yearly difference"] * (len(self.months) < 18) + ["share"] * (len(self.names) == 1)
+        options = {name: formula for name, formula in DERIVED.items() if name not in absent}
+        return [
+            (heading, self.figures.apply(formula, args=[self.whole]))
+            for heading, formula in self.some(options, *counts)
+        ]
 
     def number(self, value):
         if pd.isna(value):
@@ -173,7 +192,9 @@ def long(case):
         case.features.append("site code")
         code = case.pick(lambda n: 110 + 7 * n, lambda n: f"S{n:03}")
         keys.append([[case.headings.pop()], *([code(case.names.index(name))] for name, _ in pairs)])
-    values = [[[heading], *([case.cell(*pair, table)] for pair in pairs)] for heading, table in [(case.count, None), *derived]]
+    values = [
+        [[heading], *([case.cell(*pair, table)] for pair in pairs)] for heading, table in [(case.count, None), *derived]
+    ]
     columns = case.random.sample(keys, len(keys)) + case.random.sample(values, len(values))
     return [[cell for part in row for cell in part] for row in zip(*columns, strict=True)]
 
@@ -193,7 +214,10 @@ def sites_across(case):
     (headings, time), helpers = case.time(), case.some(HELPERS, 0, 0, 1, 2)
     measures = [(case.count, None), *case.derived(0, 1, 1, 2)]
     columns = [(name, *measure) for name in case.names for measure in measures]
-    stub, style = [*headings, *(heading for heading, _ in helpers)], case.pick("joined", "sites above", "measures above")
+    stub, style = (
+        [*headings, *(heading for heading, _ in helpers)],
+        case.pick("joined", "sites above", "measures above"),
+    )
     if style == "joined" or len(measures) == 1:
         top = [[*stub, *(name if table is None else f"{heading} {name}" for name, heading, table in columns)]]
     else:
@@ -269,7 +293,9 @@ def years_side_by_side(case):
 
 
 def _table_of_a_year(case, months, summed):
-    rows = ([name, *(case.cell(name, m) for m in months), *[case.sum(name, months)] * len(summed)] for name in case.names)
+    rows = (
+        [name, *(case.cell(name, m) for m in months), *[case.sum(name, months)] * len(summed)] for name in case.names
+    )
     return [[case.site, *case.twelve(), *summed], *rows]
 
 
@@ -300,7 +326,7 @@ def a_sheet_a_month(case):
 
 
 def the_year_in_the_files_name(case):
-    year, months = sorted(case.calendar().items())[1]
+    year, months = max(case.calendar().items(), key=lambda year: len(year[1].intersection(case.months)))
     case.months, case.file = months.intersection(case.months), f"visits_{year}"
     return _table_of_a_year(case, months, case.pick([], [case.total]))
 
@@ -368,7 +394,9 @@ def outcome(seed):
             fault = _fault(case, content, **settings)
         except footfall.DataError as error:
             said = str(error)
-            asked = [name for name in re.findall(r"the setting (\w+)", said) if name in answers.keys() - settings.keys()]
+            asked = [
+                name for name in re.findall(r"the setting (\w+)", said) if name in answers.keys() - settings.keys()
+            ]
             if not asked:
                 return "dead end", f"{case.features}: {said}"
             settings[asked[0]] = answers[asked[0]]

@@ -103,8 +103,13 @@ def _month_names() -> dict[str, dict[str, int]]:
 
 
 def wordy(label: str) -> bool:
-    """Whether a folded label has too many words to be a month or a year, as most names of series do."""
-    return sum(len(word) > 1 for word in _words(label)) > 1
+    """Whether a folded label's words show that it is no month or year, as those of most names of series do."""
+    words = [word for word in _words(label) if len(word) > 1]
+    return len(words) > 1 or any(_is_other_word(word) for word in words)
+
+
+def _is_other_word(word: str) -> bool:
+    return len(word) > 3 and word.isascii() and word not in _month_names() and word not in ("viii", "thang")
 
 
 def month_names(labels: Sequence[str]) -> dict[str, int]:

@@ -29,7 +29,12 @@ def cleaned(text: str) -> str:
 
 def name_key(name: str) -> str:
     """A key that is the same for all spellings of a name, whatever their case, spacing, quotes and footnote marks."""
-    return unicodedata.normalize("NFKC", cleaned(name).translate(_TYPED)).casefold().removesuffix(".")
+    return _key(cleaned(name))
+
+
+def _key(clean: str) -> str:
+    plain = clean if clean.isascii() else unicodedata.normalize("NFKC", clean.translate(_TYPED))
+    return plain.casefold().removesuffix(".")
 
 
 def without_accents(name: str) -> str:
@@ -52,11 +57,12 @@ def merge_accents(names: np.ndarray, codes: np.ndarray, months: np.ndarray) -> n
 
 def merge_spellings(which: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     """Merge texts that spell one name: new indices for `which`, and each name's commonest spelling (0 is "")."""
-    same, _ = pd.factorize(np.array(["", *map(name_key, texts)], object))
+    texts = list(map(cleaned, texts))
+    same, _ = pd.factorize(np.array(["", *map(_key, texts)], object))
     spellings = [""] * (same.max() + 1)
     for position in np.argsort(-np.bincount(which, minlength=len(texts)), kind="stable")[::-1]:
         spellings[same[position + 1]] = texts[position]
-    return same[1:].astype(np.int32)[which], list(map(cleaned, spellings))
+    return same[1:].astype(np.int32)[which], spellings
 
 
 @dataclass(frozen=True)
@@ -127,9 +133,17 @@ def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
         return kept
     periods = len(pd.unique(time))
 
-    def dispensable(level: Level) -> tuple[int, ...]:
+    def dispensable(level: Level) -> tuple[float, ...]:
         passing = periods > 2 and 2 * level.distinct > size and not level.naming
-        return passing, level.coded * (level.firm or level.rank > 0), level.rank, not level.firm, level.coded
+        # A text that stands far off, or covers only some, may be a note: it is better than numbers, but not than codes.
+        stray = level.rank > 1 or (level.rank > 0 and not level.ids.all())
+        return (
+            passing,
+            max(level.coded * (level.firm or level.rank > 0), 1.5 * stray),
+            level.rank,
+            not level.firm,
+            level.coded,
+        )
 
     for level in sorted(kept, key=dispensable)[::-1]:
         others = group_ids([other.ids for other in kept if other is not level], size)
