@@ -17,7 +17,7 @@ from footfall.report.page import report
 
 EVENTS = [{"name": "<img src=x onerror=alert(1)>", "start": "2020-01"}]
 ODD = 6
-NAMES = ["</script><img src=x onerror=alert(1)>", "Musée d'Orsay", "故宫", "W" * 200, "A&B + 50% #1", "__proto__"]
+NAMES = ["</script><img src=x onerror=alert(1)>", "Musée d'Orsay", "故宫", "W" * 200, "A&B + C=1 #1", "__proto__"]
 NAMES += [f"site {number}" for number in range(60 - ODD)]
 
 
@@ -38,6 +38,7 @@ def opened(browser, tmp_path):
         tab.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
         for event in ("console", "pageerror", "dialog"):
             tab.on(event, lambda trouble: troubles.append(trouble))
+        tab.set_default_timeout(15_000)
         tab.goto(path.as_uri())
         return tab
 
@@ -208,7 +209,7 @@ def test_a_page_keeps_to_its_limit_and_says_what_it_left_out(opened, run, panel,
     html = report(run(panel(names, 30), detect=False))
     assert 180_000 < len(html.encode()) <= 200_000
     page = opened(html)
-    table = page.locator("figure", has_text="Forecast by series")
+    table = page.locator("figure", has_text="against the forecast and the year before")
     table.locator("input").fill(names[0])  # the smallest: its row is packed, and it has no view
     assert "no view of that series" in view_of(page, names[0]).inner_text()
     page.locator(".finder input").fill(names[-1])

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rich.cells import cell_len
 
 from footfall.errors import SettingsError
@@ -52,11 +53,17 @@ class Plot:
 
 def plot_outlook(outlook: Outlook, series: str | None, **presentation: Any) -> Plot:
     """Four years of a series, then its forecast."""
-    words, outlook = _words(outlook.panel, presentation), outlook.in_full()
-    name, levels = _chosen(series, outlook.names, outlook.panel), outlook.panel.settings.levels
-    coming = outlook.table().loc[lambda rows: rows.series == name].set_index("month")
-    actual = outlook.panel.actuals([name], 4 * YEAR).iloc[0]
-    return Plot(chart(words, name, layers.fan(words, actual, coming, levels)))
+    panel, words = outlook.panel, _words(outlook.panel, presentation)
+    name = _chosen(series, outlook.in_full().names, panel)
+    coming = outlook.named([name]).table().set_index("month")
+    actual, unit = panel.actuals([name], 4 * YEAR).iloc[0], None
+    if outlook.prices is not None:
+        spent = panel.hierarchy.matrix([name]) @ (
+            np.nan_to_num(outlook.prices)[:, None] * panel.estimated[:, -4 * YEAR :]
+        )
+        actual, words = actual.mask(actual.notna(), spent[0]), _words(panel, presentation | {"unit_size": 1})
+        unit = words.currency(outlook.settings.currency or "").strip()
+    return Plot(chart(words, name, layers.fan(words, actual, coming, panel.settings.levels), unit=unit))
 
 
 def plot_impact(impact: Impact, series: str | None, **presentation: Any) -> Plot:

@@ -106,9 +106,6 @@ class Words:
         more = [self("language.more", count=len(names) - MAX_NAMES)] if len(names) > MAX_NAMES else []
         return format_list([*names[:MAX_NAMES], *more], locale=self._locale)
 
-    def some(self, count: int) -> str:
-        return self("language.some", count=count)
-
     def place(self, place: str) -> str:
         """A place in the user's file, such as "cell B7", in the report's language."""
         return str(translated(Place(place), self.language))
@@ -199,8 +196,8 @@ class Words:
         return [self.percent(percent, signed=True) for percent in percents]
 
     def currency(self, name: str) -> str:
-        """A currency as the language calls it, if it was given by its code."""
-        return str(dict(self._entries["language.currencies"]).get(name.upper(), name))
+        """A currency as it follows an amount: by the language's own word, if it was given by its code."""
+        return self("event.currency", name=dict(self._entries["language.currencies"]).get(name.upper(), name))
 
     def for_scripts(self) -> dict[str, str]:
         """What the page's scripts write with."""

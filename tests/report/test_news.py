@@ -1,0 +1,183 @@
+"""The first screen as this month's news, and the figures behind it."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from footfall.events import Assessment, measure
+from footfall.report import Contents, first_screen, news, summary, track_record
+from footfall.report.event_story import stories
+from footfall.report.tree import parents
+from footfall.report.wording import Words, agreeing
+from footfall.settings import Settings
+
+HALVED = [("2020-01", "2020-12", 0.5)]
+FLOOD = [{"name": "The flood", "start": "2020-01"}]
+
+
+def speaking(contents, language):
+    return replace(contents, settings=contents.settings.model_copy(update={"language": language}))
+
+
+def with_forecasts(contents, **factors):
+    """As if December had been forecast at so many times what came, or else exactly."""
+    rows = contents.history[contents.history.month == contents.as_of]
+    forecast = rows.value * rows.series.map(factors).fillna(1)
+    return replace(contents, previous=rows.assign(forecast=forecast, lo95=0.9 * forecast, hi95=1.1 * forecast))
+
+
+@pytest.fixture(scope="module")
+def sites(run, panel):
+    return run(panel(list("abcde")), detect=False)
+
+
+def test_a_series_at_half_its_forecast_is_the_lead_story(sites):
+    contents, actual = with_forecasts(sites, c=2, a=0.8), sites.actual("c").iloc[-1]
+    lead = f"c came in 50% below its forecast for December 2020: {round(actual, -1):,.0f} visits against"
+    assert first_screen.headline(contents).startswith(lead) and lead in summary(contents)
+    shown = news.highlights(contents)
+    assert [(point.label, point.figure) for point in shown.points] == [("c", "−50%"), ("a", "+25%")]
+    assert "2 of the 5 series were clearly outside their 95% ranges" in shown.note
+
+
+def test_a_miss_that_all_series_share_is_told_of_the_whole(sites):
+    contents = with_forecasts(sites, **dict.fromkeys("abcde", 2))
+    assert first_screen.headline(contents) == "December 2020 came in 50% below its forecast across all series"
+
+
+def test_a_quiet_month_names_no_series(sites):
+    contents = with_forecasts(sites, c=1.01)
+    assert "about level with its forecast across all" in first_screen.headline(contents)
+    assert not news.highlights(contents).points and "None of the 5 series" in news.highlights(contents).note
+
+
+def test_a_figure_in_doubt_is_no_surprise(run, sites):
+    history = sites.history.copy()
+    history.loc[(history.series == "c") & (history.month == sites.as_of), "value"] *= 10
+    contents = replace(run(history, detect=False), previous=with_forecasts(sites).previous)
+    assert "In doubt" in first_screen.notices(contents)[0]
+    assert not first_screen.headline(contents) and not news.highlights(contents).points
+
+
+def test_each_series_is_set_against_its_forecast_the_year_before_and_the_year_to_date(run, panel):
+    history = panel(["a", "b"], shocks=[("2020-07", "2020-12", 1.2)])
+    table = news.by_series(with_forecasts(run(history, detect=False, year_starts=10), a=1.25), 10)
+    row, own = dict(zip(table.head, table.rows[1], strict=True)), history[history.series == "a"].value
+    assert (row["Series"], row["Against forecast"], row["Finding"]) == ("a", "−20%", "Below range")
+    assert (row["Actual"], row["A year before"]) == (f"{own.iloc[-1]:,.0f}", f"{own.iloc[-13]:,.0f}")
+    assert row["Year to date"] == f"{own.iloc[-3:].sum():,.0f}"
+    assert row["To date, on the year"] == f"{own.iloc[-3:].sum() / own.iloc[-15:-12].sum() - 1:+.0%}"
+
+
+def test_the_bridge_names_who_moved_the_forecast_and_why(sites, read):
+    now = sites.full.expected.sum(axis=1)
+    moves = pd.DataFrame(0.0, now.index, ["new_figures", "revisions", "settings"])
+    moves.loc[["b", "All series"], "new_figures"], moves.loc[["d", "All series"], "revisions"] = -3000, 1000
+    bridge = moves.assign(previous=now - moves.sum(axis=1), forecast=now, first=sites.full.months[0])
+    bridge = bridge.assign(last=sites.full.months[-1]).rename_axis("series").reset_index()
+    text = read(replace(sites, bridge=bridge, previous=sites.forecast))
+    assert "The largest move is in b (down 3,000)." in text and "b (down 3,000) and d (up 1,000)" in text
+    assert "new figures took off 3,000 and revisions added 1,000" in text and "Revisions This forecast" in text
+
+
+def test_an_event_under_way_comes_before_a_larger_one_long_over(run, read, panel):
+    long_ago = [("2016-03", "2017-02", 0.2)]
+    fallen = panel(["fallen"], 96, [*long_ago, ("2020-07", "2020-12", 0.4)])
+    contents = run(pd.concat([panel(list("abcde"), 96, long_ago), fallen], ignore_index=True))
+    assert re.search("July 2020: fallen", first_screen.points(contents)[-1].label)
+    text = read(contents)
+    assert text.index("July 2020") < text.index("Track record") < text.index("The disruption of March 2016")
+    assert stories(contents) is stories(contents)
+
+
+def test_the_track_record_is_that_of_the_series_shown(museums):
+    own, median = track_record.scores(museums)
+    past = museums.history[museums.history.month > "2020-06"]
+    error = 0.4 * past.value[past.series == "Tring"].sum() + 0.02 * past.value[past.series != "Tring"].sum()
+    assert (own.title, own.rows[0][2]) == ("Published at the time: All series", f"{error / past.value.sum():.0%}")
+    assert (median.title, median.rows[0][2]) == ("Published at the time: the median series", "2%")
+
+
+def test_a_group_does_not_take_the_first_screen_from_the_whole_file(museums):
+    assert all(point.label.endswith("All series") for point in first_screen.points(museums)[:2])
+
+
+def test_a_group_that_leads_says_how_much_of_the_file_it_is(run, panel):
+    contents = run(panel(["a", "b", "Shop revenue"]), groups={"Sites": ["a", "b"]}, detect=False)
+    assert "That covers 2 of the 3 series" in summary(contents)
+
+
+def test_a_series_lies_directly_under_its_smallest_totals(run, panel):
+    contents = run(panel(["N / x", "N / y", "S / x", "S / y"]), detect=False)
+    assert {name: sorted(own) for name, own in parents(contents).items() if name in ("N / y", "N", "All series")} == {
+        "N / y": ["N", "y"],
+        "N": ["All series"],
+    }
+
+
+def test_an_impact_on_one_series_draws_that_series_around_its_event(panel):
+    history = pd.concat([panel(["big"], 144, size=9000), panel(["hit"], 144, [("2013-07", "2020-12", 1.6)])])
+    event = {"name": "Visas", "start": "2013-07", "series": ["hit"]}
+    chosen = Settings.of(retrain=False, events=[event], groups={"Both": ["*"]})
+    impact = measure(history, chosen.events[0], chosen)
+    impact = replace(
+        impact, _makers={**impact._makers, "summary": lambda own=impact: own.summary.assign(verdict="too long")}
+    )
+    drawn = first_screen.picture(Contents(chosen, history, assessment=Assessment((impact,))))
+    assert drawn.title.endswith("hit") and drawn.readout["headings"][0] == "July 2011"
+
+
+def test_a_spend_for_some_sites_gives_money_for_those_sites(run, read, panel):
+    parts = panel(["a", "b", "c"], shocks=HALVED)
+    total = parts.groupby("month", as_index=False).value.sum().assign(series="Total")
+    contents = run(pd.concat([total, parts])[parts.columns], events=FLOOD, spend={"a": 10, "b": 20}, currency="CNY")
+    effects = contents.impacts[0].summary.set_index("series").effect
+    sentence = first_screen.points(contents)[-1].sentence
+    (money,) = re.search(r"the loss for b and a is worth about (\S+) CNY", sentence).groups()
+    assert float(money.replace(",", "")) == pytest.approx(-10 * effects.a - 20 * effects.b, rel=0.05)
+    chinese = read(speaking(contents, "zh"))
+    assert "In CNY" in read(contents) and "万元" in chinese and "CNY" not in chinese
+    assert re.search(r"损失[\d.,万]+人次 ", chinese) and not re.search(r"(?<!\d)0个", chinese)
+
+
+def test_a_large_effect_with_a_wide_range_is_given_and_called_unsettled(run, panel):
+    contents = run(panel(shocks=[("2020-01", "2020-12", 1.25)]), events=FLOOD)
+    impact = contents.impacts[0]
+    wide = impact.summary.assign(verdict="unclear", effect_lo95=-100)
+    impact = replace(impact, _makers={**impact._makers, "summary": lambda: wide})
+    point = first_screen.points(replace(contents, assessment=Assessment((impact,))))[-1]
+    assert re.fullmatch(r"\+2\d%, not certain", point.figure) and "The data cannot settle it" in point.sentence
+
+
+@pytest.mark.parametrize(
+    ("value", "base", "cells"),
+    [(208.6, 210.4, ("208.6", "210.4")), (3496, 3504, ("3,496", "3,504")), (238, 803.4, ("238", "803"))],
+)
+def test_figures_that_are_compared_show_their_difference(value, base, cells):
+    words = Words(Settings())
+    assert words.pair(value, base) == cells
+    assert words.scale([200, 4000]).pairs([value], [base]) == ([cells[0]], [cells[1]])
+
+
+@given(st.floats(1e-3, 1e12), st.floats(0.01, 3))
+def test_rounded_figures_bear_out_their_percentage(base, ratio):
+    one, other = agreeing(ratio * base, base)
+    assert np.isclose(100 * one / other, round(100 * ratio), atol=0.53) and np.isclose(other, base, rtol=0.005)
+
+
+def test_chinese_says_a_multiple_as_growth():
+    assert Words(Settings.of(language="zh")).against(250, 100) == "增长1.5倍"
+
+
+def test_an_override_and_a_target_reach_the_first_screen_and_the_tables(run, read, panel):
+    override = {"series": ["a"], "start": "2021-03", "factor": 2, "reason": "A festival"}
+    target = {"series": "a", "year": 2021, "value": 14_000}
+    text = read(run(panel(["a", "b"]), detect=False, overrides=[override], targets=[target]))
+    opening = text.partition("Month by month")[0]
+    assert "“A festival”" in opening and "Target" in opening and "Model alone" in text
+    assert re.search(r"Feb 2021 [\d,]+ .*Mar 2021 [\d,]+\* .*\* Includes an override", text)
