@@ -114,7 +114,7 @@ class EventStory:
     def money_heading(self) -> str:
         currency = self.contents.settings.currency
         return (
-            self.words("column.money_in", name=self.words.currency(currency).strip())
+            self.words("column.money_in", name=self.words.currency(currency))
             if currency
             else self.words("column.money")
         )
@@ -191,7 +191,7 @@ class EventStory:
     def money(self) -> str:
         """The subject's effect in money; or else that of the parts that have a spend."""
         words, row, currency = self.words, self.row, self.contents.settings.currency
-        currency = words.currency(currency) if currency else ""
+        currency = words("event.currency", name=words.currency(currency)) if currency else ""
         if pd.notna(row.money):
             written = words.estimate(*_as_sizes(row, "money"), size=1)
             return words(f"event.money_{row.verdict}", currency=currency, **written) if row.verdict in CLEAR else ""

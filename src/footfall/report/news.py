@@ -9,7 +9,7 @@ from footfall.report.blocks import Block, Heading, Highlights, Link, Point, Sect
 from footfall.report.caching import once
 from footfall.report.charts import bars
 from footfall.report.contents import Contents
-from footfall.report.latest import change, latest_month, previous_forecast, previous_level, year_start
+from footfall.report.latest import SURPRISING, change, latest_month, previous_forecast, previous_level, year_start
 from footfall.report.wording import BLANK, agreeing
 
 SHOWN = 4  # series picked out on the first screen
@@ -23,14 +23,20 @@ def headline(contents: Contents) -> str:
     """The one thing to know: the series that missed its forecast by most, or else how the whole came in."""
     words, lead, month = contents.words, contents.lead, contents.words.month(contents.as_of)
     whole, odd = latest_month(contents).loc[lead.name], _surprises(contents)
-    general = lead.whole and abs(whole.miss) > 2 * odd.miss.abs().max() and abs(whole.missed) >= 5
+    # A miss that comes from a figure in doubt is no news, and has its notice.
+    doubted = whole.side == "doubt" or 2 * _own_series(contents).query("side == 'doubt'").miss.abs().sum() > abs(
+        whole.miss
+    )
+    general = (
+        lead.whole and not doubted and abs(whole.miss) > 2 * odd.miss.abs().max() and abs(whole.missed) >= SURPRISING
+    )
     if lead.heading and len(odd) and not general and not (lead.whole and abs(odd.miss.iloc[0]) < NEWS * whole.actual):
         row, name = odd.iloc[0], contents.label(odd.index[0])
         return words("news.series", name=name, month=month, **_against_forecast(contents, row))
-    if not (lead.whole and pd.notna(whole.missed)) or whole.side == "doubt":
+    if not (lead.whole and pd.notna(whole.missed)) or doubted:
         return ""
     key = "news.outside" if whole.side else "news.inside" if whole.low <= whole.actual <= whole.high else "news.whole"
-    return words(key, of=lead.of, month=month, against=words.against(whole.compared, whole.forecast))
+    return words(key, of=lead.of, month=month, **_against_forecast(contents, whole))
 
 
 def came_in(contents: Contents, remark: str = "") -> Point | None:
@@ -166,7 +172,8 @@ def _against_forecast(contents: Contents, row: pd.Series) -> dict[str, str]:
     words = contents.words
     actual, forecast = words.pair(row.compared, row.forecast)
     against = words.against(row.compared, row.forecast) if row.forecast > 0 else words("news.above_nothing")
-    return {"actual": actual, "forecast": forecast, "against": against}
+    came = words("news.at", against=against) if row.missed >= 100 else against
+    return {"actual": actual, "forecast": forecast, "against": against, "came": came}
 
 
 def _breadth(contents: Contents) -> str:

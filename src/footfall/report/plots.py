@@ -62,7 +62,7 @@ def plot_outlook(outlook: Outlook, series: str | None, **presentation: Any) -> P
             np.nan_to_num(outlook.prices)[:, None] * panel.estimated[:, -4 * YEAR :]
         )
         actual, words = actual.mask(actual.notna(), spent[0]), _words(panel, presentation | {"unit_size": 1})
-        unit = words.currency(outlook.settings.currency or "").strip()
+        unit = words.currency(outlook.settings.currency or "")
     return Plot(chart(words, name, layers.fan(words, actual, coming, panel.settings.levels), unit=unit))
 
 

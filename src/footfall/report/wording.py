@@ -196,8 +196,8 @@ class Words:
         return [self.percent(percent, signed=True) for percent in percents]
 
     def currency(self, name: str) -> str:
-        """A currency as it follows an amount: by the language's own word, if it was given by its code."""
-        return self("event.currency", name=dict(self._entries["language.currencies"]).get(name.upper(), name))
+        """A currency as the language calls it, if it was given by its code."""
+        return str(dict(self._entries["language.currencies"]).get(name.upper(), name))
 
     def for_scripts(self) -> dict[str, str]:
         """What the page's scripts write with."""
