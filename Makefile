@@ -44,6 +44,7 @@ $(VENV)/compiled: $(VENV)/libraries
 
 demo: $(VENV)/compiled
 	$(BIN)/footfall demo
+	$(BIN)/footfall demo --sites
 
 test: install
 	$(PYTEST) -m "not slow"

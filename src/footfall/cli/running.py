@@ -90,16 +90,20 @@ def withdraw(
     _print_outcome(_start_flow("withdraw", options, delivery=file, month=month, series=series), json)
 
 
-def demo(folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("footfall-demo")) -> None:
+def demo(
+    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("footfall-demo"),
+    sites: Annotated[bool, typer.Option("--sites", help="Instead, two monthly runs on six made-up sites.")] = False,
+) -> None:
     """Run on Q city's figures, and cost COVID-19."""
     from footfall.demo import set_up
 
-    figures, config = set_up(folder)
+    deliveries, config = set_up(folder, sites)
     # The demo's own store, whatever FOOTFALL_STORE says: these figures must never join real ones.
     for name in [name for name in os.environ if name.startswith("FOOTFALL_")]:
         del os.environ[name]
     options = SettingsOptions(str(config), {})
-    outcome = _start_flow("monthly", options, files=[str(figures)])
+    for delivery in deliveries:  # the first starts the server, which the next joins
+        outcome = _start_flow("monthly", options, files=[str(delivery)])
     if outcome.status == "nothing new":
         from footfall.run.draft import SUMMARY
 

@@ -1,8 +1,11 @@
-"""Q city's monthly visitors, 2016 to 2020, in tens of thousands."""
+"""Figures to try footfall on: Q city's visitors, 2016 to 2020, in tens of thousands; or several made-up sites."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+from footfall.demo import sites
 from footfall.errors import SettingsError
 from footfall.settings.writing import template
 
@@ -15,16 +18,26 @@ SETTINGS = {
 }
 
 
-def set_up(folder: Path) -> tuple[Path, Path]:
-    """Put the figures and their settings in a folder, and return both. Edits made since an earlier demo are kept."""
-    figures, config = folder.absolute() / "q_city.csv", folder.absolute() / "footfall.toml"
+def set_up(folder: Path, several: bool = False) -> tuple[list[Path], Path]:
+    """Put a demo's files in a folder, and return its deliveries, in order, and its settings.
+
+    The demo of `several` sites has a folder of its own inside. Edits made since an earlier demo are kept.
+    """
+    if several:
+        return _written(folder / "sites", sites.deliveries(), sites.SETTINGS)
+    return _written(folder, {"q_city.csv": (files(__name__) / "q_city.csv").read_bytes()}, SETTINGS)
+
+
+def _written(folder: Path, deliveries: Mapping[str, bytes], settings: Mapping[str, Any]) -> tuple[list[Path], Path]:
+    paths, config = [folder.absolute() / name for name in deliveries], folder.absolute() / "footfall.toml"
     if config.exists() and not config.read_bytes().startswith(HEADER.strip().encode()):
         raise SettingsError(
             f"{config} is not the demo's, and its store must not get these figures. Name another folder."
         )
     folder.mkdir(parents=True, exist_ok=True)
     if not config.exists():
-        config.write_text(HEADER + template(SETTINGS), encoding="utf-8")
-    if not figures.exists():
-        figures.write_bytes((files(__name__) / figures.name).read_bytes())
-    return figures, config
+        config.write_text(HEADER + template(settings), encoding="utf-8")
+    for path in paths:
+        if not path.exists():
+            path.write_bytes(deliveries[path.name])
+    return paths, config

@@ -19,7 +19,7 @@ Every *comparison* (a row of `summary`, `monthly`, `cumulative` or `yearly`) has
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -27,6 +27,9 @@ from footfall.events.tables import EffectTables, Periods
 from footfall.forecasting import Outlook
 from footfall.history.previews import preview
 from footfall.settings.forecasting import Event
+
+if TYPE_CHECKING:
+    from footfall.report.plots import Plot
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,20 @@ class Impact:
     def __repr__(self) -> str:
         rows = self.summary[["series", "start", "end", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]]
         return preview(f"Impact of {self.event.name!r}:", rows, "effect", "summary, monthly, yearly, recovery, plot()")
+
+    def plot(self, series: str | None = None, **presentation: Any) -> "Plot":
+        """Draw what happened around the event, against what was expected without it.
+
+        Args:
+            series: A series or a total; by default the largest that the event hit in full.
+            **presentation: The report's `language`, `unit`, `unit_size` or `number_format`.
+
+        Returns:
+            A chart that a notebook shows by itself. Its `save("plot.svg")` writes a file.
+        """
+        from footfall.report.plots import plot_impact
+
+        return plot_impact(self, series, **presentation)
 
     def in_full(self) -> Self:
         """With the rows that only the report shows: remainders, and the sums of all series and by key column."""

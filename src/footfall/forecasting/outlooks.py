@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ from footfall.history.panel import RECENT
 from footfall.settings.forecasting import Change, Override
 from footfall.settings.planning import BASELINE, Planning
 
+if TYPE_CHECKING:
+    from footfall.report.plots import Plot
+
 
 @dataclass(frozen=True)
 class Outlook(Forecast):
@@ -31,6 +34,20 @@ class Outlook(Forecast):
     replaced: list[str]  # the chosen method failed on them, so the seasonal naive forecast stands in
     causes: Callable[[], dict[str, np.ndarray]]  # leaves x months, summing to the forecast
     drivers: DriverResponse | None = None
+
+    def plot(self, series: str | None = None, **presentation: Any) -> "Plot":
+        """Draw the last four years, and the forecast with its ranges.
+
+        Args:
+            series: A series or a total; by default the largest.
+            **presentation: The report's `language`, `unit`, `unit_size` or `number_format`.
+
+        Returns:
+            A chart that a notebook shows by itself. Its `save("plot.svg")` writes a file.
+        """
+        from footfall.report.plots import plot_outlook
+
+        return plot_outlook(self, series, **presentation)
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""

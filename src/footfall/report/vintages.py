@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
-from footfall.report.page import TEMPLATES
+from footfall.report.templating import TEMPLATES
 from footfall.report.wording import Words
 from footfall.store import Ledger, Run
 

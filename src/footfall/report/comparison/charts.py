@@ -77,14 +77,16 @@ class ComparisonCharts:
         """The whole test, of which the other charts may show only the end."""
         plan = self.result.plan
         count = min(TEST_BLOCKS, len(plan.test_times), plan.targets.size)
-        ticks = self.say.ticks(pd.Series(plan.test_times[np.arange(count) * len(plan.test_times) // count]))
-        return self._grouped_scores("through", plan.stretches(count), ticks)
+        starts = pd.Series(plan.test_times[np.arange(count) * len(plan.test_times) // count])
+        return self._grouped_scores("through", plan.stretches(count), self.say.ticks(starts), self._labels(starts))
 
     def by_horizon(self) -> Chart:
         steps = range(1, self.result.plan.horizon + 1)
         every = next(size for size in (1, 2, 3, 4, 6, 12, 24, 48, 96, 192) if len(steps) <= MAX_TICKS * size)
         ticks = {step: self.say.length(step) for step in steps[every - 1 :: every]}
-        return self._grouped_scores("by_horizon", np.array(steps), ticks)
+        return self._grouped_scores(
+            "by_horizon", np.array(steps), ticks, {step: self.say.length(step) for step in steps}
+        )
 
     def ahead(self, row: int) -> Chart | None:
         """The best method's forecast past the end, after the latest figures."""
@@ -101,7 +103,13 @@ class ComparisonCharts:
             Layer("rank1", result.best, forecast),
         ]
         return chart(
-            say.words, self.names[row], layers, say.period(*times.iloc[[0, -1]]), unit=say.unit, ticks=say.ticks(times)
+            say.words,
+            self.names[row],
+            layers,
+            say.period(*times.iloc[[0, -1]]),
+            unit=say.unit,
+            ticks=say.ticks(times),
+            labels=self._labels(times),
         )
 
     def losses(self, row: int) -> Gallery | None:
@@ -113,19 +121,25 @@ class ComparisonCharts:
                 means = (pd.Series(curve).groupby(lambda at, size=size: at // size).mean() for curve in curves)
                 layers = [Layer("rank1", "", curve.where(np.isfinite(curve))) for curve in means]
                 ticks = {0: "1", (longest - 1) // size: self.say.words.number(longest)}
-                charts.append(chart(self.say.words, method, layers, small=True, ticks=ticks))
+                labels = {at: self.say.words.number(at * size + 1) for at in range(max(ticks) + 1)}
+                charts.append(chart(self.say.words, method, layers, small=True, ticks=ticks, labels=labels))
         return Gallery(self.say("loss"), self.say("loss_note", name=self.names[row]), charts) if charts else None
 
     def seeds(self) -> Chart:
         metric = self.result.ranked_by
         scores = self.result.seeds.pivot(index="seed", columns="method", values=metric).ffill()
         layers = [Layer(style, method, scores[method]) for method, style in self.styles.items()]
-        ticks = {seed: str(seed) for seed in scores.index[:: len(scores) // MAX_TICKS + 1]}
-        return chart(self.say.words, self.say("by_seed"), layers[::-1], unit=metric.upper(), ticks=ticks)
+        labels = {seed: str(seed) for seed in scores.index}
+        ticks = dict(list(labels.items())[:: len(scores) // MAX_TICKS + 1])
+        return chart(self.say.words, self.say("by_seed"), layers[::-1], unit=metric.upper(), ticks=ticks, labels=labels)
 
-    def _grouped_scores(self, key: str, groups: np.ndarray, ticks: dict[int, str]) -> Chart:
+    def _grouped_scores(self, key: str, groups: np.ndarray, ticks: dict[int, str], labels: dict[int, str]) -> Chart:
         layers = [Layer(style, method, self.result.scores_by(method, groups)) for method, style in self.styles.items()]
-        return chart(self.say.words, self.say(key), layers[::-1], unit=self.result.ranked_by.upper(), ticks=ticks)
+        unit = self.result.ranked_by.upper()
+        return chart(self.say.words, self.say(key), layers[::-1], unit=unit, ticks=ticks, labels=labels)
+
+    def _labels(self, times: pd.Series) -> dict[int, str]:
+        return {place: self.say.time(time) for place, time in times.items()}
 
     def _shown(self, figures: np.ndarray) -> pd.Series:
         return pd.Series(figures.ravel()[self.cells], self.places)
@@ -134,4 +148,5 @@ class ComparisonCharts:
         say = self.say
         period = say.period(self.times.iloc[0], self.times.iloc[-1])
         note = say("apart" if self.apart else "joined", period=period, ahead=say.length(self.result.plan.horizon))
-        return chart(say.words, title, layers, note, small, unit, say.ticks(self.times, 2 if small else MAX_TICKS))
+        ticks = say.ticks(self.times, 2 if small else MAX_TICKS)
+        return chart(say.words, title, layers, note, small, unit, ticks, self._labels(self.times))
