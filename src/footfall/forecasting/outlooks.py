@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import SettingsError
+from footfall.forecasting.adjustment import Adjustment
 from footfall.forecasting.changes import cells_of, changed, left_of_total
 from footfall.forecasting.drivers import DriverResponse
 from footfall.forecasting.money import spend_by_leaf
@@ -17,7 +18,9 @@ from footfall.forecasting.targets import listed, target_tables, with_progress
 from footfall.forecasting.validation import require_change
 from footfall.forecasting.views import Forecast, Overridden
 from footfall.history import require
+from footfall.history.months import YEAR
 from footfall.history.panel import RECENT
+from footfall.history.previews import preview
 from footfall.settings.forecasting import Change, Override
 from footfall.settings.planning import BASELINE, Planning
 
@@ -48,6 +51,27 @@ class Outlook(Forecast):
         from footfall.report.plots import plot_outlook
 
         return plot_outlook(self, series, **presentation)
+
+    def __repr__(self) -> str:
+        year = self.expected.iloc[:, :YEAR]
+        sums = year.sum(axis=1).rename("forecast").rename_axis("series").reset_index()
+        title = f"Outlook as of {self.as_of:%Y-%m}. The sum of {year.columns[0]:%Y-%m} to {year.columns[-1]:%Y-%m}"
+        title += ("" if self.prices is None else ", in money") + (", with overrides" if self.overrides else "")
+        return preview(f"{title}:", sums, "forecast", "table(), totals(), plot()")
+
+    def adjusted(self, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """The history of `names` (by default all): series, month, value, adjusted (for season) and trend."""
+        return self._adjustment.table(self.names if names is None else names)
+
+    def trends(self, names: Sequence[str] | None = None) -> pd.DataFrame:
+        """A row for each of `names` (by default all): how its trend moved in six months, and how sure that is."""
+        return self._adjustment.directions(self.names if names is None else names).reset_index()
+
+    @cached_property
+    def _adjustment(self) -> Adjustment:
+        if self.prices is not None:
+            raise SettingsError("The history is adjusted in visitors. Ask the outlook itself, without in_money().")
+        return Adjustment(self.panel)
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
