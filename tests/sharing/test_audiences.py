@@ -26,6 +26,7 @@ OWN = {"Abbey": 600, "Barn": 200}
 OTHERS = {"Secret Castle": 70_000_000, "Secret Dock": 30_000_000, "Secret Unlisted": 9_000_000}
 LARGEST = 300_000  # above any sum of the audience's own, and any month written as a number
 FOLDER = "latest/audiences/north-east"
+TARGET = {"series": "Shared", "year": 2020, "value": 6500}
 SETTINGS = {
     "retrain": True,
     "model": "seasonal-naive",
@@ -33,6 +34,15 @@ SETTINGS = {
     "events": [
         {"name": "Flood", "start": "2020-03", "end": "2020-06", "controls": ["Secret Dock"]},
         {"name": "Secret strike", "start": "2020-08", "end": "2020-09", "series": ["Secret Castle"]},
+    ],
+    "targets": [TARGET, {"series": "Abbey", "year": 2020, "value": 6000}, {"year": 2020, "value": 1.2e9}],
+    "overrides": [
+        {"series": ["Total"], "start": "2021-03", "total": 123_456_789, "reason": "Secret board wants 123 million"},
+        {"series": ["Abbey"], "start": "2021-05", "factor": 1.1, "reason": "New cafe"},
+    ],
+    "scenarios": [
+        {"name": "A record summer", "changes": [{"start": "2021-07", "end": "2021-08", "total": 250_000_000}]},
+        {"name": "Secret fire", "changes": [{"series": ["Secret Dock"], "start": "2021-01", "factor": 0}]},
     ],
     "closures": [{"start": "2021-02", "series": ["Barn", "Secret Dock"]}],
     "spend": {"Secret Castle": 987654, "*": 2},
@@ -49,8 +59,9 @@ def store(tmp_path_factory, publish, figures):
     def delivered(grid):
         return grid.assign(Total=grid.sum(axis=1)).drop(columns="Secret Unlisted")
 
-    quiet = {"model": "seasonal-naive", "groups": {"Shared": ["Abbey", "Secret Dock"]}}
-    publish(folder, delivered(grid[:-1]), **quiet)
+    quiet = {"model": "seasonal-naive", "groups": {"Shared": ["Abbey", "Secret Dock"]}, "targets": [TARGET]}
+    past = {"series": ["Total"], "start": "2020-11", "factor": 1.01, "reason": "Secret Dock expects 30 million"}
+    publish(folder, delivered(grid[:-1]), overrides=[past], **quiet)
     grid.loc["2019-05"] += grid.loc["2019-05"] // 50
     finding = Finding("custom", "error", "Abbey has 12345678 of Secret Dock's.", "Ask.", "Abbey", "2020-11")
     verdict = Verdict((finding,), accepted="Secret Castle really had 81234567")
@@ -83,9 +94,10 @@ def leaks(path):
 def test_an_audiences_files_hold_nothing_of_the_others(store):
     own = sorted((store / FOLDER).iterdir())
     assert {"report.html", "report.xlsx", "forecast.csv", "impact.csv", "bridge.csv"} <= {path.name for path in own}
+    assert {"targets.csv", "scenarios.csv", "overrides.csv", "revenue.csv"} <= {path.name for path in own}
     assert {path.name: leaks(path) for path in own} == {path.name: [] for path in own}
     for path in own:  # the search does find them where they are
-        assert {"Secret"} < set(leaks(store / "latest" / path.name)), path.name
+        assert any(leak[0].isdigit() for leak in leaks(store / "latest" / path.name)), path.name
     for path in (store / FOLDER).glob("*.csv"):
         assert set(pd.read_csv(path).series) <= {"Abbey", "Barn", "Shared", "North/East"}
     links = re.findall(r'<a [^>]*href="([^"#][^"]*)"', (store / FOLDER / "report.html").read_text(encoding="utf-8"))
@@ -94,7 +106,13 @@ def test_an_audiences_files_hold_nothing_of_the_others(store):
 
 def test_its_figures_are_those_of_the_whole_report_and_it_has_their_sum(store):
     own, whole = (pd.read_parquet(store / folder / "forecast.parquet") for folder in (FOLDER, "latest"))
-    pd.testing.assert_frame_equal(own, whole[whole.series.isin(own.series)].reset_index(drop=True))
+    whole = whole[whole.series.isin(own.series)].reset_index(drop=True)
+    pd.testing.assert_frame_equal(own.drop(columns="override"), whole.drop(columns="override"))
+    assert set(own.override.dropna()) == {"New cafe", "Reason given in the full report"}
+    own, whole = (
+        pd.read_csv(store / folder / "scenarios.csv").query("series == 'Barn'") for folder in (FOLDER, "latest")
+    )
+    assert own.forecast.tolist() == whole.query("scenario != 'Secret fire'").forecast.tolist()
     own, whole = (
         pd.read_csv(store / folder / "impact.csv", index_col=["event", "series"]) for folder in (FOLDER, "latest")
     )

@@ -149,6 +149,7 @@ def test_a_withdrawn_month_stays_out_when_later_ones_come(store, publish, sites)
     assert vintages(store) == {"2020-10": "forecast"}
     publish(store.address(), sites.rename(columns={"Castle": "Keep"}), **SETTINGS | RENAMED)
     assert vintages(store) == {"2020-12": "forecast", "2020-10": "earlier forecast"}
+    assert store.ledger().runs[2].path in text(store, "latest/previous.html")  # October's, and not November's
     assert table(store).query("series == 'Keep'").ahead.count() == 24 and "Castle" not in set(table(store).series)
     assert [standing for _, standing in standings(store)] == ["Current", "As published then", "Withdrawn", "Replaced"]
 

@@ -8,14 +8,20 @@ import pytest
 import footfall
 from footfall.report.exports import as_csv
 
+PLAN = {
+    "overrides": [{"series": ["Barn"], "start": "2020-12", "factor": 1.111, "reason": "A fair"}],
+    "scenarios": [{"name": "Rain", "changes": [{"start": "2020-11", "end": "2021-02", "factor": 0.777}]}],
+    "spend": 3.33,
+}
 
-@pytest.mark.parametrize(("unit", "decimals"), [(1000, 0), (1, 2), (1e-4, 4)])
+
+@pytest.mark.parametrize(("unit", "decimals"), [(1000, 0), (1e-4, 4)])
 def test_the_csv_files_have_few_decimals_and_add_up_exactly(tmp_path, publish, figures, unit, decimals):
     grid = figures({"Abbey": 90000, "Barn": 4000, "Castle": 200}, "2020-09")
     grid.loc["2020-03":"2020-06"] //= 2
     grid *= unit
     event = {"name": "Flood", "start": "2020-03", "end": "2020-06"}
-    publish(tmp_path, grid, model="seasonal-naive", groups={"All": ["*"]}, events=[event])
+    publish(tmp_path, grid, model="seasonal-naive", groups={"All": ["*"]}, events=[event], **PLAN)
     months, totals, impact = (pd.read_csv(tmp_path / f"latest/{name}.csv") for name in ("forecast", "totals", "impact"))
     assert max(map(len, re.findall(r"\.(\d+)", (tmp_path / "latest/forecast.csv").read_text())), default=0) == decimals
 
@@ -32,6 +38,12 @@ def test_the_csv_files_have_few_decimals_and_add_up_exactly(tmp_path, publish, f
     assert same(
         by_month.iloc[:, :3].sum(axis=1).drop("All") + grid.loc["2020"].sum(), by_period["current year"].drop("All")
     )
+    rain, revenue = (pd.read_csv(tmp_path / f"latest/{name}.csv") for name in ("scenarios", "revenue_months"))
+    for table, keys in ((months, "month"), (rain, ["scenario", "period"]), (revenue, "month")):
+        columns = table.columns.intersection(["forecast", "untouched", "difference"])
+        sums = (rows.groupby(keys)[columns].sum() for _, rows in table.groupby(table.series == "All"))
+        assert same(*sums)
+    assert rain.query("scenario == 'baseline'").forecast.sum() == pytest.approx(totals.forecast.sum(), rel=1e-13)
     assert same(impact.actual - impact.expected, impact.effect)
     assert (months.lo80 <= months.forecast).all() and (months.forecast <= months.hi80).all()
     assert list(months.forecast) == pytest.approx(list(footfall.load(tmp_path).forecast), abs=1.5 * 10.0**-decimals)

@@ -3,7 +3,7 @@
 Nothing is passed on unless it is named here, so a new field or setting stays out until someone has thought about it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -49,21 +49,27 @@ def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Cont
     if contents.outlook.hierarchy.rows.keys().isdisjoint(selection.leaves):
         raise SettingsError(f"There is no report for {audience!r}: its series have ended. Choose some that go on.")
     settings = _settings(contents, selection)
-    outlook = _outlook(contents.outlook, selection, settings, contents.words("audience.reason"))
-    revisions, previous, bridge = contents.revisions, contents.previous, contents.bridge
+    shown = _reasons(contents, selection)
+    outlook = _outlook(contents.outlook, selection, settings, shown)
+    revisions, previous = contents.revisions, contents.previous
+    bridge, targets = contents.bridge, contents.earlier_targets
+    track = None
+    if contents.track:
+        checked = _forecasts(contents.track.checked, selection, shown, "kind", "as_of", "month")
+        track = track_record(checked, outlook.panel)
     # The checks' findings, the files' names and the reasons for accepting them can all speak of other sites.
     return Contents(
         settings,
         selection.rows(contents.history).astype({"series": str}),
         outlook,
         contents.assessment and _assessment(contents.assessment, selection, settings, outlook),
-        None if previous is None else selection.earlier(previous, "forecast", ["month"]),
-        contents.track and _track(contents.track, selection, outlook),
+        None if previous is None else _forecasts(previous, selection, shown, "month"),
+        track,
         revisions=None if revisions is None else revisions[revisions.series.isin(selection.granted)],
         reconstructed=contents.reconstructed,
         bridge=None if bridge is None else _bridge(bridge, selection),
         audience=audience,
-        earlier_targets=contents.earlier_targets,  # only the rows of its own targets are read
+        earlier_targets=None if targets is None else _earlier_targets(targets, selection, track),
     )
 
 
@@ -104,7 +110,7 @@ def _spans(spans: Sequence[SpanKind], selection: Selection) -> tuple[SpanKind, .
     return tuple(kept)
 
 
-def _outlook(whole: Outlook, selection: Selection, settings: Settings, neutral: str) -> Outlook:
+def _outlook(whole: Outlook, selection: Selection, settings: Settings, shown: Callable[[str], str]) -> Outlook:
     hierarchy = selection.hierarchy.among([leaf for leaf in selection.leaves if leaf in whole.hierarchy.rows])
     rows, own = np.array([whole.hierarchy.rows[leaf] for leaf in hierarchy.leaves]), selection.hierarchy.rows
     distribution = whole.distribution.take(rows)
@@ -118,19 +124,33 @@ def _outlook(whole: Outlook, selection: Selection, settings: Settings, neutral: 
         replaced=[name for name in whole.replaced if name in own],
         window=whole.window,
         distribution=distribution,
-        overrides=whole.overrides and _overrides(whole.overrides, rows, neutral),
+        overrides=whole.overrides and _overrides(whole.overrides, rows, shown),
         worked_out={name: one for name, one in scenarios.items() if (one.centre != distribution.centre).any()},
         causes=lambda: {cause: part[rows] for cause, part in whole.causes().items()},
     )
 
 
-def _overrides(whole: Overridden, rows: np.ndarray, neutral: str) -> Overridden | None:
-    """Those that reach these leaves. The reason for one that also reaches others may quote their figures."""
-    which, shared = whole.which[rows], np.unique(np.delete(whole.which, rows, axis=0))
-    said = {place: neutral if place in shared else whole.reasons[place] for place in np.unique(which[which >= 0])}
+def _reasons(contents: Contents, selection: Selection) -> Callable[[str], str]:
+    """How an override's reason is shown. It may quote others' figures, unless it is known to be for these alone."""
+    own, overrides, hierarchy = set(selection.leaves), contents.settings.overrides, contents.hierarchy
+    shared = {one.reason for one in overrides if not one.series or not own.issuperset(hierarchy.leaves_of(one.series))}
+    shown = {one.reason for one in overrides} - shared
+    return lambda reason: reason if reason in shown else contents.words("audience.reason")
+
+
+def _overrides(whole: Overridden, rows: np.ndarray, shown: Callable[[str], str]) -> Overridden | None:
+    """Those that reach these leaves."""
+    which = whole.which[rows]
+    said = {place: shown(whole.reasons[place]) for place in np.unique(which[which >= 0])}
     reasons = list(dict.fromkeys(said.values()))
     places = [reasons.index(said[place]) if place in said else -1 for place in range(len(whole.reasons))]
     return Overridden(whole.untouched.take(rows), reasons, np.array([*places, -1])[which]) if reasons else None
+
+
+def _forecasts(table: pd.DataFrame, selection: Selection, shown: Callable[[str], str], *keys: str) -> pd.DataFrame:
+    """Of a table of earlier forecasts, which has a row for each series and `keys`."""
+    table = selection.earlier(table, "forecast", keys)
+    return table.assign(override=table.override.map(shown, na_action="ignore")) if "override" in table else table
 
 
 def _assessment(whole: Assessment, selection: Selection, settings: Settings, outlook: Outlook) -> Assessment:
@@ -143,8 +163,15 @@ def _assessment(whole: Assessment, selection: Selection, settings: Settings, out
     return Assessment(impacts, disruptions, selection.rows(whole.capacity), skipped)
 
 
-def _track(whole: TrackRecord, selection: Selection, outlook: Outlook) -> TrackRecord:
-    return track_record(selection.earlier(whole.checked, "forecast", ["kind", "as_of", "month"]), outlook.panel)
+def _earlier_targets(whole: pd.DataFrame, selection: Selection, track: TrackRecord | None) -> pd.DataFrame:
+    """Of a group, only from the runs in which it held no other series: those that its track record has kept."""
+    checked = track.checked if track else pd.DataFrame()
+    runs = set(zip(checked.series, checked.as_of, strict=True)) if len(checked) else set()
+    kept = [
+        name in selection.granted or (name, as_of) in runs
+        for name, as_of in zip(whole.series, whole.as_of, strict=True)
+    ]
+    return whole[kept]
 
 
 def _bridge(whole: pd.DataFrame, selection: Selection) -> pd.DataFrame:

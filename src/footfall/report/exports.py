@@ -22,14 +22,12 @@ def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, byt
     """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
     made, decimals = {**beside, "report.xlsx": workbook(contents)}, rounding.decimals(contents.panel)
     if contents.outlook:
-        hierarchy = contents.full.hierarchy
-        months = _published(rounding.by_month(contents.forecast, hierarchy, decimals), contents)
-        periods = rounding.by_period(contents.periods, contents.full.expected, hierarchy, decimals)
-        made["forecast.csv"] = as_csv(months, rounded=True)
-        made["forecast.parquet"] = forecast_table(contents).to_parquet(index=False)
-        made["totals.csv"] = as_csv(_as_asked(periods, contents), rounded=True)
+        months, periods = forecast_table(contents), _as_asked(contents.periods, contents)
+        made["forecast.csv"] = as_csv(rounding.forecasts(months, contents.full, decimals), rounded=True)
+        made["forecast.parquet"] = months.to_parquet(index=False)
+        made["totals.csv"] = as_csv(rounding.forecasts(periods, contents.full, decimals), rounded=True)
         made["trend.csv"] = as_csv(trend.table(contents))
-        made |= {f"{name}.csv": as_csv(table) for name, table in plan_files.tables(contents).items()}
+        made |= {f"{name}.csv": as_csv(table) for name, table in _plan_tables(contents, decimals).items()}
     if (bridge := contents.bridge) is not None:
         made["bridge.csv"] = as_csv(rounding.bridge(bridge, contents.hierarchy, decimals), rounded=True)
     made["impact.csv"] = as_csv(_impact_table(contents, decimals))
@@ -38,11 +36,20 @@ def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, byt
 
 def forecast_table(contents: Contents) -> pd.DataFrame:
     """The forecast as it is published: the months and the intervals that were asked for."""
-    return _published(contents.forecast, contents)
+    table = _as_asked(contents.forecast, contents)
+    return table[table.month <= contents.full.months[contents.settings.horizon - 1]]
 
 
-def _published(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
-    return _as_asked(table[table.month <= contents.full.months[contents.settings.horizon - 1]], contents)
+def _plan_tables(contents: Contents, decimals: int) -> dict[str, pd.DataFrame]:
+    """With the scenarios and the revenue rounded as the forecast is."""
+    tables = plan_files.tables(contents)
+    for name in tables.keys() & {"scenarios", "scenario_months"}:
+        tables[name] = rounding.scenarios(tables[name], contents.full, decimals)
+    if money := contents.plan.money:
+        places = rounding.smallest_places(money.expected.max(axis=1).to_numpy())
+        for name in tables.keys() & {"revenue", "revenue_months"}:
+            tables[name] = rounding.forecasts(tables[name], money, places)
+    return tables
 
 
 def _impact_table(contents: Contents, decimals: int) -> pd.DataFrame:

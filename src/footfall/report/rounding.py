@@ -1,5 +1,9 @@
 """Rounding for the CSV files: few enough decimals to read, and totals that are still the sums of their rows."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -7,6 +11,9 @@ from numpy.typing import ArrayLike
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.panel import Panel
 from footfall.settings.forecasting import Declared
+
+if TYPE_CHECKING:
+    from footfall.forecasting import Outlook
 
 MOST = 12  # decimals; what lies beyond them is the arithmetic's own error
 EXACT = 4  # further decimals within which a column is taken for delivered figures or their sums, and is left as it is
@@ -21,7 +28,11 @@ def places(size: ArrayLike) -> np.ndarray:
 
 def decimals(panel: Panel[Declared]) -> int:
     """The decimals that the smallest series needs. All have as many, or they could not add up."""
-    peaks = np.fmax.reduce(panel.figures, axis=1)[~panel.leaves.isin(list(panel.hierarchy.remainders))]
+    return smallest_places(np.fmax.reduce(panel.figures, axis=1)[~panel.leaves.isin(list(panel.hierarchy.remainders))])
+
+
+def smallest_places(peaks: np.ndarray) -> int:
+    """The decimals for the smallest of some series, given the largest figure of each."""
     return int(places(peaks[peaks > 0].min(initial=np.inf)))
 
 
@@ -56,30 +67,34 @@ def with_figure(table: pd.DataFrame, column: str, figure: ArrayLike, decimals: i
     return table.assign(**ends, **{column: figure})
 
 
-def by_month(table: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
-    """A table of forecasts by series and month, rounded. Give it the remainders too, which the totals hold."""
-    months = pd.DatetimeIndex(table.month.unique())
-    cells = pd.Index(hierarchy.names).get_indexer(table.series), months.get_indexer(table.month)
+def forecasts(table: pd.DataFrame, outlook: Outlook, decimals: int) -> pd.DataFrame:
+    """Some rows of an outlook's table of months or of periods. A period is the sum of its rounded months."""
 
-    def rounded(column: str) -> np.ndarray:
-        exact = np.full((len(hierarchy.names), len(months)), np.nan)
-        exact[cells] = table[column]
-        return np.asarray(adding_up(pd.DataFrame(exact, hierarchy.names), hierarchy, decimals).to_numpy()[cells])
+    def rounded(column: str, source: Outlook) -> pd.Series:
+        grid = adding_up(source.expected, source.hierarchy, decimals)
+        if "month" in table:
+            cells = grid.index.get_indexer(table.series), grid.columns.get_indexer(table.month)
+            return pd.Series(grid.to_numpy()[cells], table.index)
+        moved, figure = grid - source.expected, table[column].copy()
+        for (_, first, last), rows in table.groupby(["period", "first", "last"]):
+            sums = rows.set_index("series")[column] + moved.loc[rows.series, first:last].sum(axis=1)
+            figure[rows.index] = adding_up(sums.to_frame(), source.hierarchy, decimals).to_numpy()[:, 0]
+        return figure
 
-    others = {"untouched": rounded("untouched")} if "untouched" in table else {}
-    return with_figure(table, "forecast", rounded("forecast"), decimals).assign(**others).round({"median": decimals})
+    others = {"actual": readable(table.actual, decimals)} if "actual" in table else {}
+    others |= {"untouched": rounded("untouched", outlook.untouched)} if "untouched" in table else {}
+    table = with_figure(table, "forecast", rounded("forecast", outlook), decimals)
+    return table.assign(**others).round({"median": decimals})
 
 
-def by_period(periods: pd.DataFrame, expected: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
-    """A table of sums from `first` to `last`, each the sum of its rounded months. `expected` is names by months."""
-    moved, figure = adding_up(expected, hierarchy, decimals) - expected, periods.forecast.copy()
-    for (_, first, last), rows in periods.groupby(["period", "first", "last"]):
-        sums = rows.set_index("series").forecast + moved.loc[rows.series, first:last].sum(axis=1)
-        figure[rows.index] = adding_up(sums.to_frame(), hierarchy, decimals).to_numpy()[:, 0]
-    others = {"actual": readable(periods.actual, decimals)}
-    if "untouched" in periods:  # where no override reaches, the two stay the same
-        others["untouched"] = periods.untouched.round(decimals).where(periods.override.notna(), figure)
-    return with_figure(periods, "forecast", figure, decimals).assign(**others)
+def scenarios(table: pd.DataFrame, outlook: Outlook, decimals: int) -> pd.DataFrame:
+    """The same for scenarios side by side, the baseline first. Each difference is one of rounded figures."""
+    parts = [
+        forecasts(rows, outlook.in_scenarios.get(name, outlook), decimals)
+        for name, rows in table.groupby("scenario", sort=False)
+    ]
+    baseline = parts[0].forecast.to_numpy()
+    return pd.concat([rows.assign(difference=(rows.forecast - baseline).round(decimals) + 0.0) for rows in parts])
 
 
 def bridge(table: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:

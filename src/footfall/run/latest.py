@@ -41,6 +41,8 @@ def _derived(store: Store, ledger: Ledger) -> dict[str, bytes]:
     recorded = manifest["settings"]
     settings = Settings.of(**{name: recorded[name] for name in NEEDED & recorded.keys()})
     panel, words = Panel.of(store.table(run, "history", categorical=["series"]), settings), Words(settings)
+    if panel.months[-1] != (as_of := pd.Timestamp(run.as_of)):  # an earlier release's: its forecast follows its month
+        panel = panel.until(as_of)
     tidy, before = tidy_files(panel, _vintages(store, ledger, panel)), run_before(ledger, run.as_of)
     if tidy.cut:
         log.warning("There is no room for the oldest rows in %s. The runs' own files have them.", " or ".join(tidy.cut))

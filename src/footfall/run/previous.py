@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 import pandas as pd
 
+from footfall.report.vintages import standing_runs
 from footfall.settings import Settings
 from footfall.store import DamagedError, Ledger, Run, RunKind, Store
 
@@ -26,10 +27,8 @@ class PreviousForecasts:
     @classmethod
     def of(cls, store: Store, ledger: Ledger | None = None) -> Self:
         """Those that the store lists, or that it listed in an earlier `ledger`."""
-        ledger = ledger or store.ledger()
-        kinds: tuple[RunKind, ...] = ("live", "reconstructed")
-        runs = {(month, kind): run for kind in kinds for month, run in ledger.vintages(kind).items()}
-        return cls({vintage: partial(store.table, run, "forecast") for vintage, run in runs.items()})
+        runs = standing_runs(ledger or store.ledger())
+        return cls({(run.as_of, cast(RunKind, run.status)): partial(store.table, run, "forecast") for run in runs})
 
     def before(self, as_of: str, kind: RunKind, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """What was forecast for the months that are known by `as_of`, and the whole of the last forecast of a kind."""
@@ -54,7 +53,7 @@ class PreviousForecasts:
 
 def run_before(ledger: Ledger, as_of: str) -> Run | None:
     """The last live run of the latest month before that one."""
-    return next((run for month, run in reversed(ledger.vintages("live").items()) if month < as_of), None)
+    return next((run for run in standing_runs(ledger) if run.status == "live" and run.as_of < as_of), None)
 
 
 def cached_counterfactuals(store: Store, runs: Iterable[Run | None]) -> dict[str, bytes]:

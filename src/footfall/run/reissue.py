@@ -1,5 +1,6 @@
 """A published run's report, made again for other readers."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,9 +11,13 @@ from footfall import events, report
 from footfall.errors import SettingsError
 from footfall.history import matching, require
 from footfall.report.audience import narrowed
+from footfall.run.bridge import RELEASE
 from footfall.run.draft import contents_of
+from footfall.run.planning import earlier_targets
 from footfall.run.previous import PreviousForecasts, cached_counterfactuals
 from footfall.run.published import Published
+
+log = logging.getLogger(__name__)
 
 
 def report_again(published: Published, series: Sequence[str] = (), **presentation: Any) -> dict[str, bytes]:
@@ -22,14 +27,17 @@ def report_again(published: Published, series: Sequence[str] = (), **presentatio
     audience = series[0] if len(series) == 1 and series[0] in settings.audiences else None
     if not audience:
         require([name for name in series if name not in hierarchy.implied], hierarchy.published, "--series")
-    ledger, files = store.ledger(), store.manifest(run)["files"]
-    then = PreviousForecasts.of(store, ledger.replace(runs=ledger.runs[: ledger.runs.index(run)]))
+    ledger, manifest = store.ledger(), store.manifest(run)
+    then = PreviousForecasts.of(store, ledger.replace(runs=ledger.runs[: ledger.runs.index(run)], as_of=run.as_of))
     _require_same(published)
+    if any(manifest["inputs"].get(part) != inputs.hashes[part] for part in RELEASE):
+        log.warning("Run %s was made with other releases, so its events are estimated afresh and may differ.", run.id)
     assessment = events.assess(inputs.panel, settings, published.outlook, cached_counterfactuals(store, [run]))
     contents = replace(
         contents_of(inputs, published.model, published.outlook, assessment, then),
         settings=settings.model_copy(update=presentation),
-        bridge=store.table(run, "bridge") if "bridge.parquet" in files else None,
+        bridge=store.table(run, "bridge") if "bridge.parquet" in manifest["files"] else None,
+        earlier_targets=earlier_targets(inputs, store),
     )
     if series:
         picked = contents.words.names([*matching(series, hierarchy.published), *hierarchy.implied.intersection(series)])
