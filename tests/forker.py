@@ -5,6 +5,7 @@ A job has its `folder` and `variables`. It is a command line's `arguments`, or e
 at its `kill_at`-th operation on the store or after `kill_after` seconds.
 """
 
+# ruff: noqa: E402
 import gc
 import json
 import os
@@ -16,6 +17,8 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from threading import Thread, Timer
+
+gc.set_threshold(100_000)  # as the command line does
 
 import footfall.flows.monthly
 from footfall import cli, report

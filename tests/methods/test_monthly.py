@@ -1,9 +1,5 @@
 """A named method as the monthly run's model."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,25 +100,6 @@ def test_a_long_fit_says_how_far_it_has_come(q_city, caplog, monkeypatch):
     caplog.set_level("INFO", "footfall")
     make("naive").fit_batch(SeriesBatch(np.array([q_city.value + more for more in range(3)]), 552))
     assert caplog.messages == ["naive: 1 of 3 series done", "naive: 2 of 3 series done"]
-
-
-RUN = """
-import sys
-import footfall.cli
-
-footfall.cli.app(["run", "q.csv", "--store", "store"], standalone_mode=False)
-print(*sys.modules)
-"""
-
-
-@pytest.mark.slow
-def test_a_default_run_loads_no_other_methods_libraries(q_city, tmp_path):
-    q_city.to_csv(tmp_path / "q.csv", index=False)
-    clean = {name: value for name, value in os.environ.items() if not name.startswith(("FOOTFALL_", "PREFECT_"))}
-    run = subprocess.run([sys.executable, "-c", RUN], cwd=tmp_path, env=clean, check=True, stdout=subprocess.PIPE)
-    loaded = set(run.stdout.decode().splitlines()[-1].split())
-    assert "footfall.methods.default" in loaded
-    assert not loaded & {"footfall.comparing", "footfall.lightning_module.windowed", "statsmodels", "sklearn"}
 
 
 def test_the_report_names_the_method_and_the_series_that_it_failed_on(q_city):

@@ -36,12 +36,19 @@ def test_quick_commands_load_nothing_heavy(arguments):
 
 
 @pytest.mark.slow
-def test_the_demo_runs_on_a_temporary_server_and_leaves_nothing_behind(cli, tmp_path):
+def test_the_demo_runs_in_a_slurm_job_loads_no_other_method_and_leaves_nothing_behind(tmp_path):
     for name in ("home", "temporary"):
         (tmp_path / name).mkdir()
     variables = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "temporary"), "FOOTFALL_STORE": "real"}
-    done = cli("demo", env=os.environ | variables)
+    variables |= {"SLURM_JOB_NAME": "footfall", "SLURM_NTASKS": "4", "SLURM_PROCID": "2"}
+    code = "import sys, footfall.cli\ntry: footfall.cli.main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "demo"], env=os.environ | variables, capture_output=True, text=True, timeout=900
+    )
     assert done.returncode == 0, done.stderr
+    loaded = set(done.stderr.split())
+    assert "footfall.methods.default" in loaded
+    assert not loaded & {"footfall.comparing", "footfall.lightning_module.windowed", "statsmodels", "sklearn"}
     assert "COVID-19" in done.stdout
     assert done.stdout.splitlines()[-1] == f"Report: {tmp_path}/footfall-demo/demo-store/latest/report.html"
     assert len(footfall.load("footfall-demo/demo-store")) == 12
