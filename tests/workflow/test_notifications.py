@@ -101,3 +101,11 @@ def test_the_heartbeat_follows_each_healthy_look_and_no_other(intake, write, htt
     assert beats(date(2020, 6, 1)) == []
     write("inbox/december.csv", "2019-12", changes={"2019-12": -1})
     assert beats(date(2020, 1, 3)) == beats(date(2020, 1, 4)) == []
+
+
+def test_status_tries_the_addresses_when_asked(call, mail, monkeypatch):
+    assert call("status", "--send")[0] == 2
+    monkeypatch.setenv("FOOTFALL_NOTIFY", mail.address)
+    assert (call("status")[0], mail) == (4, [])
+    call("status", "--send")
+    assert "No figures have reached the store" in mail[0].get_body(["plain"]).get_content()

@@ -7,13 +7,20 @@ import typer
 from footfall.cli.options import Json, SettingsOptions, print_json, with_settings
 from footfall.errors import SettingsError
 from footfall.run.health import Health
+from footfall.settings.operation import Operation
 from footfall.store import Store
 
 
 @with_settings("store")
-def status(options: SettingsOptions, json: Json = False) -> None:
+def status(
+    options: SettingsOptions,
+    json: Json = False,
+    send: Annotated[bool, typer.Option("--send", help="Also tell `notify` and `webhook`, to try them.")] = False,
+) -> None:
     """Say whether the job is healthy (exit status 0), failing (1), waiting on a refusal (3) or late (4)."""
-    health = Health.read(options.settings())
+    health = Health.read(settings := options.settings())
+    if send:
+        _send(health, settings)
     if json:
         print_json(health.to_dict())
     else:
@@ -28,6 +35,14 @@ def status(options: SettingsOptions, json: Json = False) -> None:
                 print(f"  footfall run {file.id} --accept REASON")
             print(f"  footfall dismiss {file.id}")
     raise typer.Exit(health.exit_status)
+
+
+def _send(health: Health, settings: Operation) -> None:
+    from footfall.run.notifications import Notification, send
+
+    message = Notification("success" if health.state == "healthy" else "warning", health.label, health.message)
+    if not send(message, settings):
+        raise SettingsError("No address took the message. Check `notify` or `webhook`, of which one must be set.")
 
 
 @with_settings("store")
