@@ -27,7 +27,7 @@ from footfall.reading.limits import MAX_ROWS, check_limit
 from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key
 from footfall.reading.selection import ALL_COLUMNS, Lines, select_figures
 from footfall.reading.shapes import Table
-from footfall.reading.years import find_years
+from footfall.reading.years import find_years, plain_totals
 from footfall.settings.reading import Reading
 
 
@@ -40,6 +40,7 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     years, headings = find_years(
         layout, column_labels(layout), sheet + titles if alone else titles + sheet, settings, log
     )
+    headings = [plain_totals(level, years.columns + years.rows[0]) for level in headings]
     months = YEAR * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
     days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
     rows = Lines(layout.rows, months, axis.day[layout.rows] * (not days.any()), row_labels(layout))

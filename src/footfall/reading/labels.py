@@ -75,9 +75,10 @@ def column_labels(layout: Layout) -> list[Level]:
     context = [forward_filled(sections)]
     if layout.header is not None:
         words = [len(set(line[grid.cells.kind[line] == Kind.TEXT])) for line in codes]
-        parents = _parents(grid, codes[np.argmax(words)] if words else grid.codes[layout.header] * ~stub)
+        names = codes[np.argmax(words)] if words else grid.codes[layout.header] * ~stub
+        parents = _parents(grid, names)
         # Where a section's rows are indented, it ends at the first that is not.
-        context = [context[0] * ~np.isin(context[0], parents), parents]
+        context = [context[0] * ~np.isin(context[0], parents), _outer(names, parents), parents]
     return [*(replace(_level(grid, codes[layout.figures]), rank=1, alone=False) for codes in context), *levels]
 
 
@@ -91,6 +92,13 @@ def _parents(grid: Grid, codes: np.ndarray) -> np.ndarray:
     for step in np.unique(depth)[:MAX_EXAMINED]:
         parents[depth == step] = forward_filled(codes * (depth < step))[depth == step]
     return parents
+
+
+def _outer(names: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Where the names that are not indented recur in their turn, the one that each of those stands under."""
+    top = names * (parents == 0)
+    inner = _recurring(top) > 0
+    return np.asarray(forward_filled(top * ~inner) * np.append(inner, False)[last_written(top > 0)])
 
 
 def _recurring(codes: np.ndarray) -> np.ndarray:

@@ -61,11 +61,20 @@ def heading_rows(grid: Grid, axis: MonthAxis, header: int | None, figures: np.nd
             rows[above & (worded | plain & ~grid.cells.matches(corners, keywords.TOTAL) | (rows == header))]
         )
     summary = _summaries(grid, axis, rows) & ~worded & ~(plain & grid.cells.matches(corners, keywords.YEAR))
+    summary |= _sums(grid, axis, rows, figures) & ~worded
     naming = worded | grid.cells.matches(corners, f"{keywords.CODE}|{keywords.KEY}|{keywords.YEAR}") | above
     remarks = grid.cells.matches(corners, f"{keywords.NOTE}|{keywords.COUNTER}")
     remarks |= grid.cells.matches(corners, keywords.ISSUED) & ~names_in_lines(grid, grid.codes[rows][:, figures])
     usable = naming & ~summary & ~remarks
     return np.asarray(rows[usable | grid.cells.among(corners, settings.keys)])
+
+
+def _sums(grid: Grid, axis: MonthAxis, rows: np.ndarray, figures: np.ndarray) -> np.ndarray:
+    """Which of some rows are the sum of the first year's months, whatever their heading and wherever it stands."""
+    values = grid.cells.approximate[grid.codes[:, figures[:200]]]
+    total = np.nansum(values[np.flatnonzero(axis.month)[:YEAR]], axis=0)
+    same = np.isclose(values[rows], total, rtol=1e-3, atol=0) & (total > 0)
+    return np.asarray(2 * same.sum(axis=1) > max(np.count_nonzero(total), 2))
 
 
 def names_in_lines(grid: Grid, lines: np.ndarray) -> np.ndarray:

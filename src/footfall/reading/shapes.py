@@ -57,7 +57,8 @@ class Table:
         columns = columns[(np.abs(numbers) > 0).any(axis=0)]  # zeros may be a site that has yet to open
         rows = np.setdiff1d(layout.rows, self.rows) if len(self.rows) < len(layout.rows) else self.rows[:0]
         lines = layout.titles[columns], grid.codes[layout.headers][:, columns], grid.codes[rows][:, layout.labels]
-        return _words(grid.cells, np.concatenate([line.ravel() for line in lines]))
+        taken = grid.codes[layout.headers][:, self.columns]
+        return _words(grid.cells, np.setdiff1d(np.concatenate([line.ravel() for line in lines]), taken))
 
 
 @dataclass(frozen=True)

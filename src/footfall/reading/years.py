@@ -139,6 +139,19 @@ def _without(level: Level, year: int) -> Level:
     return rest if (years == year).all() else level
 
 
+def plain_totals(level: Level, years: np.ndarray) -> Level:
+    """With "Total 2019" as "Total" where its figures are of that year, so that next year's is the same series."""
+    labels = list(level.labels)
+    for position in np.flatnonzero(keywords.matches(labels, r"\d{4}") & keywords.matches(labels, keywords.TOTAL))[:999]:
+        found, rest = dates.years_in(labels[position])
+        if rest and {year.number for year in found} == set(years[level.ids == position]):
+            labels[position] = rest
+    if labels == level.labels:
+        return level
+    ids, labels = merge_spellings(level.ids, labels)
+    return replace(level, ids=ids, labels=labels)
+
+
 def _beside(layout: Layout) -> tuple[np.ndarray, bool]:
     """The year written on each row of the grid: in a column of years, with the month, or as a section's heading."""
     grid, axis, cells = layout.grid, layout.axis, layout.grid.cells
