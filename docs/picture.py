@@ -43,5 +43,7 @@ with TemporaryDirectory() as name, sync_playwright() as playwright:
             page.screenshot(path=HERE / "runs.png")
         finally:
             serving.terminate()
-    page.goto((office / "footfall-store" / "latest" / "report.html").as_uri())
+    subprocess.run([*FOOTFALL, "demo", "--sites"], cwd=office, check=True)
+    page.set_viewport_size({"width": 1240, "height": 820})
+    page.goto((office / "footfall-demo" / "sites" / "demo-store" / "latest" / "report.html").as_uri())
     page.screenshot(path=HERE / "report.png")

@@ -64,9 +64,9 @@ def _expected(story: EventStory) -> str:
     if row.verdict == "too long":
         return ""
     figures = words.estimate(row.expected, row.lo95, row.hi95)
-    actual, expected = words.pair(row.actual, row.expected)
+    actual = words.amount(row.actual)
     if abs(row.percent) < FELT:  # two rough digits would hide the difference
-        figures["amount"] = expected
+        actual, figures["amount"] = words.pair(row.actual, row.expected)
     text = words("event.without", actual=actual, **figures)
     ends = [row.percent_lo95, row.percent_hi95]
     if row.verdict not in CLEAR or pd.isna(ends).any():

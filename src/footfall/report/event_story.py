@@ -122,6 +122,19 @@ class EventStory:
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return rows_of(table, self.subject.name)
 
+    def headline(self) -> str:
+        """An event in its first year that is still having a clear effect, in one line."""
+        words, row = self.words, self.row
+        if not (self.current and self.under_way and row.verdict in CLEAR and row.expected > 0):
+            return ""
+        fields = {
+            "of": self.subject.of,
+            "month": words.month(row.start),
+            "against": words.against(row.actual, row.expected),
+        }
+        key = "event.news_detected" if self.impact.detected else "event.news"
+        return words(key, event=self.name, **fields) if self._months_ago("start") < YEAR else ""
+
     def point(self) -> Point:
         """The effect, to stand alone. Where no total speaks for the series, with how many of them were hit."""
         words, point, verdicts = self.words, self.effect(), self.parts.verdict

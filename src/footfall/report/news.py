@@ -9,6 +9,7 @@ from footfall.report.blocks import Block, Heading, Highlights, Link, Point, Sect
 from footfall.report.caching import once
 from footfall.report.charts import bars
 from footfall.report.contents import Contents
+from footfall.report.event_story import stories
 from footfall.report.latest import SURPRISING, change, latest_month, previous_forecast, previous_level, year_start
 from footfall.report.wording import BLANK, agreeing
 
@@ -20,21 +21,19 @@ FAINT = 0.05  # of all that moved a forecast: a cause or a series with less is n
 
 
 def headline(contents: Contents) -> str:
-    """The one thing to know: the series that missed its forecast by most, or else how the whole came in."""
+    """The one thing to know: a series that missed its forecast, the whole doing so, a young event, or a quiet month."""
     words, lead, month = contents.words, contents.lead, contents.words.month(contents.as_of)
     whole, odd = latest_month(contents).loc[lead.name], _surprises(contents)
     # A miss that comes from a figure in doubt is no news, and has its notice.
-    doubted = whole.side == "doubt" or 2 * _own_series(contents).query("side == 'doubt'").miss.abs().sum() > abs(
-        whole.miss
-    )
-    general = (
-        lead.whole and not doubted and abs(whole.miss) > 2 * odd.miss.abs().max() and abs(whole.missed) >= SURPRISING
-    )
+    in_doubt = _own_series(contents).query("side == 'doubt'").miss.abs().sum()
+    told = lead.whole and pd.notna(whole.missed) and whole.side != "doubt" and 2 * in_doubt <= abs(whole.miss)
+    general = told and abs(whole.missed) >= SURPRISING and abs(whole.miss) > 2 * odd.miss.abs().max()
     if lead.heading and len(odd) and not general and not (lead.whole and abs(odd.miss.iloc[0]) < NEWS * whole.actual):
         row, name = odd.iloc[0], contents.label(odd.index[0])
         return words("news.series", name=name, month=month, **_against_forecast(contents, row))
-    if not (lead.whole and pd.notna(whole.missed)) or doubted:
-        return ""
+    event = next((story.headline() for story in stories(contents)), "")
+    if not told or (event and not (general or whole.side)):
+        return event
     key = "news.outside" if whole.side else "news.inside" if whole.low <= whole.actual <= whole.high else "news.whole"
     return words(key, of=lead.of, month=month, **_against_forecast(contents, whole))
 

@@ -7,13 +7,14 @@ from footfall.history.months import YEAR, shifted
 from footfall.report import layers, planning, track_record, trend
 from footfall.report.blocks import Block, Point, Section, Table
 from footfall.report.charts import Layer
-from footfall.report.event_story import stories
+from footfall.report.event_story import EventStory, stories
 from footfall.report.forecast import VAGUE, next_year
 from footfall.report.latest import change, counted, latest_month, year_start
 from footfall.report.plan_cells import marked
 from footfall.report.views import FEW, Views, marker
 from footfall.report.wording import BLANK
 
+TREND = 10 * YEAR  # months of a view's trend
 YEARS = 5  # past years in a view's table
 
 
@@ -195,7 +196,7 @@ def _trend(views: Views) -> list[Block]:
     contents, words = views.contents, views.contents.words
     if not contents.outlook:
         return []
-    grids = contents.adjustment.grids(views.names, len(views.past))
+    grids = contents.adjustment.grids(views.names, min(len(views.past), TREND))
     line = views.grid(grids.trend, rough=True)
     drawn = [Layer("adjusted", words("column.actual"), views.actual), Layer("tendency", words("trend.trend"), line)]
     if len(views.names) <= FEW:
@@ -206,8 +207,8 @@ def _trend(views: Views) -> list[Block]:
 
 def _events(views: Views) -> list[Block]:
     contents, words = views.contents, views.contents.words
-    rows, expected = [], pd.DataFrame(index=views.names, columns=views.past, dtype=float)
-    for story in sorted(stories(contents), key=lambda story: story.impact.event.start):
+    rows, charts = [], list[Block]()
+    for story in stories(contents):
         own = story.impact.summary.set_index("series").loc[lambda rows: rows.index.isin(views.names)]
         said = own.select_dtypes("number").where(own.verdict != "too long")
         low, high = (views.cell(said[f"effect_{end}95"], "effect") for end in ("lo", "hi"))
@@ -225,19 +226,23 @@ def _events(views: Views) -> list[Block]:
                 views.text(pd.Series(story.recoveries(own), own.index).replace(BLANK, "")),
             ]
         )
-        tables = story.impact.tables
-        grid = pd.DataFrame(tables.contrast.expected, tables.study.names, tables.contrast.months)
-        grid = grid.where(tables.contrast.counted).reindex(own.index)
-        grid.loc[own.verdict == "too long", grid.columns[YEAR:]] = np.nan
-        expected = grid.reindex_like(expected).fillna(expected)
+        charts += _event_chart(views, story, own)
     if not rows:
         return []
     head = [words(f"column.{key}") for key in ("event", "period", "effect")] + [words("language.level", level=95)]
     head += [words("column.percent"), story.money_heading, words("column.verdict"), words("recovery.label")]
-    blocks: list[Block] = [Table(words("view.effects"), words("language.axis"), head, rows, words=2)]
-    if (expected := expected.dropna(axis=1, how="all")).size:
-        months = pd.DataFrame({"expected": views.grid(expected, rough=True), "actual": views.actual[expected.columns]})
-        drawn = layers.gap(words, views.actual.iloc[:0], months, "unclear")
-        drawn.append(Layer("actual", words("column.actual"), views.actual))
-        blocks.append(views.chart(words("event.chart"), drawn, needs=months.expected))
-    return blocks
+    return [Table(words("view.effects"), words("language.axis"), head, rows, words=2), *charts]
+
+
+def _event_chart(views: Views, story: EventStory, summary: pd.DataFrame) -> list[Block]:
+    """From the year before an event to the year after, as far as the view's past reaches."""
+    words, study, contrast = views.contents.words, story.impact.tables.study, story.impact.tables.contrast
+    expected = pd.DataFrame(contrast.expected, study.names, contrast.months).where(contrast.counted).loc[summary.index]
+    expected.loc[summary.verdict == "too long", expected.columns[YEAR:]] = np.nan
+    expected = expected.loc[:, views.past[0] :].dropna(axis=1, how="all")
+    if expected.empty:
+        return []
+    months = pd.DataFrame({"expected": views.grid(expected, rough=True), "actual": views.actual[expected.columns]})
+    around = views.actual[shifted(months.index[0], -YEAR) : shifted(months.index[-1], YEAR)]
+    drawn = [*layers.gap(words, around.iloc[:0], months, "unclear"), Layer("actual", words("column.actual"), around)]
+    return [views.chart(story.name, drawn, needs=months.expected)]

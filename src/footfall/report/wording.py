@@ -37,15 +37,17 @@ def rounded(value: float, width: float = 0) -> float:
 
 
 def agreeing(value: float, base: float, exact: bool = False) -> tuple[float, float]:
-    """Two figures to three digits, or to the four or five that show their difference. An `exact` value is kept."""
+    """Two figures to three digits, or to four where three would belie their difference. An `exact` value is kept."""
+
+    def to(digits: int) -> tuple[float, float]:
+        one, other = (round(float(figure), digits - 1 - _magnitude(figure)) for figure in (value, base))
+        return value if exact else one, other
+
     if not (value and base and math.isfinite(value + base)):
         return value if exact else rounded(value), rounded(base)
-    for digits in range(DIGITS, DIGITS + 3):
-        one, other = (round(float(figure), digits - 1 - _magnitude(figure)) for figure in (value, base))
-        one = value if exact else one
-        if one != other and round(100 * (one / other - 1)) == round(100 * (value / base - 1)):
-            return one, other
-    return (one, other) if one != other else (value if exact else rounded(value),) * 2
+    (one, other), finer = to(DIGITS), to(DIGITS + 1)
+    borne_out = value >= 2 * base or round(100 * (one / other - 1)) == round(100 * (value / base - 1))
+    return (one, other) if borne_out and (one != other or finer[0] == finer[1]) else finer
 
 
 def relative_width(value: ArrayLike, low: ArrayLike, high: ArrayLike) -> Any:
@@ -256,13 +258,14 @@ class Scale:
         ones, others = [], []
         for value, base in zip(values, bases, strict=True):
             one, other = agreeing(value * self.factor, base * self.factor)
-            finer = [round(figure, self.decimals) != figure != rounded(figure) for figure in (one, other)]
-            if any(finer):
-                decimals = max(1, DIGITS - _magnitude(min(one, other)))
-                decimals += any(round(figure, decimals) != figure for figure in (one, other))
-                cells = self.words.number(one, decimals), self.words.number(other, decimals)
-            else:
-                cells = self.actual(value), self._cell(other, signed=False)
+            cells = [self.actual(value), self._cell(other, signed=False)]
+            if any(round(figure, self.decimals) != figure != rounded(figure) for figure in (one, other) if figure > 0):
+                decimals = DIGITS - _magnitude(max(one, other))
+                cells = (
+                    [self.words.number(figure * self.factor, decimals) for figure in (value, base)]
+                    if decimals > 0
+                    else cells
+                )
             ones.append(cells[0])
             others.append(cells[1])
         return ones, others
