@@ -261,6 +261,7 @@ OVERRIDE = {"series": ["S0"], "start": "2020-03", "end": "2020-05", "factor": 2,
         ({"targets": [{"year": 2020, "value": 5}, {"series": "All", "year": 2020, "value": 6}]}, "two targets"),
         ({"targets": [{"year": "2020/22", "value": 5}]}, "not a year"),
         ({"targets": "targets.xlsx"}, "`targets_file`"),
+        ({"spend": {"S9": 5}}, "spend names 'S9'"),
         ({"horizon": 61}, "less than or equal to 60"),
     ],
 )

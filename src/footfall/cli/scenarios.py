@@ -14,7 +14,6 @@ from footfall.settings.forecasting import Change
 from footfall.settings.planning import Scenario
 from footfall.store import Store
 
-SHOWN = 8  # series that each scenario moves most
 TODAYS = ("targets", "spend", "currency", "language", "number_format")  # these move no forecast
 
 
@@ -86,7 +85,7 @@ def scenario(
         print_json({"run": published.run.path, "as_of": inputs.as_of, "scenarios": rows})
     else:
         opening = [first_screen.dateline(contents), *planning.notices(contents), *scenarios.definitions(contents)]
-        print(as_text([*opening, *scenarios.tables(contents, SHOWN)]))
+        print(as_text([*opening, *scenarios.tables(contents)]))
 
 
 def _chosen(settings: Settings, names: list[str], change: dict[str, Any]) -> tuple[Scenario, ...]:

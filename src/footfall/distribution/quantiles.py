@@ -1,7 +1,7 @@
 """A forecast as a distribution: each month's quantiles, tied together into sample paths."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from typing import Self
 
 import numpy as np
@@ -174,11 +174,12 @@ class Distribution:
         cells = np.ix_(rows, months)
         shares = np.sqrt(np.stack([1 - self.persistence[cells], self.persistence[cells]], 2))
         weights = (shares[..., None] * loadings[:, None]).astype(np.float32)
-        weights = weights.reshape(len(rows), len(months), self._normal_draws.shape[1])
+        draws = _normal_draws(self.seed, self.quantiles.shape[1], self.errors.shape[1])
+        weights = weights.reshape(len(rows), len(months), draws.shape[1])
         scores = np.empty((len(rows), len(months), SAMPLES // 2), np.float32)
         with _libraries().limit(limits=1, user_api="blas"):  # so that sums come out the same on any number of cores
             for place, month in enumerate(months):
-                np.matmul(weights[:, place], self._normal_draws[month], out=scores[:, place])
+                np.matmul(weights[:, place], draws[month], out=scores[:, place])
         out = np.zeros((len(rows), 1 if summed else len(months), SAMPLES))
         own_scale, own_shift = self.moves(rows, months)
         _draw(self.quantiles[cells], scores, scale * own_scale, scale * own_shift + shift, out)
@@ -192,12 +193,13 @@ class Distribution:
             add_into(paths, weights[:, rows], self.paths(rows, months))
         return paths
 
-    @cached_property
-    def _normal_draws(self) -> np.ndarray:
-        shape = self.quantiles.shape[1], 2, self.errors.shape[1] + 1, SAMPLES // 2
-        draws = np.random.default_rng(self.seed).standard_normal(shape, np.float32)
-        draws[:RECENT, 1] = draws[RECENT, 1]
-        for ahead in range(1, len(draws) - RECENT):
-            kept, month = (ahead / (ahead + 1)) ** FADING, RECENT + ahead
-            draws[month, 1] = kept * draws[month - 1, 1] + np.sqrt(1 - kept**2) * draws[month, 1]
-        return draws.reshape(len(draws), -1, SAMPLES // 2)
+
+@lru_cache(maxsize=4)  # a forecast and all its variants share them
+def _normal_draws(seed: int, months: int, errors: int) -> np.ndarray:
+    """Months x the weights of the passing and the lasting past errors x half of the samples."""
+    draws = np.random.default_rng(seed).standard_normal((months, 2, errors + 1, SAMPLES // 2), np.float32)
+    draws[:RECENT, 1] = draws[RECENT, 1]
+    for ahead in range(1, len(draws) - RECENT):
+        kept, month = (ahead / (ahead + 1)) ** FADING, RECENT + ahead
+        draws[month, 1] = kept * draws[month - 1, 1] + np.sqrt(1 - kept**2) * draws[month, 1]
+    return draws.reshape(len(draws), -1, SAMPLES // 2)

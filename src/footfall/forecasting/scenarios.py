@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from footfall.forecasting.views import Forecast, monthly_tables, period_tables
@@ -17,22 +18,27 @@ def side_by_side(
 ) -> pd.DataFrame:
     """The table that `Outlook.scenarios` describes. The first forecast is the baseline; `money` is empty, or each's."""
     variants = list(forecasts.values())
-    names, periods = variants[0].names, [] if monthly else variants[0].periods()
+    names, count = variants[0].names, len(variants)
     if monthly:
-        tables = monthly_tables(variants, levels)
+        table, worth = pd.concat(monthly_tables(variants, levels), ignore_index=True), []
     else:
-        goals = targets.pivot(index="series", columns="first", values="target")
+        periods, goals = variants[0].periods(), targets.pivot(index="series", columns="first", values="target")
         goals = goals.reindex(index=names, columns=[period.first for period in periods]).to_numpy(float)
         tables = period_tables([*variants, *(replace(one, names=names) for one in money)], periods, levels, goals)
-        for table in tables:
-            table["target"] = goals.T.ravel()
-            table["chance"] = table.pop("chance").where(table.target.notna())
-    own, worth = tables[: len(variants)], tables[len(variants) :]
-    own = [table.assign(difference=table.forecast - own[0].forecast) for table in own]
-    for place, table in enumerate(worth):
-        own[place] = with_money(own[place], table).assign(money_difference=table.forecast - worth[0].forecast)
-    joined = pd.concat(own, keys=list(forecasts), names=["scenario"]).reset_index("scenario").reset_index(drop=True)
-    return joined.drop(columns=["untouched", *([] if len(targets) else ["target", "chance"])], errors="ignore")
+        table, worth = pd.concat(tables[:count], ignore_index=True), tables[count:]
+        chance, target = table.pop("chance"), np.tile(goals.T.ravel(), count)
+        table = table.assign(target=target, chance=chance.where(target > 0)) if len(targets) else table
+
+    def difference(figures: pd.Series) -> np.ndarray:
+        by_variant = figures.to_numpy().reshape(count, -1)
+        return np.asarray(by_variant - by_variant[0]).ravel()
+
+    table.insert(0, "scenario", pd.Index(list(forecasts), str).repeat(len(table) // count))
+    table = table.drop(columns="untouched", errors="ignore").assign(difference=difference(table.forecast))
+    if worth:
+        table = with_money(table, pd.concat(worth, ignore_index=True))
+        table["money_difference"] = difference(table.money)
+    return table
 
 
 def with_money(table: pd.DataFrame, money: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """What is wrong with a plan, found before any training. What has merely expired is never wrong."""
 
-from collections.abc import Collection, Sequence
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import combinations
 
@@ -20,6 +21,8 @@ from footfall.history.panel import Panel
 from footfall.settings.forecasting import LONGEST, Change, Declared
 from footfall.settings.planning import Planning
 
+log = logging.getLogger(__name__)
+
 
 def require_plan(
     panel: Panel[Planning],
@@ -33,6 +36,8 @@ def require_plan(
     `to_come` are series that a later file will bring. The `standing` changes were right once, and so may be past.
     """
     settings = panel.settings
+    if isinstance(settings.spend, Mapping):
+        _require_series(list(settings.spend), "spend", panel, panel.hierarchy, [*to_come, *settings.groups])
     if not (settings.targets or settings.scenarios or settings.overrides):
         return
     context = Context.of(panel)
@@ -95,6 +100,7 @@ def _require_targets(panel: Panel[Planning], hierarchy: Hierarchy, horizon: int,
             _require_series([name], f"The target for {target.year}", panel, hierarchy, to_come)
             if name not in panel.hierarchy.rows and name not in to_come:
                 raise SettingsError(f"A target is for one series, not for {name!r}. Add those up under `groups`.")
+            log.warning("The target for %r in %d is left out, as that series has no forecast.", name, target.year)
         _require_reach(months_between(as_of, year.last), f"The target for {name!r} in {target.year}", as_of, horizon)
 
 

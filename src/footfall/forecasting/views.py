@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -181,8 +181,11 @@ class Forecast:
 
     def long(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         """A row for each name and month to come, from grids of those."""
-        index = pd.MultiIndex.from_product([self.names, self.months], names=["series", "month"])
-        return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index).reset_index()
+        keys = {
+            "series": pd.Index(self.names, str).repeat(len(self.months)),
+            "month": np.tile(self.months, len(self.names)),
+        }
+        return _frame(keys | {name: values.ravel() for name, values in columns.items()})
 
     def _period(self, first: pd.Timestamp | str, last: pd.Timestamp | str, name: str = "") -> Period:
         span = Span.of(start=first, end=last)
@@ -208,7 +211,7 @@ def monthly_tables(variants: Sequence[Forecast], levels: Sequence[float] | None 
     ends = _tails(variants[0], levels) | {"median": 0.5}
     months = np.eye(len(variants[0].window), dtype=bool)[RECENT:]
     return [
-        _typed(one.long(_intervals(one.expected.to_numpy(), bounds, ends) | one.marks(months)))
+        one.long(_intervals(one.expected.to_numpy(), bounds, ends) | one.marks(months))
         for one, bounds in zip(variants, _monthly_quantiles(variants, list(ends.values())), strict=True)
     ]
 
@@ -240,7 +243,7 @@ def period_tables(
         columns = {"actual": actual[place]} | _intervals(forecast, bounds[place] + beyond[place, ..., None], ends)
         columns |= {} if at_least is None else {"chance": chances[place]}
         columns |= marks and marks | {"untouched": marks["untouched"] + beyond[place]}
-        tables.append(_typed(labels.assign(**{name: values.T.ravel() for name, values in columns.items()})))
+        tables.append(_frame(dict(labels) | {name: values.T.ravel() for name, values in columns.items()}))
     return tables
 
 
@@ -270,5 +273,6 @@ def _intervals(forecast: np.ndarray, bounds: np.ndarray, ends: dict[str, float])
     return columns
 
 
-def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    return table.astype({"override": "str"}) if "override" in table else table
+def _frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """A column of reasons is text, even if it is blank throughout."""
+    return pd.DataFrame({name: pd.array(own, "str") if own.dtype == object else own for name, own in columns.items()})

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from footfall.report.contents import Contents
+from footfall.settings.planning import BASELINE
 
 # Each is a table of `Plan`. The workbook has a sheet of those marked, and leaves the longest to the files.
 SHEETS = {
@@ -25,6 +26,9 @@ def tables(contents: Contents) -> dict[str, pd.DataFrame]:
             table = table[table.series.isin(contents.hierarchy.published)]
         if "month" in table:
             table = table[table.month <= contents.full.months[contents.settings.horizon - 1]]
+        # Money is often large enough to be written with an exponent, which a reader of the file takes for a fault.
+        large = [column for column, figures in table.select_dtypes(float).items() if 1e9 < figures.abs().max() < 1e18]
+        table = table.assign(**{column: table[column].round().astype("Int64") for column in large})
         found[name] = table if 95 in contents.settings.levels else table.loc[:, ~table.columns.str.endswith("95")]
     return found
 
@@ -38,8 +42,9 @@ def sheets(contents: Contents) -> dict[str, pd.DataFrame]:
         found["override_record"] = record.assign(helped=helped)
     for name, table in found.items():
         table = table.assign(**{column: 100 * table[column] for column in table.filter(like="chance")})
-        if "scenario" in table:
-            table["scenario"] = table.scenario.replace({table.scenario.iloc[0]: contents.words("scenario.baseline")})
+        if "scenario" in table:  # a series that a scenario leaves alone has the baseline's row
+            table = table[(table.scenario == BASELINE) | (table.difference != 0)]
+            table["scenario"] = table.scenario.replace({BASELINE: contents.words("scenario.baseline")})
         found[name] = table.rename(columns={"chance": "target_chance"}).rename(columns=_as_revenue)
     return found
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR
@@ -13,6 +14,7 @@ from footfall.report.views import Views
 from footfall.report.wording import relative_width
 
 NOTICED = 3  # overrides that the first screen spells out
+UNMARKED = "\u2060"  # has no width. An empty text would show in a view's cell as a dash
 
 point = targets.point
 
@@ -62,6 +64,7 @@ def view(views: Views) -> list[Block]:
         for name, own in plan.scenarios[plan.scenarios.period == "next 12 months"].groupby("scenario", sort=False):
             own = own[own.difference != 0].set_index("series")
             forecast, low, high = (views.cell(own[column], "estimate") for column in ("forecast", "lo95", "hi95"))
+            forecast += view_marks(views, own.reset_index())
             rows.append(
                 [name, forecast, words("language.range", low=low, high=high), views.cell(own.difference, "effect")]
             )
@@ -85,7 +88,9 @@ def view_notices(views: Views) -> pd.Series:
 
 def view_marks(views: Views, table: pd.DataFrame) -> str:
     """The marker of a mark, for the series that an override reaches in some rows of a forecast's table."""
-    return views.text(pd.Series(MARK, table.series[table.override.notna()])) if "override" in table else ""
+    if "override" not in table:
+        return ""
+    return views.text(pd.Series(np.where(table.override.notna(), MARK, UNMARKED), table.series))
 
 
 def notices(contents: Contents) -> list[str]:
@@ -104,8 +109,9 @@ def notices(contents: Contents) -> list[str]:
     ]
     listed += [words("language.more", count=len(reasons) - NOTICED)] if len(reasons) > NOTICED else []
     year, alone = rows_of(contents.periods, lead.name).iloc[0], ""
-    if pd.notna(year.override):
-        alone = words("override.alone", of=lead.of, amount=words.amount(year.untouched))
+    if not np.isclose(year.untouched, year.forecast):
+        more = year.untouched - year.forecast
+        alone = words("override.more" if more > 0 else "override.fewer", of=lead.of, amount=words.amount(abs(more)))
     return [
         words.sentences(
             words("override.notice", count=len(reasons), list=words("language.semicolon").join(listed)), alone
@@ -140,7 +146,7 @@ def _overrides(contents: Contents) -> list[Block]:
             words("column.verdict"): [words("override.helped" if one else "override.hurt") for one in rows.helped],
         }
         blocks += [
-            words("override.record", count=len(rows), helped=words.number(rows.helped.sum())),
+            words("override.record", count=len(rows), helped=words.number(rows.helped.sum())) if len(rows) > 1 else "",
             Table.of(words("override.record_table"), scale.unit, columns, note=words("override.record_note")),
         ]
     return blocks

@@ -1,11 +1,14 @@
 """What the report says of scenarios."""
 
+import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR
 from footfall.report.blocks import Block, Gallery, Table
+from footfall.report.caching import once
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
@@ -14,6 +17,7 @@ from footfall.settings.forecasting import Change
 from footfall.settings.planning import BASELINE
 
 DRAWN = 12  # scenarios with a chart
+MOVED = 5  # series that are listed for each scenario
 NOTHING = 1e-9  # of a forecast: a smaller difference is the arithmetic's
 
 
@@ -37,8 +41,9 @@ def definitions(contents: Contents) -> list[str]:
     ]
 
 
-def tables(contents: Contents, most: int | None = None) -> list[Block]:
-    """The lead in each scenario beside the baseline, and then the `most` other series that each one moves most."""
+@once
+def tables(contents: Contents) -> list[Block]:
+    """The lead in each scenario beside the baseline, and then the other series that each one moves most."""
     words, rows, lead = contents.words, contents.plan.scenarios, contents.lead
     if rows.empty:
         return []
@@ -49,11 +54,14 @@ def tables(contents: Contents, most: int | None = None) -> list[Block]:
     if lead.whole or moved[rows.series == lead.name].any() or not moved.any():
         own = rows_of(rows, lead.name).sort_values("first", kind="stable")
         found.append(_table(contents, words("scenario.table") + lead.heading, own, {}))
+    # Those are compared over the first period in which the scenario moves any, and in the year of a target.
     others = rows[moved & (rows.series != lead.name)]
-    others = others.loc[others.difference.abs().sort_values(ascending=False, kind="stable").index]
-    others = others[others.groupby(["scenario", "first"]).cumcount() < (most or len(others))]
+    first = others[others.period != "current year"].groupby("scenario")["first"].min()
+    sizes = others.difference.abs().where(others["first"] == others.scenario.map(first))
+    ranks = sizes.groupby(others.scenario).rank(method="first", ascending=False)
+    others = others.assign(rank=ranks)[(ranks <= MOVED) | targeted[others.index]]
     if len(others):
-        others = others.iloc[pd.Index(rows.scenario.unique()).get_indexer(others.scenario).argsort(kind="stable")]
+        others = others.iloc[np.lexsort((others["rank"], pd.factorize(others.scenario)[0]))]
         found.append(
             _table(contents, words("scenario.by_series"), others, {words("column.series"): names_of(contents, others)})
         )
@@ -70,7 +78,7 @@ def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str,
     columns = labels | {
         words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
-        words("scenario.difference"): scale.estimates(difference, 1, signed=True),
+        words("scenario.difference"): scale.estimates(difference, widths, signed=True),
         words("column.percent"): [
             words.percent(one, signed=True) for one in 100 * difference / baseline.where(baseline > 0)
         ],
@@ -90,12 +98,13 @@ def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str,
 def _charts(contents: Contents) -> Block:
     words, lead, table = contents.words, contents.lead, contents.plan.scenario_months
     names = list(contents.full.in_scenarios)[:DRAWN]
+    moves = table.difference.abs().groupby([table.scenario, table.series]).sum().unstack()
+    shown = moves.idxmax(axis=1).where((moves[lead.name] == 0) & moves.any(axis=1), lead.name)
+    grids = table[table.series == table.scenario.map(shown)].set_index("month").groupby("scenario")
 
     def drawn(scenario: str) -> Chart:
-        rows = table[table.scenario == scenario]
-        moves = rows.difference.abs().groupby(rows.series).sum()
-        name = lead.name if moves[lead.name] > 0 or not moves.any() else moves.idxmax()
-        rows, actual = rows_of(rows, name).set_index("month"), contents.recent.loc[name].iloc[-YEAR - 1 :]
+        name, rows = shown[scenario], grids.get_group(scenario)
+        actual = contents.recent.loc[name].iloc[-YEAR - 1 :]
         layers = [
             Layer("fan", words("language.level", level=95), rows.lo95, rows.hi95),
             Layer("expected", words("scenario.baseline"), rows.forecast - rows.difference),
@@ -120,7 +129,7 @@ def _said(words: Words, change: Change) -> str:
     if change.kind == "factor":
         what = words("assumption.factor", percent=words.number(round(100 * amount, 2)))
     elif change.kind in ("closed", "replay"):
-        what = words(f"assumption.{change.kind}", past=amount)
+        what = words(f"assumption.{change.kind}", past=_past(words, change.replay or ""))
         when = when if change.end or change.closed else words("assumption.onward", month=words.month(first))
     else:
         figure = words.number(abs(amount) * (1 if change.driver else words.size))
@@ -132,3 +141,10 @@ def _said(words: Words, change: Change) -> str:
     if change.driver:
         who = words("assumption.driver_of", driver=change.driver, names=who) if change.series else change.driver
     return words("assumption.said", who=who, what=what, when=when)
+
+
+def _past(words: Words, replay: str) -> str:
+    if not re.fullmatch(r"[12]\d{3}(-(0?[1-9]|1[0-2]))?", replay):
+        return words("plan.quoted", text=replay)
+    month = pd.Timestamp(replay)
+    return words("assumption.past_from", month=words.month(month)) if "-" in replay else words.month(month, "year")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, months_between
+from footfall.report import layers
 from footfall.report.blocks import Block, Point, Table
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents
@@ -45,7 +46,7 @@ def blocks(contents: Contents) -> list[Block]:
         return []
     row = contents.plan.targets.iloc[0]
     text = contents.words.sentences(first.sentence, _pace(contents, row) if _state(contents, row) == "open" else "")
-    return [text, _chart(contents, row), *table(contents, contents.listed // 4), *_paces(contents), *_by_run(contents)]
+    return [text, *_chart(contents, row), *table(contents, contents.listed // 4), *_paces(contents), *_by_run(contents)]
 
 
 def table(contents: Contents, most: int) -> list[Block]:
@@ -58,14 +59,14 @@ def table(contents: Contents, most: int) -> list[Block]:
         chance(words, share) if state == "open" else words(f"target.{state}")
         for share, state in zip(rows.chance, states, strict=True)
     ]
-    certain = rows.lo95 == rows.hi95
+    is_open, certain = np.array(states) == "open", rows.lo95 == rows.hi95
     money = rows.reindex(columns=["money_target"]).money_target
     columns = _labels(contents, rows) | {
         words("target.target"): list(map(scale.actual, rows.target)),
         words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
         words("language.level", level=95): scale.ranges(rows.lo95.mask(certain), rows.hi95.mask(certain), widths),
-        words("target.column"): marked(chances, rows),
-        words("target.previous"): [chance(words, share) for share in rows.previous_chance],
+        words("target.column"): marked(chances, rows.where(pd.Series(is_open, rows.index), axis=0)),
+        words("target.previous"): [chance(words, share) for share in rows.previous_chance.where(is_open)],
         in_currency(contents, "target.worth"): [BLANK if pd.isna(one) else words.large(one) for one in money],
         in_currency(contents, "target.revenue"): in_money(words, rows, "money"),
     }
@@ -107,24 +108,26 @@ def _paces(contents: Contents) -> list[Block]:
 def _by_run(contents: Contents) -> list[Block]:
     words, rows = contents.words, contents.plan.targets.head(contents.listed // 4)
     runs = contents.plan.chances.pivot(index=TARGET, columns="as_of", values="chance").iloc[:, -RUNS:]
-    if runs.shape[1] < 3:  # the first table has the last two
+    rows = rows[rows["last"] > contents.as_of]
+    if runs.shape[1] < 3 or rows.empty:  # the first table has the last two
         return []
     runs = runs.reindex(pd.MultiIndex.from_frame(rows[TARGET]))
     columns = {words.month(month, "short"): [chance(words, share) for share in runs[month]] for month in runs}
     return [_table(contents, "target.runs", "", _labels(contents, rows) | columns, words("target.runs_note"))]
 
 
-def _chart(contents: Contents, row: pd.Series) -> Chart:
-    """The year's running total, beside the target's."""
+def _chart(contents: Contents, row: pd.Series) -> list[Chart]:
+    """The year's running total, less what is due. Drawn as they are, the two would lie on top of each other."""
     words, running = contents.words, contents.plan.running_total
-    past, coming = running[running.index <= contents.as_of], running[running.index >= contents.as_of]
-    layers = [
-        Layer("fan", words("language.level", level=95), coming.lo95, coming.hi95),
-        Layer("earlier", words("target.path"), running.due),
-        Layer("forecast", words("column.forecast"), coming.forecast),
-        Layer("actual", words("column.actual"), past.forecast),
-    ]
-    return chart(words, words("target.chart") + contents.subject([row.series]).heading, layers)
+    if running.due.isna().any():
+        return []
+    ahead = running[["forecast", "lo95", "hi95"]].sub(running.due, axis=0)
+    past, coming = ahead[ahead.index <= contents.as_of], ahead[ahead.index > contents.as_of]
+    drawn = [Layer("actual", words("column.actual"), past.forecast)]
+    if len(coming):
+        drawn = layers.fan(words, past.forecast, coming, [95])
+    note = words.sentences(words("target.chart_note"), included(words, row))
+    return [chart(words, words("target.chart") + contents.subject([row.series]).heading, drawn, note)]
 
 
 def _standing(contents: Contents, row: pd.Series, of: str) -> str:
@@ -133,7 +136,7 @@ def _standing(contents: Contents, row: pd.Series, of: str) -> str:
     if state != "open":
         return words(f"target.{state}_text", amount=words.amount(row.to_date), **fields)
     said = words("target.chance", chance=chance(words, row.chance), moved=_moved(contents, row), **fields)
-    return words.sentences(said, _to_date(contents, row), included(words, row))
+    return words.sentences(said, included(words, row), _to_date(contents, row))
 
 
 def _state(contents: Contents, row: pd.Series) -> str:
