@@ -70,7 +70,7 @@ def test_the_inbox_catches_up_tells_each_thing_once_and_respects_a_rollback(
 
 
 def test_a_refusal_keeps_each_look_red_until_it_is_accepted_by_its_name(flows, november, write, prefect_api):
-    job = {"inbox": "inbox", "model": "seasonal-naive", "url": "https://footfall.example.org"}
+    job = {"inbox": "inbox", "url": "https://footfall.example.org"}
     write("inbox/december.csv", "2019-12", changes={"2019-12": 75_000})
     for state in ("Refused", "Still refused"):  # the second is also what Retry does
         flows.run(**job)

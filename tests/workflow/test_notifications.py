@@ -85,8 +85,9 @@ def test_a_broken_address_stops_no_other_and_is_not_quoted(http, mail, free_port
     broken = [f"mmost://{http.address}/hunter2", f"mmost://127.0.0.1:{free_port()}/hunter2", "pigeon://hunter2"]
     assert send(Notification("warning", "late", "Late."), Settings(notify=[*broken, mail.address]))
     assert len(mail) == 1
-    assert [f"address {place} of" in caplog.text for place in (1, 2, 3, 4)] == [True, True, True, False]
-    assert not [one for one in caplog.records if "hunter2" in one.getMessage() and one.name != "werkzeug"]
+    said = [one.getMessage() for one in caplog.records if one.name.startswith("footfall")]
+    assert [re.search(r"address (\d) of", line)[1] for line in said] == ["1", "2", "3"]
+    assert ("500" in said[0], "Connection error" in said[1], "hunter2" in "".join(said)) == (True, True, False)
 
 
 def test_the_heartbeat_follows_each_healthy_look_and_no_other(intake, write, http, monkeypatch):

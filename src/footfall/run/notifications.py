@@ -6,13 +6,13 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal, Self
+from urllib.parse import unquote
 
 import httpx
 
 from footfall.languages import template
 from footfall.run.draft import SUMMARY, Draft
 from footfall.run.health import link, overview
-from footfall.run.outcome import WORSE
 from footfall.settings import Settings
 from footfall.settings.operation import Operation
 from footfall.store import Run
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 LONGEST_TEXT = 3000
 LARGEST_ATTACHMENT = 7_000_000  # bytes; encoded, it stays under the 10 MB at which many mail servers stop
 SECONDS = 10
+WORD = re.compile(r"\w{4,}")
 BREAK = "\u200b"
 # Where a chat program would see a mention, a tag or a link begin. A zero-width space there leaves it as text.
 LIVE = re.compile(r"(?<=[@<])|(?<=\])(?=[(\[:])|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
@@ -44,7 +45,7 @@ class Notification:
 
         paragraphs = draft.files[SUMMARY].decode().strip().split("\n\n")
         headline = takewhile(lambda paragraph: "\n  " not in paragraph, paragraphs)
-        text = "\n".join([say("published") + (f" {WORSE}" if draft.worse else ""), *headline])
+        text = "\n".join([say("published"), *headline])
         address = link(settings, f"{run.path}/report.html")
         return cls("success", say("forecast"), text, (say("report"), address), draft.files.get("report.html"))
 
@@ -96,7 +97,7 @@ def _request(setting: str, method: str, address: str, **content: Any) -> bool:
 
 
 def _apprise(message: Notification, address: str, place: int, settings: Operation) -> bool:
-    from apprise import Apprise, AppriseAsset, NotifyFormat
+    from apprise import Apprise, AppriseAsset, LogCapture, NotifyFormat
     from apprise.attachment.memory import AttachMemory
     from apprise.plugins.email import NotifyEmail
 
@@ -115,8 +116,15 @@ def _apprise(message: Notification, address: str, place: int, settings: Operatio
     if message.page and service.attachment_support and len(message.page) <= LARGEST_ATTACHMENT:
         attachments.append(AttachMemory(message.page, name="report.html", mimetype="text/html"))
     body, subject = "".join(f"<p>{line}</p>" for line in lines), f"{settings.name}: {message.subject}"
-    if not (
-        taken := Apprise(service).notify(body, subject, message.kind, NotifyFormat.HTML, attach=attachments or None)
-    ):
-        log.warning("%s did not take the message. Check address %d of `notify`.", service.service_name, place)
+    with LogCapture(level=logging.WARNING, fmt="%(message)s") as complaints:
+        taken = Apprise(service).notify(body, subject, message.kind, NotifyFormat.HTML, attach=attachments or None)
+        cause = _without_secrets(complaints.getvalue().partition("\n")[0], address)
+    if not taken:
+        log.warning("%s did not take the message. %s Check address %d of `notify`.", service.service_name, cause, place)
     return bool(taken)
+
+
+def _without_secrets(text: str, address: str) -> str:
+    """With every longer word of the address blanked, since any of them may be its password or token."""
+    words = set(WORD.findall(f"{address} {unquote(address)}"))
+    return WORD.sub(lambda word: "…" if word[0] in words else word[0], text)
