@@ -383,11 +383,13 @@ def _fault(case, content, **settings):
 
 
 def outcome(seed):
-    """ "right", "flag", "dead end" or "misread"; and what the layout is, and what happened."""
+    """Which of right, flag, dead end and misread a layout is; and its features, and what happened."""
     case = Case(seed)
     content = written(case, sheets_of(case))
     answers = {"decimal": case.mark, "date_order": "mdy" if case.full == "M/d/y" else "dmy"}
     answers["columns"] = case.names if "joined" in case.features else case.count
+    if "years_across" in case.features:
+        answers["columns"] = [str(year) for year in case.months.year.unique()]
     settings, said = {}, ""
     while True:
         try:
@@ -414,10 +416,11 @@ if __name__ == "__main__":
         for name, rows in sheets_of(Case(arguments.show)).items():
             print(name, *("\t".join(map(str, row)) for row in rows), sep="\n")
     else:
-        counts = Counter()
+        counts, flags = Counter(), Counter()
         for seed in range(arguments.first, arguments.first + arguments.layouts):
             result, detail = outcome(seed)
             counts[result] += 1
+            flags.update(re.findall(r"the setting (\w+)", detail)[:1] if result == "flag" else [])
             if result != "right":
                 print(seed, result, detail[:300], flush=True)
-        print(dict(counts))
+        print(dict(counts), "flags:", dict(flags))

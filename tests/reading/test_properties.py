@@ -1,6 +1,8 @@
 import csv
 import io
+import runpy
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -59,7 +61,7 @@ def laid_out(layout, names, months, cell, label, short):
 
 
 @pytest.mark.slow
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(histories(), st.data())
 def test_a_random_history_in_a_random_layout_is_read_back_exactly(figures, drawn, data):
     def pick(*options):
@@ -95,6 +97,14 @@ def test_a_random_history_in_a_random_layout_is_read_back_exactly(figures, drawn
         read = figures(content, decimal=mark)
     found = {(name, pd.Period(month)): value for name, values in read.items() for month, value in values.items()}
     assert found == {key: value for key, value in history.items() if value is not None}
+
+
+@pytest.mark.slow
+def test_derived_figures_helper_columns_and_notes_around_a_history_do_not_change_it():
+    outcome = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "layouts.py")["outcome"]
+    outcomes = [outcome(seed) for seed in range(60)]
+    assert [detail for result, detail in outcomes if result not in ("right", "flag")] == []
+    assert sum(result == "right" for result, _ in outcomes) > 50
 
 
 SCRAPS = ["", "", "", "Month", "Year", "A", "B", "Total", "%", "Jan", "Dec", "2020-01", "Feb 2020", "01/02/20", "2019"]

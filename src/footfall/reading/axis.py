@@ -72,6 +72,11 @@ def find_axes(grid: Grid, settings: Reading) -> tuple[Grid, list[MonthAxis]]:
     if not found:
         named = Message("error.under_column", name=quoted(settings.month_column)) if settings.month_column else ""
         raise NoMonthsError(Message("error.no_months", named=named))
+    # Numbers that run as months for long explain more than a date or two, such as the day of issue.
+    most = max((axis.consecutive for _, axis, _ in found if axis.sure), default=0)
+    found = [
+        (view, replace(axis, sure=True) if _outweighs(axis, most) else axis, figures) for view, axis, figures in found
+    ]
     view, best, _ = max(found, key=lambda each: (each[1].sure, each[1].consecutive, bool(each[1].year.any()), each[2]))
     if crossing := [axis for other, axis, _ in found if other is not view and _as_likely(axis, best)]:
         other = grid.turn() if view is grid else grid
@@ -221,6 +226,10 @@ def _figures_dated(grid: Grid, axis: MonthAxis) -> int:
     """How many figures a line would date. Headings stand above their figures, but a column may stand to either side."""
     numbers = grid.kinds[span(axis.month > 0)] == Kind.NUMBER
     return int(numbers[:, axis.column + 1 :].sum() + (0 if grid.turned else numbers[:, : axis.column].sum()))
+
+
+def _outweighs(axis: MonthAxis, consecutive: int) -> bool:
+    return bool(not axis.sure and axis.consecutive > 3 * consecutive + 2 and axis.year.any())
 
 
 def _as_likely(axis: MonthAxis, best: MonthAxis) -> bool:

@@ -5,6 +5,7 @@ These calendars have the common months, so their years differ by a constant.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -102,7 +103,7 @@ def _rewrite(sheet: Grid, read: Callable[[np.ndarray], Texts | None], calendar: 
 def _numbers(sheet: Grid, calendar: Calendar, line: np.ndarray) -> Texts | None:
     """A line's numbers, if they are all years or months, and follow one another or are headed as such."""
     codes = pd.unique(line)
-    codes = codes[sheet.cells.matches(codes, rf"^['’]?\d[\d,./-]*{_FLAG}$")]
+    codes = codes[sheet.cells.matches(codes, rf"^['’]?[\d０-９][\d０-９,./-]*{_FLAG}$")]
     parts = [_parts(sheet.cells[code], calendar) for code in codes] if len(codes) <= MAX_LABELS else []
     if not parts or None in parts:
         return None
@@ -120,6 +121,7 @@ def _numbers(sheet: Grid, calendar: Calendar, line: np.ndarray) -> Texts | None:
 
 def _parts(text: str, calendar: Calendar) -> tuple[int, int, int] | None:
     """The common year, the month and the day of a number, with zero for what it does not give."""
+    text = unicodedata.normalize("NFKC", text).removesuffix(".0")
     for digits in (4, 3, 2):
         found = re.fullmatch(rf"['’]?([1-9]\d{{{digits - 1}}}|0\d){_MONTH_AND_DAY}{_FLAG}", text)
         if found and (year := int(found[1])) in calendar.years:

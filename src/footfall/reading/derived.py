@@ -18,7 +18,10 @@ SEARCHED = 300  # series that are all searched. Of more, those of the first and 
 SAMPLED = 24
 STEPS = 120  # the latest months or days, in which formulas are tried
 PROOF = 1.5  # digits of evidence, beyond one for each series and the search's cost: chance gives it once in 300 files
+SHARED_SEARCH = 2  # digits that the search costs each series, which those with one formula pay together
+WEAK = 2.5  # digits that prove nothing of one series, but do of two with one label
 NEIGHBOURS = 20
+SITE = "\0"  # stands for another series' name in that of a family
 
 Reasons = dict[str, tuple[str, str]]  # a label or a name that is left out: the kind of formula, and its source
 
@@ -35,6 +38,8 @@ def without_derived(figures: pd.DataFrame, log: ReadLog, known: Collection[str] 
         return figures
     with np.errstate(all="ignore"):
         reasons, doubtful = _proven(figures, labels)
+    for family in [label for label in reasons if SITE in label]:
+        reasons |= dict.fromkeys({family.replace(SITE, name) for name in names}, reasons[family])
     if known:
         spelt = {label for code, own in labels.items() for label in (*own, names[code])}
         reasons |= {label: ("known", "") for label in spelt if label_of(label) in known}
@@ -72,6 +77,7 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
     for row, parts in enumerate(own):
         for label in dict.fromkeys([*parts, JOIN.join(parts)]):
             holders[label].append(row)
+    holders |= _families(own)
     formulas, rows, fits = Formulas(values, times), np.arange(len(own)), dict[int, Fit]()
     for row, parts in enumerate(own):
         kin = min((holders[label] for label in parts if len(holders[label]) > 1), key=len, default=[])
@@ -89,7 +95,7 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
     proven = {row for row, fit in fits.items() if fit.digits > 1}
     sources = {fit.source for row, fit in fits.items() if fit.digits > 1 and fit.source != row} - proven
     varied = pd.DataFrame(values).nunique(axis=1).to_numpy() > 2
-    reasons = {}
+    reasons, likely = {}, {row for row, fit in fits.items() if fit.likely > proof + 1}
     for label, held in holders.items():
         fitted = [fits[row] for row in held if row in fits]
         unexplained = sum(varied[row] and row not in fits for row in held)
@@ -97,8 +103,26 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
         if evidence > proof and len(fitted) > 4 * unexplained and sources.isdisjoint(held):
             best = max(fitted, key=lambda fit: fit.digits)
             reasons[label] = best.kind, JOIN.join(own[best.source])
-    doubtful = {JOIN.join(own[row]): JOIN.join(own[fit.source]) for row, fit in fits.items() if fit.likely > proof + 1}
+        elif len(alike := _from_their_own(held, fits, own)) > max(1, len(held) / 2):
+            pooled = sum(fits[row].likely for row in alike) + SHARED_SEARCH * (len(alike) - 1)
+            likely |= set(alike) if pooled > proof else set()
+    doubtful = {JOIN.join(own[row]): JOIN.join(own[fits[row].source]) for row in sorted(likely)}
     return reasons, {name: source for name, source in doubtful.items() if source not in reasons}
+
+
+def _families(labels: list[list[str]]) -> dict[str, list[int]]:
+    """Series whose names add the same words to others' names, as "Castle YTD" and "Mill YTD" do."""
+    names, families = [JOIN.join(parts) for parts in labels], defaultdict(list)
+    for row, name in enumerate(names):
+        if bases := [other for other in names if other != name and (name.startswith(other) or name.endswith(other))]:
+            families[name.replace(max(bases, key=len), SITE, 1)].append(row)
+    return {form: rows for form, rows in families.items() if len(rows) > 1 and JOIN not in form}
+
+
+def _from_their_own(rows: list[int], fits: dict[int, Fit], labels: list[list[str]]) -> list[int]:
+    """Those of some series that may be computed from another of their own site."""
+    fitted = [row for row in rows if row in fits and fits[row].likely > 0 and fits[row].source not in rows]
+    return [row for row in fitted if _related(labels[row], labels[fits[row].source])]
 
 
 def _related(labels: list[str], others: list[str]) -> bool:
@@ -123,16 +147,28 @@ def _by_their_values(
             if any(np.nanmax(abs(sums - whole)) <= min(rounding, whole / 20) for whole in (1, 100, 200)):
                 kinds |= dict.fromkeys(held, "shares")
     found = {row: Fit(kind, row, np.inf) for row, kind in kinds.items()}
-    return {row: fit for row, fit in (_yearly(values, formulas.times) | found).items() if row not in sure}
+    # Whole numbers may be a count with some slips of the sign, so one such series alone is asked about.
+    other = _least_derived(~signed, fits)
+    found |= {row: Fit("signed", other, WEAK, np.inf) for row in np.flatnonzero(signed & (formulas.unit[:, 0] == 1))}
+    return {row: fit for row, fit in (_yearly(values, formulas.times, fits) | found).items() if row not in sure}
 
 
-def _yearly(values: np.ndarray, times: pd.PeriodIndex) -> dict[int, Fit]:
+def _yearly(values: np.ndarray, times: pd.PeriodIndex, fits: dict[int, Fit]) -> dict[int, Fit]:
     """Series with one number for each year, of which the file may hold only some months. One number proves little."""
     years = pd.DataFrame(values.T).groupby(times.year)
     distinct, figures = years.nunique().to_numpy(), years.count().to_numpy()
-    flat = (distinct <= 1).all(axis=0) & (figures.max(axis=0) >= 6) & ~(values <= 0).any(axis=1)
-    rows = [] if flat.all() else np.flatnonzero(flat).tolist()
-    return {row: Fit("yearly", row, 2.5 * pd.Series(values[row]).nunique()) for row in rows}
+    flat = (distinct <= 1).all(axis=0) & (figures.max(axis=0) >= 4) & ~(values <= 0).any(axis=1)
+    if flat.all():
+        return {}
+    # The same round or small number every month may be an estimate. The likes of 48,317 is not.
+    odd = ((values % 10 > 0) & (values > MAX_RATE)).any(axis=1)
+    source = _least_derived(~flat, fits)
+    numbers = np.where(odd, pd.DataFrame(values).nunique(axis=1), 1)
+    return {row: Fit("yearly", source, WEAK * numbers[row], np.inf if odd[row] else 0) for row in np.flatnonzero(flat)}
+
+
+def _least_derived(among: np.ndarray, fits: dict[int, Fit]) -> int:
+    return min(np.flatnonzero(among).tolist(), key=lambda row: fits[row].digits if row in fits else -np.inf, default=0)
 
 
 def _sample(labels: dict[int, list[str]]) -> list[int]:
@@ -187,7 +223,8 @@ def _refuse_rates(figures: pd.DataFrame) -> None:
     grouped = table.groupby(figures.series.array, observed=True)
     about = grouped.value.agg(["median", "std", "size"]).join(grouped.agg({"decimals": "max", "broken": "mean"}))
     about["variation"] = about["std"] / about["median"].abs()
-    counts, small = about[about["median"] > MAX_RATE], about[(about["median"] <= MAX_RATE) & (about.broken > 0.5)]
+    counts = about[about["median"] > np.where(about.broken > 0, MAX_RATE, MAX_RATE / 4)]
+    small = about[(about["median"] <= MAX_RATE) & (about.broken > 0.5)]
     finer = [small.decimals > counts.decimals.quantile(share, interpolation="nearest") for share in (0.1, 0.9)]
     steady = (small["size"] >= 6) & (3 * small.variation < counts.variation.min())
     if len(counts) and len(rates := small.index[finer[1] | (finer[0] & (small.variation < 0.25)) | steady]):

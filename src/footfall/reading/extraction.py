@@ -22,9 +22,9 @@ from footfall.reading.delivery import (
 from footfall.reading.derived import without_derived
 from footfall.reading.grid import Grid, Kind, per_cell
 from footfall.reading.labels import column_labels, row_labels
-from footfall.reading.layout import Layout, find_layout
+from footfall.reading.layout import MAX_EXAMINED, Layout, find_layout
 from footfall.reading.limits import MAX_ROWS, check_limit
-from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key
+from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key, unless_of_time
 from footfall.reading.selection import ALL_COLUMNS, Lines, select_figures
 from footfall.reading.shapes import Table
 from footfall.reading.years import find_years, plain_totals
@@ -43,7 +43,8 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     headings = [plain_totals(level, years.columns + years.rows[0]) for level in headings]
     months = YEAR * years.rows.astype(np.int32) + axis.month[layout.rows] - 1
     days, headings = days_above(headings, len(layout.figures), settings.sum_days and not axis.day.max() > 1)
-    rows = Lines(layout.rows, months, axis.day[layout.rows] * (not days.any()), row_labels(layout))
+    day = axis.day[layout.rows] * (not days.any())
+    rows = Lines(layout.rows, months, day, [unless_of_time(level, 32 * months + day) for level in row_labels(layout)])
     if years.undated is not None and years.undated.any():
         gone, rows = layout.rows[years.undated], rows[~years.undated]
         log.leave_out(grid.lines(gone, grid.codes[gone, axis.column]), "no_year")
@@ -53,7 +54,12 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
         refuse_days(rows.time, rows.day)
         refuse_days(columns.time, columns.day)
 
-    rows, columns = select_figures(layout, rows, columns, titles, settings, log)
+    headed = (
+        []
+        if grid.turned or layout.header is None
+        else [grid.cells[code] for code in grid.codes[layout.header, :MAX_EXAMINED]]
+    )
+    rows, columns = select_figures(layout, rows, columns, [one for one in titles if one not in headed], settings, log)
     moments = grid.codes[rows.positions, axis.column].astype(np.int64) * 32 + rows.day if daily else rows.day
     clock = group_ids([rows.time, moments], len(moments)) if daily else rows.time
     keys = _keys(rows, clock, () if grid.turned else settings.keys, log)

@@ -152,12 +152,15 @@ class Formulas:
     def moving_year(self, row: int, kin: np.ndarray) -> Fit | None:
         """In a file too short for the sum to be tried: about twelve times a related series, and far steadier."""
         steps = np.diff(self.values[[row, *kin]])
-        known = np.isfinite(steps[0])
-        if len(self.times) > self.season + 2 or self.season != YEAR or len(set(steps[0, known])) < 2:
+        known, figures = np.isfinite(steps[0]), np.isfinite(self.values[[row, *kin]]).sum(axis=1)
+        if len(self.times) > self.season + 2 or self.season != YEAR:
             return None
+        twelvefold = np.abs(np.log(self.size[row] / self.size[kin] / YEAR)) < 0.5
+        if figures[0] <= 2 and (longer := twelvefold & (figures[1:] > 6)).any():  # it begins with the first whole year
+            return Fit("moving", int(kin[longer][0]), 1, np.inf)
         pace = pd.DataFrame(np.abs(steps)).mean(axis=1).to_numpy() / self.size[[row, *kin]]
-        fitting = (np.abs(np.log(self.size[row] / self.size[kin] / YEAR)) < 0.5) & (pace[1:] > 4 * pace[0])
-        if pace[0] > MAX_PACE or not fitting.any():
+        fitting = twelvefold & (pace[1:] > 4 * pace[0])
+        if pace[0] > MAX_PACE or not fitting.any() or len(set(steps[0, known])) < 2:
             return None
         return Fit("moving", int(kin[fitting][0]), 1 + min(1.5, 0.4 * known.sum()), np.inf)
 

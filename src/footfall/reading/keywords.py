@@ -102,6 +102,7 @@ NOTE = _anywhere(
     "备注 備註 備考 비고",
 )
 REMARK = f"{ISSUED}|{NOTE}"
+STATUS = r"^(?:[defpr]$|provis|prelim|final|defin|revis|estim|actual|vorl|endg|速報|暫定|確定|推計)"
 NUMERIC_REMARK = _exactly(
     r"(?:foot)?notes? remarks? comments? (?:obs.)?(?:flags?|status) version decimals unit.mult 备注 備考 "
     r"latitude longitude coordinate"

@@ -95,7 +95,10 @@ class Level:
         if keywords.matches([self.title], keywords.KEY)[0]:
             return 0
         labels = self.labels[:1000]
-        if keywords.matches(labels, r"^\PL*$|(?-i:^[a-z]$)").all() or keywords.matches([self.title], keywords.CODE)[0]:
+        if (
+            keywords.matches(labels, r"^\PL*$|\de\+\d+$|(?-i:^[a-z]$)").all()
+            or keywords.matches([self.title], keywords.CODE)[0]
+        ):
             return 2
         return int(keywords.matches(labels, r"^\PL*$|^[a-z]{0,4}[-_]?\d[\w.-]*$|(?-i:^[A-Z]{1,3}$)").all())
 
@@ -123,6 +126,18 @@ def repeated(keys: np.ndarray) -> np.ndarray:
     """Which keys occur more than once. For millions, sorting takes a fraction of the time and memory of hashing."""
     ordered = np.sort(keys)
     return np.asarray(pd.Index(keys, copy=False).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+
+
+def unless_of_time(level: Level, time: np.ndarray) -> Level:
+    """The level, as no name if it describes the time: one label for each, in turns (high, low) or as a status."""
+    if not level.naming or keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0]:
+        return level
+    label = np.zeros(time.max() - time.min() + 1, np.int32)
+    label[time - time.min()] = level.ids
+    if level.distinct == 1 or (label[time - time.min()] != level.ids).any():
+        return level
+    turns = np.count_nonzero(np.diff(label[label > 0])) >= level.distinct
+    return replace(level, naming=False) if turns or level.matches(keywords.STATUS).all() else level
 
 
 def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:

@@ -22,6 +22,10 @@ _BEFORE = r"(?i)^(?:\s*(?:[pre] |\([pre]\)|\[[a-z]\]|[*'+$€£¥]))+\s*"
 _PLAIN = r"^-?\d+$"
 
 
+class DecimalMarkError(DataError):
+    """The figures do not show whether 1.234 is more than a thousand."""
+
+
 @dataclass(frozen=True)
 class Numbers:
     """What some texts are worth: a row for each decimal mark, NaN where the text is no number."""
@@ -85,8 +89,11 @@ def decimal_mark(
     if not either.any():
         return proven[0] if proven else None
     # A column with both 372 and 1,230 has no fixed decimals and drops no final zeros: that comma groups thousands.
-    small = np.unique(columns[(point == comma) & (np.abs(point) < 1000) & (point == point.round()) & (point != 0)])
+    # Nor are several figures of a column whole by chance, while all the rest have three decimals.
+    bare = (point == comma) & (np.abs(point) < 1000) & (point == point.round()) & (point != 0)
+    small, times = np.unique(columns[bare], return_counts=True)
     grouped = either & (np.fmax(np.abs(point), np.abs(comma)) % 10 == 0) & np.isin(columns, small)
+    grouped |= either & np.isin(columns, small[times > 2]) & (not proven)
     implied = {"." if larger else "," for larger in np.unique(np.abs(point[grouped]) > np.abs(comma[grouped]))}
     if proven and 20 * only[proven[0]].sum() >= either.sum():
         return proven[0]
@@ -98,4 +105,4 @@ def decimal_mark(
     if len(likely) == 1:
         return likely.pop()
     first = int(either.argmax())
-    raise DataError(Message("error.decimal", cell=show(first), point=point[first], comma=comma[first]))
+    raise DecimalMarkError(Message("error.decimal", cell=show(first), point=point[first], comma=comma[first]))

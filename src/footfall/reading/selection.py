@@ -1,6 +1,6 @@
 """Which of a table's figures to take: those asked for, or else all that are counts in their own right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -43,14 +43,16 @@ def select_figures(
     if settings.columns == ALL_COLUMNS:
         return rows, columns
     if settings.columns:
-        across, down = (_matches(side, settings.columns) for side in (columns, rows))
-        found = {name_key(label) for side in (columns, rows) for level in side.levels for label in level.labels}
+        written = [grid.cells[code] for code in layout.titles[columns.positions]]  # with the years that levels lack
+        headed = replace(columns, levels=[*columns.levels, Level(np.arange(len(written)), written)])
+        across, down = (_matches(side, settings.columns) for side in (headed, rows))
+        found = {name_key(label) for side in (headed, rows) for level in side.levels for label in level.labels}
         patterns = list(map(_pattern, settings.columns))
         if not matching(patterns, list(found)) and matching(patterns, list(map(name_key, titles))):
             return rows, columns  # of tables one below another, a title does for a heading
         for pattern in settings.columns:
             if not matching([_pattern(pattern)], list(found)):
-                offered = listed((quoted(grid.cells[code]) for code in layout.titles[columns.positions]), shown=20)
+                offered = listed(map(quoted, dict.fromkeys(written)), shown=20)
                 raise NoTableError(Message("error.no_such_column", name=quoted(pattern), offered=offered))
         columns = _leave_out(layout, columns, ~across & across.any(), log, "not_asked")
         return rows if across.any() else rows[down], columns
@@ -61,8 +63,7 @@ def select_figures(
     columns = _leave_out(layout, columns, ~value & value.any(), log, "beside_values")
     keys = distinguishing(rows.levels, rows.time * 32 + rows.day)
     if 1 < len(columns.positions) <= MAX_EXAMINED and rows.time.min() > YEAR:  # the rows have their years
-        series = group_ids([level.ids for level in keys], len(rows.positions))
-        columns = _leave_out(layout, columns, _helper_columns(grid, layout, rows, columns, series), log, "helpers")
+        columns = _leave_out(layout, columns, _helper_columns(layout, rows, columns, keys), log, "helpers")
     block = grid.codes[rows.positions][:, columns.positions]
     across, _ = _derived(grid, columns, block.T, distinguishing(columns.levels, columns.time))
     down, labels = _derived(grid, rows, block, keys)
@@ -135,8 +136,9 @@ def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:
     return np.asarray(broken & ~large & ~scales & large.any())
 
 
-def _helper_columns(grid: Grid, layout: Layout, rows: Lines, columns: Lines, series: np.ndarray) -> np.ndarray:
+def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Level]) -> np.ndarray:
     """Columns of numbers that count nothing, beside one that does. Those that only may be such are asked about."""
+    grid, series = layout.grid, group_ids([level.ids for level in keys], len(rows.positions))
     sample = np.flatnonzero(series < MAX_EXAMINED)[:MAX_SAMPLE]
     rows, series, size = rows[sample], series[sample], len(sample)
     values = grid.cells.approximate[grid.codes[rows.positions][:, columns.positions]].T
@@ -153,7 +155,7 @@ def _helper_columns(grid: Grid, layout: Layout, rows: Lines, columns: Lines, ser
     fixed, found, doubtful, counts = np.zeros((4, len(values)), bool)
     for index, own in enumerate(values):
         steps, distinct = np.diff(own), set(own[~np.isnan(own)])
-        found[index] = fixed[index] = series.max() > 0 and (own > 0).all() and follows(own, series, day.year.to_numpy())
+        found[index] = fixed[index] = bool(keys) and (own > 0).all() and follows(own, series, day.year.to_numpy())
         if size >= 6 and distinct:
             leading = columns.positions[index] < layout.axis.column
             numbering = (steps > 0).all() and (steps == np.median(steps)).mean() > 0.7 and (own[0] in (0, 1) or leading)

@@ -30,6 +30,7 @@ from footfall.reading.formulas import MAX_RATE
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
 from footfall.reading.names import merge_spellings
+from footfall.reading.numbers import DecimalMarkError
 from footfall.reading.single_months import months_of_sheets, refuse_undated, single_month_tables
 from footfall.reading.splitting import split_tables
 from footfall.reading.times import numbered_periods
@@ -61,15 +62,16 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
             if not titled or not isinstance(reason, NoMonthsError):
                 raise reason
             parts.append(_in_any_calendar(sheet, single, settings, log))
-        except NoTableError:
+        except NoTableError as error:
             if sheet.sheet in settings.sheet:
                 raise DataError(Message("error.about_sheet", sheet=sheet.sheet, cause=reason.args[0])) from None
-            passed.append(sheet)
+            passed.append((sheet, bool(error.args)))  # a table that has its month gives a reason
             log.leave_out(log.text("sheet", name=sheet.sheet), "refused", why=_cause(reason, log.language))
     if not parts:
         raise _refusal(spare)
     if titled and len(parts) > 1:
-        refuse_undated(passed, [sheet for sheet in sheets if not any(sheet is other for other in passed)])
+        read = [sheet for sheet in sheets if not any(sheet is other for other, _ in passed)]
+        refuse_undated([sheet for sheet, dated in passed if not dated], read)
     if not settings.sheet:
         parts = _without_rates(parts, [part.titles[0] for part in parts], settings, log)
     parts = _named_alike(parts, log.shared)
@@ -116,11 +118,17 @@ def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -
     found = split(sheet, settings)
     if len(found) > 1 and sheet.cells.matches(sheet.codes[:50], r"(?:^|\D)(?:19|20)\d\d(?:\D|$)").any():
         found = [(replace(grid, file=""), axis) for grid, axis in found]  # one table's year is not another's
-    for grid, axis in found:
+    waiting = list(found)
+    for turn, (grid, axis) in enumerate(waiting):
         try:
-            table = ReadLog(log.language)
-            parts.append(extract_figures(grid, axis, settings, table, alone=len(found) == 1))
+            table, again = ReadLog(log.language), turn >= len(found)
+            known = settings.model_copy(update={"decimal": own.settled.get("decimal")}) if again else settings
+            parts.append(extract_figures(grid, axis, known, table, alone=len(found) == 1))
             own.add(table)
+        except DecimalMarkError:
+            if again or len(found) == 1:
+                raise
+            waiting.append((grid, axis))  # the sheet's other tables may show it
         except (NoTableError, NoYearError, DailyError) as error:
             if isinstance(error, NoYearError) and not (parts and _holds_rates(grid, axis)):
                 raise

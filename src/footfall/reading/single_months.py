@@ -40,7 +40,7 @@ def single_month_tables(
 ) -> list[tuple[Grid, MonthAxis]]:
     """A list of series with no line of months, whose month is the sheet's name or is in its title."""
     rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
-    rows &= np.cumsum(((sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0)).any(axis=1)) > 0
+    rows &= np.cumsum(rows & ~_headed_by_years(sheet)) > 0
     if not rows.any() or (named and sheet.sheet not in named and _sums_up(sheet)):
         raise NoTableError
     top = sheet.codes[: rows.argmax()][:20]
@@ -48,7 +48,7 @@ def single_month_tables(
     periods = sheet.cells.matches(below, keywords.SUMMARY) & ~sheet.cells.matches(below, keywords.TOTAL)
     if periods.sum() > 1:
         raise NoTableError  # it is a table of quarters, whatever month its title mentions
-    latest = sheet.cells.year[below[:1]].max()  # of the years that head its columns
+    latest = sheet.cells.year[below[:1]].max() * (rows.argmax() > 0)  # of the years that head its columns
     name, titles = [sheet.sheet or ""], [sheet.cells[code] for code in top[top > 0][:50]]
     own = {named[sheet.sheet]} if sheet.sheet in named else set()
     dated = {month for month in own if month.year > 0} or _months_in(name[0])
@@ -63,6 +63,16 @@ def single_month_tables(
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
             return list(stacked_tables(grid, MonthAxis(0, years * (not latest), months, rows * 0)))
     raise NoTableError
+
+
+def _headed_by_years(sheet: Grid) -> np.ndarray:
+    """Rows whose numbers are all years, as headings. Below other headings, a lone 1985 is a number of visitors."""
+    years = sheet.cells.year[sheet.codes]
+    only = ~((sheet.kinds == Kind.NUMBER) & (years == 0)).any(axis=1)
+    earliest = np.where(years > 0, years, 9999).min(axis=1)
+    several = (np.count_nonzero(years, axis=1) > 1) & (years.max(axis=1) - earliest <= 30)
+    wide = np.count_nonzero(sheet.codes, axis=1) > 1
+    return np.asarray(only & (several | (wide.cumsum() <= 1)))
 
 
 def refuse_undated(passed: Sequence[Grid], read: Sequence[Grid]) -> None:
