@@ -248,16 +248,22 @@ def _is_rival(grid: Grid, axis: MonthAxis, best: MonthAxis) -> bool:
             axis.shape == best.shape and bool(axis.sure or axis.consecutive or spelt) and _figures_dated(grid, axis) > 0
         )
     alike = axis.year.any() or not best.year.any()
-    return bool(
-        axis.sure >= best.sure and alike and (2 * axis.consecutive >= best.consecutive or axis.heading == best.heading)
-    )
+    left, right = sorted([axis, best], key=lambda one: one.column)
+    # Beyond an empty column, even a short table has its own dates.
+    beside = _apart(grid, left, right) and _opens_a_table(grid, left, right) and np.count_nonzero(axis.month) > 1
+    beside = beside and bool((grid.kinds[right.month > 0, right.column + 1 :] == Kind.NUMBER).any())
+    long = 2 * axis.consecutive >= best.consecutive
+    return bool(axis.sure >= best.sure and alike and (long or beside or axis.heading == best.heading))
+
+
+def _apart(grid: Grid, left: MonthAxis, right: MonthAxis) -> bool:
+    return bool(grid.columns[right.column] - grid.columns[left.column] > right.column - left.column)
 
 
 def _opens_a_table(grid: Grid, previous: MonthAxis, axis: MonthAxis) -> bool:
     between = slice(previous.column + 1, axis.column)
     figures = (grid.kinds[previous.month > 0, between] == Kind.NUMBER).any()
-    apart = grid.columns[axis.column] - grid.columns[previous.column] > axis.column - previous.column
-    return bool(figures and (grid.turned or apart or axis.heading == previous.heading))
+    return bool(figures and (grid.turned or _apart(grid, previous, axis) or axis.heading == previous.heading))
 
 
 def _choose_axis(grid: Grid, axes: list[MonthAxis]) -> MonthAxis:
