@@ -201,6 +201,8 @@ def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> boo
 
 def _take(inbox: Backend, entry: Entry, hashes: InboxHashes) -> bytes | None:
     """One file that cannot be opened, as while Windows copies it or once archived, must not hold up the others."""
+    if entry.size > MAX_BYTES:
+        raise TooLargeError(entry.name, MAX_BYTES)
     try:
         found = inbox.get(entry.name, MAX_BYTES)
     except UnavailableError:

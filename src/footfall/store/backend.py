@@ -1,7 +1,7 @@
 """The little that the store asks of a folder or a bucket."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from footfall.errors import DataError, FootfallError
 from footfall.languages import Message
@@ -66,3 +66,11 @@ class Backend(Protocol):
 
     def prepare(self) -> None:
         """Make sure that writing will work, before any time is spent on what is to be written."""
+
+
+@runtime_checkable
+class RecordsHashes(Protocol):
+    """A back end on which reading is dear can offer this too. Copies that are up to date are then not read."""
+
+    def recorded_hash(self, key: str) -> str | None:
+        """The SHA-256 of what the key holds, if `put` wrote it and nothing has written there since."""

@@ -4,7 +4,7 @@ import os
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import md5
+from hashlib import md5, sha256
 from mimetypes import guess_type
 from typing import Any
 
@@ -60,6 +60,19 @@ class Bucket:
                 if limit is not None and reply["ContentLength"] > limit:
                     raise TooLargeError(key, limit)
                 return Blob(reply["Body"].read(), reply["ETag"].strip('"'))
+
+    def recorded_hash(self, key: str) -> str | None:
+        # Not HEAD, whose errors do not say their cause, and which succeeds on an archived object.
+        with self._translating_errors("read", key):
+            try:
+                reply = self.client.get_object(Bucket=self.name, Key=self.prefix + key, Range="bytes=0-0")
+            except exceptions.ClientError as error:
+                if status(error) in (404, 416):  # missing, or empty
+                    return None
+                raise
+            with reply["Body"]:
+                reply["Body"].read(1)
+            return reply["Metadata"].get("sha256")
 
     def put(self, key: str, data: bytes) -> None:
         with self._translating_errors("write", key):
@@ -135,6 +148,7 @@ class Bucket:
 
     def _put(self, key: str, data: bytes, **headers: Any) -> None:
         headers["ContentType"] = guess_type(key)[0] or "application/octet-stream"
+        headers["Metadata"] = {"sha256": sha256(data).hexdigest()}
         if not self.name.endswith("--x-s3"):  # Object Lock demands it, and only Amazon's directory buckets refuse it
             headers["ContentMD5"] = b64encode(md5(data, usedforsecurity=False).digest()).decode()
         self.client.put_object(Bucket=self.name, Key=self.prefix + key, Body=data, **headers)

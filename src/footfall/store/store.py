@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from footfall.errors import SettingsError
 from footfall.store.addresses import connect
-from footfall.store.backend import ArchivedError, DamagedError, StoreError, UnavailableError
+from footfall.store.backend import ArchivedError, DamagedError, RecordsHashes, StoreError, UnavailableError
 from footfall.store.ledger import EMPTY, FORMAT, Ledger, Receipt, Run, RunKind, timestamp
 
 if TYPE_CHECKING:
@@ -236,7 +236,8 @@ class Store:
     def _holds(self, key: str, sha: str) -> bool:
         """Whether a copy can be read as it is, and so need not be written again."""
         try:
-            return self._intact(key, sha) is not None
+            recorded = self.backend.recorded_hash(key) if isinstance(self.backend, RecordsHashes) else None
+            return recorded == sha or self._intact(key, sha) is not None
         except ArchivedError:
             return False
 

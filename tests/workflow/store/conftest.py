@@ -50,7 +50,8 @@ def proxy(monkeypatch):
                 if callable(fault):
                     fault()
                 elif fault != "lost reply":
-                    self.reply(answer.status, [("ETag", answer.getheader("ETag", ""))], data)
+                    kept = [one for one in answer.getheaders() if one[0].lower().startswith(("etag", "x-amz-meta"))]
+                    self.reply(answer.status, kept, data)
             self.close_connection = True
 
         def reply(self, status, headers, data):

@@ -153,6 +153,21 @@ def test_a_look_downloads_only_what_is_new(bucket, downloads, intake, write):
     assert downloads == ["new.csv"]
 
 
+@pytest.mark.parametrize("kind", ["moto", "minio"])
+def test_copies_in_latest_are_checked_without_a_download_and_mended_if_overwritten(bucket_on, proxy, publish, kind):
+    bucket, whole = bucket_on(kind), []
+    proxy.insert()
+    publish(store := Store(bucket), "one")
+    proxy.fault = lambda request: whole.append(request.path) if "Range" not in request.headers else None
+    store.mirror()
+    assert whole
+    assert not any("/latest/" in path for path in whole)
+    for name, data in {"report.html": b"edited", "forecast.csv": b""}.items():
+        store.backend.client.put_object(Bucket=store.backend.name, Key=f"visitors/latest/{name}", Body=data)
+        store.mirror()
+        assert store.backend.get(f"latest/{name}").data == b"one"
+
+
 def test_a_file_that_was_downloaded_but_never_listed_is_taken_by_the_next_look(bucket, downloads, intake, write):
     connect(inbox := f"{bucket}/inbox").put("new.csv", write("new.csv").read_bytes())
     next(intake.pipeline(inbox=inbox).receive([]))  # and then the run is killed
