@@ -205,7 +205,6 @@ def test_a_refusal_opens_offline(opened, museums):
 def test_a_page_keeps_to_its_limit_and_says_what_it_left_out(opened, run, panel, monkeypatch):
     names = [f"Site {number} {md5(bytes(number)).hexdigest()}" for number in range(300)]
     monkeypatch.setattr("footfall.report.page.LIMIT", 200_000)
-    monkeypatch.setattr("footfall.report.page.WRITTEN", 100)
     html = report(run(panel(names, 30), detect=False))
     assert 180_000 < len(html.encode()) <= 200_000
     page = opened(html)

@@ -15,12 +15,14 @@ SITES = {  # visits in an average month, the swing of the seasons, the busiest m
     "Botanic garden": (29_000, 0.7, 6, 0.05),
     "Lighthouse": (4_000, 0.8, 7, 0.01),
 }
-SHOCKS = [("Castle", "2025-04", "2025-11", 0.62), ("Art gallery", "2025-11", "2025-11", 1.4)]
+SHOCKS = [("Castle", "2025-04", "2025-11", 0.62), ("Art gallery", "2025-11", "2025-11", 1.22)]
 SETTINGS = {
     "store": "demo-store",
     "title": "Harbour Trust (made-up figures)",
     "groups": {"Museums": ["Art gallery", "* museum"], "Outdoors": ["Castle", "Botanic garden", "Lighthouse"]},
     "events": [{"name": "Roof repairs", "start": "2025-04", "series": ["Castle"]}],
+    "horizon": 14,
+    "targets": [{"year": 2026, "value": 2_800_000}],
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from itertools import accumulate
 from typing import Any
 
 from footfall.report import (
@@ -24,8 +25,8 @@ from footfall.report.views import Views
 from footfall.report.wording import Words
 
 LIMIT = 9_800_000  # bytes of a page
-TABLES = 0.25  # of that, for the rows of long tables that are not written out
-WRITTEN = 5000  # rows of long tables that are written out, and so show without scripts
+TABLES = 0.25  # of that, for the packed rows of long tables
+WRITTEN = 0.2  # of it, for their first rows, which are written out and so show without scripts
 VIEWS = 12_000  # series with a view, at most
 
 
@@ -96,10 +97,16 @@ def page(
 def _macros(words: Words, long_tables: int = 1) -> Any:
     """The template's macros for blocks. Long tables share the page's room equally."""
 
-    def pack(table: Table, first: int) -> tuple[str, int]:
+    def split(table: Table) -> tuple[int, str, int]:
+        """How many of a long table's rows are written out; the next ones, packed; and how many those are."""
         room = TABLES * LIMIT / long_tables
-        return packed(lambda count: macros.rows(table, first, first + count), len(table.rows) - first, room)
+        sizes = accumulate(
+            len(macros.rows(table, row, row + 1).encode()) for row in range(min(Table.DRAWN, len(table.rows)))
+        )
+        first = sum(size <= WRITTEN * LIMIT / long_tables for size in sizes)
+        if first == len(table.rows):
+            return first, "", 0
+        return first, *packed(lambda count: macros.rows(table, first, first + count), len(table.rows) - first, room)
 
-    written = min(Table.DRAWN, WRITTEN // long_tables)
-    macros: Any = TEMPLATES.get_template("blocks.html").make_module({"words": words, "pack": pack, "written": written})
+    macros: Any = TEMPLATES.get_template("blocks.html").make_module({"words": words, "split": split})
     return macros
