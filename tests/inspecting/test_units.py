@@ -16,9 +16,10 @@ STATED = {
     "Viajeros (miles)|Hóspedes (mil)|Arrivi (migliaia)|тыс. человек|Jumlah Penumpang (Ribu Orang)|観光客数（千人）|"
     "(단위: 천명)|visitors_thousands|Visitors (k)|Thousand passengers|Thousands of overseas visits|Unit: 1000|"
     "Note: all figures are in thousands.|1000 persons|Visits (thousands) and spending (£ million)|"
-    "Visits 2024 (in 000's)",
+    "Visits 2024 (in 000's)|Thousands of visitors to Q city|Museum visits in thousands by site and month|"
+    "All values are in thousands unless otherwise stated|Besucher in Tausend nach Monat",
     1e4: "表1. Q市接待国内游客人数（单位：万人）|接待游客万人次|萬人次|Tourists (10,000 persons)|"
-    "In tens of thousands|游客（万）",
+    "In tens of thousands|Visitors (10k)|游客（万）",
     1e6: "Passengers (millions)|Fahrgäste in Mio.|Besucher (Mio.)|Visitors (m)|млн чел.|百万人|Millones de pasajeros",
 }
 NO_UNIT = (
@@ -27,7 +28,8 @@ NO_UNIT = (
     "Visits (per thousand)|A record 3 million visitors|Millions of people visit the castle every year|Top 1000|"
     "1000 Islands|Code: 1000|千人塚|万人坑遗址|全年接待2378万人次|每万人|千葉|八千人|"
     "Tate Modern (k)|Number|Capacity 10,000|"
-    "Osama bin Zaid Park|Duluth, MN|Saltaire (Mill)|Chiltern Hundreds"
+    "Osama bin Zaid Park|Duluth, MN|Saltaire (Mill)|Chiltern Hundreds|"
+    "Museum in Thousand Oaks|Posters hang in thousands of homes across the whole country"
 )
 
 
@@ -74,6 +76,7 @@ def test_a_name_is_the_same_without_its_unit(name):
         ("Month,A,B ¶ 2020-01,5,7 ¶ Note: figures are in millions.", [5, 7], 1e6),
         ("Site (000s),2020-01,2020-02 ¶ A,5,6 ¶ B,7,8", [5, 6, 7, 8], 1e3),
         ("Month,Site,Scale,Value ¶ 2020-01,A,thousands,5 ¶ 2020-01,B,thousands,7", [5, 7], 1e3),
+        ("AREA,TIME_PERIOD,OBS_VALUE,UNIT_MULT ¶ AU,2020-01,3,3 ¶ NZ,2020-01,7,6", [3, 7000], 1e3),
         ("Month,Site,Visitors (000s) ¶ 2020-01,A,5 ¶ 2020-01,B,7", [5, 7], 1e3),
         ("Month,A (000s),Spend (£m) ¶ 2020-01,5,7", [5, 7], 1e3),
         ("Month,A,B,Change (000s) ¶ 2020-01,5000,7000,1", [5000, 7000], None),

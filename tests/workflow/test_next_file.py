@@ -137,6 +137,24 @@ def test_figures_under_another_heading_are_refused_until_a_person_says_that_they
     assert not intake.run(send("august.csv", long(VISITS["2019-08":"2019-08"], "Nights"))).refused
 
 
+def test_a_title_may_change_but_not_to_another_measure(intake):
+    intake.run(send("all.csv", PAST.T, "Visitor arrivals to May 2019, provisional"))
+    assert not intake.run(send("june.csv", JUNE.T, "Visitors, June 2019")).refused
+    assert "may count something else" in refusal(intake.run(send("july.csv", JULY.T, "Visitor departures")))
+
+
+def test_a_series_goes_on_though_the_unit_in_its_name_changes(intake):
+    intake.run(send("all.csv", PAST.add_suffix(" (000s)") / 1000))
+    intake.run(send("june.csv", JUNE), file_unit=1)
+    assert_stored(VISITS[:"2019-06"].add_suffix(" (000s)") / 1000, 1000)
+
+
+def test_a_second_site_with_the_same_two_headings_does_not_revise_the_first(intake):
+    tickets = ["Adults", "Children"]
+    intake.run(send("Castle.csv", PAST.set_axis(tickets, axis=1)))
+    assert "--site" in refusal(intake.run(send("Abbey.csv", (PAST[-1:] // 1.6).set_axis(tickets, axis=1))))
+
+
 def test_a_table_that_outgrows_its_range_is_not_cut_short(intake):
     intake.run(send("all.csv", PAST), cells="A1:B30")
     assert "--cells" in refusal(intake.run(send("all.csv", VISITS[:"2019-06"])))

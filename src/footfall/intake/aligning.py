@@ -15,8 +15,11 @@ from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, matching, require, shaped
 from footfall.history.totals import JOIN
 from footfall.languages import Message
+from footfall.reading import keywords
 from footfall.reading.delivery import first_days
 from footfall.reading.names import name_key
+from footfall.reading.shapes import label
+from footfall.reading.unit_words import PERHAPS
 from footfall.settings.gate import Gate
 
 MAX_CELLS = 40_000_000  # series times months
@@ -221,7 +224,7 @@ def name_parts(name: str) -> set[str]:
 
 
 def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gate) -> dict[str, str]:
-    """The known name that each delivered one stands for, or itself. Case, spacing and footnotes make no new series."""
+    """The known name that each delivered one stands for, or itself. Case, spacing, notes and units do not count."""
     found = {name: name for name in delivered}
     unknown = [name for name in delivered if name not in known and name not in settings.rename.values()]
     if unknown and (free := sorted(known - found.keys())):
@@ -230,8 +233,16 @@ def _spellings(delivered: list[str], known: set[str], shared: str, settings: Gat
         everywhere, fuller = name_parts(shared), defaultdict(list)
         for name in free:
             fuller[frozenset(name_parts(name) - everywhere)].append(name)
+        unitless = _without_units([*free, *unknown])
+        bare = {unitless.get(name, key): name for key, name in spellings.items()}
         for name in unknown:
             own = name_parts(name)
             fitting = [other for other in fuller[frozenset(own - everywhere)] if own <= name_parts(other)]
-            found[name] = spellings.get(name_key(name), fitting[0] if len(fitting) == 1 else name)
+            same = spellings.get(key := name_key(name)) or bare.get(unitless.get(name, key))
+            found[name] = same or (fitting[0] if len(fitting) == 1 else name)
     return found
+
+
+def _without_units(names: list[str]) -> dict[str, str]:
+    """For the names that may state a unit, their key without it: "Visitors (000s)" goes on as "Visitors"."""
+    return {names[at]: label(names[at]) for at in np.flatnonzero(keywords.matches(names, PERHAPS))}

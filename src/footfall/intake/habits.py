@@ -19,7 +19,7 @@ from footfall.errors import DataError
 from footfall.intake.sites import site_name
 from footfall.intake.verdict import Finding
 from footfall.languages import Message
-from footfall.reading import Delivery, grids, parse
+from footfall.reading import Delivery, grids, keywords, parse
 from footfall.reading.delivery import ReadLog, listed, quoted
 from footfall.reading.grid import Cells, Kind
 from footfall.reading.shapes import MAX_LABELS, Shape, column_number, labels_in
@@ -29,6 +29,13 @@ from footfall.store import Receipt, digest
 
 OF_TEXT = {"decimal", "encoding"}  # settings that hold only while the separator does
 MAX_TRIED = 6  # different readings of one file
+# What a title may say its figures are, if not visits. Titles change too often to be compared word for word.
+OTHER_MEASURES = (
+    r"depart|outbound|salidas|abreise|出境|出国",
+    r"nights|overnight|nuitées|pernoct|übernacht|dormidas|presenze|宿泊|过夜|人天",
+    r"revenue|spend|receipts|income|recettes|ingresos|umsatz|收入",
+    r"cumulative|year.to.date|\bytd\b|acumulad|kumul|累计|累計",
+)
 STEM = 5  # letters that "Visits" and "Visitors" share
 
 
@@ -155,7 +162,10 @@ class _File:
             if left_out := {*shape.left_out, *earlier.shape.left_out}:
                 left_out -= labels_in(delivery.table.series.unique())
             shape = replace(
-                shape, settled=earlier.shape.settled | shape.settled, left_out=sorted(left_out)[:MAX_LABELS]
+                shape,
+                title=shape.title or earlier.shape.title,
+                settled=earlier.shape.settled | shape.settled,
+                left_out=sorted(left_out)[:MAX_LABELS],
             )
             note = Message("reading.as_before" if carried else "reading.like", name=earlier.name, flags=_flags(carried))
             delivery = replace(delivery, notes=(note, *delivery.notes))
@@ -199,7 +209,11 @@ def _changes(earlier: Habit, now: Shape, recalled: dict[str, Any], chosen: dict[
     """Changes of shape that the series' names do not show, so that the gate cannot see them."""
     found, old, new = [], earlier.shape.measure, now.measure
     asked = "columns" in chosen and "columns" not in recalled
-    if old and new and not asked and _stems(old) != _stems(new):
+    changed = old and new and _stems(old) != _stems(new)
+    if not changed and earlier.shape.title and now.title:
+        old, new = earlier.shape.title, now.title
+        changed = any(len({*keywords.matches([old, new], kind)}) > 1 for kind in OTHER_MEASURES)
+    if changed and not asked:
         found.append(Finding.of("other_measure", "error", old=quoted(old), new=quoted(new), earlier=earlier.name))
     if "columns" in recalled and (unread := sorted({*now.left_out} - {*earlier.shape.left_out})):
         found.append(Finding.of("unread", "warning", labels=listed(map(quoted, unread)), earlier=earlier.name))

@@ -8,6 +8,7 @@ import pandas as pd
 from footfall.history import COLUMNS, shaped
 from footfall.intake.verdict import Finding
 from footfall.languages import Message
+from footfall.reading.shapes import label
 from footfall.reading.units import Unit
 from footfall.settings import Settings
 
@@ -64,9 +65,11 @@ def scale_findings(scale: Scale, unit: Unit, shown: float, new: bool, refused: b
 def _ratio(table: pd.DataFrame, history: pd.DataFrame, settings: Settings) -> float | None:
     """How large the delivered series typically are against their past; None if none has one."""
     new, old = (rows.groupby("series", observed=True).value.mean() for rows in (table, history))
-    if len(new) == len(old) == 1:  # a lone heading changes with the unit in it
+    if len(new) == len(old) == 1:
         new = new.set_axis(old.index)
     new, old = (means.groupby([settings.current_name(name) for name in means.index]).mean() for means in (new, old))
+    if new.index.intersection(old.index).empty:  # the names may have changed with the unit in them
+        new, old = (means.groupby(label).mean() for means in (new, old))
     ratios = (new / old[old > 0]).dropna()
     if ratios.empty:
         return None

@@ -10,13 +10,15 @@ import pandas as pd
 
 from footfall.history import names_in
 from footfall.history.totals import JOIN
-from footfall.intake.verdict import Finding
+from footfall.intake.verdict import Finding, Severity
 from footfall.reading.delivery import under_site
 from footfall.reading.names import name_key
 
 EVIDENCE = 6  # shared months that must differ before two files are taken for two sites; a correction has fewer
 UNEVEN = 0.02  # the least spread of two sites' monthly ratios. A figure in another unit has none
 APART = 4 / 3  # how far the sizes of two sites must differ if their files share a word, as a draft and its audit do
+REVISED = 1.1  # a revision seldom moves all of a file's figures further
+MAX_HEADINGS = 12  # of one site's file
 _DATES = r"(?:19|20)\d\d(?:[-_. ]?\d\d){0,2}|\d\d[-_. ](?:19|20)\d\d|(?<!\d)0\d|\(\d+\)|\d+[年月]"
 _UNSPACED = "游客|客流|接待|人次|人数|入館者|来場者|数据|统计|月报|历史|更正|修订|[年月量数]"
 # What files and columns are called at any site: the measure, the period, and the state of the file.
@@ -103,10 +105,13 @@ def name_by_site(
     return under(best[0], names) if len(best) == 1 else {}, {}
 
 
-def given_site(labels: Labels, given: Sequence[tuple[Labels, str]]) -> str | None:
-    """The site that a person last gave to a file with this one's words in its name and its labels."""
+def given_site(labels: Labels, earlier: Sequence[tuple[Labels, str | None]]) -> str | None:
+    """The site that a person gave to `earlier` files with this one's words in their name and labels."""
     own = list(map(_words, sites_in(labels)))
-    return next((site for other, site in given[::-1] if any(own) and list(map(_words, sites_in(other))) == own), None)
+    given = [site for other, site in earlier if list(map(_words, sites_in(other))) == own]
+    if not any(own) and len(set(given)) > 1:  # a name such as visitors.csv, which has served for several
+        return None
+    return next(filter(None, given[::-1]), None)
 
 
 def site_findings(
@@ -115,7 +120,7 @@ def site_findings(
     """Whether a file that was given no site may be a second site's. `refused` is the gate's word on it."""
     names, stored = names_in(table).tolist(), names_in(history).tolist()
     alike = len(names) == len(stored) == 1 and not site_name(names[0])
-    if not others or not (alike or (set(names) == set(stored) and not any(map(site_name, names)))):
+    if not others or not (alike or (set(names) == set(stored) and len(names) <= MAX_HEADINGS)):
         return []
     new, old = (rows.groupby("month").value.sum() for rows in (table, history))
     if ((new / old[old > 0]).dropna() - 1).abs().median() <= UNEVEN:  # it repeats the stored months
@@ -131,10 +136,15 @@ def site_findings(
         odd = not _distance(new, expected) < np.log(APART) < _distance(old, expected)
     else:
         odd = _distance(new, expected) > np.log(APART)
-    asked = (sign and odd) or (refused and (sign or overwrites))
-    if not (asked or sign or (own and overwrites and odd)):
-        return []
-    return [Finding.of("which_site", "error" if asked else "warning", site=site or "NAME", earlier=others[-1][1])]
+    if alike:
+        asked, told = (sign and odd) or (refused and (sign or overwrites)), sign or (bool(own) and overwrites and odd)
+    else:  # headings such as Adults and Children may as well be sites, so only stronger signs count
+        asked, told = (
+            sign and odd and overwrites and _distance(new, old) > np.log(REVISED),
+            sign and odd and not overwrites,
+        )
+    severity: Severity = "error" if asked else "warning"
+    return [Finding.of("which_site", severity, site=site or "NAME", earlier=others[-1][1])] if asked or told else []
 
 
 def _expected(old: pd.Series, months: pd.Index) -> pd.Series:

@@ -17,6 +17,7 @@ from footfall.reading.names import Level, name_key
 from footfall.reading.unit_words import without_unit
 
 MAX_LABELS = 40  # of each kind in a shape, which a store's ledger holds
+MAX_TITLE = 200  # characters
 UNSAID = r"^(?:y|values?|obs.value|count|number|figures?|amount|data|total|valeur|valor|wert|数值|值|値)$"
 _PLACE = re.compile(r"(?s)(?:sheet (.*), )?(?:cell ([A-Z]+)|row )")
 
@@ -71,6 +72,7 @@ class Shape:
     left_out: Sequence[str] = ()  # labels of numbers that are no series
     on_firsts: bool = False  # every date is the first of its month
     measure: str = ""  # the heading of a lone column of figures, where it is in no series' name
+    title: str = ""  # with the labels that all figures share
 
     def fits(self, other: "Shape") -> bool:
         """Whether the two have most of their headings in common."""
@@ -96,7 +98,15 @@ def shape_of(figures: pd.DataFrame, sheets: Sequence[Grid], log: ReadLog) -> Sha
         sorted(left_out)[:MAX_LABELS],
         all(bool((axis.day[axis.month > 0] == 1).all()) for axis in axes),
         _measure(figures, tables),
+        JOIN.join(dict.fromkeys(filter(None, [_title(sheets, tables[0]), *log.shared])))[:MAX_TITLE],
     )
+
+
+def _title(sheets: Sequence[Grid], table: Table) -> str:
+    """The sheet's first text, if it stands alone in a row above the figures."""
+    sheet = next(sheet for sheet in sheets if sheet.sheet == table.sheet)
+    first = sheet.codes[0][sheet.codes[0] > 0]
+    return sheet.cells[first[0]] if len(first) == 1 and sheet.rows[0] < table.figures[0].min() else ""
 
 
 def _measure(figures: pd.DataFrame, tables: Sequence[Table]) -> str:

@@ -12,7 +12,7 @@ _WORDS = {
     1e2: "hundreds",
     1e3: "thousands? thous ths thsd? tsd tausend milliers? mil miles millares milhar(?:es)? migliaia duizend(?:en)? "
     "tusen(?:tal)? tusinde? tuhat(?:ta)? tys tis ezer bin ribu(?:an)? nghìn ngàn тыс(?:яч(?:ах?|и)?)? тис χιλιάδες",
-    1e4: r"tens?.(?:of.)?thousands? '?0,?000s 10[ ,.']?000s?",
+    1e4: r"tens?.(?:of.)?thousands? '?0,?000s 10[ ,.']?000s? 10k",
     1e5: "lakhs? hundreds?.(?:of.)?thousands?",
     1e6: "millions? millionen mio mn mln millones milh[õo]es milion[ie]? miljoen(?:en)? miljoner milyon juta "
     "triệu млн миллион(?:ов|ах)?",
@@ -55,6 +55,7 @@ _OPENS = r"(?:[(\[]|\b(?:in|en|em|im|i|v|w|в|dalam|x|units?:?|unidad(?:es)?:?|u
 _NOT_A_UNIT = (
     r"(?:\d|\b(?:nearest|per|pro|por|pour|par|je|на|a|one|two|half|than|over|under|top|rounded(?: \w+){0,2})|/) ?$"
 )
+POWER = r"^(?:unit.mult(?:iplier)?|powercode(?:.code)?)"  # in SDMX, the heading of the unit's power of ten
 _ALSO_NAMES = {"hundreds", "mil", "miles", "mio", "bin", "tis", "mn", "bn"}
 # For RE2, which passes over the texts that cannot hold a unit.
 PERHAPS = "|".join(
@@ -96,6 +97,7 @@ def _plain(text: str) -> str:
 
 def _statements(text: str) -> list[tuple[Statement, tuple[int, int]]]:
     found = [(Statement(1), match.span()) for match in _ONES.finditer(text)]
+    found += [(Statement(10 ** int(match[1])), match.span()) for match in re.finditer(rf"{POWER} (\d)$", text)]
     for match in _SIGNED.finditer(text):
         if match["counter"] or re.search(r"[(\[:] ?$", text[: match.start()]):
             found.append((Statement(_SIGNS[match["sign"]], bool(_MONEY.search(match[0]))), match.span()))
@@ -123,6 +125,8 @@ def _stands_as_unit(word: str, before: str, after: str, money: bool) -> bool:
     if word in _ALSO_NAMES:
         english = word == "miles" and re.search("distance|length|travel", before)
         return (ends or after.startswith(" de ")) and (opened or measure) and not english
-    if re.match(r" (?:of|de|di) \w+(?: \w+)? ?(?:$|[^\w ])", after):
+    if re.search(r"\b(?:in|en|em)\s$", before) and re.match(r" (?!of |de |di )\w", after):
+        return word.endswith("s") or not re.fullmatch("thousand|million|billion", word)  # as in Thousand Oaks
+    if re.match(rf" (?:of|de|di) (?:\w+(?: \w+)? ?(?:$|[^\w ])|{_COUNTED} (?:to|at|by|per)(?: \S+){{1,4}}$)", after):
         return opened or not before or before.rstrip()[-1] in ",-–."
     return ends and (opened or measure or not before or word.endswith("s") or before.rstrip()[-1] in ",-–")

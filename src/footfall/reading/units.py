@@ -18,10 +18,11 @@ from footfall.reading.delivery import Delivery, ReadLog, listed, quoted
 from footfall.reading.grid import Grid, Kind, last_written
 from footfall.reading.names import name_key
 from footfall.reading.shapes import Table, cells_of
-from footfall.reading.unit_words import PERHAPS, statement
+from footfall.reading.unit_words import PERHAPS, POWER, statement
 from footfall.settings.reading import Reading
 
 MAX_VISITS = 2e10  # in a month. Beyond it a title's "thousands" describes the cells' format, and not their values
+HEADING_ROWS = 10
 MAX_STATEMENT = 400  # characters; a longer text is prose
 
 
@@ -116,11 +117,16 @@ def _sources(
             if name_key(text := "'000" if cells[code] == "000" else cells[code]) not in in_names:
                 says[:, code] = number(text), number(text, money=False)
         elsewhere = number(sheet.sheet or "", money=False) or number(file, money=False)
-        if says.any() or elsewhere:
+        powers = np.zeros(len(sheet.rows), np.int32)
+        for row, column in np.argwhere(cells.matches(sheet.codes[:HEADING_ROWS], f"{POWER}$"))[:1]:
+            which, written = pd.factorize(sheet.codes[:, column])
+            heading = cells[sheet.codes[row, column]]
+            powers = np.array([number(f"{heading} {cells[code]}") for code in written], np.int32)[which]
+        if says.any() or elsewhere or powers.any():
             which, rows, columns = cells_of(figures, own, sheet.sheet)
             rows, columns = np.searchsorted(sheet.rows, rows), np.searchsorted(sheet.columns, columns)
             beside, above, beneath = _around(sheet, own, *says, rows, columns)
-            for nearest in beside, above, beneath or elsewhere:
+            for nearest in powers[rows], beside, above, beneath or elsewhere:
                 source[which] = np.where(source[which], source[which], nearest)
     return list(texts), source
 

@@ -121,10 +121,10 @@ class HistoryState:
         ), scale
 
     @property
-    def _sites(self) -> list[tuple[Labels, str]]:
-        """The files that a person gave a site."""
-        named = ((one, (one.reading or {}).get("site")) for one in (*self.earlier, *self.receipts))
-        return [((one.labels, one.name), site) for one, site in named if site]
+    def _sites(self) -> list[tuple[Labels, str | None]]:
+        """The merged files, each with the site that a person gave it; none, if no file was given one."""
+        sites = [((one.labels, one.name), (one.reading or {}).get("site")) for one in (*self.earlier, *self.receipts)]
+        return sites if any(site for _, site in sites) else []
 
     def check(
         self, file: ReceivedFile, settings: Settings, accept: str | None = None, elsewhere: Collection[str] = ()
