@@ -55,7 +55,7 @@ def sampled_sums(
         needed = np.flatnonzero(np.diff(held.indptr) + np.diff(lone.indptr))
         for rows in (needed[first : first + BATCH] for first in range(0, len(needed), BATCH)):
             moves = np.array([variant.moves(rows, months) for variant in variants])
-            draws = unmoved.paths(rows, months, scale=moves[:, 0].any(0))
+            draws = unmoved.paths(rows, months, scale=np.asarray(moves[:, 0].any(0)))
             holders, own = held[:, rows], lone[:, rows]
             _add(draws, moves, holders.indptr, holders.indices, pieces, sums)
             if own.nnz:

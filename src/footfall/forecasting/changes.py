@@ -51,7 +51,7 @@ def changed(forecast: Forecast, change: Change, drivers: DriverResponse | None) 
     amounts: Floats | float = 0.0
     if change.driver is not None:
         drivers_called(change.driver, drivers.names if drivers else [])
-        factors = drivers.factors(change, cells.any(0)) if drivers else 1
+        factors = drivers.factors(change, np.asarray(cells.any(0))) if drivers else 1
     elif change.replay is not None:
         late = 1 - months_ahead(change, panel)[0]  # how many of its months have passed, or minus those until it starts
         ratios = Replay.of(change, panel).factors(panel, horizon + late)[forecast.panel_rows, max(late, 0) :]

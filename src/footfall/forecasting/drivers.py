@@ -92,7 +92,7 @@ class DriverResponse:
     def factors(self, change: Change, months: Flags) -> Floats:
         """Series x months to come: what the change multiplies the forecast by. `months` flags those that it is in."""
         values, horizon = self.batch.drivers.copy(), len(months)
-        cells = np.ix_(drivers_called(str(change.driver), self.names), np.flatnonzero(months) - horizon)
+        cells = np.ix_(np.array(drivers_called(str(change.driver), self.names)), np.flatnonzero(months) - horizon)
         moved = values[cells] * (1 if change.factor is None else change.factor) + (change.add or 0)
         values[cells] = moved if change.value is None else change.value
         if np.array_equal(values, self.batch.drivers, equal_nan=True):

@@ -1,5 +1,6 @@
 """Targets: how far the year has come, the chance of reaching each, and the pace that it needs."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -99,11 +100,12 @@ def usual_shares(panel: Panel[Forecasting], names: Sequence[str], months: pd.Dat
     earlier = month_range(shifted(months[0], -SEASONS * YEAR), SEASONS * YEAR)
     years = panel.actuals(names).reindex(columns=earlier).to_numpy().reshape(len(names), SEASONS, YEAR)
     sums = years.sum(2, keepdims=True)
-    shares = np.ma.masked_invalid(years / np.where(sums > 0, sums, np.nan))
-    oddness = np.ma.abs(shares - np.ma.median(shares, 1, keepdims=True)).sum(2)
-    ordinary = (oddness <= np.ma.median(oddness, 1, keepdims=True) + 1e-9).filled(False)
+    shares = years / np.where(sums > 0, sums, np.nan)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a name with no whole year
+        oddness = np.abs(shares - np.nanmedian(shares, 1, keepdims=True)).sum(2)
+        ordinary = oddness <= np.nanmedian(oddness, 1, keepdims=True) + 1e-9
     latest = ordinary & (ordinary[:, ::-1].cumsum(1)[:, ::-1] <= USUAL)
-    usual = (shares.filled(0) * latest[..., None]).sum(1)
+    usual = np.nansum(shares * latest[..., None], 1)
 
     hierarchy = panel.hierarchy
     closed = within(hierarchy.resolved(panel.settings).closures, hierarchy.leaves, months)

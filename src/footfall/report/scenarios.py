@@ -56,8 +56,8 @@ def tables(contents: Contents) -> list[Block]:
         found.append(_table(contents, words("scenario.table") + lead.heading, own, {}))
     # Those are compared over the first period in which the scenario moves any, and in the year of a target.
     others = rows[moved & (rows.series != lead.name)]
-    first = others[others.period != "current year"].groupby("scenario")["first"].min()
-    sizes = others.difference.abs().where(others["first"] == others.scenario.map(first))
+    first = others["first"].where(others.period != "current year").groupby(others.scenario).transform("min")
+    sizes = others.difference.abs().where(others["first"] == first)
     ranks = sizes.groupby(others.scenario).rank(method="first", ascending=False)
     others = others.assign(rank=ranks)[(ranks <= MOVED) | targeted[others.index]]
     if len(others):
