@@ -40,7 +40,7 @@ class RunOutcome:
     @property
     def uncorrected(self) -> list[RefusedFile]:
         """This run's refusals, less those that another of its files corrects."""
-        waiting = self.health and {one.sha256 for one in self.health.waiting}
+        waiting = {one.sha256 for one in self.health.waiting} if self.health else None
         return [one for one in self.refused if waiting is None or one.sha256 in waiting]
 
     @property
