@@ -51,7 +51,8 @@ class Habit:
 
     @classmethod
     def of(cls, receipts: Iterable[Receipt]) -> list[Self]:
-        return [cls(one.name, **one.habit | {"shape": Shape(**one.habit["shape"])}) for one in receipts if one.habit]
+        kept = ((one.name, dict(one.habit)) for one in receipts if one.habit)
+        return [cls(name, Shape(**habit.pop("shape")), **habit) for name, habit in kept]
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name != "name"}

@@ -53,8 +53,8 @@ class ReceivedFile:
     def of(cls, name: str, data: bytes, settings: Reading, habits: Sequence[Habit] = ()) -> Self:
         try:
             recalled = read_as_before(data, name, settings, habits)
-            content: Delivery | DataError = replace(recalled.delivery, tables=())
-            recalled = replace(recalled, delivery=content)
+            recalled = replace(recalled, delivery=replace(recalled.delivery, tables=()))
+            content: Delivery | DataError = recalled.delivery
         except DataError as error:
             recalled, content = None, error
         packed = pa.compress(data, "zstd", asbytes=True)

@@ -125,7 +125,7 @@ def _sources(
         if says.any() or elsewhere or powers.any():
             which, rows, columns = cells_of(figures, own, sheet.sheet)
             rows, columns = np.searchsorted(sheet.rows, rows), np.searchsorted(sheet.columns, columns)
-            beside, above, beneath = _around(sheet, own, *says, rows, columns)
+            beside, above, beneath = _around(sheet, own, says[0], says[1], rows, columns)
             for nearest in powers[rows], beside, above, beneath or elsewhere:
                 source[which] = np.where(source[which], source[which], nearest)
     return list(texts), source
