@@ -19,7 +19,7 @@ FOOTFALL, SERVER, HERE = [sys.executable, "-m", "footfall.cli"], "http://127.0.0
 city = pd.read_csv(files("footfall.demo") / "q_city.csv")
 with TemporaryDirectory() as name, sync_playwright() as playwright:
     office = Path(name)
-    (office / "footfall.toml").write_text(SETTINGS + 'inbox = "inbox"\nsettle_seconds = 0\n')
+    (office / "footfall.toml").write_text(SETTINGS + 'inbox = "inbox"\nsettle_seconds = 0\nlag_days = 3650\n')
     (office / "inbox").mkdir()
     city[:-1].to_csv(office / "visitors.csv", index=False)
     city[-1:].to_csv(office / "inbox" / "next-month.csv", index=False)
@@ -30,16 +30,22 @@ with TemporaryDirectory() as name, sync_playwright() as playwright:
     page.set_content(SHEET + titled.to_html(index=False).replace("<table", '<table style="border-collapse:collapse"'))
     page.locator("table").screenshot(path=HERE / "sheet.png")
 
-    with subprocess.Popen([*FOOTFALL, "serve"], cwd=office) as serving:
+    with subprocess.Popen([*FOOTFALL, "serve"], cwd=office, stdout=subprocess.PIPE) as serving:
         try:
-            time.sleep(60)
-            api = httpx.Client(base_url=f"{SERVER}/api")
+            serving.stdout.readline()
+            password = (office / ".footfall" / "password").read_text().strip()
+            api = httpx.Client(base_url=f"{SERVER}/api", auth=tuple(password.split(":")), timeout=60)
             monthly = next(one for one in api.post("/deployments/filter").json() if one["schedules"])
             run = api.post(f"/deployments/{monthly['id']}/create_flow_run", json={}).json()["id"]
             while not api.get(f"/flow_runs/{run}").json()["end_time"]:
                 time.sleep(2)
-            page.goto(f"{SERVER}/runs/flow-run/{run}")
-            page.wait_for_timeout(8000)
+            page.goto(SERVER)
+            page.locator("input[type=password]").fill(password)
+            page.keyboard.press("Enter")
+            page.get_by_text("Open the report").wait_for()
+            page.goto(f"{SERVER}/runs/flow-run/{run}?tab=Artifacts")
+            page.get_by_text("footfall-forecast").last.wait_for()
+            page.wait_for_timeout(30_000)  # the graph is drawn on a canvas, so there is nothing to wait for
             page.screenshot(path=HERE / "runs.png")
         finally:
             serving.terminate()
