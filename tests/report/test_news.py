@@ -171,6 +171,10 @@ def test_rounded_figures_bear_out_their_percentage(base, ratio):
     assert np.isclose(100 * one / other, round(100 * ratio), atol=0.5 + ratio / 10) and np.isclose(other, base, rtol=0.005)
 
 
+def test_what_was_expected_is_written_finely_enough_to_bear_out_the_effect():
+    assert Words(Settings()).scale([200, 4000]).pairs([107_190], [105_390]) == (["107,190"], ["105,400"])
+
+
 def test_chinese_says_a_multiple_as_what_is_added():
     assert Words(Settings.of(language="zh")).against(250, 100) == "高出1.5倍"
 

@@ -258,6 +258,8 @@ class Scale:
         ones, others = [], []
         for value, base in zip(values, bases, strict=True):
             one, other = agreeing(value * self.factor, base * self.factor)
+            if abs(other - base * self.factor) > abs(value - base) * self.factor / 10:  # it would belie the effect
+                other = round(float(base * self.factor), DIGITS - _magnitude(base * self.factor))
             cells = [self.actual(value), self._cell(other, signed=False)]
             if any(round(figure, self.decimals) != figure != rounded(figure) for figure in (one, other) if figure > 0):
                 decimals = DIGITS - _magnitude(max(one, other))
