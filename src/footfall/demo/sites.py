@@ -1,4 +1,4 @@
-"""Made-up figures for the sites of a trust that does not exist, to show a report of several series."""
+"""Made-up figures for six sites that do not exist, to show a report of several series."""
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ SITES = {  # visits in an average month, the swing of the seasons, the busiest m
 SHOCKS = [("Castle", "2025-04", "2025-11", 0.62), ("Art gallery", "2025-11", "2025-11", 1.22)]
 SETTINGS = {
     "store": "demo-store",
-    "title": "Harbour Trust (made-up figures)",
+    "title": "Six attractions (made-up figures)",
     "groups": {"Museums": ["Art gallery", "* museum"], "Outdoors": ["Castle", "Botanic garden", "Lighthouse"]},
     "events": [{"name": "Roof repairs", "start": "2025-04", "series": ["Castle"]}],
     "horizon": 14,
