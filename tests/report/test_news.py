@@ -168,7 +168,9 @@ def test_figures_that_are_compared_show_their_difference(value, base, cells):
 @given(st.floats(1e-3, 1e12), st.floats(0.01, 1.99))
 def test_rounded_figures_bear_out_their_percentage(base, ratio):
     one, other = agreeing(ratio * base, base)
-    assert np.isclose(100 * one / other, round(100 * ratio), atol=0.5 + ratio / 10) and np.isclose(other, base, rtol=0.005)
+    assert np.isclose(100 * one / other, round(100 * ratio), atol=0.5 + ratio / 10) and np.isclose(
+        other, base, rtol=0.005
+    )
 
 
 def test_what_was_expected_is_written_finely_enough_to_bear_out_the_effect():

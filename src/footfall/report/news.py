@@ -79,7 +79,7 @@ def revised(contents: Contents) -> Point | None:
     sentence = words.sentences(
         words("change.revised" if lead.whole else "change.breadth", of=lead.of, period=period, against=against),
         words("change.regrouped") if regrouped else "",
-        _movers(contents, 1),
+        _movers(contents, 1, FAINT),
         _causes(contents),
     )
     figure = words.percent(percent, signed=True) if abs(percent) >= 0.5 else words("change.none")
@@ -119,7 +119,10 @@ def section(contents: Contents) -> Section:
         period=words.period(first, contents.as_of),
         against=words("latest.against", against=against) if against else "",
     )
-    opening = words.sentences(to_date if pd.notna(row.to_date) and first < contents.as_of else "", _breadth(contents))
+    now = contents.recent.loc[:, first:]
+    alike = membership.like_for_like(contents, "latest.alike", now, contents.recent[now.columns.shift(-YEAR, "MS")])
+    year = [to_date, alike] if pd.notna(row.to_date) and first < contents.as_of else []
+    opening = words.sentences(*year, _breadth(contents))
     title = words("news.title" if lead.heading else "news.title_alone")
     return Section(title, [opening, by_series(contents, contents.listed), *_bridge(contents)])
 
@@ -194,15 +197,15 @@ def _moves(contents: Contents) -> pd.DataFrame:
     return contents.bridge.set_index("series").assign(move=lambda rows: rows.forecast - rows.previous)
 
 
-def _movers(contents: Contents, most: int) -> str:
-    """The parts of the lead that moved its forecast most."""
+def _movers(contents: Contents, most: int, least: float = 0) -> str:
+    """The parts of the lead that moved its forecast most, of those with over the `least` share of all moves."""
     words, hierarchy = contents.words, contents.hierarchy
     if contents.bridge is None or contents.lead.name not in hierarchy.members:
         return ""
     moves = _moves(contents).move
     gone = moves.index.difference(hierarchy.names)
     moves = moves.reindex([*hierarchy.members[contents.lead.name], *gone]).dropna()
-    largest = moves[moves.abs() > FAINT * moves.abs().sum()].sort_values(key=abs, ascending=False).head(most)
+    largest = moves[moves.abs() > least * moves.abs().sum()].sort_values(key=abs, ascending=False).head(most)
     named = [
         words(f"bridge.{'up' if move > 0 else 'down'}", name=contents.label(name), amount=words.rough(abs(move)))
         for name, move in largest.items()

@@ -130,7 +130,9 @@ def _parts(views: Views) -> Table:
             words("column.next_twelve"): [views.cell(year.forecast, "estimate")],
             words("column.change"): [views.cell(year.change, "change")],
         }
-    return Table.of(words("view.parts_table"), words("language.axis"), columns, searchable=True, of_parts=True)
+    return Table.of(
+        words("view.parts_table"), words("language.axis"), columns, searchable=True, shown=20, of_parts=True
+    )
 
 
 def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
