@@ -50,6 +50,6 @@ with TemporaryDirectory() as name, sync_playwright() as playwright:
         finally:
             serving.terminate()
     subprocess.run([*FOOTFALL, "demo", "--sites"], cwd=office, check=True)
-    page.set_viewport_size({"width": 1240, "height": 820})
+    page.set_viewport_size({"width": 1240, "height": 900})
     page.goto((office / "footfall-demo" / "sites" / "demo-store" / "latest" / "report.html").as_uri())
     page.screenshot(path=HERE / "report.png")
