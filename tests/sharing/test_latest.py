@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 import footfall
 from footfall.cli import app
+from footfall.errors import SettingsError
 from footfall.history.panel import Panel
 from footfall.report import tidy
 from footfall.run import latest
@@ -140,6 +141,16 @@ def test_a_rollback_takes_its_month_out_of_both(store):
     assert standings(store) == [("October 2020", "Current"), ("November 2020", "Withdrawn")]
     assert 'href="index.html"' in text(store, "latest/previous.html")
     assert not store.backend.get("latest/bridge.csv")
+
+
+def test_a_key_that_may_not_delete_empties_a_copy_that_is_out_of_date(store, monkeypatch):
+    def refuse(key):
+        raise SettingsError("The server refused the key.")
+
+    monkeypatch.setattr(store.backend, "delete", refuse)
+    assert text(store, "latest/bridge.csv")
+    store.rollback()
+    assert text(store, "latest/bridge.csv") == ""
 
 
 def test_a_withdrawn_month_stays_out_when_later_ones_come(store, publish, sites):

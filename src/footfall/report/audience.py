@@ -44,13 +44,12 @@ class PartialOutlook(Outlook):
 
 def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Contents:
     """The contents for those series, patterns and totals, with the figures that the whole report has for them."""
-    assert contents.outlook
     selection = Selection(contents.panel, patterns, audience)
-    if contents.outlook.hierarchy.rows.keys().isdisjoint(selection.leaves):
+    if contents.full.hierarchy.rows.keys().isdisjoint(selection.leaves):
         raise SettingsError(f"There is no report for {audience!r}: its series have ended. Choose some that go on.")
     settings = _settings(contents, selection)
     shown = _reasons(contents, selection)
-    outlook = _outlook(contents.outlook, selection, settings, shown)
+    outlook = _outlook(contents.full, selection, settings, shown)
     revisions, previous = contents.revisions, contents.previous
     bridge, targets = contents.bridge, contents.earlier_targets
     track = None
