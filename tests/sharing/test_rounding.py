@@ -57,3 +57,8 @@ def test_any_other_figure_is_rounded_by_its_size_and_a_delivered_one_is_not():
         "made": ["333333", "33.33", "-0.00333", "0", ""],
         "given": ["1234567.25", "0.3", "0", "7", "8"],
     }
+
+
+def test_large_figures_have_no_exponent():
+    table = pd.DataFrame({"whole": [46e9, 7, np.nan], "split": [123456789012.3, 0, -0.1]})
+    assert as_csv(table, rounded=True).decode().split()[1:] == ["46000000000,123456789012.3", "7,0.0", ",-0.1"]

@@ -68,6 +68,17 @@ def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
     return table.drop(columns=[] if 95 in contents.settings.levels else ["lo95", "hi95"])
 
 
+def _is_large(column: pd.Series) -> bool:
+    """Whether Arrow would write an exponent, which a reader of the file takes for a fault."""
+    return bool(1e10 <= column.abs().max() < 1e30)
+
+
+def _in_full(column: pd.Series) -> pd.Series:
+    """As decimals, with as few places as hold every figure."""
+    places = next((count for count in range(6) if column.round(count).equals(column)), 6)
+    return pd.Series(pd.arrays.ArrowExtensionArray(pa.array(column).cast(pa.decimal128(38, places))), column.index)
+
+
 def as_csv(table: pd.DataFrame, rounded: bool = False) -> bytes:
     """Made to be opened in a spreadsheet, which would run a name such as =1+1 unless an apostrophe led it.
 
@@ -81,6 +92,8 @@ def as_csv(table: pd.DataFrame, rounded: bool = False) -> bytes:
     out = io.BytesIO()
     out.write(",".join(table.columns).encode() + b"\n")
     table = table.assign(**dates, **figures)
+    large = {name: _in_full(column) for name, column in table.select_dtypes("float").items() if _is_large(column)}
+    table = table.assign(**large)
     for start in range(0, len(table), BLOCK):
         rows = table[start : start + BLOCK]
         texts = rows.select_dtypes(["str", "category"]).astype(str)

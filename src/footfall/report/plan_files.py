@@ -26,9 +26,6 @@ def tables(contents: Contents) -> dict[str, pd.DataFrame]:
             table = table[table.series.isin(contents.hierarchy.published)]
         if "month" in table:
             table = table[table.month <= contents.full.months[contents.settings.horizon - 1]]
-        # Money is often large enough to be written with an exponent, which a reader of the file takes for a fault.
-        large = [column for column, figures in table.select_dtypes(float).items() if 1e9 < figures.abs().max() < 1e18]
-        table = table.assign(**{column: table[column].round().astype("Int64") for column in large})
         found[name] = table if 95 in contents.settings.levels else table.loc[:, ~table.columns.str.endswith("95")]
     return found
 
