@@ -152,7 +152,7 @@ def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -
     found = found.take(codes, axis=1) * used
     if ambiguity is not None:
         row = int((used & (codes == distinct[ambiguity])).argmax())
-        problem = Message("error.date_order", cell=grid.show(row, column))
+        problem: str = Message("error.date_order", cell=grid.show(row, column))
     else:
         problem = _find_octobers(grid, column, found) if shape == DIGITS else ""
     if not settings.sum_days and (late := distinct[cells.matches(distinct, keywords.LATE_UTC)]).size:
@@ -250,7 +250,7 @@ def _is_rival(grid: Grid, axis: MonthAxis, best: MonthAxis) -> bool:
     alike = axis.year.any() or not best.year.any()
     left, right = sorted([axis, best], key=lambda one: one.column)
     # Beyond an empty column, even a short table has its own dates.
-    beside = _apart(grid, left, right) and _opens_a_table(grid, left, right) and np.count_nonzero(axis.month) > 1
+    beside = _apart(grid, left, right) and _opens_a_table(grid, left, right) and bool(np.count_nonzero(axis.month) > 1)
     beside = beside and bool((grid.kinds[right.month > 0, right.column + 1 :] == Kind.NUMBER).any())
     long = 2 * axis.consecutive >= best.consecutive
     return bool(axis.sure >= best.sure and alike and (long or beside or axis.heading == best.heading))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,9 +53,9 @@ def without_derived(figures: pd.DataFrame, log: ReadLog, known: Collection[str] 
     told = defaultdict(list)
     for label in dict.fromkeys(out.values()):
         told[reasons[label][0]].append(label)
-    for kind, gone in told.items():
-        what = log.text("labelled", names=listed(map(quoted, gone)))
-        log.leave_out(what, f"derived_{kind}", source=quoted(reasons[gone[0]][1]))
+    for kind, alike in told.items():
+        what = log.text("labelled", names=listed(map(quoted, alike)))
+        log.leave_out(what, f"derived_{kind}", source=quoted(reasons[alike[0]][1]))
     if out:
         log.settled["left_out"] = [*log.settled.get("left_out", ()), *map(label_of, dict.fromkeys(out.values()))]
         figures = _renamed(figures[~np.isin(codes, list(out))], labels, out, log)
@@ -86,9 +87,7 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
         found = formulas.fit(row, rows[near & (rows != row)]), formulas.moving_year(row, np.array(related, int))
         if fit := max(filter(None, found), key=lambda fit: fit.digits, default=None):
             fits[row] = fit
-    # Months are the changes of their running total, too. Changes that are never negative are the months.
-    running = {(fit.source, row) for row, fit in fits.items() if fit.kind == "running"}
-    fits = {row: fit for row, fit in fits.items() if (row, fit.source) not in running}
+    fits = _one_way(values, own, fits)
     fits |= _by_their_values(values, formulas, holders, fits)
 
     proof = PROOF + np.log10(len(own))
@@ -108,6 +107,29 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
             likely |= set(alike) if pooled > proof else set()
     doubtful = {JOIN.join(own[row]): JOIN.join(own[fits[row].source]) for row in sorted(likely)}
     return reasons, {name: source for name, source in doubtful.items() if source not in reasons}
+
+
+def _one_way(values: np.ndarray, labels: list[list[str]], fits: dict[int, Fit]) -> dict[int, Fit]:
+    """A rising count is the running total of its changes, as months are the changes of their running total.
+
+    The smaller series is the months, unless it starts late or is labelled as other changes are.
+    """
+    pairs = [(row, fit.source) for row, fit in fits.items() if fit.kind == "running"]
+    changes = [row for row, fit in fits.items() if fit.kind == "change" and (fit.source, row) not in pairs]
+    said = {label for row in changes for label in {*labels[row]} - {*labels[fits[row].source]}}
+    fits = dict(fits)
+    for larger, smaller in pairs:
+        late = np.isnan(values[smaller, np.isfinite(values[larger]).argmax()])
+        if (
+            larger in fits
+            and (late or said.intersection(labels[smaller]))
+            and not (values[larger] == values[smaller]).any()
+        ):
+            fits[smaller] = replace(fits[larger], kind="change", source=larger)
+            del fits[larger]
+        elif smaller in fits and fits[smaller].source == larger:
+            del fits[smaller]
+    return fits
 
 
 def _families(labels: list[list[str]]) -> dict[str, list[int]]:
@@ -149,7 +171,8 @@ def _by_their_values(
     found = {row: Fit(kind, row, np.inf) for row, kind in kinds.items()}
     # Whole numbers may be a count with some slips of the sign, so one such series alone is asked about.
     other = _least_derived(~signed, fits)
-    found |= {row: Fit("signed", other, WEAK, np.inf) for row in np.flatnonzero(signed & (formulas.unit[:, 0] == 1))}
+    slips = np.flatnonzero(signed & (formulas.unit[:, 0] == 1)).tolist()
+    found |= dict.fromkeys(slips, Fit("signed", other, WEAK, np.inf))
     return {row: fit for row, fit in (_yearly(values, formulas.times, fits) | found).items() if row not in sure}
 
 
@@ -164,7 +187,8 @@ def _yearly(values: np.ndarray, times: pd.PeriodIndex, fits: dict[int, Fit]) -> 
     odd = ((values % 10 > 0) & (values > MAX_RATE)).any(axis=1)
     source = _least_derived(~flat, fits)
     numbers = np.where(odd, pd.DataFrame(values).nunique(axis=1), 1)
-    return {row: Fit("yearly", source, WEAK * numbers[row], np.inf if odd[row] else 0) for row in np.flatnonzero(flat)}
+    rows = np.flatnonzero(flat).tolist()
+    return {row: Fit("yearly", source, WEAK * numbers[row], np.inf if odd[row] else 0) for row in rows}
 
 
 def _least_derived(among: np.ndarray, fits: dict[int, Fit]) -> int:

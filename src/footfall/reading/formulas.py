@@ -47,7 +47,7 @@ class Formulas:
         self.grain = self.unit * np.gcd(np.gcd.reduce(whole, axis=1, keepdims=True), 1000)
         self.variation = pd.DataFrame(values).std(axis=1).to_numpy() / self.size
         self.sums = np.pad(np.nancumsum(values, axis=1), [(0, 0), (1, 0)])
-        self.before, self.signed = _shifted(values, 1), (values < 0).any(axis=1)
+        self.before, self.signed = _shifted(values, 1), np.asarray((values < 0).any(axis=1))
         self.season = LAGS[times.freqstr][1]
         self.noisy = ~_made_up(values, self.season)
         self.surprise = _surprises(values, self.season)

@@ -174,7 +174,7 @@ class Grid:
         (left, top), (right, bottom) = re.findall(r"([A-Z]+)(\d*)", cells)
         rows = (self.rows >= int(top or 1) - 1) & (self.rows < float(bottom or "inf"))
         part = self.part(rows, (self.columns >= _position(left)) & (self.columns <= _position(right)))
-        return part.part(part.codes.any(axis=1), part.codes.any(axis=0))
+        return part.part(np.count_nonzero(part.codes, axis=1) > 0, np.count_nonzero(part.codes, axis=0) > 0)
 
     def turn(self) -> "Grid":
         return replace(self, codes=self.codes.T, rows=self.columns, columns=self.rows, turned=not self.turned)

@@ -34,7 +34,12 @@ def row_labels(layout: Layout) -> list[Level]:
         named = bool(keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0]) and not grid.turned
         before = column < max(layout.figures[0], layout.axis.column)
         # The first column names the series, unless it numbers the rows or gives the quarter.
-        leading = column == 0 and full and not grid.turned and not level.matches(keywords.SUMMARY).all()
+        leading = (
+            column == np.argmax(grid.columns >= 0)
+            and full
+            and not grid.turned
+            and not level.matches(keywords.SUMMARY).all()
+        )
         leading = leading and (2 * level.distinct <= len(layout.rows) or len(set(layout.axis.month[layout.rows])) < 3)
         alone = not grid.turned and (named or before)
         levels.append(
@@ -53,8 +58,8 @@ def column_labels(layout: Layout) -> list[Level]:
     titles = [grid.cells[code] for code in grid.codes[rows, layout.axis.column]]
     levels = []
     # Above a blank row stand titles and stray notes, which do not nest as headings do.
-    loose = 0 if grid.turned or layout.header is None else grid.rows[layout.header] - layout.header
-    loose = np.count_nonzero(grid.rows[rows] - rows < loose)
+    blanks = 0 if grid.turned or layout.header is None else grid.rows[layout.header] - layout.header
+    loose = int(np.count_nonzero(grid.rows[rows] - rows < blanks))
     for index, level in _levels(grid, codes, layout.figures, titles, loose):
         level = replace(level, line=rows[index])
         if grid.turned:

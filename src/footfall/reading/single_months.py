@@ -70,7 +70,7 @@ def _headed_by_years(sheet: Grid) -> np.ndarray:
     years = sheet.cells.year[sheet.codes]
     only = ~((sheet.kinds == Kind.NUMBER) & (years == 0)).any(axis=1)
     earliest = np.where(years > 0, years, 9999).min(axis=1)
-    several = (np.count_nonzero(years, axis=1) > 1) & (years.max(axis=1) - earliest <= 30)
+    several = np.isin(years.max(axis=1) - earliest, range(1, 31))
     wide = np.count_nonzero(sheet.codes, axis=1) > 1
     return np.asarray(only & (several | (wide.cumsum() <= 1)))
 
