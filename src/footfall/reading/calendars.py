@@ -71,6 +71,8 @@ def in_common_years(sheet: Grid, guess: bool) -> Rewritten | None:
         return None
     if keywords.matches(texts, _JAPAN).any() and (found := _rewrite(sheet, partial(_eras, sheet), "japanese")):
         return found
+    if found := _rewrite(sheet, partial(_early_roc, sheet, keywords.matches(texts, "民[國国]").any()), "roc"):
+        return found
     signed = [keywords.matches(texts, calendar.sign).any() for calendar in CALENDARS]
     calendars = [one for one, sign in zip(CALENDARS, signed, strict=True) if sign or (guess and not one.needs_sign)]
     # Japan's year 30 may be that of an era.
@@ -128,6 +130,16 @@ def _parts(text: str, calendar: Calendar) -> tuple[int, int, int] | None:
             century = 100 * (calendar is SHORT and year >= dates.LAST_CENTURY)
             return year + calendar.offset - century, int(found["month"] or 0), int(found["day"] or 0)
     return None
+
+
+def _early_roc(sheet: Grid, named: np.bool_, line: np.ndarray) -> Texts | None:
+    """Taiwan's 87年 is 1998, and not 1987, if the sheet has `named` the calendar or the line goes on to 100年."""
+    early = sheet.cells.matches(line, r"^[4-9]\d ?年")
+    if not early.any() or not (named or sheet.cells.matches(line, r"^1[0-3]\d ?年").any()):
+        return None
+    which = np.full(len(line), -1)
+    which[early], codes = pd.factorize(line[early])
+    return which, [f"民國{sheet.cells[code]}" for code in codes]
 
 
 def _eras(sheet: Grid, line: np.ndarray) -> Texts | None:
