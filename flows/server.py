@@ -2,6 +2,7 @@
 
 import gc
 import json
+import logging
 import os
 import shutil
 import socket
@@ -12,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from threading import Thread
 
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from footfall.flows.middleware import own_pages_only, retrying
@@ -46,6 +48,11 @@ def with_migrated_database(app: ASGIApp, database: Path) -> ASGIApp:
     return wrapped
 
 
+def _is_no_disconnect(record: logging.LogRecord) -> bool:
+    """A browser that leaves a screen while it loads is no fault, but would get 300 lines of the log."""
+    return not (record.exc_info and isinstance(record.exc_info[1], ClientDisconnect))
+
+
 def main(host: str, port: str, parameters: str) -> None:
     """Serve until standard input closes. `parameters` are the job's, as JSON, or null for a temporary server."""
     job, home = json.loads(parameters), Path.cwd()
@@ -69,6 +76,8 @@ def main(host: str, port: str, parameters: str) -> None:
     from prefect.server.api.server import create_app
 
     app = retrying(create_app(ephemeral=job is None))
+    for name in ("prefect.server", "uvicorn.error"):
+        logging.getLogger(name).addFilter(_is_no_disconnect)
     if job is None:
         app = with_migrated_database(app, home / "prefect.db")
     else:

@@ -214,6 +214,18 @@ def test_the_run_forms_have_plain_fields(served):
         assert {field.get("type") for field in schema["properties"].values()} <= {"string", "array", "object"}
 
 
+def test_a_request_that_is_broken_off_is_not_logged(served):
+    def half():
+        yield b"{"
+        served.api.get("/health")  # by when the server is waiting for the rest
+        raise LookupError
+
+    with pytest.raises(LookupError):
+        served.api.post("/flow_runs/filter", content=half(), headers={"Content-Type": "application/json"})
+    served.api.post("/flow_runs/filter", json={})
+    assert "ClientDisconnect" not in (served.folder / "log").read_text()
+
+
 def test_runs_start_while_others_are_queued(served):
     address = f"/deployments/{served.first['deployment_id']}/create_flow_run"
     later = {"state": {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}}
