@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from threading import Event, Thread
@@ -42,7 +43,8 @@ class Schedule:
 
     def __init__(self, settings: Operation, parameters: Mapping[str, Any], server: Server | None) -> None:
         self.settings, self.server, self.stopping = settings, server, Event()
-        self.runner = Runner(name=settings.name, limit=1, pause_on_shutdown=False)
+        self._folder = tempfile.TemporaryDirectory(prefix="footfall-")
+        self.runner = _runner_in(self._folder.name, settings.name)
         self.deployments: list[UUID] = []
         for flow, schedules in ((monthly, [cron_schedule(settings)]), (backfill, [])):
             deployment = RunnerDeployment.from_flow(
@@ -63,7 +65,7 @@ class Schedule:
         """Until SIGTERM or Ctrl-C. A run that is under way is cancelled, and the next one finishes its job."""
         Thread(target=self._follow_rollbacks, daemon=True).start()
         _stop_on_interrupt(self.stopping)
-        with suppress(asyncio.CancelledError):
+        with self._folder, suppress(asyncio.CancelledError):
             asyncio.run(self._run())
         if self._has_lost_server():
             raise ServerError
@@ -97,6 +99,15 @@ class Schedule:
         while not self.stopping.wait(ROLLBACK_SECONDS):
             with suppress(FootfallError, httpx.HTTPError):  # the next run reports it
                 retract_withdrawn(Store(self.settings.store).ledger(), self.settings)
+
+
+def _runner_in(folder: str, name: str) -> Runner:
+    """Left alone, every user's runner works in /tmp/runner_storage, which belongs to whoever came first."""
+    shared, tempfile.tempdir = tempfile.tempdir, folder
+    try:
+        return Runner(name=name, limit=1, pause_on_shutdown=False)
+    finally:
+        tempfile.tempdir = shared
 
 
 def _stop_on_interrupt(stopping: Event) -> None:

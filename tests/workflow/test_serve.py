@@ -266,7 +266,10 @@ def test_ctrl_c_while_a_run_trains_ends_it_and_all_else(served, until):
 
 
 def test_ctrl_c_while_a_run_is_submitted_ends_it_on_the_server_that_is_named(tmp_path, prefect_api, until):
-    with serving(tmp_path, dict(os.environ), "--set", "name=joined", "--schedule", NEVER) as process:
+    (tmp_path / "runner_storage").touch()  # as unusable as another user's folder
+    with serving(
+        tmp_path, os.environ | {"TMPDIR": str(tmp_path)}, "--set", "name=joined", "--schedule", NEVER
+    ) as process:
         run = start(prefect_api, "joined")
         until(lambda: state(prefect_api, run)["type"] != "SCHEDULED")
         assert state(prefect_api, run)["type"] == "PENDING"
