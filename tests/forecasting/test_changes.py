@@ -186,6 +186,14 @@ def test_a_replay_takes_a_year_or_an_event_and_may_have_begun(shocked, change, a
     np.testing.assert_allclose(ratios.loc[["A", "B"]].iloc[:, :5], [a, b])
 
 
+def test_a_lone_series_replays_a_collapse_to_nothing(made):
+    history = made(noise=0)
+    history.loc[history.month.between("2016-03", "2016-04"), "value"] *= [0.1, 0]
+    seen = footfall.outlook(history, **QUICK)
+    ratios = seen.under([{"start": "2020-02", "replay": "2016-03"}]).expected / seen.expected
+    assert ratios.iloc[0, :4].tolist() == pytest.approx([1, 0.1, 0, 1])
+
+
 @pytest.mark.parametrize("model", ["default", "ridge"])
 def test_other_driver_values_give_the_forecast_that_those_drivers_would(made, model):
     months = pd.date_range("2014-01", "2020-12", freq="MS")

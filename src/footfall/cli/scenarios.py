@@ -1,6 +1,7 @@
 """The command that tries a scenario on the published forecast."""
 
 import json as jsonlib
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -99,7 +100,7 @@ def _chosen(settings: Settings, names: list[str], change: dict[str, Any]) -> tup
             trial = {"name": names[0] if names else _trial(settings), "changes": [Change.of(**change)]}
             return Settings.of(scenarios=[trial]).scenarios
         except SettingsError as error:
-            raise SettingsError(f"The change is wrong: {error}.".replace("setting ", "the flag ")) from None
+            raise SettingsError(re.sub(r"setting '(\w+)'", r"--\1", f"The change is wrong: {error}.")) from None
     known = {one.name: one for one in settings.scenarios}
     if not known:
         raise SettingsError("footfall.toml has no scenario. Add one, or give a change: --start 2026-03 --factor 0.8.")

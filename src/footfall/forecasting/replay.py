@@ -60,7 +60,7 @@ class Replay:
         own = sound & (panel.status[:, months] != Status.CLOSED)
         pooled = np.where(own.any(0), own, sound)  # if all were closed, that was the event
         sums = [pd.Series(np.where(pooled, figures, 0).sum(0)) for figures in (then, normal[:, same])]
-        together = np.tile((sums[0] / sums[1]).ffill().fillna(1), (len(then), 1))
+        together = (sums[0] / sums[1]).ffill().fillna(1).to_numpy() * np.ones_like(then)
         ratios = np.divide(then, normal[:, same], out=together, where=own)
         if not self.dated:  # after a year, what lies above the normal year is growth, which the forecast has already
             quarters = sum(lagged(ratios, lag) if lag else ratios for lag in range(QUARTER)) / QUARTER

@@ -132,7 +132,8 @@ def _said(words: Words, change: Change) -> str:
         what = words(f"assumption.{change.kind}", past=_past(words, change.replay or ""))
         when = when if change.end or change.closed else words("assumption.onward", month=words.month(first))
     else:
-        figure = words.number(abs(amount) * (1 if change.driver else words.size))
+        figure = words("assumption.amount", amount=words.amount(abs(amount)))
+        figure = words.number(abs(amount)) if change.driver else figure
         what = words(
             "assumption.fewer" if amount < 0 and change.add else f"assumption.{change.kind}",
             amount=("−" if amount < 0 and change.value else "") + figure,
