@@ -1,4 +1,5 @@
 import io
+import json
 import re
 from dataclasses import replace
 
@@ -287,6 +288,9 @@ def test_any_history_gives_a_report_with_no_broken_figure(
     history = history.drop([hole for hole in holes if 0 < hole < len(history)]).reset_index(drop=True)
     contents = run(history, events=[{"name": "X", "start": "2020-09"}], **options)
     body = re.sub("<script.*?</script>", "", files(contents)["report.html"].decode().partition("<main>")[2], flags=re.S)
+    for readout in re.findall("data-readout='(.*?)'", body):  # JSON, where 1e-07 is a number
+        json.loads(readout, parse_constant=pytest.fail)
+        body = body.replace(readout, "")
     assert not re.search(r"\b(nan|NaN|NaT|inf|None)\b|\de[-+]\d|[-−]0(?![.\d])", body + summary(contents))
     assert "language" in options or ("The history is short, so" in read(contents)) == (months < 24)
 
