@@ -116,7 +116,7 @@ def _apprise(message: Notification, address: str, place: int, settings: Operatio
     if message.page and service.attachment_support and len(message.page) <= LARGEST_ATTACHMENT:
         attachments.append(AttachMemory(message.page, name="report.html", mimetype="text/html"))
     body, subject = "".join(f"<p>{line}</p>" for line in lines), f"{settings.name}: {message.subject}"
-    with LogCapture(level=logging.WARNING, fmt="%(message)s") as complaints:
+    with LogCapture(level=logging.WARNING, fmt="%(message)s") as complaints:  # type: ignore[no-untyped-call]
         taken = Apprise(service).notify(body, subject, message.kind, NotifyFormat.HTML, attach=attachments or None)
         cause = _without_secrets(complaints.getvalue().partition("\n")[0], address)
     if not taken:
