@@ -186,7 +186,7 @@ def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> boo
         sign = "stops in the middle of a line, as a stalled copy does"
     elif len(data) % DISK_BLOCK == 0:
         sign = "stops at the end of a disk block, as a stalled copy does"
-    elif any(map((file.recalled.settings if file.recalled else dict(settings)).get, ("sum_days", "sum_rows"))):
+    elif any(map((file.recalled.settings if file.recalled else vars(settings)).get, ("sum_days", "sum_rows"))):
         sign = "is to be added up, which would go wrong if its copy had stalled"
     else:
         return False
