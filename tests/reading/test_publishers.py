@@ -197,3 +197,8 @@ def test_a_label_that_repeats_its_blocks_year_is_one_series_but_a_name_keeps_its
 def test_taiwans_two_digit_years_are_of_the_calendar_that_its_later_ones_show(figures):
     assert figures("統計期,動物園 ¶ 99年 12月,5 ¶ 100年 1月,7") == {"動物園": {"2010-12": 5, "2011-01": 7}}
     assert list(figures("民國 ¶ 年,1月,2月 ¶ 87年,5,7 ¶ 88年,6,8")["Visitors"])[::2] == ["1998-01", "1999-01"]
+
+
+def test_a_sheet_for_the_year_to_date_continues_the_others(figures):
+    book = {"2022": [["Month", "A"], ["2022-12", 410]], "2023 YTD": [["Month", "A"], ["2023-01", 385]]}
+    assert figures(book) == {"A": {"2022-12": 410, "2023-01": 385}}

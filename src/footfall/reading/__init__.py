@@ -4,7 +4,8 @@ One idea serves every monthly layout: find the line of months and turn the sheet
 then takes its month from that line, and its year and its name from what is written beside it and above it.
 
     bytes to cells:     delimited, markup, workbooks -> grid, with numbers and dates
-    monthly figures:    embedded_months, axis, splitting -> layout -> labels, years, selection -> extraction -> sheets
+    cells to tables:    calendars, embedded_months, axis -> splitting, single_months
+    monthly figures:    layout -> labels, years, selection -> extraction -> sheets
     derived series:     formulas -> derived
     any other spacing:  times -> timestamped -> roles, spacing -> any_frequency
 """

@@ -138,7 +138,7 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
     numbers = kinds == Kind.NUMBER
     values, mark = block.numbers(numbers, settings.decimal, counts=settings.columns != ALL_COLUMNS)
     if (unfit := np.isnan(values) & numbers).any():
-        raise DataError(Message("error.other_decimal", cell=first(unfit), mark=quoted(mark)))
+        raise DataError(Message("error.other_decimal", cell=first(unfit), mark=quoted(mark or ".")))
     if mark:
         log.note("decimal", mark=quoted(mark))
         log.settled["decimal"] = mark

@@ -139,6 +139,8 @@ def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:
 def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Level]) -> np.ndarray:
     """Columns of numbers that count nothing, beside one that does. Those that only may be such are asked about."""
     grid, series = layout.grid, group_ids([level.ids for level in keys], len(rows.positions))
+    sites = [one for one in rows.levels if one.everywhere and not keywords.matches([one.title], keywords.ATTRIBUTE)[0]]
+    named = bool(keys) or any(level.full and not level.coded for level in sites)
     sample = np.flatnonzero(series < MAX_EXAMINED)[:MAX_SAMPLE]
     rows, series, size = rows[sample], series[sample], len(sample)
     values = grid.cells.approximate[grid.codes[rows.positions][:, columns.positions]].T
@@ -155,7 +157,7 @@ def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Leve
     fixed, found, doubtful, counts = np.zeros((4, len(values)), bool)
     for index, own in enumerate(values):
         steps, distinct = np.diff(own), set(own[~np.isnan(own)])
-        found[index] = fixed[index] = bool(keys) and (own > 0).all() and follows(own, series, day.year.to_numpy())
+        found[index] = fixed[index] = named and (own > 0).all() and follows(own, series, day.year.to_numpy())
         if size >= 6 and distinct:
             leading = columns.positions[index] < layout.axis.column
             numbering = (steps > 0).all() and (steps == np.median(steps)).mean() > 0.7 and (own[0] in (0, 1) or leading)

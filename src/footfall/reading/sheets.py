@@ -72,12 +72,12 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
     if titled and len(parts) > 1:
         read = [sheet for sheet in sheets if not any(sheet is other for other, _ in passed)]
         refuse_undated([sheet for sheet, dated in passed if not dated], read)
-    if not settings.sheet:
-        parts = _without_rates(parts, [part.titles[0] for part in parts], settings, log)
     parts = _named_alike(parts, log.shared)
+    if differ := len(parts) > 1 and not settings.sheet and not _continue_one_another(parts):
+        parts = _without_rates(parts, [part.titles[0] for part in parts], settings, log)
     if len(parts) > 1:
         names = listed((quoted(part.titles[0]) for part in parts), shown=30)
-        if not settings.sheet and not _continue_one_another(parts):
+        if differ and not _continue_one_another(parts):
             raise DataError(Message("error.several_sheets", names=names))
         log.note("sheets", names=names)
     elif parts[0].titles[0]:
