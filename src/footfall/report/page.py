@@ -57,9 +57,9 @@ def report(contents: Contents) -> str:
         return own.json(_macros(words).view(series_view.view(own)))
 
     # The views take what room is left.
+    before, opening, after = html.rpartition('id="views">')
     data, _ = packed(views, len(names), LIMIT - len(html.encode()))
-    before, end, after = html.rpartition("</main>")
-    return f'{before}{end}<script type="application/gzip" id="views">{data}</script>{after}'
+    return before + opening + data + after
 
 
 def page(
