@@ -20,9 +20,9 @@ from footfall.intake.sites import site_name
 from footfall.intake.verdict import Finding
 from footfall.languages import Message
 from footfall.reading import Delivery, grids, keywords, parse
-from footfall.reading.delivery import ReadLog, listed, quoted
+from footfall.reading.delivery import ReadLog, Shape, listed, quoted
 from footfall.reading.grid import Cells, Kind
-from footfall.reading.shapes import MAX_LABELS, Shape, column_number, labels_in
+from footfall.reading.shapes import MAX_LABELS, column_number, labels_in
 from footfall.reading.units import in_one_unit
 from footfall.settings.reading import OF_ONE_FILE, Reading
 from footfall.store import Receipt, digest

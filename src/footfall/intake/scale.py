@@ -8,8 +8,8 @@ import pandas as pd
 from footfall.history import COLUMNS, shaped
 from footfall.intake.verdict import Finding
 from footfall.languages import Message
+from footfall.reading.delivery import Unit
 from footfall.reading.shapes import label
-from footfall.reading.units import Unit
 from footfall.settings import Settings
 
 

@@ -1,10 +1,10 @@
 """The result of reading a file, its log, and the pieces of the reader's messages."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,7 @@ from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
 from footfall.languages import Listing, Message, Place, cause_of, translated
 
-if TYPE_CHECKING:
-    from footfall.reading.shapes import Shape, Table
-    from footfall.reading.units import Unit
+Table: TypeAlias = Any  # shapes.Table, which is made of parts that import this module
 
 NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
 ONLY_COMPARED = "Export monthly figures, or give this file to `footfall compare`."
@@ -32,6 +30,36 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
+class Unit:
+    """What a figure of 1 stands for, by the file's own words or the setting `file_unit`."""
+
+    size: float | None = None  # the smallest, if it has several
+    words: str = ""  # where it says so, quoted
+    factors: np.ndarray | None = field(default=None, repr=False)  # that bring each figure to `size`, if they differ
+    doubt: str = ""  # why a person must say what the unit is
+    stated: tuple[str, ...] = ()  # the sizes that the file states, even where the setting overrules them
+    given: bool = False  # by the setting
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a job remembers of a file's reading."""
+
+    headings: Sequence[str] = ()  # by which a file of the same shape is known
+    delimiter: str | None = None
+    settled: dict[str, Any] = field(default_factory=dict)  # reading settings, as the file itself showed them
+    left_out: Sequence[str] = ()  # labels of numbers that are no series
+    on_firsts: bool = False  # every date is the first of its month
+    measure: str = ""  # the heading of a lone column of figures, where it is in no series' name
+    title: str = ""  # with the labels that all figures share
+
+    def fits(self, other: "Shape") -> bool:
+        """Whether the two have most of their headings in common."""
+        own, theirs = set(self.headings), set(other.headings)
+        return own == theirs or 2 * len(own & theirs) > max(len(own), len(theirs))
+
+
+@dataclass(frozen=True)
 class Delivery:
     """The figures of one file. Negative, infinite and conflicting ones are kept, for the gate to refuse."""
 
@@ -42,9 +70,9 @@ class Delivery:
     notes: tuple[str, ...]  # how it was read, a sentence each
     left_out: tuple[LeftOut, ...]
     totals: tuple[str, ...]  # series that look like totals, the grandest first
-    unit: "Unit"  # as the file states it; the table's values are as written
-    shape: "Shape"
-    tables: tuple["Table", ...] = field(repr=False)  # where they lie. These hold the whole sheets, so a run drops them
+    unit: Unit  # as the file states it; the table's values are as written
+    shape: Shape
+    tables: tuple[Table, ...] = field(repr=False)  # where they lie. These hold the whole sheets, so a run drops them
 
 
 @dataclass(frozen=True)
@@ -63,7 +91,7 @@ class ReadLog:
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)  # labels that every figure has
-    tables: list["Table"] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)  # settings that were not given, as the file showed them
 
     def text(self, key: str, /, **fields: object) -> str:

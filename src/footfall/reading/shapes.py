@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from footfall.history.totals import JOIN
 from footfall.reading import keywords
-from footfall.reading.delivery import ReadLog
+from footfall.reading.delivery import ReadLog, Shape
 from footfall.reading.grid import Cells, Grid, Kind, span
 from footfall.reading.layout import Layout
 from footfall.reading.names import Level, name_key
@@ -60,24 +59,6 @@ class Table:
         lines = layout.titles[columns], grid.codes[layout.headers][:, columns], grid.codes[rows][:, layout.labels]
         taken = grid.codes[layout.headers][:, self.columns]
         return _words(grid.cells, np.setdiff1d(np.concatenate([line.ravel() for line in lines]), taken))
-
-
-@dataclass(frozen=True)
-class Shape:
-    """What a job remembers of a file's reading."""
-
-    headings: Sequence[str] = ()  # by which a file of the same shape is known
-    delimiter: str | None = None
-    settled: dict[str, Any] = field(default_factory=dict)  # reading settings, as the file itself showed them
-    left_out: Sequence[str] = ()  # labels of numbers that are no series
-    on_firsts: bool = False  # every date is the first of its month
-    measure: str = ""  # the heading of a lone column of figures, where it is in no series' name
-    title: str = ""  # with the labels that all figures share
-
-    def fits(self, other: "Shape") -> bool:
-        """Whether the two have most of their headings in common."""
-        own, theirs = set(self.headings), set(other.headings)
-        return own == theirs or 2 * len(own & theirs) > max(len(own), len(theirs))
 
 
 def shape_of(figures: pd.DataFrame, sheets: Sequence[Grid], log: ReadLog) -> Shape:

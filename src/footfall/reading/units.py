@@ -4,7 +4,7 @@ That is in its series' name, else in its row, else above it, else in a note bene
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
@@ -14,7 +14,7 @@ from footfall.errors import DataError
 from footfall.history.totals import JOIN
 from footfall.languages import Message
 from footfall.reading import keywords
-from footfall.reading.delivery import Delivery, ReadLog, listed, quoted
+from footfall.reading.delivery import Delivery, ReadLog, Unit, listed, quoted
 from footfall.reading.grid import Grid, Kind, last_written
 from footfall.reading.names import name_key
 from footfall.reading.shapes import Table, cells_of
@@ -24,18 +24,6 @@ from footfall.settings.reading import Reading
 MAX_VISITS = 2e10  # in a month. Beyond it a title's "thousands" describes the cells' format, and not their values
 HEADING_ROWS = 10
 MAX_STATEMENT = 400  # characters; a longer text is prose
-
-
-@dataclass(frozen=True)
-class Unit:
-    """What a figure of 1 stands for, by the file's own words or the setting `file_unit`."""
-
-    size: float | None = None  # the smallest, if it has several
-    words: str = ""  # where it says so, quoted
-    factors: np.ndarray | None = field(default=None, repr=False)  # that bring each figure to `size`, if they differ
-    doubt: str = ""  # why a person must say what the unit is
-    stated: tuple[str, ...] = ()  # the sizes that the file states, even where the setting overrules them
-    given: bool = False  # by the setting
 
 
 def in_one_unit(delivery: Delivery) -> Delivery:
