@@ -21,6 +21,7 @@ STEPS = 120  # the latest months or days, in which formulas are tried
 PROOF = 1.5  # digits of evidence, beyond one for each series and the search's cost: chance gives it once in 300 files
 SHARED_SEARCH = 2  # digits that the search costs each series, which those with one formula pay together
 WEAK = 2.5  # digits that prove nothing of one series, but do of two with one label
+FEW = 4  # series, which may all be of one site though no label says so
 NEIGHBOURS = 20
 SITE = "\0"  # stands for another series' name in that of a family
 
@@ -83,7 +84,7 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
     for row, parts in enumerate(own):
         kin = min((holders[label] for label in parts if len(holders[label]) > 1), key=len, default=[])
         near = (abs(rows - row) <= NEIGHBOURS) | np.isin(rows, kin)
-        related = [other for other in rows[near] if other != row and (len(own) == 2 or _related(parts, own[other]))]
+        related = [other for other in rows[near] if other != row and (len(own) <= FEW or _related(parts, own[other]))]
         found = formulas.fit(row, rows[near & (rows != row)]), formulas.moving_year(row, np.array(related, int))
         if fit := max(filter(None, found), key=lambda fit: fit.digits, default=None):
             fits[row] = fit
