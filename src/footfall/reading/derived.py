@@ -87,7 +87,7 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
         related = [other for other in rows[near] if other != row and (len(own) <= FEW or _related(parts, own[other]))]
         found = formulas.fit(row, rows[near & (rows != row)]), formulas.moving_year(row, np.array(related, int))
         if fit := max(filter(None, found), key=lambda fit: fit.digits, default=None):
-            fits[row] = fit
+            fits[row] = replace(fit, likely=max(one.likely for one in found if one))
     fits = _one_way(values, own, fits)
     fits |= _by_their_values(values, formulas, holders, fits)
 
