@@ -65,7 +65,7 @@ def driver_response(batch: SeriesBatch) -> Callable[[Floats], Floats]:
     filled = pd.DataFrame(given.T).interpolate().bfill().fillna(0).to_numpy().T
     logs = np.log(np.where(batch.values > 0, batch.values, np.nan))
     found = np.concatenate(
-        [_coefficients(own, given[used]) for own, used in zip(logs, rows, strict=True) if used] or [[]]
+        [_coefficients(own, given[used]) for own, used in zip(logs, rows, strict=True) if used] or [np.empty(0)]
     )
     places = np.array([row for used in rows for row in used], int), np.cumsum([0, *map(len, rows)])
     strengths = csr_array((found, *places), (len(rows), len(given)))

@@ -17,9 +17,6 @@ from footfall.languages import Listing, Message, Place, cause_of, translated
 
 Table: TypeAlias = Any  # shapes.Table, which is made of parts that import this module
 
-NO_FIGURES = "It has months but no figures beside them. Fill in the figures, as plain numbers."
-ONLY_COMPARED = "Export monthly figures, or give this file to `footfall compare`."
-
 
 @dataclass(frozen=True)
 class LeftOut:

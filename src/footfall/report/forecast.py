@@ -1,5 +1,7 @@
 """What the report says of the months to come."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
@@ -113,7 +115,7 @@ def by_series(contents: Contents, most: int, drawn: int = 0) -> Table:
         name: "forecast.new" if new else "forecast.short"
         for name, new in short.iloc[:, :-YEAR].isna().all(axis=1).items()
     }
-    columns = {
+    columns: dict[str, Sequence[str]] = {
         words("column.series"): [
             Link(words(marks[name], name=name) if name in marks else contents.label(name), name) for name in rows.index
         ],

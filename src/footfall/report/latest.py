@@ -82,7 +82,7 @@ def counted(contents: Contents, first: pd.Timestamp, last: pd.Timestamp, through
     awaited = hierarchy.summing @ panel.awaited[:, months] > 0
     sums = np.r_[panel.known[:, months].sum(1), np.where(awaited, totals, np.nan_to_num(totals)).sum(1)]
     sums[: len(hierarchy.leaves)][panel.awaited[:, months].any(1)] = np.nan
-    return pd.Series(sums, hierarchy.names).where(hierarchy.with_sums(opened.any(1)) > 0)
+    return pd.Series(sums, hierarchy.names).where(hierarchy.with_sums(opened.sum(1)) > 0)
 
 
 def change(now: pd.Series, before: pd.Series) -> pd.Series:

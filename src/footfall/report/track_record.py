@@ -9,7 +9,7 @@ from footfall.report.blocks import Block, Section, Table
 from footfall.report.caching import once
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
-from footfall.report.views import Views
+from footfall.report.views import Style, Views
 from footfall.report.wording import Words
 from footfall.track import HORIZON_BANDS, JUDGED_MONTHS, MIN_MONTHS
 
@@ -74,7 +74,7 @@ def view(views: Views) -> list[Block]:
             views.grid(nearest.pivot(index="series", columns="month", values=column))
             for column in ["forecast", *nearest.columns.intersection(["lo95", "hi95"])]
         )
-        layers = [Layer("fan", words("language.level", level=95), *ends[:1], other=ends[1])] if ends else []
+        layers = [Layer("fan", words("language.level", level=95), ends[0], ends[1])] if ends else []
         actual = views.actual[shifted(forecast.index[0], -YEAR // 2) :]
         layers += [Layer("forecast", words("track.month_before"), forecast)]
         layers += [Layer("actual", words("column.actual"), actual)]
@@ -83,7 +83,7 @@ def view(views: Views) -> list[Block]:
         bands = [band.droplevel(["kind", "band"]) for _, band in own.groupby("band")]
         columns = {words("track.ahead"): [_reach(words, band.nearest.min(), band.furthest.max()) for band in bands]}
         for column, heading in _headings(words, own).items():
-            style = "number" if column == "forecasts" else "share"
+            style: Style = "number" if column == "forecasts" else "share"
             columns[heading] = [views.cell(band[column], style) for band in bands]
         blocks.append(Table.of(words(f"track.{kind}"), "", columns, note=words("track.measure")))
     return blocks
