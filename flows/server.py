@@ -53,6 +53,17 @@ def _is_no_disconnect(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], ClientDisconnect))
 
 
+def _without_address(record: logging.LogRecord) -> bool:
+    """When the webhook turns away an automation's message, httpx's error quotes its address, which is a secret."""
+    import httpx
+
+    if record.exc_info and isinstance(error := record.exc_info[1], httpx.HTTPError):
+        cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+        record.msg = f"The webhook did not take the message ({cause}). Check the `webhook` setting."
+        record.args, record.exc_info = (), None
+    return True
+
+
 def main(host: str, port: str, parameters: str) -> None:
     """Serve until standard input closes. `parameters` are the job's, as JSON, or null for a temporary server."""
     job, home = json.loads(parameters), Path.cwd()
@@ -78,6 +89,7 @@ def main(host: str, port: str, parameters: str) -> None:
     app = retrying(create_app(ephemeral=job is None))
     for name in ("prefect.server", "uvicorn.error"):
         logging.getLogger(name).addFilter(_is_no_disconnect)
+    logging.getLogger("prefect.server.utilities.messaging.memory").addFilter(_without_address)
     if job is None:
         app = with_migrated_database(app, home / "prefect.db")
     else:

@@ -238,9 +238,11 @@ def test_a_killed_look_leaves_the_job_failing(served, until):
     doomed = start(served.api, flags={"drivers": str(pipe)})
     until(lambda: state(served.api, doomed)["name"] == "Running")
     (victim,) = marked(f"PREFECT__FLOW_RUN_ID={doomed['id']}", f"TEST_MARK={served.folder}")
+    served.hook.status = 404  # the next test sees that the log does not quote the address
     os.kill(victim, signal.SIGKILL)
     assert until(lambda: finished(served.api, doomed))["name"] == "Crashed"
     until(lambda: any("crashed" in said for _, said in served.hook.heard))
+    until(lambda: "The webhook did not take the message (404)" in (served.folder / "log").read_text())
     until(lambda: served.api.get(f"/flow_runs/{doomed['id']}").json()["name"].startswith("failing"))
     assert "killed" in served.api.get(f"{served.site}/footfall/health").json()["message"]
 
