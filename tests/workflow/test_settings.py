@@ -58,6 +58,8 @@ def test_paths_start_from_the_file_or_the_working_folder_as_they_were_given(tmp_
         ("store = 5", "setting 'store'"),
         ('timezone = "Mars/Olympus"', "not a time zone"),
         ('webhook = "hunter2"', "starts with https"),
+        ('notify = ["json://a/hunter2, json://b"]', "several addresses as a list"),
+        ('password = "admin:hunter2\\u5bc6"', "only ASCII"),
         ('accept = "always"', "no setting 'accept'"),
     ],
 )
@@ -66,6 +68,13 @@ def test_a_wrong_setting_gets_one_line(tmp_path, text, message):
     with pytest.raises(SettingsError, match=message) as caught:
         gather()
     assert "\n" not in str(caught.value)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_list_that_is_not_json_is_not_quoted(monkeypatch):
+    monkeypatch.setenv("FOOTFALL_NOTIFY", "[mailtos://user:hunter2@smtp.example.org]")
+    with pytest.raises(SettingsError, match="not JSON") as caught:
+        gather()
     assert "hunter2" not in str(caught.value)
 
 

@@ -107,7 +107,16 @@ class Operation(SettingsGroup):
     def _have_schemes(cls, addresses: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
         if not all(re.match(r"\w+://\S", address.get_secret_value()) for address in addresses):
             raise ValueError("write each as an Apprise address, such as mailtos://user:password@smtp.example.org")
+        if any(re.search(r"[\s,;]\w+://", address.get_secret_value()) for address in addresses):
+            raise ValueError('write several addresses as a list: ["mailtos://...", "slack://..."]')
         return addresses
+
+    @field_validator("password")
+    @classmethod
+    def _is_ascii(cls, password: SecretStr | None) -> SecretStr | None:
+        if password and not password.get_secret_value().isascii():
+            raise ValueError("Prefect's server takes only ASCII: use English letters, digits, spaces and punctuation")
+        return password
 
     @field_validator("webhook", "heartbeat")
     @classmethod

@@ -64,8 +64,8 @@ def from_text(name: str, text: str) -> Any:
     if text.lstrip()[:1] in ("[", "{"):
         try:
             return json.loads(text)
-        except ValueError:
-            raise SettingsError(f'setting {name!r}: {text!r} is not JSON; write a list as ["a", "b"]') from None
+        except ValueError:  # the text is not repeated, as it may be a secret
+            raise SettingsError(f'setting {name!r}: its value is not JSON; write a list as ["a", "b"]') from None
     return [text] if get_origin(field.annotation) is tuple else text
 
 
