@@ -108,6 +108,7 @@ def persistent_server(settings: Operation, job: Mapping[str, Any] | None = None)
         password, sign_in = _kept_password(home / PASSWORD), f"Sign in with the whole line in {home / PASSWORD}"
     os.environ.pop("PREFECT_PROFILE", None)
     os.environ.update(
+        FOOTFALL_PREFECT_HOME=str(home),  # the server works in another folder, and reads the runs' notes
         PREFECT_SERVER_UI_API_URL="/api",  # whichever name the browser knows this machine by
         PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
         PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",

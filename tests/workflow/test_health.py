@@ -7,16 +7,20 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from footfall.run.health import Health
-from footfall.settings import Settings
+from footfall.run.health import Health, record_failure
+from footfall.settings.sources import gather
 from footfall.store import Store
 
 IN_TIME, TOO_LATE = datetime(2020, 2, 29, tzinfo=UTC), datetime(2020, 3, 1, tzinfo=UTC)
 WRONG = {"2019-12": 75_000}
 
 
+def job():
+    return gather(flags={"store": "store", "inbox": "inbox"})
+
+
 def health(now=IN_TIME):
-    return Health.of(Store("store").ledger(), Settings(inbox="inbox"), now)
+    return Health.of(Store("store").ledger(), job(), now)
 
 
 @pytest.fixture
@@ -36,7 +40,7 @@ def waiting(look, write):
 def test_figures_are_late_on_the_day_after_the_lag(look):
     assert (health().state, health().due) == ("healthy", "2020-02-29")
     assert health(TOO_LATE).state == "late"
-    assert "2019-12 are late: they were due in inbox by 2020-02-29" in health(TOO_LATE).message
+    assert f"2019-12 are late: they were due in {job().inbox} by 2020-02-29" in health(TOO_LATE).message
 
 
 def test_each_look_says_what_waits_and_does_not_blame_the_sender(look, waiting):
@@ -91,6 +95,16 @@ def test_a_refusal_waits_only_while_its_file_is_in_the_inbox(look, waiting):
     moved.rename("inbox/december.csv")
     look()
     assert health().state == "waiting"
+
+
+def test_a_store_that_can_be_read_but_not_written_is_failing_until_a_look_finishes(look):
+    (probe := Path("store/.probe")).unlink()
+    probe.mkdir()  # not even root can write a file where a folder lies
+    record_failure(job(), "The share is read-only.")
+    assert (health().state, "The share is read-only." in health().message) == ("failing", True)
+    probe.rmdir()
+    look()
+    assert health().state == "healthy"
 
 
 def test_status_says_how_to_accept_and_the_copy_serves_when_the_file_has_gone(intake, waiting, call):

@@ -1,15 +1,16 @@
-"""A job's health, from its store and the clock alone. Light to import, so that `footfall status` answers at once."""
+"""A job's health, from its store and the clock. Light to import, so that `footfall status` answers at once."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from footfall.errors import FootfallError
 from footfall.intake import lateness
 from footfall.run.mount_check import require_mounted
 from footfall.settings.operation import Operation
-from footfall.store import Ledger, Receipt, Store
+from footfall.store import Ledger, Receipt, Store, digest
 from footfall.store.ledger import EMPTY, Failure
 
 HealthState = Literal["healthy", "waiting", "late", "failing"]
@@ -51,7 +52,7 @@ class Health:
         def day(timestamp: str) -> str:
             return str(lateness.today(datetime.fromisoformat(timestamp), settings))
 
-        run, failure = ledger.current, ledger.failure
+        run, failure = ledger.current, _noted_failure(ledger, settings) or ledger.failure
         waiting = tuple(
             WaitingFile(one.name, one.sha256, day(one.received), link(settings, one.reasons or ""), one.acceptable)
             for one in ledger.waiting
@@ -146,11 +147,37 @@ def overview(settings: Operation) -> str | None:
 
 
 def record_failure(settings: Operation, message: str) -> Health:
-    """Note in the store that the job is failing, unless the store is what failed."""
+    """Note that the job is failing: in the store, or on this machine if the store is what failed."""
     ledger = EMPTY
-    with suppress(FootfallError):
+    try:
         store = Store(settings.store, settings.single_writer)
         ledger = store.ledger()
         require_mounted(store, settings)
         ledger = store.amend(lambda now: now.failed(message))
-    return Health.of(ledger if ledger.failure else ledger.replace(failure=Failure(message=message)), settings)
+        forget_noted_failure(settings)
+    except FootfallError:
+        noted = _noted_failure(ledger, settings)
+        if settings.inbox and not (noted and noted.message == message):  # a job with no inbox keeps no folder
+            with suppress(OSError):
+                _note(settings).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _note(settings).write_text(message, encoding="utf-8")
+    return Health.of(ledger.failed(message), settings)
+
+
+def forget_noted_failure(settings: Operation) -> None:
+    with suppress(OSError):
+        _note(settings).unlink()
+
+
+def _noted_failure(ledger: Ledger, settings: Operation) -> Failure | None:
+    """A failure that the store could not take, unless a forecast has been published since."""
+    try:
+        since = f"{datetime.fromtimestamp(_note(settings).stat().st_mtime, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        message = _note(settings).read_text(encoding="utf-8", errors="replace") or "The disk is full."
+    except OSError:
+        return None
+    return None if ledger.current and ledger.current.published > since else Failure(message=message, since=since)
+
+
+def _note(settings: Operation) -> Path:
+    return Path(settings.prefect_home, f"failure-{digest(settings.store.rstrip('/').encode())[:16]}")

@@ -15,7 +15,7 @@ from footfall.intake.verdict import Verdict
 from footfall.reading.targets import with_targets_read
 from footfall.run.corrections import Coverage, corrected
 from footfall.run.draft import SUMMARY, save_report
-from footfall.run.health import REPORT, Health, late_sentence
+from footfall.run.health import REPORT, Health, forget_noted_failure, late_sentence
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
 from footfall.run.notifications import Notification, beat, send
@@ -122,8 +122,10 @@ class Pipeline:
         if ledger.refusals and self.settings.inbox and self._from_inbox:
             names = {_printable(entry.name) for entry in connect(self.settings.inbox).entries()}
             ledger = self.store.amend(lambda now: now.with_inbox(names))
-        if self.routine and ledger.failure:
-            ledger = self.store.amend(lambda now: now.replace(failure=None))
+        if self.routine:
+            forget_noted_failure(self.settings)
+            if ledger.failure:
+                ledger = self.store.amend(lambda now: now.replace(failure=None))
         self.outcome.health = health = Health.of(ledger, self.settings)
         if run := ledger.current:
             self.outcome.as_of, self.outcome.run, self.outcome.report = run.as_of, run.path, self.store.address(REPORT)
