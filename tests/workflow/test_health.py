@@ -107,6 +107,20 @@ def test_a_store_that_can_be_read_but_not_written_is_failing_until_a_look_finish
     assert health().state == "healthy"
 
 
+def test_a_new_file_that_cannot_be_opened_waits_until_it_can(look, write, monkeypatch):
+    def denied(path, *arguments, opened=Path.open, **keywords):
+        if path.name == "december.csv":
+            raise PermissionError(13, "Permission denied")
+        return opened(path, *arguments, **keywords)
+
+    write("inbox/december.csv", "2019-12")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", denied)
+        assert "could not be opened" in str(look())
+        assert (look().status, health().state) == ("still refused", "waiting")
+    assert (look().status, health().state) == ("published", "healthy")
+
+
 def test_status_says_how_to_accept_and_the_copy_serves_when_the_file_has_gone(intake, waiting, call):
     status, output, _ = call("status", "--store", "store")
     (command,) = [line.split() for line in output.splitlines() if "--accept" in line]

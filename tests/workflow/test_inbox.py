@@ -99,5 +99,5 @@ def test_a_file_that_cannot_be_opened_does_not_hold_up_the_others(tmp_path, monk
         return opened(path, *arguments)
 
     monkeypatch.setattr(Path, "open", locking)
-    assert names(inbox.read_inbox(str(tmp_path), (), AT_ONCE)) == ["free.csv"]
+    assert names(inbox.read_inbox(str(tmp_path), [("", "locked.csv")], AT_ONCE)) == ["free.csv"]
     assert "locked.csv: Permission denied" in caplog.text

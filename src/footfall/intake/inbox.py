@@ -19,6 +19,7 @@ from footfall.intake.aligning import NOTHING
 from footfall.intake.habits import Habit, Recalled, read_as_before
 from footfall.intake.hashes import InboxHashes
 from footfall.intake.sites import Labels, sites_in
+from footfall.languages import Message
 from footfall.reading import MAX_BYTES, Delivery
 from footfall.settings import Settings
 from footfall.settings.reading import Reading
@@ -44,7 +45,7 @@ class ReceivedFile:
 
     name: str
     sha256: str
-    packed: bytes | None = field(repr=False)  # a long table packs to a tenth; None for a file too large to take
+    packed: bytes | None = field(repr=False)  # a long table packs to a tenth; None for one that could not be taken
     content: Delivery | DataError = field(repr=False)
     size: int = 0
     recalled: Recalled | None = field(default=None, repr=False)  # how it was read
@@ -104,11 +105,11 @@ def read_inbox(
     inbox, novelty, hashes = connect(address), _Novelty(seen), hashes or InboxHashes()
     entries = [entry for entry in inbox.entries() if _is_delivery(entry, inbox, settings)]
     entries = sorted(_settled(entries, inbox, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
-    found, habits = [], list(habits)
+    found, habits, listed = [], list(habits), {name for _, name in seen}
     for entry in entries:
         if (known := hashes.of(entry)) and not novelty.is_new(known, _printable(entry.name), entry.size):
             continue
-        take = partial(_take, inbox, entry, hashes)
+        take = partial(_take, inbox, entry, hashes, listed)
         found.append(_read_new(entry.name, f"{entry.name} {entry.size}", take, novelty, settings, habits))
     # A copy that had only paused may have gone on while it was read.
     unmoved = set(entries) & set(inbox.entries())
@@ -147,11 +148,11 @@ def _read_new(
     settings: Settings,
     habits: list[Habit],
 ) -> ReceivedFile | None:
-    """A file, unless it has been seen. `identity` stands in for its bytes if it is too large to hash."""
+    """A file, unless it has been seen. `identity` stands in for its bytes if they cannot be taken."""
     name = _printable(name)
     try:
         data = get()
-    except TooLargeError as error:
+    except DataError as error:
         sha256 = digest(_printable(identity).encode())
         return ReceivedFile(name, sha256, None, error) if novelty.is_new(sha256, name, MAX_BYTES) else None
     if data is None or not novelty.is_new(sha256 := digest(data), name, len(data)):
@@ -199,8 +200,8 @@ def _may_be_partial(file: ReceivedFile, entry: Entry, settings: Settings) -> boo
     return True
 
 
-def _take(inbox: Backend, entry: Entry, hashes: InboxHashes) -> bytes | None:
-    """One file that cannot be opened, as while Windows copies it or once archived, must not hold up the others."""
+def _take(inbox: Backend, entry: Entry, hashes: InboxHashes, listed: Collection[str]) -> bytes | None:
+    """A file that cannot be opened holds up no other. It is refused, unless its name is `listed` in the store."""
     if entry.size > MAX_BYTES:
         raise TooLargeError(entry.name, MAX_BYTES)
     try:
@@ -209,6 +210,8 @@ def _take(inbox: Backend, entry: Entry, hashes: InboxHashes) -> bytes | None:
         raise
     except StoreError as error:
         log.warning("%s", _printable(str(error)))
+        if _printable(entry.name) not in listed:
+            raise DataError(Message("error.unopened")) from None
         return None
     if found:
         hashes.learn(entry, found.data)
