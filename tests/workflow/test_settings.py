@@ -5,7 +5,7 @@ import pytest
 
 from footfall.errors import SettingsError
 from footfall.settings import Settings
-from footfall.settings.sources import gather
+from footfall.settings.sources import gather, warn_if_exposed
 from footfall.settings.writing import remember, template
 
 
@@ -76,6 +76,17 @@ def test_a_list_that_is_not_json_is_not_quoted(monkeypatch):
     with pytest.raises(SettingsError, match="not JSON") as caught:
         gather()
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "mode", "warned"),
+    [('password = "a:hunter2"', 0o644, True), ('password = "a:hunter2"', 0o640, False), ("horizon = 6", 0o644, False)],
+)
+def test_a_secret_in_a_file_that_all_can_read_gets_a_warning(tmp_path, caplog, text, mode, warned):
+    (path := tmp_path / "footfall.toml").write_text(text)
+    path.chmod(mode)
+    warn_if_exposed()
+    assert ("can read the password" in caplog.text, "hunter2" in caplog.text) == (warned, False)
 
 
 def test_a_misspelt_variable_or_a_missing_file_is_an_error(monkeypatch):

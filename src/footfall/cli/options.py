@@ -14,12 +14,11 @@ from footfall.errors import SettingsError
 from footfall.settings import Settings
 from footfall.settings.group import SettingsGroup
 from footfall.settings.reading import Reading
-from footfall.settings.sources import anchored, config_file, from_text, gather
+from footfall.settings.sources import SECRETS, anchored, config_file, from_text, gather
 
 READING = tuple(Reading.model_fields)
 REPORT = ("language", "title", "unit", "unit_size")
 FORECAST = ("horizon", "model", "drivers", "retrain", "seed", "accelerator")
-SECRETS = ("webhook", "notify", "heartbeat", "password")
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 File = Annotated[str, typer.Argument(metavar="FILE", help="A path, an s3:// address, or - for standard input.")]

@@ -17,6 +17,7 @@ from footfall.cli.options import FORECAST, READING, REPORT, Json, SettingsOption
 from footfall.flows.launch import command_server, persistent_server
 from footfall.run.mount_check import require_mounted
 from footfall.settings.reading import OF_ONE_FILE
+from footfall.settings.sources import warn_if_exposed
 from footfall.store import Store, absolute, connect
 
 if TYPE_CHECKING:
@@ -116,6 +117,7 @@ def demo(
 def serve(options: SettingsOptions) -> None:
     """Run the schedule, and serve the Prefect UI and the reports. Joins PREFECT_API_URL if that is set."""
     settings = options.settings()
+    warn_if_exposed(options.config)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with persistent_server(settings, options.parameters()) as server:
         from footfall.flows.lifecycle import await_server
@@ -139,6 +141,7 @@ def serve(options: SettingsOptions) -> None:
 def _start_flow(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcome":
     """Run a flow in this process, on a temporary server unless PREFECT_API_URL names one."""
     settings = options.settings()
+    warn_if_exposed(options.config)
     with command_server(settings):
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
         flow = getattr(import_module(f"footfall.flows.{name}"), name)

@@ -5,7 +5,9 @@ replace another, nor read the file, as it refuses the byte-order mark that Notep
 """
 
 import json
+import logging
 import os
+import stat
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,10 +20,13 @@ from footfall.errors import SettingsError
 from footfall.settings import Settings
 from footfall.store import absolute
 
+log = logging.getLogger(__name__)
+
 PREFIX = "FOOTFALL_"
 CONFIG = f"{PREFIX}CONFIG"
 FILE_NAME = "footfall.toml"
 PATH_SETTINGS = ("store", "inbox", "drivers", "targets_file", "prefect_home")
+SECRETS = ("webhook", "notify", "heartbeat", "password")
 
 
 def gather(config: str | Path | None = None, flags: Mapping[str, Any] | None = None) -> Settings:
@@ -40,6 +45,14 @@ def config_file(config: str | Path | None = None) -> Path | None:
     if named and not path.is_file():
         raise SettingsError(f"There is no settings file {path}. Correct the name, or write one with `footfall init`.")
     return path if path.is_file() else None
+
+
+def warn_if_exposed(config: str | Path | None = None) -> None:
+    """Warn of secrets in a settings file that every user of the machine can read, as a new file usually is."""
+    path = config_file(config)
+    values = _read(path) if path and os.name == "posix" and path.stat().st_mode & stat.S_IROTH else {}
+    if held := [name for name in SECRETS if values.get(name)]:
+        log.warning("Anyone on this machine can read the %s in %s. Run `chmod o-r` on it.", ", ".join(held), path)
 
 
 def anchored(values: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
