@@ -232,6 +232,13 @@ def test_money_is_the_effect_times_the_spend_of_each_visitor(visits, times):
     assert np.isnan([c.money, unpriced.money]).all()
 
 
+def test_a_totals_money_is_its_parts_although_a_pattern_matches_its_name(visits, times):
+    history, groups = times(visits("ABC"), 0.5, "2020-01"), {"AB": ["A", "B"], "BC": ["B", "C"]}
+    a, b, c, mixed, even = impact(history, "2020-01", spend={"*": 10, "A": 30}, groups=groups).summary.itertuples()
+    assert mixed.money == pytest.approx(30 * a.effect + 10 * b.effect)
+    assert (even.money, even.money_lo95) == pytest.approx((b.money + c.money, 10 * even.effect_lo95))
+
+
 def test_a_large_constant_series_has_no_effect_to_the_visitor(visits):
     history = visits().assign(value=123_456_789.0)
     assert footfall.impact(history, "2020-01", retrain=False).summary.effect[0] == pytest.approx(0, abs=0.01)

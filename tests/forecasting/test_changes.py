@@ -224,6 +224,12 @@ def test_money_is_each_series_times_its_spend_and_adds_up(base, panel):
         money.chance("All", *span, at_least=1)
 
 
+@pytest.mark.parametrize("spend", [{"*": 9, "Small": 14, "S1": 20}, {"S1": 20, "S[01]": 14, "All": 9, "*": 9}])
+def test_a_series_takes_the_narrowest_spend_that_covers_it(base, spend):
+    each = (base.in_money(spend).expected / base.expected).iloc[:, 0]
+    assert each[["S0", "S1", "S2"]].tolist() == pytest.approx([14, 20, 9])
+
+
 def test_five_years_have_a_total_for_each_whole_one(made):
     seen = footfall.outlook(made(), horizon=60, year_starts=4, retrain=False)
     years = seen.totals().query("period == 'later year'")

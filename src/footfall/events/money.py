@@ -5,18 +5,20 @@ import pandas as pd
 
 from footfall.events.effects import TAIL
 from footfall.events.tables import EffectTables
-from footfall.forecasting.money import per_series
+from footfall.forecasting.money import spend_by_leaf
 
 COLUMNS = {"money": "effect", "money_lo95": "effect_lo95", "money_hi95": "effect_hi95"}
 
 
 def with_money(summary: pd.DataFrame, tables: EffectTables) -> pd.DataFrame:
-    """The summary with its money columns. A group with no spend of its own adds up its members' money."""
+    """The summary with its money columns. A total's money is the sum of its parts', as its revenue is."""
     study, contrast = tables.study, tables.contrast
-    spend = per_series(study.settings.spend, study.names) * study.settings.unit_size
+    hit, each = len(study.hit), study.of_hit(spend_by_leaf(study.settings.spend, study.panel.hierarchy))
+    each = each * study.settings.unit_size
+    # A total whose parts all have one spend is priced as a series is. The others need their parts' paths.
+    spends = [np.unique(each[rows]) for rows in np.split(study.membership.indices, study.membership.indptr[1:])[:-1]]
+    spend = pd.Series([*each, *(own[0] if len(own) == 1 else np.nan for own in spends)], study.names)
     money = summary.set_index("series")[list(COLUMNS.values())].mul(spend, axis=0).set_axis(list(COLUMNS), axis=1)
-    hit = len(study.hit)
-    each = spend.to_numpy()[:hit]
     summed = spend.isna().to_numpy()[hit:] & (study.membership @ np.isnan(each) == 0)
     if summed.any():
         weights = study.membership[summed] * np.nan_to_num(each)

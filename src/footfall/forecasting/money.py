@@ -7,7 +7,7 @@ import pandas as pd
 
 from footfall.history import matching
 from footfall.history.hierarchy import Hierarchy
-from footfall.history.months import Floats
+from footfall.history.months import Floats, Indices
 
 
 def per_series(setting: float | Mapping[str, float] | None, names: Sequence[str]) -> pd.Series:
@@ -20,11 +20,16 @@ def per_series(setting: float | Mapping[str, float] | None, names: Sequence[str]
     return chosen
 
 
-def spend_by_leaf(spend: float | Mapping[str, float], hierarchy: Hierarchy) -> Floats:
-    """Each leaf's own spend, or else that of the smallest total that holds it and has one. NaN with neither."""
-    given = per_series(spend, hierarchy.names)
-    own = given.iloc[: len(hierarchy.leaves)].to_numpy(copy=True)
-    for total in sorted(given[list(hierarchy.members)].dropna().index, key=lambda name: len(hierarchy.members[name])):
-        rows = hierarchy.matrix([total]).indices
-        own[rows] = np.where(np.isnan(own[rows]), given[total], own[rows])
-    return np.asarray(own)
+def spend_by_leaf(spend: float | Mapping[str, float] | None, hierarchy: Hierarchy) -> Floats:
+    """Each leaf's spend, from the narrowest name, pattern or total that covers it. NaN where none does."""
+    if not isinstance(spend, Mapping):
+        return np.full(len(hierarchy.leaves), np.nan if spend is None else spend, float)
+
+    def covered(key: str) -> Indices:
+        names = [key] if key in hierarchy.rows else matching([key], hierarchy.leaves)
+        return np.unique(hierarchy.matrix(names or matching([key], hierarchy.names)).indices)
+
+    own, rows = np.full(len(hierarchy.leaves), np.nan), {key: covered(key) for key in spend}
+    for key in sorted(spend, key=lambda key: (-len(rows[key]), key in hierarchy.rows)):
+        own[rows[key]] = spend[key]
+    return own

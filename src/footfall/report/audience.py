@@ -80,10 +80,10 @@ def _settings(contents: Contents, selection: Selection) -> Settings:
             return setting
         return per_series(setting, [name for name in own.names if name in contents.hierarchy.rows]).dropna().to_dict()
 
-    spend = amounts(settings.spend)
-    if isinstance(settings.spend, Mapping):  # a leaf may have its spend from a total that is not shown
-        spends = pd.Series(spend_by_leaf(settings.spend, contents.hierarchy), contents.hierarchy.leaves)
-        spend = spend | spends[own.leaves].dropna().to_dict() or None
+    spend = settings.spend
+    if isinstance(spend, Mapping):  # a leaf may have its spend from a total that is not shown
+        spends = pd.Series(spend_by_leaf(spend, contents.hierarchy), contents.hierarchy.leaves)
+        spend = spends[own.leaves].dropna().to_dict() or None
     everything = grand_total(contents.full.hierarchy)
     targets = [target.model_copy(update={"series": target.series or everything}) for target in settings.targets]
     title = contents.words("audience.title", title=first_screen.title(contents), audience=selection.sum_name)
