@@ -62,3 +62,8 @@ def test_any_other_figure_is_rounded_by_its_size_and_a_delivered_one_is_not():
 def test_large_figures_have_no_exponent():
     table = pd.DataFrame({"whole": [46e9, 7, np.nan], "split": [123456789012.3, 0, -0.1]})
     assert as_csv(table, rounded=True).decode().split()[1:] == ["46000000000,123456789012.3", "7,0.0", ",-0.1"]
+
+
+def test_trillions_of_yen_get_no_decimals():
+    table = pd.DataFrame({"rounded": [15861921915633.0, 3102074008223.0], "raw": [10752276633298.3164, 2.2e12]})
+    assert as_csv(table).split()[1:] == [b"15861921915633,10752276633298", b"3102074008223,2200000000000"]

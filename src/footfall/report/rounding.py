@@ -44,7 +44,9 @@ def readable(column: pd.Series, decimals: int | None = None) -> pd.Series:
     def to(digits: np.ndarray) -> np.ndarray:
         return np.asarray(np.round(figures * 10.0**digits) / 10.0**digits + 0.0)  # never -0
 
-    exact = to(digits + EXACT)
+    # Any figure would pass for exact with more digits than a float holds.
+    held = MOST - np.log10(np.abs(np.nan_to_num(figures)).clip(1)).astype(int)
+    exact = to(np.minimum(digits + EXACT, np.maximum(held, digits)))
     is_exact = np.allclose(exact, figures, rtol=1e-14, atol=0, equal_nan=True)
     return pd.Series(exact if is_exact else to(digits), column.index)
 
