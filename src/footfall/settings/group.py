@@ -3,7 +3,7 @@
 import re
 from datetime import date
 from difflib import get_close_matches
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -35,14 +35,24 @@ class SettingsGroup(BaseModel):
             raise SettingsError("; ".join(map(cls._explain, error.errors()))) from None
 
     @classmethod
-    def explain_unknown(cls, name: str) -> str:
-        close = get_close_matches(name, cls.model_fields, n=1)
-        return f"there is no setting {name!r}: " + (f"did you mean {close[0]!r}?" if close else "remove it")
+    def explain_unknown(cls, *path: str | int) -> str:
+        """Of a name, or of a key in one of a setting's tables, such as ("overrides", 0, "factr")."""
+        group, name = cls, ".".join(map(str, path))
+        for key in path[:-1]:
+            if isinstance(key, str) and key in group.model_fields:
+                kind = group.model_fields[key].annotation
+                group = next((one for one in (kind, *get_args(kind)) if hasattr(one, "model_fields")), None) or group
+        remedy = "remove it" if group is cls else f"the keys there are {', '.join(group.model_fields)}"
+        close = get_close_matches(str(path[-1]), group.model_fields, n=1)
+        return f"there is no setting {name!r}: " + (f"did you mean {close[0]!r}?" if close else remedy)
 
     @classmethod
     def _explain(cls, problem: Any) -> str:
         name = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            return cls.explain_unknown(name)
+            return cls.explain_unknown(*problem["loc"])
+        if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
+            heading = ".".join(key for key in problem["loc"] if isinstance(key, str))
+            return f"setting {name!r} is a list: head each of its tables with two brackets, as [[{heading}]]"
         reason = problem["msg"].removeprefix("Value error, ")
         return f"setting {name!r}: {reason}" if name else str(reason)
