@@ -288,3 +288,10 @@ def test_a_wrong_plan_gets_one_line_before_any_training(panel, monkeypatch, plan
     with pytest.raises(footfall.SettingsError, match=words) as raised:
         footfall.outlook(panel, groups=GROUPS, **plan)
     assert "\n" not in str(raised.value)
+
+
+def test_a_plan_in_the_wrong_year_is_left_out_but_not_in_silence(panel, caplog):
+    past = OVERRIDE | {"start": "2019-03", "end": "2019-05"}
+    targets = [{"year": 2002, "value": 5}, {"series": "S9", "year": 2019, "value": 5}]
+    assert footfall.outlook(panel, overrides=[past], targets=targets, **QUICK).targets().empty
+    assert all(words in caplog.text for words in ("'One' from 2019-03", "Targets for 2002", "'S9' in 2019"))

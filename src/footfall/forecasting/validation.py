@@ -17,11 +17,13 @@ from footfall.forecasting.targets import grand_total, year_of
 from footfall.history import matching
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import months_between, shifted
-from footfall.history.panel import Panel
+from footfall.history.panel import RECENT, Panel
 from footfall.settings.forecasting import LONGEST, Change, Declared
 from footfall.settings.planning import Planning
 
 log = logging.getLogger(__name__)
+
+UNFORECAST = "The target for %r in %d is left out, as that series has no forecast."
 
 
 def require_plan(
@@ -43,6 +45,9 @@ def require_plan(
     context = Context.of(panel)
     hierarchy, driver_names = context.hierarchy, named_drivers(context, drivers, 0)[0]
     overrides = [one for one in settings.overrides if months_ahead(one, panel)[1] > 0]
+    for one in settings.overrides:
+        if one not in overrides:  # it may have lapsed, or have the wrong year
+            log.warning("The override %r from %s is left out, as its months have passed.", one.reason, one.start)
     changes = [(f"The override {one.reason!r}", one) for one in overrides] + [
         (f"The scenario {scenario.name!r}", change)
         for scenario in settings.scenarios
@@ -87,12 +92,17 @@ def require_change(
 
 def _require_targets(panel: Panel[Planning], hierarchy: Hierarchy, horizon: int, to_come: Collection[str]) -> None:
     seen, as_of, whole = set(), panel.months[-1], grand_total(hierarchy)
+    long_over = set[int]()
     for target in panel.settings.targets:
         name, year = target.series or whole, year_of(target, panel.settings)
         if (name, year) in seen:
             raise SettingsError(f"There are two targets for {name!r} in {target.year}. Remove one.")
         seen.add((name, year))
         if year.last <= as_of:
+            if months_between(year.last, as_of) >= RECENT:
+                long_over.add(target.year)
+            elif name not in hierarchy.rows:
+                log.warning(UNFORECAST, name, target.year)
             continue
         if name is None:
             raise SettingsError(f"The target for {target.year} names no series, and no total holds them all. Name one.")
@@ -100,8 +110,10 @@ def _require_targets(panel: Panel[Planning], hierarchy: Hierarchy, horizon: int,
             _require_series([name], f"The target for {target.year}", panel, hierarchy, to_come)
             if name not in panel.hierarchy.rows and name not in to_come:
                 raise SettingsError(f"A target is for one series, not for {name!r}. Add those up under `groups`.")
-            log.warning("The target for %r in %d is left out, as that series has no forecast.", name, target.year)
+            log.warning(UNFORECAST, name, target.year)
         _require_reach(months_between(as_of, year.last), f"The target for {name!r} in {target.year}", as_of, horizon)
+    if long_over:
+        log.warning("Targets for %s are left out, being over a year past.", ", ".join(map(str, sorted(long_over))))
 
 
 def _require_series(
