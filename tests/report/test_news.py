@@ -188,3 +188,11 @@ def test_an_override_and_a_target_reach_the_first_screen_and_the_tables(run, rea
     opening = text.partition("Month by month")[0]
     assert "“A festival”" in opening and "Target" in opening and "Model alone" in text
     assert re.search(r"Feb 2021 [\d,]+ .*Mar 2021 [\d,]+\* .*\* Includes an override", text)
+
+
+def test_a_month_is_held_against_an_overridden_forecast_only_with_a_word_of_it(museums):
+    previous = museums.previous
+    contents = replace(museums, previous=previous.assign(override=np.where(previous.series == "Tring", "A fair", None)))
+    assert "That forecast included an override." in news.came_in(contents).sentence
+    assert news.highlights(contents).points[0].sentence.endswith("set by an override")
+    assert sum(row[2].endswith("*") for row in news.by_series(contents, 10).rows) == 2  # Tring, and all together

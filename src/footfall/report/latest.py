@@ -17,6 +17,7 @@ def latest_month(contents: Contents) -> pd.DataFrame:
 
     actual, before, growth      the figure, that of a year before, and the change in per cent
     forecast, low, high         as published last time, with the widest range; a sum that was not published has none
+    override                    True where an override reached that forecast, and otherwise blank
     compared                    the actual figure of the parts that had a forecast
     miss, missed                compared less forecast, and that in per cent
     side                        "above" or "below" its range, "doubt" if the figure is in doubt, or ""
@@ -30,7 +31,7 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     as_stated = table.index.isin(hierarchy.stated) | (table.index.isin(hierarchy.leaves)) | table.actual.isna()
     compared = table.actual.where(as_stated | (compared >= (1 - WHOLE) * table.actual), compared)
     table = table.assign(forecast=then, compared=compared, miss=compared - then, missed=change(compared, then))
-    table = table.join(_range(contents))
+    table = table.join(_range(contents)).assign(override=_overridden(contents))
     doubted = table.index.isin(contents.doubts.series[contents.doubts.month == contents.as_of])
     like = (table.compared == table.actual) & ~(table.missed.abs() < SURPRISING)
     sides = [doubted, like & (table.actual > table.high), like & (table.actual < table.low)]
@@ -95,3 +96,11 @@ def _range(contents: Contents) -> pd.DataFrame:
         return pd.DataFrame(columns=["low", "high"], dtype=float)
     rows = contents.previous[contents.previous.month == contents.as_of].drop_duplicates("series").set_index("series")
     return rows[[f"lo{level}", f"hi{level}"]].set_axis(["low", "high"], axis=1)
+
+
+def _overridden(contents: Contents) -> pd.Series:
+    hierarchy, previous = contents.hierarchy, contents.previous
+    if previous is None or "override" not in previous:
+        return pd.Series(dtype=object)
+    named = previous.series[(previous.month == contents.as_of) & previous.override.notna()]
+    return pd.Series(True, hierarchy.names)[hierarchy.with_sums(pd.Index(hierarchy.leaves).isin(named)) > 0]

@@ -11,6 +11,7 @@ from footfall.report.charts import bars
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
 from footfall.report.latest import SURPRISING, change, latest_month, previous_forecast, previous_level, year_start
+from footfall.report.plan_cells import footnote, marked
 from footfall.report.wording import BLANK, agreeing
 
 SHOWN = 4  # series picked out on the first screen
@@ -53,6 +54,7 @@ def came_in(contents: Contents, remark: str = "") -> Point | None:
     sentence = words.sentences(
         words("latest.counted", amount=amount, of=lead.of, when=words.during(*[contents.as_of] * 2), against=against),
         forecast,
+        words("override.then") if forecast and pd.notna(row.override) else "",
         membership.like_for_like(contents, "latest.alike", recent.iloc[:, -1:], recent.iloc[:, -1 - YEAR : -YEAR]),
         remark,
     )
@@ -104,6 +106,8 @@ def highlights(contents: Contents) -> Highlights | None:
         now, then = words.pair(actual, base)
         figure = words.percent(100 * (actual / base - 1), signed=True) if base > 0 else ""
         sentence = words(f"news.{key}_item", actual=now, base=then)
+        if key == "surprises" and pd.notna(rows.override[name]):
+            sentence = words("override.surprise", sentence=sentence)
         points.append(Point(Link(contents.label(name), name), figure, sentence, "gain" if actual > base else "loss"))
     return Highlights(words(f"news.{key}"), points, note) if points or key == "surprises" else None
 
@@ -139,7 +143,7 @@ def by_series(contents: Contents, most: int) -> Table:
     columns = {
         words("column.series"): links(contents, rows.index),
         words("column.actual"): words.counts(rows.actual),
-        words("column.forecast"): words.counts(forecasts),
+        words("column.forecast"): marked(words.counts(forecasts), rows.where(whole, axis=0)),
         words("news.missed"): words.changes(rows.missed),
         words("column.verdict"): [words(f"news.{side}") if side else BLANK for side in rows.side],
         words("column.year_before"): words.counts(rows.before),
@@ -148,7 +152,8 @@ def by_series(contents: Contents, most: int) -> Table:
     if first < contents.as_of:
         columns[words("news.year")] = words.counts(rows.to_date)
         columns[words("news.to_date_growth")] = words.changes(rows.to_date_growth)
-    notes = words("news.order") if rows.miss.count() > 2 else "", words.cut(len(rows), len(table))
+    order = words("news.order") if rows.miss.count() > 2 else ""
+    notes = order, footnote(words, rows), words.cut(len(rows), len(table))
     title, unit = words("news.table", month=words.month(contents.as_of)), words("language.axis")
     return Table.of(title, unit, columns, note=words.sentences(*notes), searchable=True)
 

@@ -84,6 +84,7 @@ def _points(views: Views) -> list[Point]:
             list(map(words.amount, month.actual)),
             compared("view.missed", month.missed.mask(outside)),
             compared("view.outside", month.missed.where(outside)),
+            marked([""] * len(month), month, words("override.then")),
             compared("view.growth", month.growth),
         )
     ]
