@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall.events import Assessment, measure
-from footfall.report import Contents, first_screen, news, summary, track_record
+from footfall.report import Contents, first_screen, news, series_view, summary, track_record
 from footfall.report.event_story import stories
 from footfall.report.tree import parents
+from footfall.report.views import Views
 from footfall.report.wording import Words, agreeing
 from footfall.settings import Settings
 
@@ -196,3 +197,10 @@ def test_a_month_is_held_against_an_overridden_forecast_only_with_a_word_of_it(m
     assert "That forecast included an override." in news.came_in(contents).sentence
     assert news.highlights(contents).points[0].sentence.endswith("set by an override")
     assert sum(row[2].endswith("*") for row in news.by_series(contents, 10).rows) == 2  # Tring, and all together
+
+
+def test_a_series_view_has_each_year_of_a_long_plan(run, panel):
+    contents = run(panel(["a", "b"]), detect=False, horizon=36, model="seasonal-naive")
+    blocks = [block for section in series_view.view(Views(contents, ["a"])) for block in section.blocks]
+    (years,) = (block for block in blocks if getattr(block, "title", "") == "By year")
+    assert [row[0] for row in years.rows[-4:]] == ["2020", "2021", "2022", "2023"]

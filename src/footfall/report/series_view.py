@@ -172,25 +172,30 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
 
 
 def _years(views: Views) -> Table:
-    """The years that are over, and the one that the next month lies in."""
+    """The years that are over, the one that the next month lies in, and each later one that the horizon holds."""
     contents, words = views.contents, views.contents.words
     current = year_start(contents, shifted(contents.as_of, 1))
 
-    def row(first: pd.Timestamp, actual: str, forecast: str, bounds: str, whole: pd.Series) -> list[str]:
-        before = counted(contents, shifted(first, -YEAR), shifted(first, -1), throughout=True)
+    def ended(first: pd.Timestamp) -> pd.Series:
+        return counted(contents, shifted(first, -YEAR), shifted(first, -1), throughout=True)
+
+    def row(first: pd.Timestamp, cells: list[str], whole: pd.Series, before: pd.Series) -> list[str]:
         period = words.period(first, shifted(first, YEAR - 1), "short")
-        return [period, actual, forecast, bounds, views.cell(change(whole, before), "change")]
+        return [period, *cells, views.cell(change(whole, before), "change")]
 
     rows = []
     for first in (shifted(current, -YEAR * back) for back in range(YEARS, 0, -1)):
         actual = counted(contents, first, shifted(first, YEAR - 1))
-        rows.append(row(first, views.cell(actual, "count"), BLANK, BLANK, actual))
+        rows.append(row(first, [views.cell(actual, "count"), BLANK, BLANK], actual, ended(first)))
     if contents.outlook:
-        year = contents.periods[contents.periods.period == "current year"].set_index("series")
-        forecast, low, high = (views.cell(year[column], "estimate") for column in ("forecast", "lo95", "hi95"))
-        so_far = words("view.so_far", amount=views.cell(year.actual, "count")) if current <= contents.as_of else BLANK
-        forecast += planning.view_marks(views, year.reset_index())
-        rows.append(row(current, so_far, forecast, words("language.range", low=low, high=high), year.forecast))
+        years, before = contents.periods[contents.periods.period != "next 12 months"], ended(current)
+        for first, year in years.set_index("series").groupby("first"):
+            forecast, low, high = (views.cell(year[column], "estimate") for column in ("forecast", "lo95", "hi95"))
+            so_far = BLANK if first > contents.as_of else words("view.so_far", amount=views.cell(year.actual, "count"))
+            forecast += planning.view_marks(views, year.reset_index())
+            cells = [so_far, forecast, words("language.range", low=low, high=high)]
+            rows.append(row(first, cells, year.forecast, before))
+            before = year.forecast
     head = [*(words(f"column.{key}") for key in ("year", "actual", "forecast")), words("language.level", level=95)]
     return Table(words("view.years"), words("language.axis"), [*head, words("column.change")], rows)
 
