@@ -140,3 +140,7 @@ def test_the_command_tries_a_scenario_on_the_published_run_and_writes_nothing(st
         with pytest.raises(SettingsError, match=message):
             scenario(*words)
     assert stamps() == before
+
+
+def test_the_change_since_the_last_forecast_keeps_to_the_next_twelve_months(store):
+    assert table(store, "bridge")[["first", "last"]].iloc[0].tolist() == ["2020-04-01", "2021-03-01"]

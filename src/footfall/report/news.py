@@ -62,9 +62,9 @@ def came_in(contents: Contents, remark: str = "") -> Point | None:
 
 
 def revised(contents: Contents) -> Point | None:
-    """What changed since the last forecast, over the months that both cover."""
+    """What changed since the last forecast, over those of the next twelve months that both cover."""
     words, lead, hierarchy = contents.words, contents.lead, contents.hierarchy
-    then, now = previous_forecast(contents).align(contents.full.expected, join="inner")
+    then, now = previous_forecast(contents).align(contents.full.expected.iloc[:, :YEAR], join="inner")
     sums = pd.DataFrame({"now": now.where(then.notna()).sum(axis=1), "then": then.sum(axis=1)})
     parts = sums.reindex(hierarchy.members.get(lead.name, [lead.name])).dropna()
     regrouped = False

@@ -62,7 +62,7 @@ def bridge(
     run = run_before(store.ledger(), inputs.as_of)
     if previous is None or run is None or inputs.kind != "live":
         return None
-    if (months := outlook.months.intersection(previous.month.unique())).empty:
+    if (months := outlook.months[:YEAR].intersection(previous.month.unique())).empty:
         return None
     try:
         return _bridge(inputs, model, outlook, previous[previous.month.isin(months)], store, run)
