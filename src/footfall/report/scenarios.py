@@ -52,7 +52,10 @@ def tables(contents: Contents) -> list[Block]:
     rows = rows[(rows.period != "current year") | targeted].drop_duplicates(["scenario", "series", "first"])
     moved, found = rows.difference.abs() > NOTHING * rows.forecast, list[Block]()
     if lead.whole or moved[rows.series == lead.name].any() or not moved.any():
-        own = rows_of(rows, lead.name).sort_values("first", kind="stable")
+        # A later year has rows only for the scenarios that move it, and for their baseline.
+        needed = (rows.scenario == BASELINE) & moved.groupby([rows.series, rows["first"]]).transform("any")
+        said = moved | needed | (rows.period != "later year")
+        own = rows_of(rows[said], lead.name).sort_values("first", kind="stable")
         found.append(_table(contents, words("scenario.table") + lead.heading, own, {}))
     # Those are compared over the first period in which the scenario moves any, and in the year of a target.
     others = rows[moved & (rows.series != lead.name)]
@@ -71,6 +74,8 @@ def tables(contents: Contents) -> list[Block]:
 def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str, Sequence[str]]) -> Table:
     words, is_baseline = contents.words, rows.scenario == BASELINE
     scale, widths = words.scale(rows.forecast), relative_width(rows.forecast, rows.lo95, rows.hi95)
+    # With fewer digits than the baseline above it, a scenario would belie its difference.
+    widths = np.fmin(widths, widths.where(is_baseline).ffill())
     difference, baseline = rows.difference.mask(is_baseline), rows.forecast - rows.difference
     extra, periods = rows.reindex(columns=["chance", "money_difference"]), periods_of(words, rows)
     labels = {words("scenario.column"): list(rows.scenario.mask(is_baseline, words("scenario.baseline"))), **series}
