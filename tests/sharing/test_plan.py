@@ -139,6 +139,10 @@ def test_the_command_tries_a_scenario_on_the_published_run_and_writes_nothing(st
     for words, message in {("Open",): "Choose from 'Shut'", ("--start", "2020-03", "--add", "1"): "no month"}.items():
         with pytest.raises(SettingsError, match=message):
             scenario(*words)
+    Path("footfall.toml").write_text('horizon = 30\nevents = [{ name = "Storm", start = "2019-02", end = "2019-03" }]')
+    assert "in August 2022" in scenario(
+        "--language", "en", "--start", "2022-08", "--end", "2022-08", "--replay", "Storm"
+    )
     assert stamps() == before
 
 

@@ -15,7 +15,8 @@ from footfall.settings.forecasting import Change
 from footfall.settings.planning import Scenario
 from footfall.store import Store
 
-TODAYS = ("targets", "spend", "currency", "language", "number_format")  # these move no forecast
+# Taken from footfall.toml as it is now, and applied to the forecast as it was published.
+TODAYS = ("targets", "events", "year_starts", "spend", "currency", "language", "number_format")
 
 
 def _number(help: str) -> Any:
@@ -67,14 +68,15 @@ def scenario(
     published = Published.of(Store(today.store), run)
     inputs, today = published.inputs, with_targets_read(today)
     update = {name: getattr(today, name) for name in TODAYS if name in today.model_fields_set}
-    update |= {"horizon": today.horizon} if "horizon" in options.flags else {}
+    horizon = today.horizon if "horizon" in options.flags else max(today.horizon, inputs.settings.horizon)
+    inputs = replace(inputs, settings=inputs.settings.model_copy(update={"horizon": horizon}))
     settings = inputs.settings.model_copy(update=update | {"scenarios": chosen})
-    published = replace(published, inputs=(inputs := replace(inputs, settings=settings)))
     # Asked for all, it passes over what has expired. Targets that this run cannot reach are left out.
     expired = [] if names or start else [change for one in chosen for change in one.changes]
     checked = replace(inputs.panel, settings=settings.model_copy(update={"targets": (), "overrides": ()}))
     require_plan(checked, max(settings.horizon, YEAR), inputs.drivers, standing=expired)
-    contents = Contents(settings, inputs.history, outlook := published.outlook)
+    outlook = replace(replace(published, inputs=inputs).outlook, panel=replace(inputs.panel, settings=settings))
+    contents = Contents(settings, inputs.history, outlook)
     if not outlook.in_scenarios:
         raise SettingsError(
             f"No scenario changes a forecast after {inputs.as_of}. Choose later months, or other series."
