@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from footfall.history.panel import Panel
+from footfall.settings.forecasting import Declared
 from footfall.track import track_record
 
 MONTHS = pd.date_range("2020-01", "2022-12", freq="MS")
@@ -92,3 +94,15 @@ def test_the_latest_months_are_six_although_most_sites_are_closed():
     closed = [history(100, 150, 200, name=name)[:27] for name in "bc"]
     recent = track_record(published(190), pd.concat([history(100, 150, 200), *closed])).recent
     assert (recent.first, recent.last) == (pd.Timestamp("2022-07"), pd.Timestamp("2022-12"))
+
+
+def test_an_override_of_a_total_is_scored_on_the_total_with_its_remainder(panel):
+    parts = panel(["a", "b"])
+    total = (
+        parts.groupby("month", as_index=False).value.sum().assign(series="Total", value=lambda rows: 1.1 * rows.value)
+    )
+    history = pd.concat([parts, total], ignore_index=True)
+    last = history[history.month == "2020-12"]
+    published = last.assign(as_of="2020-11", kind="live", forecast=last.value, untouched=0.0, override="A fair")
+    (row,) = track_record(published, Panel.of(history, Declared(totals={"Total": ["a", "b"]}))).overrides.itertuples()
+    assert (row.actual, row.forecast) == pytest.approx([total.value.iloc[-1]] * 2)

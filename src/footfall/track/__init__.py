@@ -1,5 +1,6 @@
 """How published forecasts fared against what then happened, beside repeating the same month of the year before."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,15 +69,23 @@ def track_record(published: pd.DataFrame, history: pd.DataFrame | Panel[Declared
     # What was really published speaks first; a backfill speaks only until there is enough of that.
     lately = checked[checked.month > known.columns[-1] - pd.DateOffset(months=JUDGED_MONTHS)]
     recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
-    return TrackRecord(checked, pd.DataFrame(scores), recent, _overrides(outcomes, list(totals)))
+    return TrackRecord(checked, pd.DataFrame(scores), recent, _overrides(outcomes, totals))
 
 
-def _overrides(outcomes: pd.DataFrame, totals: list[str]) -> pd.DataFrame:
+def _overrides(outcomes: pd.DataFrame, totals: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """Each month counts as it was first overridden, since later the model has seen more than the manager had."""
     if "override" not in outcomes:
         return pd.DataFrame()
-    rows = outcomes[outcomes.override.notna() & ~outcomes.series.isin(totals)]
+    rows = outcomes[outcomes.override.notna()]
     rows = rows.sort_values("as_of", kind="stable").drop_duplicates(["override", "series", "month"])
+    listed, counted = set(outcomes.series), pd.Series(False, rows.index)
+    parts = {frozenset(listed.intersection(leaves)): total for total, leaves in totals.items() if total in listed}
+    for _, own in rows.groupby(["override", "month"]).series:
+        # One that was made to a whole total is scored on that, since the total's remainder has no row.
+        leaves = ~own.isin(list(totals))
+        whole = own == parts.get(frozenset(own[leaves]))
+        counted[own.index] = whole if whole.any() and leaves.sum() > 1 else leaves
+    rows = rows[counted]
     sums = {name: (name, "sum") for name in ("untouched", "forecast", "actual")}
     table = rows.groupby("override", as_index=False).agg(first=("month", "min"), last=("month", "max"), **sums)
     helped = (table.forecast - table.actual).abs() < (table.untouched - table.actual).abs()
