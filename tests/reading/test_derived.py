@@ -80,3 +80,24 @@ def test_what_a_long_file_proved_is_left_out_of_a_short_one(delivery):
     proven = delivery(as_csv(table)).shape.left_out
     latest = parse(as_csv(table[-1:]).encode(), "visits", Reading(), derived=proven)
     assert set(latest.table.series) == {"Elm", "Oak"}
+
+
+def test_a_doors_counts_in_and_out_both_stay(figures):
+    table = SITES.assign(Out=ELM + np.random.default_rng(2).integers(-1, 2, 30))
+    assert list(figures(as_csv(table))) == ["Elm", "Oak", "Out"]
+
+
+def test_a_site_with_a_twelfth_of_a_yearly_estimate_is_asked_about(refusal):
+    table = SITES.assign(Moor=np.repeat([4167, 4333, 4583], 12)[:30])
+    assert "'Moor' may be computed from others" in refusal(as_csv(table))
+
+
+@pytest.mark.parametrize(("name", "size"), [("VS", 100), ("Var", 100), ("Plan de Corones", 10), ("Target Field", 10)])
+def test_a_place_with_the_name_of_a_rate_stays_in_a_table_of_thousands(figures, name, size):
+    table = pd.DataFrame({name: (ELM / size).round(1), "Oak": SITES.Oak / 10})
+    assert set(figures(as_csv(table))) == {name, "Oak"}
+
+
+def test_small_figures_under_a_unit_of_visitors_are_no_rates(figures):
+    table = pd.DataFrame({"国内游客(万人次)": SITES.Oak / 10, "入境游客(万人次)": ELM / 1000 + 1}).round(2)
+    assert set(figures(as_csv(table))) == set(table)

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from footfall.errors import DataError
+from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
 from footfall.languages import Message
 from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, first_days, listed, quoted
 from footfall.reading.formulas import MAX_RATE, Fit, Formulas, decimals
 from footfall.reading.shapes import label as label_of
+from footfall.reading.unit_words import statement
 
 SEARCHED = 300  # series that are all searched. Of more, those of the first and the last few names speak for the rest
 SAMPLED = 24
@@ -187,7 +189,13 @@ def _yearly(values: np.ndarray, times: pd.PeriodIndex, fits: dict[int, Fit]) -> 
     # The same round or small number every month may be an estimate. The likes of 48,317 is not.
     odd = ((values % 10 > 0) & (values > MAX_RATE)).any(axis=1)
     source = _least_derived(~flat, fits)
-    numbers = np.where(odd, pd.DataFrame(values).nunique(axis=1), 1)
+    # So may any number that a whole year of the other series does not give, such as a twelfth of a yearly survey.
+    whole = pd.DataFrame(values.T).groupby(times.year).sum(min_count=YEAR).to_numpy()
+    own, sums = whole[:, flat, None], whole[:, None, ~flat]
+    given = (abs(own / YEAR - sums) <= 1) | (abs(own - sums) <= YEAR)
+    credible = odd.copy()
+    credible[flat] &= given.any(axis=(0, 2)) | np.isnan(own).all(axis=(0, 2))
+    numbers = np.where(credible, pd.DataFrame(values).nunique(axis=1), 1)
     rows = np.flatnonzero(flat).tolist()
     return {row: Fit("yearly", source, WEAK * numbers[row], np.inf if odd[row] else 0) for row in rows}
 
@@ -252,5 +260,6 @@ def _refuse_rates(figures: pd.DataFrame) -> None:
     small = about[(about["median"] <= MAX_RATE) & (about.broken > 0.5)]
     finer = [small.decimals > counts.decimals.quantile(share, interpolation="nearest") for share in (0.1, 0.9)]
     steady = (small["size"] >= 6) & (3 * small.variation < counts.variation.min())
-    if len(counts) and len(rates := small.index[finer[1] | (finer[0] & (small.variation < 0.25)) | steady]):
+    rates = small.index[finer[1] | (finer[0] & (small.variation < 0.25)) | steady] if len(counts) else []
+    if rates := [name for name in rates if not (unit := statement(name)) or unit.money]:  # no rate is in thousands
         raise DataError(Message("error.perhaps_rates", names=listed(map(quoted, rates))))

@@ -82,7 +82,8 @@ class Formulas:
         moved = [self.before[row, at] + gain / months for months in (1, self.season)]
         stepwise = [running, period, period / (stop - start), *moved]
         predicted = np.concatenate([self.tables[:, sources[:, None], at], stepwise])
-        return np.where((predicted == given) & (own[at] == given), np.nan, predicted)  # a copy shows nothing
+        # A copy shows nothing, and a door's count out is a copy of its count in, to within one.
+        return np.where((predicted == given) & (abs(own[at] - given) <= 1.01 * self.unit[row]), np.nan, predicted)
 
     def fit(self, row: int, near: np.ndarray) -> Fit | None:
         """The formula with the most evidence for a series. A ratio's numerator is looked for in the rows `near`."""

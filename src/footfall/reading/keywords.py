@@ -91,7 +91,9 @@ _PERHAPS = (
     "prognose pr[ée]vision objectif moyenne"
 )
 PERHAPS_DERIVED = _anywhere(_PERHAPS)
-_ALONE = [word for word in _PERHAPS.split() if word not in ("vs", "var")]  # by themselves, Valais and the Var
+_PLACES = "vs var"  # by themselves, Valais and the Var
+ALSO_PLACES = _exactly(_PLACES)
+_ALONE = [word for word in _PERHAPS.split() if word not in _PLACES.split()]
 OPENS_DERIVED = (
     rf"^\PL*(?:(?:{'|'.join(_ALONE)})\PL*$|(?:{'|'.join(_PERHAPS.split())})(?: (?:on|of|from|over|in|since|vs)| ?\d))"
 )

@@ -116,9 +116,11 @@ def _derived(grid: Grid, side: Lines, block: np.ndarray, needed: list[Level]) ->
         perhaps = keywords.matches(level.labels, keywords.PERHAPS_DERIVED)
         if perhaps.any():
             values = cells.approximate[block]
-            tests = (values < 0) | (values > np.floor(values)), values > MAX_RATE
-            uncountable, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
-            sure |= perhaps & (uncountable | (~large & large.any()))  # in a lockdown every count is small
+            tests = values < 0, values > np.floor(values), values > MAX_RATE
+            signed, broken, large = (np.bincount(level.ids, test.any(axis=1), len(perhaps)) > 0 for test in tests)
+            # Where the others have decimals too, as counts in thousands do, decimals alone say nothing.
+            place = broken[~perhaps].any() & (large | keywords.matches(level.labels, keywords.ALSO_PLACES))
+            sure |= perhaps & (signed | (~place & (broken | (~large & large.any()))))  # a lockdown makes all small
         if not level.naming:  # it may be a title, which speaks of the whole table
             sure &= ~keywords.matches(level.labels, "[:：]|.{40}") & (level.distinct > 1)
         if level.distinct > 1 and keywords.matches([level.title], keywords.UNIT)[0]:
