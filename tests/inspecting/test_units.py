@@ -28,6 +28,7 @@ NO_UNIT = (
     "Visits (per thousand)|A record 3 million visitors|Millions of people visit the castle every year|Top 1000|"
     "1000 Islands|Code: 1000|千人塚|万人坑遗址|全年接待2378万人次|每万人|千葉|八千人|"
     "Tate Modern (k)|Number|Capacity 10,000|"
+    "Source: a sample of 1,000 visitors|Capacity: 1,000 people|全年接待游客超过百万人次|全年目标100 万人次|"
     "Osama bin Zaid Park|Duluth, MN|Saltaire (Mill)|Chiltern Hundreds|"
     "Museum in Thousand Oaks|Posters hang in thousands of homes across the whole country"
 )
@@ -74,6 +75,8 @@ def test_a_name_is_the_same_without_its_unit(name):
         ("Month,A,B ¶ ,'000,'000 ¶ 2020-01,5,7", [5, 7], 1e3),
         ("Month,A,B ¶ Unit,000,000 ¶ 2020-01,5,7", [5, 7], 1e3),
         ("Month,A,B ¶ 2020-01,5,7 ¶ Note: figures are in millions.", [5, 7], 1e6),
+        ("Month,A,B ¶ 2020-01,5,7 ¶ 注：单位：万人次 ¶ Population (thousands)", [5, 7], 1e4),
+        ("In thousands ¶ Table 1 ¶ Month,A ¶ 2020-01,5 ¶  ¶ Table 2 ¶ Month,B ¶ 2020-01,7", [5, 7], 1e3),
         ("Site (000s),2020-01,2020-02 ¶ A,5,6 ¶ B,7,8", [5, 6, 7, 8], 1e3),
         ("Month,Site,Scale,Value ¶ 2020-01,A,thousands,5 ¶ 2020-01,B,thousands,7", [5, 7], 1e3),
         ("AREA,TIME_PERIOD,OBS_VALUE,UNIT_MULT ¶ AU,2020-01,3,3 ¶ NZ,2020-01,7,6", [3, 7000], 1e3),
@@ -108,6 +111,10 @@ def test_a_files_name_may_state_the_unit():
         "Month,A (000s),B ¶ 2020-01,5,7",
         "Arrivals (thousands) and nights (millions) ¶ Month,A,B ¶ 2020-01,5,7",
         "In millions ¶ Month,A,B ¶ 2020-01,500000,700000",
+        "Park visitors in MN ¶ Month,A,B ¶ 2020-01,5000,7000",
+        "Month,A,B ¶ 2020-01,5,7 ¶ Figures before 2010 were published in millions.",
+        "Month,A,B ¶ 2020-01,5,7 ¶ Revenue is in thousands",
+        "Table 1 (thousands) ¶ Month,A ¶ 2020-01,5 ¶  ¶ Table 2 ¶ Month,B ¶ 2020-01,7",
     ],
 )
 def test_a_unit_in_doubt_is_asked_for(content):

@@ -42,10 +42,17 @@ _MONEY = re.compile(
     r"[$£€¥₩₹元円]|[만천]\s?원|บาท|\b(?:usd|eur|gbp|chf|[ac]ud|nzd|cny|rmb|jpy|euros?|dollars?|d[oó]lares|pounds|pesos|baht"
     r"|yuan|yen|rupiah|rp|kr|руб\w*)\b"
 )
+# All that a note may say besides the unit, if it is only to state that of the table.
+_FILLER = re.compile(
+    rf"\b(?:{_COUNTED}|notes?|notas?|nb|all|the|figures|numbers|values|data|counts|are|is|shown|given|expressed|reported"
+    r"|unless|otherwise|stated|noted|of|in|en|em|de|di|x|alle|angaben|werte|einheit|datos|dados|cifras|valores|unidad\w*"
+    r"|données|chiffres|dati|valori)\b|单位|單位|単位|단위|备注|備考|注|[\W\d]"
+)
 _SCALE = "|".join(f"(?P<e{size:.0f}>{'|'.join(words.split())})" for size, words in reversed(_WORDS.items()))
 _SPELT = re.compile(rf"(?<![^\W\d]|')(?:{_SCALE}|(?<![\d,.])(?:{_THOUSAND})|(?P<letter>k|m))(?!\w|[,.]\d)\.?")
 _SIGNED = re.compile(
-    rf"(?<![\d每一二两兩三四五六七八九十百千数數几余])(?P<sign>{'|'.join(sorted(_SIGNS, key=len)[::-1])}) ?"
+    r"(?<![\d每一二两兩三四五六七八九十百千数數几余超过過达達破逾近约約])"
+    rf"(?:(?<!\d )|(?<=(?:19|20)\d\d ))(?P<sign>{'|'.join(sorted(_SIGNS, key=len)[::-1])}) ?"
     r"(?P<counter>人[次泊天]?|名|泊|명|คน|[美日]?元|円|원|บาท)?(?!\w)"
 )
 _ONES = re.compile(
@@ -82,13 +89,21 @@ def statement(text: str) -> Statement | None:
     return Statement(float("nan"), counts[0].money) if len(set(counts)) > 1 else next(iter(counts), None)
 
 
+def only_states_unit(text: str) -> bool:
+    """Whether a note says nothing else, unlike "Figures before 2010 were in millions" or "Population (thousands)"."""
+    return not _FILLER.sub("", _cut(_plain(text)))
+
+
 def without_unit(text: str) -> str:
     """A name without the unit in it, and in lower case if it had one: "visitors" of "Visitors (in thousands)"."""
-    if not (found := _statements(plain := _plain(text))):
-        return text
-    for _, (start, end) in sorted(found, key=lambda each: each[1], reverse=True):
+    plain = _plain(text)
+    return text if (rest := _cut(plain)) in ("", plain) else rest
+
+
+def _cut(plain: str) -> str:
+    for _, (start, end) in sorted(_statements(plain), key=lambda each: each[1], reverse=True):
         plain = re.sub(_OPENS, "", plain[:start]).rstrip(" ([,-") + re.sub(r"^[^(\[/]*[)\]]", "", plain[end:])
-    return " ".join(plain.split()) or text
+    return " ".join(plain.split())
 
 
 def _plain(text: str) -> str:
@@ -118,6 +133,8 @@ def _stands_as_unit(word: str, before: str, after: str, money: bool) -> bool:
     if len(word) == 1:  # otherwise it is a footnote, or the males
         return ends and (money or (measure and (word == "k" or opened)))
     counted = bool(re.match(rf" ?(?:(?:of|de|di|d') ?)?{_COUNTED}(?: \w+)? ?(?:$|[^\w ])", after))
+    if counted and word[0] == "1" and re.search(r"\b(?:of|de|di|von|for|to|about|capacity:?) $", before):
+        return bool(re.search(r"\bunits? of $", before))  # and not a sample of 1,000 visitors
     if counted or (money and (ends or opened or len(after.split()) == 1)):
         return word != "miles" or after.startswith(" de")
     if word.replace(" ", "").replace(",", "").replace(".", "") in ("1000", "10000", "000"):

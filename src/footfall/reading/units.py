@@ -18,12 +18,14 @@ from footfall.reading.delivery import Delivery, ReadLog, Unit, listed, quoted
 from footfall.reading.grid import Grid, Kind, last_written
 from footfall.reading.names import name_key
 from footfall.reading.shapes import Table, cells_of
-from footfall.reading.unit_words import PERHAPS, POWER, statement
+from footfall.reading.unit_words import PERHAPS, POWER, only_states_unit, statement
 from footfall.settings.reading import Reading
 
 MAX_VISITS = 2e10  # in a month. Beyond it a title's "thousands" describes the cells' format, and not their values
+MAX_MILLIONS = 1000  # in a month. Beyond it MN is more likely Minnesota
 HEADING_ROWS = 10
 MAX_STATEMENT = 400  # characters; a longer text is prose
+NUMBERED = r"^(?:tab\pL*\.?|cuadro|quadro|таблица|表|표) ?\d"  # a title that speaks of one table
 
 
 def in_one_unit(delivery: Delivery) -> Delivery:
@@ -47,7 +49,7 @@ def find_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, settings
 
 
 def _stated_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, log: ReadLog) -> Unit:
-    texts, source = _sources(figures, sheets, log.tables, PurePath(name).stem)
+    texts, source, prose = _sources(figures, sheets, log.tables, PurePath(name).stem)
     if not texts:
         return Unit()
     stated = [one for text in texts if (one := statement(text))]
@@ -64,7 +66,9 @@ def _stated_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, log: 
     values = figures.value.to_numpy()
     if np.isnan(unit.size or 0):
         return replace(unit, size=None, doubt=Message("error.several_units", words=words))
-    if np.median(values * sizes) > MAX_VISITS:
+    if prose.intersection(texts[at] for at in deciding if stated[at].size != 1):
+        return replace(unit, doubt=Message("error.unit_in_note", words=words, size=sizes.max()))
+    if np.median(values * sizes) > MAX_VISITS or ((unit.size or 0) >= 1e6 and np.median(values) > MAX_MILLIONS):
         return replace(unit, doubt=Message("error.unit_too_large", words=words, size=sizes.max()))
     if sizes.max() == unit.size:
         if unit.size != 1:
@@ -82,9 +86,11 @@ def _stated_unit(figures: pd.DataFrame, sheets: Sequence[Grid], name: str, log: 
 
 def _sources(
     figures: pd.DataFrame, sheets: Sequence[Grid], tables: Sequence[Table], file: str
-) -> tuple[list[str], np.ndarray]:
-    """The texts that state a unit, and for each figure the number of its own, from 1; 0 for none."""
+) -> tuple[list[str], np.ndarray, set[str]]:
+    """The texts that state a unit; for each figure the number of its own, from 1, or 0 for none; and those of the
+    texts that are notes which may speak of something else."""
     texts: dict[str, int] = {}
+    prose = set()
 
     def number(text: str, money: bool = True) -> int:
         found = statement(text) if len(text) <= MAX_STATEMENT else None
@@ -114,14 +120,19 @@ def _sources(
             which, rows, columns = cells_of(figures, own, sheet.sheet)
             rows, columns = np.searchsorted(sheet.rows, rows), np.searchsorted(sheet.columns, columns)
             beside, above, beneath = _around(sheet, own, says[0], says[1], rows, columns)
-            for nearest in powers[rows], beside, above, beneath or elsewhere:
+            notes = [text for text, at in texts.items() if at in beneath]
+            plain = next((texts[text] for text in notes if only_states_unit(text)), elsewhere)
+            for nearest in powers[rows], beside, above, plain:
                 source[which] = np.where(source[which], source[which], nearest)
-    return list(texts), source
+            if notes and not source[which].all():
+                source[which] = np.where(source[which], source[which], texts[notes[0]])
+                prose.add(notes[0])
+    return list(texts), source, prose
 
 
 def _around(
     sheet: Grid, tables: Sequence[Table], says: np.ndarray, counts: np.ndarray, rows: np.ndarray, columns: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, set[int]]:
     """For the figures at `rows` and `columns`, the statement in their row and the one above; and any beneath all.
 
     `says` numbers the statement of each distinct cell, and `counts` those that are not of money.
@@ -137,7 +148,10 @@ def _around(
     numbers = (sheet.kinds == Kind.NUMBER) & (sheet.cells.year[sheet.codes] == 0) & (stated == 0)
     months = [table.layout.grid.columns[table.layout.axis.column] for table in tables if table.layout.grid.turned]
     # A row of other numbers, which were left out, speaks for itself alone.
-    headings = np.flatnonzero(stated.any(axis=1) & ~taken & (~numbers.any(axis=1) | np.isin(sheet.rows, months)))
+    worded = ~taken & (~numbers.any(axis=1) | np.isin(sheet.rows, months))
+    titles = np.zeros_like(taken)
+    titles[worded] = sheet.cells.matches(sheet.codes[worded, 0], NUMBERED)
+    headings = np.flatnonzero((stated.any(axis=1) & worded) | titles)
     headings, notes = headings[headings < rows.max(initial=0)], headings[headings > rows.max(initial=0)]
     numeric = numbers[taken].any(axis=0) & (sheet.columns >= across.min())
     above = np.zeros((len(headings) + 1, len(numeric)), np.int32)
@@ -149,6 +163,7 @@ def _around(
         else:  # a heading reaches to the next, as a merged cell does
             covered = np.append(says[codes], 0)[last_written(codes > 0)]
             covered = np.where(covered, covered, counts[codes[: numeric.argmax()]].max(initial=0))
-        above[at + 1] = np.where(covered, covered, above[at])
-    beneath = counts[sheet.codes[notes]]
-    return beside[rows], above[np.searchsorted(headings, rows), columns], int(beneath.max(initial=0))
+        # A numbered table has the unit of the whole sheet, and not that of the table before it.
+        earlier = titles[headings].argmax() if titles[headings[at]] else at
+        above[at + 1] = np.where(covered, covered, above[earlier])
+    return beside[rows], above[np.searchsorted(headings, rows), columns], set(counts[sheet.codes[notes]].flat)
