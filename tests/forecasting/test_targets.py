@@ -70,6 +70,8 @@ BOTH = {("Castle", 2026): 2020, ("Castle", 2027): 1_250_000, ("Mill", 2026): 900
         ("Year,Site,Target\n2026,Castle,2020\n,Mill,900\n2027,Castle,1250000\n", BOTH),
         ("Site,2025 actual,2026 target\nMill,800,900\n", {("Mill", 2026): 900}),
         ("Site,Year,Last year,Target\nMill,2026,800,900\n", {("Mill", 2026): 900}),
+        ("No,Site,2026\n1,Mill,900\n", {("Mill", 2026): 900}),
+        ("Site,Target,Year\nMill,2000,2026\n", {("Mill", 2026): 2000}),
         ("景区,2026年\n古城,450\n", {("古城", 2026): 450}),
         ("Year,Target\n2026,45000000\n", {(None, 2026): 45e6}),
         ("Site,Kind,2026\nMill,Adults,5\n,Children,6\n", {("Mill / Adults", 2026): 5, ("Mill / Children", 2026): 6}),
@@ -77,6 +79,19 @@ BOTH = {("Castle", 2026): 2020, ("Castle", 2027): 1_250_000, ("Mill", 2026): 900
 )
 def test_targets_by_year_are_read_in_any_layout(text, targets):
     assert read(text) == targets
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "targets"),
+    [
+        ("Site,Actual,Target", "Mill,700,900", {("Mill", 2026): 10_800}),
+        ("Last year,Budget", "700,900", {(None, 2026): 10_800}),
+        ("Site,Admissions", "Mill,900", {("Mill", 2026): 10_800}),
+        ("Mill,Target Field,% change", "4167,900,3", {("Mill", 2026): 50_004, ("Target Field", 2026): 10_800}),
+    ],
+)
+def test_a_budget_by_month_is_what_is_headed_so_however_flat(headings, cells, targets):
+    assert read(f"Month,{headings}\n" + "".join(f"2026-{month:02},{cells}\n" for month in range(1, 13))) == targets
 
 
 def test_a_budget_by_month_gives_a_years_target_and_its_phasing(tmp_path):
@@ -99,6 +114,7 @@ def test_a_budget_by_month_gives_a_years_target_and_its_phasing(tmp_path):
     [
         ("Site,2026\nMill,about a million\nCastle,5\n", r"'about a million' \(cell B2\) is not a number"),
         ("Site,Target\nMill,900\n", "holds no target. Give it the columns"),
+        ("Targets (thousands)\nSite,2026\nMill,450\n", "unit_size = 1000"),
         ("Site,2026\nMill,5%\n", "not a number"),
     ],
 )

@@ -10,9 +10,11 @@ from footfall.errors import DataError, SettingsError
 from footfall.history import UNNAMED
 from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
-from footfall.reading import Source, grids, load, parse, sorted_history
+from footfall.reading import Source, grids, keywords, load, parse, sorted_history
 from footfall.reading.delivery import ReadLog, naming_file
 from footfall.reading.grid import Grid, Kind, forward_filled
+from footfall.reading.selection import ALL_COLUMNS
+from footfall.reading.unit_words import PERHAPS, statement
 from footfall.settings.planning import Planning
 from footfall.settings.reading import Reading
 
@@ -30,19 +32,24 @@ def with_targets_read(settings: SettingsKind) -> SettingsKind:
         return settings
     reading = Reading(**{name: getattr(settings, name, None) for name in ("decimal", "date_order")})
     try:
-        found = Planning.of(targets=read_targets(settings.targets_file, settings.year_starts, reading)).targets
+        targets = read_targets(settings.targets_file, settings.year_starts, reading, settings.unit_size or 1)
+        found = Planning.of(targets=targets).targets
     except (DataError, SettingsError) as error:  # no delivery is at fault, and none must seem refused
         raise SettingsError(f"setting 'targets_file': {error}") from None
     return settings.model_copy(update={"targets": (*settings.targets, *found), "targets_file": None})
 
 
-def read_targets(source: Source, year_starts: int, settings: Reading) -> list[dict[str, Any]]:
+def read_targets(source: Source, year_starts: int, settings: Reading, unit_size: float = 1) -> list[dict[str, Any]]:
     """The targets in a file, as the setting `targets` takes them. A blank or a zero is no target."""
     data, name = load(source)
     with naming_file(name):
         sheets = grids(data, settings, ReadLog())
+        for sheet in sheets:
+            _require_unit(sheet, unit_size)
     if any(_has_months(sheet) for sheet in sheets):
-        targets = _by_month(sorted_history(parse(data, name, settings)), year_starts, name)
+        # A delivery's reader would leave out what is headed as a target, and what is the same in every month.
+        whole = sorted_history(parse(data, name, settings.model_copy(update={"columns": ALL_COLUMNS})))
+        targets = _by_month(_budget_in(whole), year_starts, name)
     else:
         with naming_file(name):
             targets = [target for sheet in sheets for target in _by_year(sheet, settings.decimal)]
@@ -54,7 +61,39 @@ def read_targets(source: Source, year_starts: int, settings: Reading) -> list[di
 
 
 def _is_heading(name: str) -> bool:
-    return name in ("", UNNAMED) or not TARGET.sub("", name).strip("s ")
+    return name in ("", UNNAMED) or _says_target(name)
+
+
+def _says_target(label: str) -> bool:
+    """Whether a label is the likes of "Budget 2026" or "Visitor target", and not a name such as Target Field."""
+    return bool(TARGET.search(label)) and not re.sub(
+        r"(?i)visit(?:or)?s?|\b(?:s|for)\b|[\W\d]", "", TARGET.sub("", label)
+    )
+
+
+def _require_unit(sheet: Grid, size: float) -> None:
+    codes = np.unique(sheet.codes[sheet.kinds == Kind.TEXT])
+    for text in (sheet.cells[code] for code in codes[sheet.cells.matches(codes, PERHAPS)]):
+        if (unit := statement(text)) and not unit.money and unit.size != size:
+            raise DataError(
+                f"It says {text!r}, and targets are in the unit of your figures. Write them in that unit and remove "
+                f"those words, or set `unit_size = {unit.size:.0f}` if your figures are in this one too."
+            )
+
+
+def _budget_in(figures: pd.DataFrame) -> pd.DataFrame:
+    """The figures that are headed as targets, or else all but the rates, under the names of their series."""
+    labels = {name: name.split(JOIN) for name in figures.series.unique()}
+    headed = {name: own for name, own in labels.items() if any(map(_says_target, own))}
+    labels = headed or {name: own for name, own in labels.items() if not keywords.matches(own, keywords.DERIVED).any()}
+    # A heading that all have, such as Admissions, is no part of a name.
+    names = {
+        name: JOIN.join(label for label in own if not _says_target(label))
+        if headed
+        else JOIN.join(own[:-1] if len(own) > 1 and all(other[-1] == own[-1] for other in labels.values()) else own)
+        for name, own in labels.items()
+    }
+    return figures.assign(series=figures.series.map(names)).dropna(subset="series")
 
 
 def _year_in(heading: str) -> int:
@@ -74,6 +113,8 @@ def _by_month(budget: pd.DataFrame, year_starts: int, name: str) -> list[dict[st
     """A year's target is the sum of its months, which also say how much is due when."""
     targets, counts = [], budget.month.dt.year * YEAR + budget.month.dt.month - year_starts
     for (series, year), rows in budget.groupby([budget.series, counts // YEAR]):
+        if len(rows) > YEAR:
+            raise DataError(f"{name}: It has several targets for a month of {year}. Keep one column of them.")
         if len(rows) < YEAR:
             raise DataError(
                 f"{name}: {series!r} has {len(rows)} of the twelve months from {year}-{year_starts:02}. "
@@ -93,7 +134,9 @@ def _by_year(sheet: Grid, decimal: str | None) -> list[dict[str, Any]]:
         [sheet.codes[0], np.apply_along_axis(forward_filled, 0, sheet.codes[1:])]
     )  # as merged cells read
     words = np.array([[sheet.cells[code] for code in line] for line in filled], object)
-    down = np.flatnonzero((sheet.cells.year[filled][1:] > 0).all(0))[:1]
+    said = np.array([bool(TARGET.search(heading)) for heading in words[0]])
+    dated = (sheet.cells.year[filled][1:] > 0).all(0)
+    down = np.flatnonzero(dated & (~said | sheet.cells.matches(sheet.codes[0], keywords.YEAR)))[:1]  # 2,000 is no year
     across = np.array([own or _year_in(heading) for own, heading in zip(years[0], words[0], strict=True)])
     if across.any() and (years[0].any() or not len(down)):
         figures, year, down = across > 0, np.broadcast_to(across, years.shape), down[:0]
@@ -105,7 +148,9 @@ def _by_year(sheet: Grid, decimal: str | None) -> list[dict[str, Any]]:
     else:
         return []
     naming = (columns < figures.argmax()) & ~np.isin(columns, down)
-    headed = figures & [bool(TARGET.search(heading)) for heading in words[0]]
+    if (worded := naming & ~numbers[1:].all(0)).any():  # beside row numbers or codes
+        naming = worded
+    headed = figures & said
     if naming.any() and headed.any():  # beside last year's figures, say
         figures = headed
     taken = figures & (np.arange(len(years)) > 0)[:, None]
