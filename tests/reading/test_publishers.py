@@ -33,6 +33,7 @@ def test_a_block_does_not_take_its_neighbours_year(figures, content):
         "เดือน,A ¶ ธ.ค.-65,410 ¶ ม.ค.-66,385 ¶ ก.พ.-66,520",
         "Site,Month,2565,2566R ¶ A,Jan,,385 ¶ A,Feb,,520 ¶ A,Dec,410,",
         "年,月,A ¶ 令和4年,12,410 ¶ 5,1,385 ¶ ,2,520",
+        "年,月,A ¶ R4,12,410 ¶ R5,1,385 ¶ R5,2,520",
         "年月,A ¶ R4.12,410 ¶ R5.1,385 ¶ R5.2,520",
         "Yr,Mon,A ¶ 22,Dec,410 ¶ 23,Jan,385 ¶ 23,Feb,520",
         "Month,A ¶ 2212,410 ¶ 2301,385 ¶ 2302,520",
@@ -202,3 +203,9 @@ def test_taiwans_two_digit_years_are_of_the_calendar_that_its_later_ones_show(fi
 def test_a_sheet_for_the_year_to_date_continues_the_others(figures):
     book = {"2022": [["Month", "A"], ["2022-12", 410]], "2023 YTD": [["Month", "A"], ["2023-01", 385]]}
     assert figures(book) == {"A": {"2022-12": 410, "2023-01": 385}}
+
+
+@pytest.mark.parametrize("year", ["令和4年", "R4"])
+def test_a_month_beside_an_eras_year_is_no_year(figures, year):
+    content = "年,月,A" + "".join(f" ¶ {year},{month},{400 + month}" for month in range(1, 8))
+    assert figures(content) == {"A": {f"2022-0{month}": 400 + month for month in range(1, 8)}}

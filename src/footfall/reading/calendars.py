@@ -69,7 +69,8 @@ def in_common_years(sheet: Grid, guess: bool) -> Rewritten | None:
     texts = sheet.cells.text.filter(sheet.cells.kind == Kind.TEXT)
     if not guess and not keywords.matches(texts, f"{_THAI}|{_ROC}|{_JAPAN}").any():
         return None
-    if keywords.matches(texts, _JAPAN).any() and (found := _rewrite(sheet, partial(_eras, sheet), "japanese")):
+    japanese = f"{_JAPAN}|年" if guess else _JAPAN  # R5 may be a road, and is a year only where none other is found
+    if keywords.matches(texts, japanese).any() and (found := _rewrite(sheet, partial(_eras, sheet), "japanese")):
         return found
     if found := _rewrite(sheet, partial(_early_roc, sheet, keywords.matches(texts, "民[國国]").any()), "roc"):
         return found
@@ -153,5 +154,8 @@ def _eras(sheet: Grid, line: np.ndarray) -> Texts | None:
             if found["era"] or (era and abs(year - last) <= 1):
                 which[at], last = len(texts), year
                 texts.append(f"{era}{year}{suffix}")
+    if ((sheet.cells.kind[line] == Kind.NUMBER) & (which < 0) & (sheet.cells.year[line] == 0)).any():
+        return None  # a row of figures, in which the 5 after 令和4年 is May
+    headed = sheet.cells.matches(line[:LINES], r"^年[度次]?$").any()
     short = ~sheet.cells.year[line[which >= 0]].astype(bool)
-    return (which, texts) if len(set(texts)) > 1 and short.any() else None
+    return (which, texts) if (len(set(texts)) > 1 or headed) and short.any() else None
