@@ -101,3 +101,7 @@ def test_a_place_with_the_name_of_a_rate_stays_in_a_table_of_thousands(figures, 
 def test_small_figures_under_a_unit_of_visitors_are_no_rates(figures):
     table = pd.DataFrame({"国内游客(万人次)": SITES.Oak / 10, "入境游客(万人次)": ELM / 1000 + 1}).round(2)
     assert set(figures(as_csv(table))) == set(table)
+
+
+def test_a_missing_first_month_does_not_swap_a_series_for_its_running_total(figures):
+    assert list(figures(as_csv(SITES.assign(Xyz=ELM.cumsum(), Elm=ELM[1:])))) == ["Elm", "Oak"]

@@ -122,7 +122,9 @@ def _one_way(values: np.ndarray, labels: list[list[str]], fits: dict[int, Fit]) 
     said = {label for row in changes for label in {*labels[row]} - {*labels[fits[row].source]}}
     fits = dict(fits)
     for larger, smaller in pairs:
-        late = np.isnan(values[smaller, np.isfinite(values[larger]).argmax()])
+        first = np.isfinite(values[larger]).argmax()
+        # A running total starts at about one month, whose own figure may simply be missing.
+        late = np.isnan(values[smaller, first]) and values[larger, first] > 3 * np.nanmedian(values[smaller])
         if (
             larger in fits
             and (late or said.intersection(labels[smaller]))
