@@ -70,6 +70,7 @@ BOTH = {("Castle", 2026): 2020, ("Castle", 2027): 1_250_000, ("Mill", 2026): 900
         ("Year,Site,Target\n2026,Castle,2020\n,Mill,900\n2027,Castle,1250000\n", BOTH),
         ("Site,2025 actual,2026 target\nMill,800,900\n", {("Mill", 2026): 900}),
         ("Site,Year,Last year,Target\nMill,2026,800,900\n", {("Mill", 2026): 900}),
+        ("Target,Year,Site\n900,2026,Mill\n5,2026,Hut\n", {("Mill", 2026): 900, ("Hut", 2026): 5}),
         ("No,Site,2026\n1,Mill,900\n", {("Mill", 2026): 900}),
         ("Site,Target,Year\nMill,2000,2026\n", {("Mill", 2026): 2000}),
         ("景区,2026年\n古城,450\n", {("古城", 2026): 450}),

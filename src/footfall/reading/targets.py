@@ -150,6 +150,11 @@ def _by_year(sheet: Grid, decimal: str | None) -> list[dict[str, Any]]:
     naming = (columns < figures.argmax()) & ~np.isin(columns, down)
     if (worded := naming & ~numbers[1:].all(0)).any():  # beside row numbers or codes
         naming = worded
+    elif (
+        len(set(year[1:, figures.argmax()])) < len(year) - 1
+        and (texts := (sheet.kinds[1:] == Kind.TEXT).all(0) & ~figures).any()
+    ):
+        naming = columns == texts.argmax()  # the rows need names, which stand after the figures
     headed = figures & said
     if naming.any() and headed.any():  # beside last year's figures, say
         figures = headed
