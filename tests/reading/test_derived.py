@@ -90,6 +90,8 @@ def test_a_doors_counts_in_and_out_both_stay(figures):
 def test_a_site_with_a_twelfth_of_a_yearly_estimate_is_asked_about(refusal):
     table = SITES.assign(Moor=np.repeat([4167, 4333, 4583], 12)[:30])
     assert "'Moor' may be computed from others" in refusal(as_csv(table))
+    table = SITES.assign(**{"Moor / Adults": 4000, "Moor / Children": 1500})
+    assert "'Moor / Children' may be computed from others" in refusal(as_csv(table))
 
 
 @pytest.mark.parametrize(("name", "size"), [("VS", 100), ("Var", 100), ("Plan de Corones", 10), ("Target Field", 10)])

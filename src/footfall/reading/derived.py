@@ -25,6 +25,7 @@ SHARED_SEARCH = 2  # digits that the search costs each series, which those with 
 WEAK = 2.5  # digits that prove nothing of one series, but do of two with one label
 FEW = 4  # series, which may all be of one site though no label says so
 NEIGHBOURS = 20
+ESTIMATE = "estimate"  # a kind of fit that is asked about, and never left out
 SITE = "\0"  # stands for another series' name in that of a family
 
 Reasons = dict[str, tuple[str, str]]  # a label or a name that is left out: the kind of formula, and its source
@@ -103,8 +104,11 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
         unexplained = sum(varied[row] and row not in fits for row in held)
         evidence = sum(max(0, fit.digits - 1) for fit in fitted)
         if evidence > proof and len(fitted) > 4 * unexplained and sources.isdisjoint(held):
-            best = max(fitted, key=lambda fit: fit.digits)
-            reasons[label] = best.kind, JOIN.join(own[best.source])
+            if all(fit.kind == ESTIMATE for fit in fitted):
+                likely |= fits.keys() & held
+            else:
+                best = max((fit for fit in fitted if fit.kind != ESTIMATE), key=lambda fit: fit.digits)
+                reasons[label] = best.kind, JOIN.join(own[best.source])
         elif len(alike := _from_their_own(held, fits, own)) > max(1, len(held) / 2):
             pooled = sum(fits[row].likely for row in alike) + SHARED_SEARCH * (len(alike) - 1)
             likely |= set(alike) if pooled > proof else set()
@@ -192,14 +196,14 @@ def _yearly(values: np.ndarray, times: pd.PeriodIndex, fits: dict[int, Fit]) -> 
     odd = ((values % 10 > 0) & (values > MAX_RATE)).any(axis=1)
     source = _least_derived(~flat, fits)
     # So may any number that a whole year of the other series does not give, such as a twelfth of a yearly survey.
-    whole = pd.DataFrame(values.T).groupby(times.year).sum(min_count=YEAR).to_numpy()
-    own, sums = whole[:, flat, None], whole[:, None, ~flat]
-    given = (abs(own / YEAR - sums) <= 1) | (abs(own - sums) <= YEAR)
-    credible = odd.copy()
-    credible[flat] &= given.any(axis=(0, 2)) | np.isnan(own).all(axis=(0, 2))
-    numbers = np.where(credible, pd.DataFrame(values).nunique(axis=1), 1)
-    rows = np.flatnonzero(flat).tolist()
-    return {row: Fit("yearly", source, WEAK * numbers[row], np.inf if odd[row] else 0) for row in rows}
+    means, gaps = years.mean().to_numpy(), np.where(figures >= YEAR - 3, (YEAR - figures).clip(0), np.nan)
+    own, theirs = np.where(gaps == 0, means, np.nan)[:, flat, None], means[:, None, ~flat]
+    leeway = 1 + theirs * gaps[:, None, ~flat] / YEAR
+    given = (abs(own - theirs) <= leeway) | (abs(own / YEAR - theirs) <= leeway)
+    kinds = np.where(given.any(axis=(0, 2)) | np.isnan(own).all(axis=(0, 2)), "yearly", ESTIMATE).tolist()
+    numbers = np.where(odd, pd.DataFrame(values).nunique(axis=1), 1)
+    rows = zip(np.flatnonzero(flat).tolist(), kinds, strict=True)
+    return {row: Fit(kind, source, WEAK * numbers[row], np.inf if odd[row] else 0) for row, kind in rows}
 
 
 def _least_derived(among: np.ndarray, fits: dict[int, Fit]) -> int:
