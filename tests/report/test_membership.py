@@ -1,5 +1,6 @@
 """Sites that open, close or fall silent, and months in which nothing can be foreseen."""
 
+import json
 import re
 from dataclasses import replace
 from importlib.resources import files
@@ -10,7 +11,9 @@ import pytest
 import footfall
 from footfall.history import cut
 from footfall.intake.verdict import Finding, Verdict
-from footfall.report import first_screen, summary
+from footfall.report import first_screen, series_view, summary
+from footfall.report.audience import narrowed
+from footfall.report.views import Views
 from footfall.track import track_record
 
 ALL = {"Ours": ["*"]}
@@ -86,6 +89,10 @@ def test_a_late_site_is_estimated_in_the_total_and_named(run, read, sites):
     late, whole = (run(history, groups=ALL) for history in (until(sites, "c", "2020-10"), sites))
     assert late.actual("Ours").iloc[-1] == pytest.approx(whole.actual("Ours").iloc[-1], rel=0.03)
     assert first_screen.notices(late) == ["There is no figure for December 2020 from c, so the total uses an estimate."]
+    assert first_screen.notices(narrowed(late, "c", ["c"])) == ["The figure has not come in for December 2020."]
+    views = Views(late, ["a", "c"])
+    series_view.view(views)
+    assert ["", "The figure for c has not come in for December 2020."] in json.loads(views.json(""))[0]["texts"]
 
 
 @pytest.mark.parametrize("month", ["2019-10", "2016-10"])

@@ -19,7 +19,19 @@ def notices(contents: Contents) -> list[str]:
         _in_doubt_notice(contents),
         _unfilled_months_notice(contents) or _later_figures_notice(contents),
         *_late_parts_notices(contents),
+        late_notices(contents).get(contents.lead.name, "") if contents.outlook else "",
     ]
+
+
+def late_notices(contents: Contents) -> dict[str, str]:
+    """For each series whose latest figure is still awaited, a sentence that says so."""
+    panel, words = contents.panel, contents.words
+    late = panel.leaves[panel.awaited[:, -1] & np.isnan(panel.figures[:, -1])]
+    month, named = words.month(contents.as_of), bool(contents.lead.heading)
+    return {
+        name: words("page.late", month=month, of=words("language.of", name=name) if named else "")
+        for name in late.difference(list(contents.hierarchy.remainders))
+    }
 
 
 def table(contents: Contents) -> list[Table]:

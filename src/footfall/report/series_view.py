@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, shifted
-from footfall.report import layers, planning, track_record, trend
+from footfall.report import doubts, layers, planning, track_record, trend
 from footfall.report.blocks import Block, Point, Section, Table
 from footfall.report.charts import Layer
 from footfall.report.event_story import EventStory, stories
@@ -52,10 +52,11 @@ def _coming(views: Views) -> pd.DataFrame:
 
 def _cautions(views: Views) -> str:
     contents, words = views.contents, views.contents.words
-    said = pd.Series("", views.names)
-    doubts = contents.doubts[contents.doubts.series.isin(views.names) & contents.doubts.month.isin(views.past[-YEAR:])]
-    for name, months in doubts.groupby("series").month:
-        said[name] = words("view.doubt", count=len(months), months=words.names(list(map(words.month, months))))
+    said = pd.Series(doubts.late_notices(contents), views.names, dtype=str).fillna("")
+    odd = contents.doubts[contents.doubts.series.isin(views.names) & contents.doubts.month.isin(views.past[-YEAR:])]
+    for name, months in odd.groupby("series").month:
+        doubt = words("view.doubt", count=len(months), months=words.names(list(map(words.month, months))))
+        said[name] = words.sentences(said[name], doubt)
     outlook = contents.outlook
     for key, names in {"short": outlook.short, "left_out": outlook.left_out}.items() if outlook else ():
         said[said.index.isin(names)] += words("language.space") + words(f"view.{key}")
