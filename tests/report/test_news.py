@@ -86,6 +86,16 @@ def test_the_bridge_names_who_moved_the_forecast_and_why(sites, read):
     assert "new figures took off 3,000 and revisions added 1,000" in text and "Revisions This forecast" in text
 
 
+def test_each_row_of_the_bridge_adds_up_as_it_is_written(sites):
+    bridge = pd.DataFrame({"series": ["a", "b"], "previous": [5_178_900, 50_420], "new_figures": [-34_600, -52.1]})
+    bridge = bridge.assign(revisions=0.0, settings=0.0, forecast=bridge.previous + bridge.new_figures)
+    table = news.section(replace(sites, bridge=bridge.assign(first=sites.as_of, last=sites.as_of))).blocks[-1]
+    assert [list(row[1:4]) for row in table.rows] == [
+        ["5,179,000", "−35,000", "5,144,000"],
+        ["50,420", "−50", "50,370"],
+    ]
+
+
 def test_an_event_under_way_comes_before_a_larger_one_long_over(run, read, panel):
     long_ago = [("2016-03", "2017-02", 0.2)]
     fallen = panel(["fallen"], 96, [*long_ago, ("2020-07", "2020-12", 0.4)])

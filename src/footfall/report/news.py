@@ -133,7 +133,7 @@ def section(contents: Contents) -> Section:
 
 def by_series(contents: Contents, most: int) -> Table:
     words, table = contents.words, latest_month(contents)
-    table = table[table.actual.notna() | table.forecast.notna()]
+    table = table[table.actual.notna() | (table.forecast > 0)]
     ranked = table.loc[contents.ranked(table.index)]
     totals = ranked.index.isin(contents.totals[:1])
     rows = pd.concat([ranked[totals], _largest_first(contents, ranked[~totals])]).head(most)
@@ -235,6 +235,15 @@ def _causes(contents: Contents, always: bool = False) -> str:
     return words("bridge.causes", causes=words.names(named))
 
 
+def _adding_up(bridge: pd.DataFrame) -> pd.DataFrame:
+    """Each row rounded to one step: its largest figure's fourth digit, or its third if that figure is under 1,000."""
+    largest = bridge.abs().max(axis=1)
+    step = 10 ** (np.floor(np.log10(largest.where(largest > 0, 1))) - np.where(largest < 1000, 2, 3))
+    steps = bridge.div(step, axis=0).round()
+    steps["new_figures"] = steps.forecast - steps.previous - steps.revisions - steps.settings
+    return steps.mul(step, axis=0)
+
+
 def _bridge(contents: Contents) -> list[Block]:
     if contents.bridge is None:
         return []
@@ -242,13 +251,13 @@ def _bridge(contents: Contents) -> list[Block]:
     moves = moves.assign(miss=moves.move, missed=change(moves.forecast, moves.previous))
     lead = moves.index.isin(contents.totals[:1])
     rows = pd.concat([moves[lead], _largest_first(contents, moves[~lead])]).head(contents.listed)
-    before, after = zip(*map(agreeing, rows.previous, rows.forecast), strict=True)
+    figures = _adding_up(rows[["previous", *CAUSES, "forecast"]] * words.size)
     causes = [cause for cause in CAUSES if moves[cause].any()]
     columns = {
         words("column.series"): links(contents, rows.index),
-        words("column.previous"): words.counts(before),
-        **{words(f"bridge.{cause}"): words.moves(rows[cause]) for cause in causes},
-        words("bridge.now"): words.counts(after),
+        words("column.previous"): list(map(words.number, figures.previous)),
+        **{words(f"bridge.{cause}"): list(map(words.signed, figures[cause])) for cause in causes},
+        words("bridge.now"): list(map(words.number, figures.forecast)),
         words("column.change"): words.changes(rows.missed),
     }
     title = words("bridge.title", period=words.period(rows["first"].iloc[0], rows["last"].iloc[0]))

@@ -191,8 +191,10 @@ class Words:
 
     def moves(self, values: Iterable[float]) -> list[str]:
         """A column of differences in the user's unit, signed and to three digits."""
-        scaled = (rounded(value * self.size) for value in values)
-        return [("+" if value > 0 else "") + self.number(value) for value in scaled]
+        return [self.signed(rounded(value * self.size)) for value in values]
+
+    def signed(self, value: float) -> str:
+        return ("+" if value > 0 else "") + self.number(value)
 
     def changes(self, percents: Iterable[float]) -> list[str]:
         return [self.percent(percent, signed=True) for percent in percents]
