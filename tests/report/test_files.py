@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import zipfile
 from dataclasses import replace
 from datetime import datetime
@@ -29,7 +30,7 @@ NAMES = [
 def odd(run, panel):
     history = panel(NAMES, shocks=[("2020-01", "2020-12", 0.5)])
     events = [{"name": "=cmd|<i>", "start": "2020-01"}]
-    return run(history, {"losses": [0.9, 0.5, 0.25]}, events=events, title="=2+2", unit="<u>guests</u>")
+    return run(history, {"losses": [0.9, 0.5, 0.25]}, events=events, title="=2+2", unit="<u>guests</u>!A1")
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +40,10 @@ def made(odd):
 
 def sheets(made):
     return openpyxl.load_workbook(io.BytesIO(made["report.xlsx"]))
+
+
+def chart(made):
+    return zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read("xl/charts/chart1.xml")
 
 
 def test_the_data_files_hold_the_forecast(odd, made):
@@ -78,9 +83,7 @@ def test_the_workbook_has_real_numbers_dates_and_a_chart(odd, made):
     assert {"Summary", "Totals", "Impact", "Impact by month", "Impact to date", "Recovery", "Parts"} <= set(
         book.sheetnames
     )
-    assert b"'Chart figures'!$B$2:$B$85" in zipfile.ZipFile(io.BytesIO(made["report.xlsx"])).read(
-        "xl/charts/chart1.xml"
-    )
+    assert b"'Chart figures'!$B$2:$B$85" in chart(made)
 
 
 def test_the_workbook_has_the_actuals_with_a_column_a_series(odd, made):
@@ -89,6 +92,18 @@ def test_the_workbook_has_the_actuals_with_a_column_a_series(odd, made):
     assert [row[headings.index("=1+1")] for row in rows] == pytest.approx(
         list(odd.history.query("series == '=1+1'").value)
     )
+
+
+def test_the_workbook_has_this_months_news(museums):
+    book = sheets({"report.xlsx": workbook.workbook(museums)})
+    assert book["Summary"]["A4"].value.startswith("Tring came in 29% below its forecast")
+    headings, *rows = book["This month"].values
+    tring, actual = (
+        next(dict(zip(headings, row, strict=True)) for row in rows if row[0] == "Tring"),
+        museums.actual("Tring"),
+    )
+    wanted = {"Forecast": 1.4 * actual.iloc[-1], "Against forecast, %": -28.571, "Year to date": actual["2020"].sum()}
+    assert {heading: tring[heading] for heading in wanted} == pytest.approx(wanted, rel=1e-4)
 
 
 def test_the_workbook_draws_the_series_and_the_years_that_an_old_event_hit(panel):
@@ -103,6 +118,7 @@ def test_the_workbook_draws_the_series_and_the_years_that_an_old_event_hit(panel
 def test_the_workbook_holds_no_formula_or_link(made):
     cells = [cell for sheet in sheets(made) for row in sheet.rows for cell in row]
     assert {"=1+1", "=2+2", "=cmd|<i>"} <= {cell.value for cell in cells}
+    assert b"guests" in chart(made) and not re.search(b"<c:f>[^<]*guests", chart(made))
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
 
 

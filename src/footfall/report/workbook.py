@@ -15,6 +15,7 @@ from footfall.history.months import YEAR, shifted
 from footfall.report import first_screen, plan_files, trend
 from footfall.report.contents import Contents, Subject, rows_of
 from footfall.report.event_story import stories
+from footfall.report.latest import latest_month
 from footfall.report.wording import Words
 
 MAX_SERIES = 500  # series; beyond that, the totals and the largest
@@ -23,6 +24,7 @@ A4, WIDTH = 9, 600  # the paper's code, and the pixels that fit across it
 INK, BLUE, PALE = "#16232E", "#1763A6", "#9DC0E0"
 COMPARISON = ["actual", "expected", "lo95", "hi95", "effect", "effect_lo95", "effect_hi95", "percent", "verdict"]
 MONEY = ["money", "money_lo95", "money_hi95"]
+THIS_MONTH = ["actual", "forecast", "missed", "before", "growth", "to_date", "to_date_growth"]
 EVENT_SHEETS = {
     "summary": ["start", "end", "months", "months_left_out", *COMPARISON, "pre_event", "against_pre_event", *MONEY],
     "yearly": ["start", "end", *COMPARISON],
@@ -67,6 +69,8 @@ def workbook(contents: Contents) -> bytes:
 def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     tables: dict[str, pd.DataFrame] = {}
     if contents.outlook:
+        month = latest_month(contents).reindex(index=names, columns=THIS_MONTH).dropna(how="all")
+        tables["month"] = month.rename_axis("series").reset_index()
         tables |= {"forecast": contents.forecast, "totals": contents.periods} | plan_files.sheets(contents)
     if contents.bridge is not None:
         tables["bridge"] = contents.bridge
@@ -158,6 +162,8 @@ def _cover(book: Workbook, sheet: Worksheet, contents: Contents, remarks: str, p
         (first_screen.title(contents), {"bold": True}),
         (first_screen.dateline(contents), {}),
     ]
+    if headline := first_screen.headline(contents):
+        lines += [("", {}), (headline, {"bold": True})]
     lines += [(notice, {"bg_color": "#FDF3DC"}) for notice in first_screen.notices(contents)]
     for point in first_screen.points(contents):
         lines += [("", {}), (point.label, {"bold": True}), (point.sentence, {})]
@@ -191,11 +197,11 @@ def _cover_chart(book: Workbook, words: Words, subject: Subject, drawn: pd.DataF
                 "line": {"color": colours.get(name, PALE), "width": 2 if name in colours else 1},
             }
         )
-    picture.set_title({"name": (words("page.chart") + subject.heading)[:200], "name_font": {"size": 12}})
+    picture.set_title({"name": _chart_text(words("page.chart") + subject.heading), "name_font": {"size": 12}})
     ticks = {"major_unit": len(drawn) // 72 + 1, "major_unit_type": "years"} if len(drawn) > 36 else {}
     picture.set_x_axis({"date_axis": True, "num_format": "yyyy-mm"} | ticks)
     unit = {
-        "name": words.delivered()[:200],
+        "name": _chart_text(words.delivered()),
         "name_font": {"bold": False},
         "num_format": _number_format(drawn.actual.dropna()),
     }
@@ -203,3 +209,8 @@ def _cover_chart(book: Workbook, words: Words, subject: Subject, drawn: pd.DataF
     picture.set_legend({"position": "bottom"})
     picture.set_size({"width": WIDTH, "height": 360})
     return picture
+
+
+def _chart_text(text: str) -> str:
+    """XlsxWriter takes a title such as Expo!A1 for a reference to a cell, unless a word joiner parts it."""
+    return text[:200].replace("!", "!\u2060")
