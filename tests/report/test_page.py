@@ -12,6 +12,7 @@ from footfall.events import Assessment, measure
 from footfall.history import cut
 from footfall.intake.verdict import Finding, Verdict
 from footfall.report import Contents, files, markdown, summary
+from footfall.report.event_story import stories
 from footfall.report.page import report
 from footfall.settings import Settings
 from footfall.track import track_record
@@ -195,6 +196,12 @@ def test_series_that_are_too_long_to_judge_are_not_passed_off_as_unhurt(run, rea
     impact = with_verdicts(contents.impacts[0], ["too long", "loss", "loss"])
     text = read(replace(contents, assessment=Assessment((impact,))))
     assert "clear loss in 2 of the 3 series. For 1 more, the time is too long to say" in first_screen(text)
+    (story,) = stories(
+        replace(
+            contents, assessment=Assessment((with_verdicts(contents.impacts[0], ["too long", "too long", "loss"]),))
+        )
+    )
+    assert "typical series was" in text and "typical" not in story.breadth()
 
 
 def test_the_largest_total_leads(run, read, panel):

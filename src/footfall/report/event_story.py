@@ -154,7 +154,8 @@ class EventStory:
             return ""
         counts = {side: words(f"event.with_{side}", count=(parts.verdict == side).sum()) for side in CLEAR}
         middle = parts.percent[parts.verdict != "too long"].dropna()
-        typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if len(middle) else ""
+        most = 2 * len(middle) > len(parts)
+        typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if most else ""
         return words.sentences(words("event.breadth", count=len(parts), **counts), self._too_long_count(), typical)
 
     def effect(self) -> Point:

@@ -73,7 +73,7 @@ def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Lay
 def monthly_width(contents: Contents) -> float:
     """The one relative width by which all of the lead's months are rounded, as they are read against each other."""
     rows = rows_of(contents.forecast, contents.lead.name)
-    return float(np.median(np.nan_to_num(relative_width(rows.forecast, rows.lo95, rows.hi95))))
+    return float(np.median(np.nan_to_num(relative_width(rows.forecast, rows.lo95, rows.hi95), posinf=1)))
 
 
 def by_month(contents: Contents) -> Table:
