@@ -26,6 +26,16 @@ def many(run, panel):
     return report(run(panel(NAMES, shocks=[("2020-01", "2020-12", 0.5)]), events=EVENTS))
 
 
+@pytest.fixture(scope="module")
+def made(museums):
+    return files(museums)
+
+
+@pytest.fixture(scope="module")
+def html(made):
+    return made["report.html"].decode()
+
+
 @pytest.fixture
 def opened(browser, tmp_path):
     """Opens a page from a file, and fails the test on any other request, any message and any dialog."""
@@ -79,10 +89,9 @@ def test_the_first_screen_holds_the_sentences_and_the_chart_without_scripts(open
         assert chart["y"] + chart["height"] < height and page.locator(".opening .points > div").count() == 3
 
 
-def test_a_small_sites_chart_gives_the_figures_of_the_data_file(opened, museums):
-    made = files(museums)
+def test_a_small_sites_chart_gives_the_figures_of_the_data_file(opened, museums, made, html):
     rows = pd.read_csv(io.BytesIO(made["forecast.csv"]), index_col=["series", "month"]).loc["Tring"]
-    page = opened(made["report.html"].decode(), has_touch=True)
+    page = opened(html, has_touch=True)
     chart = view_of(page, "Tring").locator(".frame").first
     box = chart.locator(".plot").bounding_box()
 
@@ -101,16 +110,16 @@ def test_a_small_sites_chart_gives_the_figures_of_the_data_file(opened, museums)
     assert read_out(chart) == ("December 2020", {"Actual": [round(museums.actual("Tring").iloc[-1])]})
 
 
-def test_a_view_draws_its_figures_where_its_axis_says(opened, museums):
-    plot = view_of(opened(report(museums)), "Tring").locator(".plot").first
+def test_a_view_draws_its_figures_where_its_axis_says(opened, museums, html):
+    plot = view_of(opened(html), "Tring").locator(".plot").first
     top = plot.locator("text.y").last
     value, at = figures(top.text_content())[0] * 1000, float(top.get_attribute("y")[:-1]) / 100
     heights = np.array(figures(plot.locator(".actual").get_attribute("d"))[1::2]) / HEIGHT
     assert value * (1 - heights) / (1 - at) == pytest.approx(museums.actual("Tring").iloc[-36:].to_numpy(), rel=0.005)
 
 
-def test_a_view_has_the_series_own_years_events_and_track_record(opened, museums):
-    view, actual = view_of(opened(report(museums)), "Tring"), museums.actual("Tring")
+def test_a_view_has_the_series_own_years_events_and_track_record(opened, museums, html):
+    view, actual = view_of(opened(html), "Tring"), museums.actual("Tring")
 
     def row(table, name):
         return figures(view.locator("figure", has_text=table).locator("tbody tr", has_text=name).inner_text())
@@ -122,8 +131,8 @@ def test_a_view_has_the_series_own_years_events_and_track_record(opened, museums
     assert "The underlying trend" in view.inner_text() and not re.search("[\ue000\ue001]|NaN|null", view.inner_text())
 
 
-def test_the_hierarchy_is_walked_down_and_up_and_back_returns_to_the_report(opened, museums):
-    page = opened(report(museums))
+def test_the_hierarchy_is_walked_down_and_up_and_back_returns_to_the_report(opened, html):
+    page = opened(html)
     view = view_of(page, "All series")
     assert names_in(view.locator(".parts")) == ["Tate", "Sir John Soane's Museum", "Tring"]
     assert names_in(view_of(page, "Tate").locator(".parts")) == ["Tate St Ives", "Tate Modern"]
@@ -136,8 +145,8 @@ def test_the_hierarchy_is_walked_down_and_up_and_back_returns_to_the_report(open
     expect(page.locator(".headline")).to_be_visible()
 
 
-def test_a_search_passes_over_apostrophes_and_words_left_out(opened, museums):
-    page = opened(report(museums))
+def test_a_search_passes_over_apostrophes_and_words_left_out(opened, html):
+    page = opened(html)
     for sought, name in [("Soane’s", "Sir John Soane's Museum"), ("tate ives", "Tate St Ives")]:
         page.locator(".finder input").fill(sought)
         expect(page.locator(".finder a")).to_have_text([name])
@@ -217,8 +226,8 @@ def test_a_page_keeps_to_its_limit_and_says_what_it_left_out(opened, run, panel,
 
 @pytest.mark.skipif(not os.environ.get("AXE_CORE"), reason="AXE_CORE does not name axe.min.js")
 @pytest.mark.parametrize("width", [390, 1280])
-def test_axe_finds_nothing_serious(opened, museums, width):
-    page = opened(report(museums), width)
+def test_axe_finds_nothing_serious(opened, html, width):
+    page = opened(html, width)
     page.evaluate(Path(os.environ["AXE_CORE"]).read_text())
     found = page.evaluate("axe.run()")["violations"]
     view_of(page, "Tate").locator(".frame").first.focus()

@@ -44,3 +44,10 @@ def publish():
         return steps.store
 
     return run
+
+
+@pytest.fixture
+def no_pages(monkeypatch):
+    """Runs write an empty page and workbook, which are half of a run's cost, for a test that reads neither."""
+    monkeypatch.setattr("footfall.report.exports.report", lambda contents: "")
+    monkeypatch.setattr("footfall.report.exports.workbook", lambda contents: b"")

@@ -179,6 +179,7 @@ def test_a_total_that_holds_an_unlisted_site_is_shown_only_if_it_is_named(figure
     assert Selection(Panel.of(history, Settings()), patterns, "Sum").hierarchy.names == names
 
 
+@pytest.mark.usefixtures("no_pages")
 def test_a_wrong_audience_stops_a_run_and_a_former_ones_files_go(tmp_path, publish, figures):
     for audiences, cause in {
         (("A b", ("x",)), ("a/B", ("y",))): "would share the folder a-b",

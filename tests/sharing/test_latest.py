@@ -153,6 +153,7 @@ def test_a_key_that_may_not_delete_empties_a_copy_that_is_out_of_date(store, mon
     assert text(store, "latest/bridge.csv") == ""
 
 
+@pytest.mark.usefixtures("no_pages")
 def test_a_withdrawn_month_stays_out_when_later_ones_come(store, publish, sites):
     pipeline = Pipeline(steps := Steps(Settings.of(**SETTINGS), store))
     pipeline.publish(steps.withdraw(Span(start="2020-11")))
@@ -165,6 +166,7 @@ def test_a_withdrawn_month_stays_out_when_later_ones_come(store, publish, sites)
     assert [standing for _, standing in standings(store)] == ["Current", "As published then", "Withdrawn", "Replaced"]
 
 
+@pytest.mark.usefixtures("no_pages")
 def test_a_backfill_adds_only_the_months_that_had_no_forecast(store):
     pipeline = Pipeline(Steps(Settings.of(**SETTINGS), store))
     list(reconstruct(pipeline, Span(start="2020-09", end="2020-10")))

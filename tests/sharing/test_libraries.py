@@ -4,6 +4,8 @@ from importlib.metadata import packages_distributions, version
 from importlib.resources import files
 from pathlib import Path
 
+import pytest
+
 from footfall.events.cache import CounterfactualCache
 from footfall.forecasting.libraries import NUMERICAL, releases
 
@@ -22,6 +24,7 @@ def test_every_library_that_computes_a_figure_is_listed():
     assert "holidays" in libraries and libraries <= set(NUMERICAL)
 
 
+@pytest.mark.usefixtures("no_pages")
 def test_a_new_release_of_one_publishes_afresh_and_reuses_no_counterfactual(tmp_path, publish, figures, monkeypatch):
     def kept():
         CounterfactualCache(used=(used := {})).table(lambda: grid)

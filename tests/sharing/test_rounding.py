@@ -16,6 +16,7 @@ PLAN = {
 
 
 @pytest.mark.parametrize(("unit", "decimals"), [(1000, 0), (1e-4, 4)])
+@pytest.mark.usefixtures("no_pages")
 def test_the_csv_files_have_few_decimals_and_add_up_exactly(tmp_path, publish, figures, unit, decimals):
     grid = figures({"Abbey": 90000, "Barn": 4000, "Castle": 200}, "2020-09")
     grid.loc["2020-03":"2020-06"] //= 2

@@ -20,7 +20,7 @@ def like_for_like(contents: Contents, key: str, now: pd.DataFrame, before: pd.Da
     late = np.where(
         (panel.awaited & ~panel.omitted)[:, -3 * YEAR :], panel.estimated[:, -3 * YEAR :], np.nan
     )  # as in the total
-    both = both.combine_first(pd.DataFrame(late, panel.leaves, panel.months[-3 * YEAR :]).reindex_like(both))
+    both = both.mask(both.isna(), pd.DataFrame(late, panel.leaves, panel.months[-3 * YEAR :]).reindex_like(both))
     closures = contents.hierarchy.resolved(contents.settings).closures
     outdated = panel.leaves[(panel.status[:, -2 * YEAR :] == Status.IGNORED).any(1)]
     unlike = both.isna().any(axis=1) | both.index.isin(outdated.intersection(list(panel.hierarchy.remainders)))
