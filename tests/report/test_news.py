@@ -176,6 +176,10 @@ def test_figures_that_are_compared_show_their_difference(value, base, cells):
     assert words.scale([200, 4000]).pairs([value], [base]) == ([cells[0]], [cells[1]])
 
 
+def test_a_figure_many_times_its_forecast_adds_no_digits_to_either():
+    assert Words(Settings()).pair(75_040, 89.284) == ("75,000", "89.3")
+
+
 @given(st.floats(1e-3, 1e12), st.floats(0.01, 1.99))
 def test_rounded_figures_bear_out_their_percentage(base, ratio):
     one, other = agreeing(ratio * base, base)
