@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import footfall
+from footfall.errors import SettingsError
 from footfall.reading.targets import read_targets, with_targets_read
 from footfall.settings.planning import Planning
 from footfall.settings.reading import Reading
@@ -122,3 +123,20 @@ def test_a_budget_by_month_gives_a_years_target_and_its_phasing(tmp_path):
 def test_a_wrong_file_of_targets_is_explained(text, words):
     with pytest.raises(footfall.DataError, match=words):
         read(text)
+
+
+def test_an_argument_of_the_wrong_kind_is_named(made):
+    seen = footfall.outlook(made(), **QUICK)
+    with pytest.raises(SettingsError, match="Give the changes as a list"):
+        seen.under(None)
+    with pytest.raises(SettingsError, match="Give one name"):
+        seen.chance(["A"], "2020-01", "2020-12", at_least=1)
+
+
+@pytest.mark.parametrize(("end", "years"), [("2020-03", []), ("2020-06", ["current year"])])
+def test_scenarios_of_a_short_horizon_cover_the_periods_that_it_holds(made, end, years):
+    half = {"name": "Half", "changes": [{"start": "2020-07", "factor": 0.5}]}
+    seen = footfall.outlook(made(end=end), horizon=6, scenarios=[half], **QUICK)
+    rows = seen.scenarios().query("scenario == 'Half'")
+    assert rows.period.tolist() == ["next 6 months", *years]
+    assert rows.difference.iloc[0] == pytest.approx(-seen.expected.at["A", pd.Timestamp("2020-07")] / 2)

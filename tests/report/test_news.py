@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall.events import Assessment, measure
-from footfall.report import Contents, first_screen, news, series_view, summary, track_record
+from footfall.report import Contents, first_screen, forecast, news, notes, series_view, summary, track_record
 from footfall.report.event_story import stories
 from footfall.report.tree import parents
 from footfall.report.views import Views
 from footfall.report.wording import Words, agreeing
 from footfall.settings import Settings
+from footfall.track import track_record as scored
 
 HALVED = [("2020-01", "2020-12", 0.5)]
 FLOOD = [{"name": "The flood", "start": "2020-01"}]
@@ -28,8 +29,8 @@ def speaking(contents, language):
 def with_forecasts(contents, **factors):
     """As if December had been forecast at so many times what came, or else exactly."""
     rows = contents.history[contents.history.month == contents.as_of]
-    forecast = rows.value * rows.series.map(factors).fillna(1)
-    return replace(contents, previous=rows.assign(forecast=forecast, lo95=0.9 * forecast, hi95=1.1 * forecast))
+    made = rows.value * rows.series.map(factors).fillna(1)
+    return replace(contents, previous=rows.assign(forecast=made, lo95=0.9 * made, hi95=1.1 * made))
 
 
 @pytest.fixture(scope="module")
@@ -218,3 +219,52 @@ def test_a_series_view_has_each_year_of_a_long_plan(run, panel):
     blocks = [block for section in series_view.view(Views(contents, ["a"])) for block in section.blocks]
     (years,) = (block for block in blocks if getattr(block, "title", "") == "By year")
     assert [row[0] for row in years.rows[-4:]] == ["2020", "2021", "2022", "2023"]
+
+
+def test_the_track_record_shows_the_models_own_figures_and_says_so(museums, read):
+    rows = museums.track.checked
+    track = scored(rows.assign(untouched=rows.forecast, forecast=3 * rows.forecast, override="A fair"), museums.panel)
+    contents = replace(museums, track=track)
+    for table, plain in zip(track_record.scores(contents), track_record.scores(museums), strict=True):
+        assert table.rows[0][:4] == plain.rows[0][:4] and "without overrides" in table.title
+    assert "without overrides, were out by 2" in (text := read(contents)) and "published forecasts" not in text
+
+
+def test_a_figure_in_doubt_does_not_make_its_series_the_lead(sites):
+    history = sites.history.copy()
+    history.loc[(history.series == "a") & (history.month == sites.as_of), "value"] *= 1000
+    assert Contents(sites.settings, history).ranked("abcde") == list("edcba")
+
+
+def test_the_previous_forecast_and_the_bridge_mark_overrides(run, sites):
+    fair = {"series": ["a"], "start": "2021-03", "factor": 2, "reason": "A fair"}
+    contents = run(sites.history, detect=False, model="seasonal-naive", overrides=[fair])
+    previous = sites.outlook.table()
+    previous["override"] = np.where((previous.series == "b") & (previous.month == "2021-02"), "A show", None)
+    figures = {"previous": 1.0, "new_figures": 1.0, "revisions": 0.0, "settings": 0.0, "forecast": 2.0}
+    bridge = pd.DataFrame({"series": list("abc"), "first": sites.full.months[0], "last": sites.full.months[10]})
+    contents = replace(contents, previous=previous, bridge=bridge.assign(**figures))
+    assert [row[0] for row in forecast.by_month(contents).rows if row[-1].endswith("*")] == ["Feb 2021"]
+    table = news.section(contents).blocks[-1]
+    assert {row[0]: ("*" in row[1], "*" in row[-2]) for row in table.rows} == {"a": (0, 1), "b": (1, 0), "c": (0, 0)}
+    assert "* Includes an override" in table.note
+
+
+def test_the_terminal_has_twelve_months_of_a_long_plan_and_its_years(run, panel):
+    text = summary(run(panel(), detect=False, horizon=60, model="seasonal-naive"))
+    assert len(re.findall(r"^  \w{3} 20\d\d ", text, re.M)) == 12
+    assert re.findall(r"^  (20\d\d) ", text, re.M) == ["2021", "2022", "2023", "2024", "2025"]
+
+
+def test_an_event_that_is_counted_from_before_its_name_says_why(run, panel):
+    early = panel(["Small"], shocks=[("2020-02", "2020-12", 0.2)])
+    main = panel(["Large"], shocks=[("2020-03", "2020-12", 0.2)], size=9000)
+    point = stories(run(pd.concat([early, main]), model="seasonal-naive"))[0].point()
+    assert point.label.startswith("The disruption of March 2020")
+    assert "named after March 2020, when its largest fall began. This count starts in February 2020" in point.sentence
+
+
+def test_a_long_shut_site_is_forecast_at_its_median_as_the_page_explains(run, panel):
+    contents = run(panel(shocks=[("2019-06", "2020-12", 0)]), detect=False)
+    assert contents.forecast.forecast.tolist() == pytest.approx(contents.forecast["median"].tolist())
+    assert "at zero for a year, it is simply the middle outcome" in notes.method(contents).blocks[0]

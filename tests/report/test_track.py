@@ -106,3 +106,12 @@ def test_an_override_of_a_total_is_scored_on_the_total_with_its_remainder(panel)
     published = last.assign(as_of="2020-11", kind="live", forecast=last.value, untouched=0.0, override="A fair")
     (row,) = track_record(published, Panel.of(history, Declared(totals={"Total": ["a", "b"]}))).overrides.itertuples()
     assert (row.actual, row.forecast) == pytest.approx([total.value.iloc[-1]] * 2)
+
+
+@pytest.mark.parametrize(("model", "manager", "error"), [(190, 900, 5), (900, 190, 350)])
+def test_the_errors_and_the_alarm_are_the_models_whatever_an_override_made_of_it(model, manager, error):
+    rows = published(manager).assign(untouched=model, override="A fair", lo95=manager - 20, hi95=manager + 20)
+    record = track_record(rows, history(100, 150, 200))
+    assert (record.scores.error.item(), record.recent.error, record.worse) == (error, error, model == 900)
+    assert np.isnan([record.scores.inside80.item(), record.recent.held]).all()
+    assert record.overrides.helped.item() == (manager == 190)

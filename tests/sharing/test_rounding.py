@@ -12,6 +12,7 @@ PLAN = {
     "overrides": [{"series": ["Barn"], "start": "2020-12", "factor": 1.111, "reason": "A fair"}],
     "scenarios": [{"name": "Rain", "changes": [{"start": "2020-11", "end": "2021-02", "factor": 0.777}]}],
     "spend": 3.33,
+    "targets": [{"series": name, "year": year, "value": 1} for name in ("All", "Barn") for year in (2019, 2020)],
 }
 
 
@@ -45,6 +46,10 @@ def test_the_csv_files_have_few_decimals_and_add_up_exactly(tmp_path, publish, f
         sums = (rows.groupby(keys)[columns].sum() for _, rows in table.groupby(table.series == "All"))
         assert same(*sums)
     assert rain.query("scenario == 'baseline'").forecast.sum() == pytest.approx(totals.forecast.sum(), rel=1e-13)
+    targets, worth = (pd.read_csv(tmp_path / f"latest/{name}.csv") for name in ("targets", "revenue"))
+    keys, figures = ["series", "first", "last"], ["forecast", "untouched", "lo80", "hi95"]
+    assert len(targets.merge(totals, on=keys + figures)) == 2
+    assert len(targets.merge(worth, left_on=[*keys, "money", "money_lo95"], right_on=[*keys, "forecast", "lo95"])) == 2
     assert same(impact.actual - impact.expected, impact.effect)
     assert (months.lo80 <= months.forecast).all() and (months.forecast <= months.hi80).all()
     assert list(months.forecast) == pytest.approx(list(footfall.load(tmp_path).forecast), abs=1.5 * 10.0**-decimals)

@@ -93,10 +93,10 @@ class Outlook(Forecast):
                 raise SettingsError(f"No scenario called {changes!r} has months to come. Give its changes as a list.")
             return self.in_scenarios[changes]
         self._require_visitors()
-        changes = list(changes)
-        if not all(isinstance(given, Mapping) for given in changes):
+        listing = list(changes) if isinstance(changes, Iterable) else None
+        if listing is None or not all(isinstance(given, Mapping) for given in listing):
             raise SettingsError('Give the changes as a list, such as [{"start": "2026-01", "factor": 0.5}].')
-        checked, drivers = [Change.of(**given) for given in changes], self.drivers.names if self.drivers else []
+        checked, drivers = [Change.of(**given) for given in listing], self.drivers.names if self.drivers else []
         for change in checked:
             require_change(change, "A change", self.panel, self.hierarchy, len(self.months), drivers)
             if not self._cells(change).any():

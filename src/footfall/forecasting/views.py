@@ -105,7 +105,7 @@ class Forecast:
     def totals(self, levels: Sequence[float] | None = None, year_starts: int | None = None) -> pd.DataFrame:
         """Each series' next 12 months, the outturn of the year, and each later year that the horizon holds whole.
 
-        A year begins in the month `year_starts`.
+        A year begins in the month `year_starts`. A shorter horizon gives its own months, as "next 6 months".
         """
         return period_tables([self], self.periods(year_starts), levels)[0]
 
@@ -114,6 +114,8 @@ class Forecast:
 
         Months that have been reported count as they were. It is a share of 1,000 paths, so 0 and 1 are not certainty.
         """
+        if not isinstance(series, str):
+            raise SettingsError(f"series is {series!r}. Give one name. For the sum of several, declare a group.")
         if not isinstance(at_least, int | float | np.number) or np.isnan(at_least):
             raise SettingsError(f"at_least is {at_least!r}. Give a number, in the unit of your figures.")
         table = period_tables([self.named([series])], [self._period(first, last)], (), np.full((1, 1), at_least))[0]
@@ -123,9 +125,15 @@ class Forecast:
         """The periods of `totals`."""
         settings = self.panel.settings if year_starts is None else Forecasting.of(year_starts=year_starts)
         current = RECENT - (self.months[0].month - settings.year_starts) % YEAR
-        firsts = [("next 12 months", self.months[0]), ("current year", self.window[current])]
-        firsts += [("later year", first) for first in self.window[current + YEAR : 1 - YEAR : YEAR]]
-        return [self._period(first, shifted(first, YEAR - 1), name) for name, first in firsts]
+        coming = self.months[:YEAR]
+        years = [
+            Period("later year" if later else "current year", first, shifted(first, YEAR - 1))
+            for later, first in enumerate(self.window[current : 1 - YEAR : YEAR])
+        ]
+        return [
+            Period(f"next {len(coming)} months" if len(coming) > 1 else "next month", coming[0], coming[-1]),
+            *years,
+        ]
 
     @cached_property
     def available(self) -> dict[str, int]:
@@ -187,7 +195,7 @@ class Forecast:
         }
         return _frame(keys | {name: values.ravel() for name, values in columns.items()})
 
-    def _period(self, first: pd.Timestamp | str, last: pd.Timestamp | str, name: str = "") -> Period:
+    def _period(self, first: pd.Timestamp | str, last: pd.Timestamp | str) -> Period:
         span = Span.of(start=first, end=last)
         first, last = pd.Timestamp(span.start), pd.Timestamp(span.end)
         if not self.window[0] <= first <= last <= self.window[-1]:
@@ -195,7 +203,7 @@ class Forecast:
                 f"There is no total from {first:%Y-%m} to {last:%Y-%m}. "
                 f"Choose months from {self.window[0]:%Y-%m} to {self.window[-1]:%Y-%m}, or a longer horizon."
             )
-        return Period(name, first, last)
+        return Period("", first, last)
 
     @property
     def _prices(self) -> Floats:

@@ -176,8 +176,10 @@ class Contents:
 
     @cached_property
     def _sizes(self) -> dict[str, float]:
-        """Each name's visitors over three years, or 0 if it has ended."""
-        latest = self.panel.estimated[:, -3 * YEAR :].sum(1)
+        """Each name's visitors over three years, or 0 if it has ended. A figure in doubt counts as a usual one."""
+        doubts = self.doubts[self.doubts.month.isin(self.recent.columns)]
+        excess = (doubts.value - doubts.expected).groupby(doubts.series).sum().reindex(self.panel.leaves, fill_value=0)
+        latest = self.panel.estimated[:, -3 * YEAR :].sum(1) - excess.to_numpy()
         sizes = pd.Series(self.hierarchy.with_sums(latest), self.hierarchy.names)
         return dict(sizes.where(self.recent.iloc[:, -YEAR:].notna().any(axis=1), 0).to_dict())
 

@@ -166,6 +166,8 @@ class EventStory:
             months = self.periods.cumulative
             opening = months[months.month < shifted(pd.Timestamp(self.impact.event.start), YEAR)]
             sentences += [self._sentence(year, year.month) for _, year in opening.tail(1).iterrows()]
+        if self.impact.detected and (named := pd.Timestamp(self.impact.event.name)) != row.start:
+            sentences.append(words("event.named", month=words.month(named), start=words.month(row.start)))
         figures = words.estimate(*_as_sizes(row, "effect"))
         figure = words(f"event.figure_{self._finding(row)}", percent=words.percent(row.percent, signed=True), **figures)
         return Point(self.name + self.subject.heading, figure, words.sentences(*sentences), row.verdict)

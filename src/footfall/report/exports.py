@@ -22,12 +22,12 @@ def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, byt
     """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
     made, decimals = {**beside, "report.xlsx": workbook(contents)}, rounding.decimals(contents.panel)
     if contents.outlook:
-        months, periods = forecast_table(contents), _as_asked(contents.periods, contents)
+        months, periods = forecast_table(contents), rounding.forecasts(contents.periods, contents.full, decimals)
         made["forecast.csv"] = as_csv(rounding.forecasts(months, contents.full, decimals), rounded=True)
         made["forecast.parquet"] = months.to_parquet(index=False)
-        made["totals.csv"] = as_csv(rounding.forecasts(periods, contents.full, decimals), rounded=True)
+        made["totals.csv"] = as_csv(_as_asked(periods, contents), rounded=True)
         made["trend.csv"] = as_csv(trend.table(contents))
-        made |= {f"{name}.csv": as_csv(table) for name, table in _plan_tables(contents, decimals).items()}
+        made |= {f"{name}.csv": as_csv(table) for name, table in _plan_tables(contents, periods, decimals).items()}
     if (bridge := contents.bridge) is not None:
         made["bridge.csv"] = as_csv(rounding.bridge(bridge, contents.hierarchy, decimals), rounded=True)
     made["impact.csv"] = as_csv(_impact_table(contents, decimals))
@@ -40,15 +40,19 @@ def forecast_table(contents: Contents) -> pd.DataFrame:
     return table[table.month <= contents.full.months[contents.settings.horizon - 1]]
 
 
-def _plan_tables(contents: Contents, decimals: int) -> dict[str, pd.DataFrame]:
-    """With the scenarios and the revenue rounded as the forecast is."""
+def _plan_tables(contents: Contents, periods: pd.DataFrame, decimals: int) -> dict[str, pd.DataFrame]:
+    """With the targets, the scenarios and the revenue rounded as the forecast and its `periods` are."""
     tables = plan_files.tables(contents)
+    if "targets" in tables:
+        tables["targets"] = rounding.targets(tables["targets"], periods, decimals)
     for name in tables.keys() & {"scenarios", "scenario_months"}:
         tables[name] = rounding.scenarios(tables[name], contents.full, decimals)
     if money := contents.plan.money:
         places = rounding.smallest_places(money.expected.max(axis=1).to_numpy())
         for name in tables.keys() & {"revenue", "revenue_months"}:
             tables[name] = rounding.forecasts(tables[name], money, places)
+        if "targets" in tables:
+            tables["targets"] = rounding.targets(tables["targets"], tables["revenue"], places, "money")
     return tables
 
 

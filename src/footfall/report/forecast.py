@@ -76,9 +76,9 @@ def monthly_width(contents: Contents) -> float:
     return float(np.median(np.nan_to_num(relative_width(rows.forecast, rows.lo95, rows.hi95), posinf=1)))
 
 
-def by_month(contents: Contents) -> Table:
+def by_month(contents: Contents, most: int | None = None) -> Table:
     words, name = contents.words, contents.lead.name
-    rows = rows_of(contents.forecast, name).set_index("month")
+    rows = rows_of(contents.forecast, name).set_index("month").iloc[:most]
     rows = rows.assign(
         before=contents.actual(name).reindex(rows.index.shift(-YEAR, "MS")).to_numpy(), then=_previous(contents)
     )
@@ -89,6 +89,7 @@ def by_month(contents: Contents) -> Table:
         labels.append(words("forecast.twelve"))
     scale, widths = words.scale(rows.forecast), np.array(relative_width(rows.forecast, rows.lo95, rows.hi95))
     widths[:months] = monthly_width(contents)
+    then = rows.assign(override=_previously_overridden(contents))
     columns = {
         words("column.month"): labels,
         words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
@@ -98,10 +99,10 @@ def by_month(contents: Contents) -> Table:
             for level in map("{:g}".format, contents.levels)
         },
         words("column.year_before"): list(map(scale.actual, rows.before)),
-        words("column.previous"): scale.estimates(rows.then, widths),
+        words("column.previous"): marked(scale.estimates(rows.then, widths), then),
     }
     title = words("forecast.by_month") + contents.lead.heading
-    note = words.sentences(words("forecast.ranges") if total else "", footnote(words, rows))
+    note = words.sentences(words("forecast.ranges") if total else "", footnote(words, rows) or footnote(words, then))
     return Table.of(title, scale.unit, columns, note=note, total=total)
 
 
@@ -161,6 +162,15 @@ def _scope(contents: Contents) -> str:
 
 def _previous(contents: Contents) -> pd.Series:
     return previous_forecast(contents).loc[contents.lead.name]
+
+
+def _previously_overridden(contents: Contents) -> pd.Series:
+    """True for each month in which an override reached the lead's previous forecast. The others are left out."""
+    previous, name = contents.previous, contents.lead.name
+    if previous is None or "override" not in previous:
+        return pd.Series(dtype=object)
+    own = previous.series.isin([name, *contents.hierarchy.members.get(name, ())])
+    return pd.Series(True, previous.month[own & previous.override.notna()].unique())
 
 
 def _change_clause(contents: Contents, row: pd.Series) -> str:

@@ -1,5 +1,7 @@
 """The latest month of every series, against its forecast and against the year before."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -31,7 +33,7 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     as_stated = table.index.isin(hierarchy.stated) | (table.index.isin(hierarchy.leaves)) | table.actual.isna()
     compared = table.actual.where(as_stated | (compared >= (1 - WHOLE) * table.actual), compared)
     table = table.assign(forecast=then, compared=compared, miss=compared - then, missed=change(compared, then))
-    table = table.join(_range(contents)).assign(override=_overridden(contents))
+    table = table.join(_range(contents)).assign(override=overridden(contents, contents.previous, [contents.as_of]))
     doubted = table.index.isin(contents.doubts.series[contents.doubts.month == contents.as_of])
     like = (table.compared == table.actual) & ~(table.missed.abs() < SURPRISING)
     sides = [doubted, like & (table.actual > table.high), like & (table.actual < table.low)]
@@ -98,9 +100,9 @@ def _range(contents: Contents) -> pd.DataFrame:
     return rows[[f"lo{level}", f"hi{level}"]].set_axis(["low", "high"], axis=1)
 
 
-def _overridden(contents: Contents) -> pd.Series:
-    hierarchy, previous = contents.hierarchy, contents.previous
-    if previous is None or "override" not in previous:
+def overridden(contents: Contents, table: pd.DataFrame | None, months: Sequence[pd.Timestamp]) -> pd.Series:
+    """True for each name that an override reaches in those months of a forecast's table. The others are left out."""
+    if table is None or "override" not in table:
         return pd.Series(dtype=object)
-    named = previous.series[(previous.month == contents.as_of) & previous.override.notna()]
+    hierarchy, named = contents.hierarchy, table.series[table.month.isin(months) & table.override.notna()]
     return pd.Series(True, hierarchy.names)[hierarchy.with_sums(pd.Index(hierarchy.leaves).isin(named)) > 0]

@@ -10,7 +10,15 @@ from footfall.report.caching import once
 from footfall.report.charts import bars
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
-from footfall.report.latest import SURPRISING, change, latest_month, previous_forecast, previous_level, year_start
+from footfall.report.latest import (
+    SURPRISING,
+    change,
+    latest_month,
+    overridden,
+    previous_forecast,
+    previous_level,
+    year_start,
+)
 from footfall.report.plan_cells import footnote, marked
 from footfall.report.wording import BLANK, agreeing
 
@@ -253,15 +261,21 @@ def _bridge(contents: Contents) -> list[Block]:
     rows = pd.concat([moves[lead], _largest_first(contents, moves[~lead])]).head(contents.listed)
     figures = _adding_up(rows[["previous", *CAUSES, "forecast"]] * words.size)
     causes = [cause for cause in CAUSES if moves[cause].any()]
+    months = pd.date_range(rows["first"].iloc[0], rows["last"].iloc[0], freq="MS")
+    then, now = (
+        rows.assign(override=overridden(contents, table, months)) for table in (contents.previous, contents.forecast)
+    )
     columns = {
         words("column.series"): links(contents, rows.index),
-        words("column.previous"): list(map(words.number, figures.previous)),
+        words("column.previous"): marked(list(map(words.number, figures.previous)), then),
         **{words(f"bridge.{cause}"): list(map(words.signed, figures[cause])) for cause in causes},
-        words("bridge.now"): list(map(words.number, figures.forecast)),
+        words("bridge.now"): marked(list(map(words.number, figures.forecast)), now),
         words("column.change"): words.changes(rows.missed),
     }
-    title = words("bridge.title", period=words.period(rows["first"].iloc[0], rows["last"].iloc[0]))
-    note = words.sentences(words("bridge.note"), words.cut(len(rows), len(moves)))
+    title = words("bridge.title", period=words.period(months[0], months[-1]))
+    note = words.sentences(
+        words("bridge.note"), footnote(words, pd.concat([then, now])), words.cut(len(rows), len(moves))
+    )
     drawn = bars(rows.move.head(Table.DRAWN).tolist()) if contents.lead.whole and len(rows) > 1 else ()
     table = Table.of(title, words("language.axis"), columns, note=note, searchable=True, shown=10, sparks=drawn)
     why = words.sentences(_movers(contents, MOVERS), _causes(contents, always=True))

@@ -111,6 +111,7 @@ def method(contents: Contents) -> Section:
     model = [words("method.model"), words("method.retrained" if contents.settings.retrain else "method.shipped")]
     if not make(contents.settings.model).pretrained:
         model = [words("method.named", name=contents.settings.model)]
+    model += [words("method.centre")] if contents.outlook else []
     return Section(
         words("method.title"),
         [

@@ -39,6 +39,7 @@ def brief(contents: Contents) -> list[Block | Point]:
     if not contents.outlook:
         return []
     return [
+        *_years(contents),
         point(contents) or "",
         *targets.table(contents, 10),
         *scenarios.tables(contents)[:1],

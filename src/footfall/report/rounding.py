@@ -99,6 +99,16 @@ def scenarios(table: pd.DataFrame, outlook: Outlook, decimals: int) -> pd.DataFr
     return pd.concat([rows.assign(difference=(rows.forecast - baseline).round(decimals) + 0.0) for rows in parts])
 
 
+def targets(table: pd.DataFrame, periods: pd.DataFrame, decimals: int, column: str = "forecast") -> pd.DataFrame:
+    """With each year's figure in a `column` as a table of rounded periods has it, unless the year is over."""
+    keys = ["series", "first", "last"]
+    same = table[keys].merge(periods.drop_duplicates(keys), "left").set_axis(table.index)
+    if column == "forecast" and "untouched" in table:
+        table = table.assign(untouched=same.untouched.fillna(table.untouched.round(decimals)))
+    figure = same.forecast.fillna(table[column].round(decimals))
+    return with_figure(table, column, figure, decimals, stem="" if column == "forecast" else f"{column}_")
+
+
 def bridge(table: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.DataFrame:
     """From one forecast to the next. The new figures take up the rounding, so that each row still adds up."""
     exact = table.set_index("series")[["previous", "revisions", "settings", "forecast"]]

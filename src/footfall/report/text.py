@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from rich.cells import cell_len
 
+from footfall.history.months import YEAR
 from footfall.report import event_section, first_screen, forecast, news, notes, planning, track_record
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.contents import Contents
@@ -54,7 +55,7 @@ def _forecast(contents: Contents) -> list[Block | Point]:
         forecast.expected(contents),
         contents.words("page.ranges"),
         news.revised(contents) or "",
-        forecast.by_month(contents),
+        forecast.by_month(contents, YEAR),
     ]
     return (
         blocks

@@ -11,7 +11,7 @@ from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
 from footfall.report.views import Style, Views
 from footfall.report.wording import Words
-from footfall.track import HORIZON_BANDS, JUDGED_MONTHS, MIN_MONTHS
+from footfall.track import HORIZON_BANDS, JUDGED_MONTHS, MIN_MONTHS, without_overrides
 
 VINTAGES = 24  # earlier forecasts drawn, of each kind
 FAILING = 60  # per cent held by 95 % ranges. Of one series' six months, three must miss: 1 in 450 by chance
@@ -24,7 +24,8 @@ def recent_record(contents: Contents) -> str:
     words = contents.words
     errors = {"error": words.percent(recent.error), "naive": words.percent(recent.naive_error)}
     of = words("track.typical") if contents.lead.heading else ""
-    text = words(f"track.recent_{recent.kind}", period=words.period(recent.first, recent.last), of=of, **errors)
+    period = words.period(recent.first, recent.last)
+    text = words(f"track.recent_{_shown(contents, recent.kind)}", period=period, of=of, **errors)
     return words.sentences(words("track.worse"), text, words("track.care")) if recent.worse else text
 
 
@@ -42,10 +43,10 @@ def scores(contents: Contents) -> list[Table]:
         return []
     words, lead = contents.words, contents.lead
     own = _scores(rows_of(_checked(contents), lead.name)).reset_index()
-    tables = [_table(words, kind, lead.heading, rows) for kind, rows in own.groupby("kind")]
+    tables = [_table(contents, kind, lead.heading, rows) for kind, rows in own.groupby("kind")]
     if lead.heading:
         heading = words("language.heading", name=words("track.median"))
-        tables += [_table(words, kind, heading, rows) for kind, rows in contents.track.scores.groupby("kind")]
+        tables += [_table(contents, kind, heading, rows) for kind, rows in contents.track.scores.groupby("kind")]
     return tables
 
 
@@ -57,7 +58,7 @@ def section(contents: Contents) -> Section:
     backfilled = words("track.apart") if (contents.track.scores.kind == "reconstructed").any() else ""
     record = words.sentences(_own_record(contents, rows), recent_record(contents)) or words("track.early")
     blocks: list[Block] = [words.sentences(record, backfilled), _vintages(contents, rows) if len(rows) else ""]
-    return Section(words("track.title"), [*blocks, *tables, words("track.measure")])
+    return Section(words("track.title"), [*blocks, *tables, _measure(contents)])
 
 
 def view(views: Views) -> list[Block]:
@@ -78,22 +79,38 @@ def view(views: Views) -> list[Block]:
         actual = views.actual[shifted(forecast.index[0], -YEAR // 2) :]
         layers += [Layer("forecast", words("track.month_before"), forecast)]
         layers += [Layer("actual", words("column.actual"), actual)]
-        blocks.append(views.chart(words("track.chart"), layers, needs=forecast))
+        blocks.append(views.chart(words("track.chart"), layers, _alone(contents), needs=forecast))
     for kind, own in _scores(rows).groupby("kind"):
         bands = [band.droplevel(["kind", "band"]) for _, band in own.groupby("band")]
         columns = {words("track.ahead"): [_reach(words, band.nearest.min(), band.furthest.max()) for band in bands]}
         for column, heading in _headings(words, own).items():
             style: Style = "number" if column == "forecasts" else "share"
             columns[heading] = [views.cell(band[column], style) for band in bands]
-        blocks.append(Table.of(words(f"track.{kind}"), "", columns, note=words("track.measure")))
+        blocks.append(Table.of(words(f"track.{_shown(contents, kind)}"), "", columns, note=_measure(contents)))
     return blocks
 
 
 @once
+def _alone(contents: Contents) -> str:
+    """That the record is the model's own, if any forecast in it was published with an override."""
+    rows = contents.track.checked if contents.track else pd.DataFrame()
+    return contents.words("track.no_overrides") if "override" in rows and rows.override.notna().any() else ""
+
+
+def _shown(contents: Contents, kind: str) -> str:
+    """The wording's key for a kind of forecast: the model's figures are not called published where others were."""
+    return "alone" if kind == "live" and _alone(contents) else kind
+
+
+def _measure(contents: Contents) -> str:
+    return contents.words.sentences(contents.words("track.measure"), _alone(contents))
+
+
+@once
 def _checked(contents: Contents) -> pd.DataFrame:
-    """The checked forecasts, and their sums for the totals that are no rows of the data files."""
+    """The model's checked forecasts, and their sums for the totals that are no rows of the data files."""
     assert contents.track
-    checked, hierarchy = contents.track.checked, contents.hierarchy
+    checked, hierarchy = without_overrides(contents.track.checked), contents.hierarchy
     implied = sorted(hierarchy.implied.intersection(hierarchy.members))
     leaves = contents.panel.leaves.get_indexer(checked.series)
     parts, keys = checked[leaves >= 0], ["kind", "as_of", "month", "ahead"]
@@ -135,7 +152,7 @@ def _own_record(contents: Contents, rows: pd.DataFrame) -> str:
     if rows.month.nunique() < MIN_MONTHS or pd.isna((own := _scores(rows, banded=False).iloc[0]).error):
         return ""
     return words(
-        f"track.recent_{recent.kind}",
+        f"track.recent_{_shown(contents, recent.kind)}",
         period=words.period(rows.month.min(), rows.month.max()),
         of=contents.lead.of or words("language.of", name=contents.lead.name),
         error=words.percent(own.error),
@@ -156,11 +173,12 @@ def _reach(words: Words, nearest: int, furthest: int) -> str:
     return words("language.range", low=nearest, high=furthest) if nearest < furthest else str(nearest)
 
 
-def _table(words: Words, kind: str, heading: str, rows: pd.DataFrame) -> Table:
+def _table(contents: Contents, kind: str, heading: str, rows: pd.DataFrame) -> Table:
+    words = contents.words
     columns = {words("track.ahead"): [_reach(words, *reach) for reach in zip(rows.nearest, rows.furthest, strict=True)]}
     for column, head in _headings(words, rows).items():
         columns[head] = list(map(words.number if column == "forecasts" else words.percent, rows[column]))
-    return Table.of(words(f"track.{kind}") + heading, "", columns)
+    return Table.of(words(f"track.{_shown(contents, kind)}") + heading, "", columns)
 
 
 def _vintages(contents: Contents, rows: pd.DataFrame) -> Chart:
@@ -170,7 +188,7 @@ def _vintages(contents: Contents, rows: pd.DataFrame) -> Chart:
     earlier = [
         Layer(
             kind,
-            words(f"track.{kind}"),
+            words(f"track.{_shown(contents, kind)}"),
             pd.concat([actual.loc[made:made], some.set_index("month").forecast]),
             read_from=int(made in actual.index),
             detail=words("track.made", month=words.month(made, "short")),

@@ -34,7 +34,7 @@ class RecentAccuracy:
 
 @dataclass(frozen=True)
 class TrackRecord:
-    """Past forecasts beside their outcomes. Every error is a `median_wape`, in per cent."""
+    """Past forecasts beside their outcomes. Every error is a `median_wape` of the model's own, in per cent."""
 
     checked: pd.DataFrame  # the published rows whose month is now known, with ahead, actual and naive
     scores: pd.DataFrame  # kind, nearest, furthest (months ahead), forecasts, error, naive_error, inside80...
@@ -51,6 +51,8 @@ class TrackRecord:
 def track_record(published: pd.DataFrame, history: pd.DataFrame | Panel[Declared]) -> TrackRecord:
     """Score past forecasts, and the seasonal naive on the same months. Live and reconstructed ones are never mixed.
 
+    The scores are of the model's own figures. Overrides have a table of their own.
+
     Args:
         published: The forecasts, with the columns as_of, kind, series, month, forecast, and lo80, hi80 and the like.
         history: Series, month and value, up to the as-of month; or a Panel, which also has the groups.
@@ -64,12 +66,21 @@ def track_record(published: pd.DataFrame, history: pd.DataFrame | Panel[Declared
     outcomes = _with_outcomes(published, known)
     checked = outcomes.dropna(subset="naive").reset_index(drop=True)
     totals = history.hierarchy.members if isinstance(history, Panel) else {}
-    reach = np.searchsorted(HORIZON_BANDS, checked.ahead)
-    scores = [_score(rows) for _, rows in checked.groupby([checked.kind, reach])]
+    own = without_overrides(checked)
+    scores = [_score(rows) for _, rows in own.groupby([own.kind, np.searchsorted(HORIZON_BANDS, own.ahead)])]
     # What was really published speaks first; a backfill speaks only until there is enough of that.
-    lately = checked[checked.month > known.columns[-1] - pd.DateOffset(months=JUDGED_MONTHS)]
+    lately = own[own.month > known.columns[-1] - pd.DateOffset(months=JUDGED_MONTHS)]
     recent = _recent(lately[lately.kind == "live"]) or _recent(lately[lately.kind == "reconstructed"])
     return TrackRecord(checked, pd.DataFrame(scores), recent, _overrides(outcomes, totals))
+
+
+def without_overrides(rows: pd.DataFrame) -> pd.DataFrame:
+    """With the model's own figure where an override changed it, and no range there: the one published had moved too."""
+    if "override" not in rows:
+        return rows
+    changed = rows.override.notna()
+    ends = {name: end.mask(changed) for name, end in rows.filter(regex=r"^(lo|hi)\d").items()}
+    return rows.assign(forecast=rows.forecast.mask(changed, rows.untouched), **ends)
 
 
 def _overrides(outcomes: pd.DataFrame, totals: Mapping[str, Sequence[str]]) -> pd.DataFrame:
@@ -142,6 +153,6 @@ def _recent(rows: pd.DataFrame) -> RecentAccuracy | None:
     behind = (by_month.forecast > by_month.naive).mean()
     # Half a point keeps a naive that is exact, as on a constant series, from making a rounding error look bad.
     worse = error > WORSE_RATIO * naive_error + 0.5 and behind >= WORSE_SHARE
-    nearest = rows[rows.ahead == 1]
-    held = _coverage(nearest, "95") if "lo95" in rows and nearest.month.nunique() >= MIN_MONTHS else np.nan
+    nearest = rows[(rows.ahead == 1) & rows.reindex(columns=["lo95"]).lo95.notna()]
+    held = _coverage(nearest, "95") if nearest.month.nunique() >= MIN_MONTHS else np.nan
     return RecentAccuracy(rows.kind.iloc[0], months.min(), months.max(), error, naive_error, bool(worse), held)
