@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import safetensors.torch
@@ -17,16 +17,16 @@ from footfall.history.panel import RECENT
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.features import FilterFeatures
 from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
-from footfall.lightning_module.network import Network, pooled
+from footfall.lightning_module.network import Network, pair, pooled
 from footfall.lightning_module.retraining import READ, retrain
 from footfall.lightning_module.training import device, one_thread
 
 NEIGHBOURHOOD = 128  # series that see each other; attention costs its square
 THREADS = 8  # at most; each holds a neighbourhood's features, about 100 MB
 SHARD = 16 * NEIGHBOURHOOD  # series that a worker is given at a time
-# The network is too sure of panels that it has not seen. On those held out of pretraining, its 80 % intervals held
-# 76 % of months, and about 79 % with every quantile this much further from the middle.
-WIDENING = 1.08
+# The networks are a little too sure of panels that they have not seen. With every quantile this much further from the
+# middle, their 80 and 95 % intervals held 81 and 95 % of calm months on panels held out of pretraining.
+WIDENING = 1.04
 ERROR_MONTHS = 60  # from which the series' correlation is taken
 
 
@@ -69,6 +69,20 @@ def _prolong_closures(quantiles: np.ndarray, values: np.ndarray, ahead: np.ndarr
     quantiles[shut] = at(quantiles[shut], ndtri(rank.clip(1e-9))) * (rank > 0)
 
 
+def pretrained(weights: bytes) -> tuple[Network, Network]:
+    """From a file that `footfall pretrain` wrote: the network to retrain, and the one that gives a second opinion."""
+    with torch.random.fork_rng(devices=[]):
+        networks = pair()
+    networks.load_state_dict(safetensors.torch.load(weights))
+    first, second = networks
+    return cast(Network, first), cast(Network, second)
+
+
+@cache
+def _shipped() -> tuple[Network, Network]:
+    return pretrained(WEIGHTS.read_bytes())
+
+
 @dataclass(frozen=True)
 class Model:
     """The default model. `values` are series x months, NaN where unknown; `first` counts from January 1970."""
@@ -84,10 +98,9 @@ class Model:
         network.load_state_dict(safetensors.torch.load(weights))
         return cls(network)
 
-    @staticmethod
-    @cache
-    def shipped() -> "Model":
-        return Model.load(WEIGHTS.read_bytes())
+    @classmethod
+    def shipped(cls) -> Self:
+        return cls(_shipped()[0])
 
     def weights(self) -> bytes:
         return safetensors.torch.save(self.network.state_dict())
@@ -95,8 +108,8 @@ class Model:
     def retrained(self, values: np.ndarray, first: int, seed: int, accelerator: str) -> "Model":
         if not len(values):
             return self
-        learner = retrain(self.network, values[_canonical_order(values)], first, seed, accelerator)
-        return Model(learner.network.cpu(), learner.losses, device(accelerator))
+        network, losses = retrain(self.network, values[_canonical_order(values)], first, seed, accelerator)
+        return Model(network, losses, device(accelerator))
 
     def shards(self, values: np.ndarray) -> list[np.ndarray]:
         return _split(_canonical_order(values), SHARD)
@@ -105,21 +118,20 @@ class Model:
         neighbourhoods = [rows for shard in self.shards(values) for rows in _split(shard, NEIGHBOURHOOD)]
         # The filters, NumPy and PyTorch all let go of the interpreter, so threads use every core.
         pool = Parallel(min(len(neighbourhoods), cpu_count(), THREADS), backend="threading", return_as="generator")
-        shipped = self.shipped().network
+        second = _shipped()[1]
         with one_thread():
-            parts = pool(delayed(self._predict)(shipped, values[rows], first, horizon) for rows in neighbourhoods)
+            parts = pool(delayed(self._predict)(second, values[rows], first, horizon) for rows in neighbourhoods)
             return Prediction.joined(parts, neighbourhoods)
 
     @torch.no_grad()
-    def _predict(self, shipped: Network, values: np.ndarray, first: int, horizon: int) -> Prediction:
+    def _predict(self, second: Network, values: np.ndarray, first: int, horizon: int) -> Prediction:
         scaled, mean, offset = normalise(values)
         last = values.shape[1] - 1
         origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
         features = FilterFeatures(scaled, first, origins, ahead[:, None], np.zeros(len(values), int))
         batch = describe(features, READ)
-        # The retrained network knows its months partly by heart, so the shipped one has an equal say.
-        own, own_persistence = self.network(batch)
-        general, general_persistence = (own, own_persistence) if self.network is shipped else shipped(batch)
+        # The retrained network knows its months partly by heart, so one that was not retrained has an equal say.
+        (own, own_persistence), (general, general_persistence) = self.network(batch), second(batch)
         logs = _capped(pooled(own.double(), general.double()).numpy(), features, ahead)
         persistence = ((own_persistence + general_persistence) / 2).numpy()
         quantiles = _widened(np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None])

@@ -79,6 +79,11 @@ class Network(nn.Module):
         return batch.anchor[..., None] + blend + spread, persistence[..., 0].sigmoid()
 
 
+def pair() -> nn.ModuleList:
+    """Two networks from different random starts. They err differently, so their pool is better than either."""
+    return nn.ModuleList([Network(), Network()])
+
+
 def pooled(one: Tensor, other: Tensor) -> Tensor:
     """The quantiles of a linear opinion pool, an even mixture of two forecasts: it widens where they disagree."""
     values, scores = torch.cat([one, other], 2).sort().values, one.new_tensor(SCORES).expand_as(one)

@@ -18,7 +18,7 @@ from footfall.lightning_module.corpus import ROWS, RealPanel, draw
 from footfall.lightning_module.examples import Examples
 from footfall.lightning_module.inputs import Batch
 from footfall.lightning_module.muon import Muon
-from footfall.lightning_module.network import Network
+from footfall.lightning_module.network import pair
 from footfall.lightning_module.training import Learner, device, one_thread
 
 ECHOES = (0, 61)  # steps after which examples are used again: making them costs more than learning from them
@@ -29,9 +29,9 @@ class PretrainingRecipe:
     """Recorded in the weights' file. The size is what one core can train in half an hour."""
 
     seed: int = 0
-    steps: int = 7000
+    steps: int = 10_000
     windows: int = 1  # new ones in each step
-    real_share: float = 0.6  # of the windows, where there are real panels
+    real_share: float = 0.4  # of the windows, given real panels; more did worse in calm years on held-out panels
     rate: float = 0.004
     decay: float = 0.05
 
@@ -76,10 +76,11 @@ def pretrain(
     """Write new weights, with the recipe and the `hashes` of the files that the real panels came from."""
     accelerator = "gpu" if accelerator == "auto" and torch.cuda.is_available() else device(accelerator)
     torch.manual_seed(recipe.seed)
-    network = Network()
-    optimiser = Muon(network, recipe.rate, recipe.decay)
+    networks = pair()
+    optimiser = Muon(networks, recipe.rate, recipe.decay)
     batches = _batches(_Windows(recipe, real), accelerator == "gpu")
     shown = track(batches, "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
-    Learner(network, optimiser, recipe.steps).learn(iter(shown), accelerator)
+    with torch.backends.mkldnn.flags(True, allow_tf32=None, fp32_precision="bf16"):  # where the processor has it
+        Learner(networks, optimiser, recipe.steps).learn(iter(shown), accelerator)
     record = json.dumps({**asdict(recipe), "data": hashes})
-    out.write_bytes(safetensors.torch.save(network.cpu().state_dict(), {"recipe": record}))
+    out.write_bytes(safetensors.torch.save(networks.cpu().state_dict(), {"recipe": record}))

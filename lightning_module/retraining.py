@@ -11,8 +11,8 @@ from footfall.lightning_module.inputs import Batch, normalise
 from footfall.lightning_module.network import Network
 from footfall.lightning_module.training import Learner
 
-# On panels held out of pretraining, rates from 0.0007 to 0.002 gained alike in calm years, and did harm in a collapse.
-STEPS, RATE = 24, 0.001  # with plenty of figures
+# On panels held out of pretraining, this rate left calm years' loss as it was. 0.001 did harm, and more in a collapse.
+STEPS, RATE = 24, 0.0004  # with plenty of figures
 PLENTY = 3000  # known months, over all series
 UNSETTLED, CAUTION = 18, 0.1  # for so many months after a disruption starts, the rate is multiplied by this
 ROWS, ORIGINS = 24, 16  # series in a step, and months forecast from
@@ -45,13 +45,15 @@ def _batches(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterat
                 yield Examples(Batch(panels, whole.past[rows], *by_origin, *by_query), truth[rows[:, None], queries])
 
 
-def retrain(network: Network, values: np.ndarray, first: int, seed: int, accelerator: str) -> Learner:
-    """Train a copy of the network."""
+def retrain(
+    network: Network, values: np.ndarray, first: int, seed: int, accelerator: str
+) -> tuple[Network, list[float]]:
+    """A trained copy of the network, and the loss of each step."""
     strength = min((~np.isnan(values[:, -READ:])).sum() / PLENTY, 1) ** 0.5
     sample = normalise(values[:: -(-len(values) // (4 * ROWS))])[0]
     caution = CAUTION if disruption_starts(sample)[-UNSETTLED:].any() else 1
     network = deepcopy(network)
     optimiser = torch.optim.Adam(network.parameters(), RATE * strength * caution)
-    learner = Learner(network, optimiser, max(round(STEPS * strength), STEPS // 2))
+    learner = Learner(torch.nn.ModuleList([network]), optimiser, max(round(STEPS * strength), STEPS // 2))
     learner.learn(_batches(values, first, np.random.default_rng(seed)), accelerator)
-    return learner
+    return network.cpu(), learner.losses

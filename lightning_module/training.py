@@ -13,29 +13,31 @@ import torch
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import LambdaCallback
+from torch import nn
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.lightning_module.examples import Examples
-from footfall.lightning_module.network import Network, copula_loss, pinball_loss
+from footfall.lightning_module.network import copula_loss, pinball_loss
 
 COPULA_WEIGHT = 0.02  # small, so that the quantiles decide what the shared layers learn
 
 
 class Learner(LightningModule):
-    """Trains a network in place, at a rate that warms up and then falls in a straight line to 0."""
+    """Trains networks in place and side by side, at a rate that warms up and then falls in a straight line to 0."""
 
-    def __init__(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> None:
+    def __init__(self, networks: nn.ModuleList, optimiser: torch.optim.Optimizer, steps: int) -> None:
         super().__init__()
-        self.network, self.optimiser, self.steps = network, optimiser, steps
+        self.networks, self.optimiser, self.steps = networks, optimiser, steps
         self.losses: list[float] = []
 
     def training_step(self, batch: Examples) -> torch.Tensor:
         inputs, truth = batch
-        quantiles, persistence = self.network(inputs)
-        scored = (~truth.isnan()).sum().clamp(min=1)
-        pinball = pinball_loss(quantiles, truth, inputs).sum() / scored
+        answers = [network(inputs) for network in self.networks]
+        scored = (~truth.isnan()).sum().clamp(min=1) * len(answers)
+        pinball = sum(pinball_loss(quantiles, truth, inputs).sum() for quantiles, _ in answers) / scored
+        copula = sum(copula_loss(*answer, truth, inputs).sum() for answer in answers) / scored
         self.losses.append(pinball.item())
-        return pinball + COPULA_WEIGHT * copula_loss(quantiles, persistence, truth, inputs).sum() / scored
+        return pinball + COPULA_WEIGHT * copula
 
     def configure_optimizers(self) -> Any:
         warm = min(self.steps / 8, 100)

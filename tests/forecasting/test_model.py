@@ -20,7 +20,7 @@ from footfall.lightning_module.calendar import LEAP, calendar
 from footfall.lightning_module.corpus import RealPanel, draw
 from footfall.lightning_module.examples import disruption_starts, examples
 from footfall.lightning_module.inputs import normalise
-from footfall.lightning_module.model import Model
+from footfall.lightning_module.model import Model, pretrained
 from footfall.lightning_module.pretraining import PretrainingRecipe, pretrain
 from footfall.lightning_module.simulate import simulate
 from footfall.lightning_module.training import device
@@ -154,7 +154,7 @@ def test_pretraining_is_repeatable(tmp_path):
     for name in "ab":
         pretrain(tmp_path / name, PretrainingRecipe(steps=2, windows=1), [], {}, "cpu")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert restore((tmp_path / "a").read_bytes()).weights() != restore(WEIGHTS.read_bytes()).weights()
+    assert Model(pretrained((tmp_path / "a").read_bytes())[0]).weights() != Model.shipped().weights()
 
 
 def test_the_shipped_weights_are_small_and_record_todays_recipe():
