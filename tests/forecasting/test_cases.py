@@ -53,12 +53,12 @@ def test_a_short_flat_series_keeps_its_value_with_room_for_doubt(made):
     assert (table.hi80 > 55).all()
 
 
-def test_a_site_shut_for_years_is_not_expected_to_reopen(made):
+def test_a_site_shut_for_years_is_not_expected_to_reopen(made, usual):
     history = made()
     history.loc[42:, "value"] = 0
     table = footfall.forecast(history, retrain=False)
     assert table.forecast.tolist() == [0] * 12
-    assert table.hi95.iloc[-1] > 100
+    assert table.hi95.iloc[-1] > usual[-1] / 10  # but it may
 
 
 def test_a_closure_does_not_revive_a_series_that_had_ended(made, panel):
@@ -139,9 +139,9 @@ def test_any_history_gets_a_finite_ordered_forecast(values, last, horizon):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda table: table.value, "DataFrame"),
+        (lambda table: table.value, "no months"),
         (lambda table: table.iloc[:0], "no figures"),
-        (lambda table: table.drop(columns="value"), "no 'value' column"),
+        (lambda table: table.drop(columns="value"), "no figures beside them"),
         (lambda table: table.assign(value=-table.value), "negative"),
         (lambda table: table.assign(value="many"), "values as numbers"),
         (lambda table: pd.concat([table, table.tail(1).assign(value=7)]), "second for that month"),
@@ -155,7 +155,7 @@ def test_a_bad_table_is_refused_with_its_cause(made, spoil, words):
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
-        ({"horizon": 37}, "36"),
+        ({"horizon": 61}, "60"),
         ({"levels": (100,)}, "levels"),
         ({"sead": 1}, "did you mean 'seed'"),
         ({"groups": {"All": ["B"]}}, "'B', which matches no series"),

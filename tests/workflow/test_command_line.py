@@ -10,16 +10,16 @@ import pytest
 import safetensors
 
 import footfall
-from footfall import forecasting
+from footfall.lightning_module.model import pretrained
 from footfall.store import Store
 
 QUICK = ["--no-retrain", "--set", "detect=false"]
 
 
-def test_runs_are_listed_verified_and_rolled_back(call, intake, write):
-    intake.run(write("q.csv", last="2019-11"))
-    intake.run(write("dec.csv", "2019-12"))
-    intake.withdraw("dec.csv")
+def test_runs_are_listed_verified_and_rolled_back(call, office, write):
+    office.run(write("q.csv", last="2019-11"))
+    office.run(write("dec.csv", "2019-12"))
+    office.withdraw("dec.csv")
     status, output, _ = call("runs", "--verify", "--store", "store")
     assert (status, "dec.csv (withdrawn)" in output) == (0, True)
     assert "as of 2019-12" in call("rollback", "--store", "store")[1]
@@ -115,7 +115,8 @@ def test_wrong_usage_exits_2_with_one_line(call, arguments, message):
 
 def test_pretraining_writes_weights_that_load(call, tmp_path):
     assert call("pretrain", "--steps", 1, "--out", "new/weights.safetensors")[0] == 0
-    assert forecasting.restore((tmp_path / "new/weights.safetensors").read_bytes()).weights()
+    one, other = pretrained((tmp_path / "new/weights.safetensors").read_bytes())
+    assert not one.embed.weight.equal(other.embed.weight)
 
 
 @pytest.mark.slow
@@ -126,8 +127,8 @@ def test_pretraining_learns_from_a_folder_and_records_its_files(call, tmp_path):
     (archive / "castle.csv").write_text(text)
     assert call("pretrain", "--steps", 4, "--out", "simulated")[0] == 0
     assert call("pretrain", "--steps", 4, "--out", "real", "--data", archive)[0] == 0
-    real, simulated = (forecasting.restore((tmp_path / name).read_bytes()).weights() for name in ("real", "simulated"))
-    assert real != simulated
+    real, simulated = (pretrained((tmp_path / name).read_bytes())[0] for name in ("real", "simulated"))
+    assert not real.out.weight.equal(simulated.out.weight)
     with safetensors.safe_open(tmp_path / "real", "np") as weights:
         assert json.loads(weights.metadata()["recipe"])["data"] == {"castle.csv": sha256(text.encode()).hexdigest()}
 

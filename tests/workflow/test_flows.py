@@ -14,7 +14,7 @@ from starlette.testclient import TestClient
 from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
 from footfall.flows.middleware import retrying
-from footfall.intake import inbox
+from footfall.intake import habits
 from footfall.intake.lateness import today
 from footfall.settings import Settings
 from footfall.store import Store, UnavailableError
@@ -157,17 +157,17 @@ def test_a_hung_run_fails_at_its_time_out_and_the_next_one_works(flows, write, p
 
 
 def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
-    parsed, parse, retrain = [], inbox.parse, forecasting.retrain
+    parsed, parse, retrain = [], habits.parse, forecasting.retrain
 
-    def parsing(*arguments):
-        parsed.append(weakref.ref(delivery := parse(*arguments)))
+    def parsing(*arguments, **options):
+        parsed.append(weakref.ref(delivery := parse(*arguments, **options)))
         return delivery
 
     def training(*arguments):
         assert [delivery() for delivery in parsed] == [None]
         return retrain(*arguments)
 
-    monkeypatch.setattr(inbox, "parse", parsing)
+    monkeypatch.setattr(habits, "parse", parsing)
     monkeypatch.setattr(forecasting, "retrain", training)
     assert flows.run(write("q.csv")).status == "published"
 

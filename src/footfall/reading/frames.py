@@ -44,6 +44,8 @@ def _is_file(figures: object) -> TypeGuard[Source]:
 
 
 def _from_table(table: pd.DataFrame, reading: dict[str, Any]) -> pd.DataFrame:
+    if table.shape[1] == 1:
+        raise DataError("The figures have no months. Give them a column or an index of dates.")
     plain = None if reading else _long(table)
     return read(_as_file(table), **reading) if plain is None else plain
 

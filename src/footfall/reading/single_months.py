@@ -69,8 +69,8 @@ def _headed_by_years(sheet: Grid) -> np.ndarray:
     """Rows whose numbers are all years, as headings. Below other headings, a lone 1985 is a number of visitors."""
     years = sheet.cells.year[sheet.codes]
     only = ~((sheet.kinds == Kind.NUMBER) & (years == 0)).any(axis=1)
-    earliest = np.where(years > 0, years, 9999).min(axis=1)
-    several = np.isin(years.max(axis=1) - earliest, range(1, 31))
+    earliest = years.min(axis=1, where=years > 0, initial=9999)
+    several = np.isin(years.max(axis=1, initial=0) - earliest, range(1, 31))
     wide = np.count_nonzero(sheet.codes, axis=1) > 1
     return np.asarray(only & (several | (wide.cumsum() <= 1)))
 
