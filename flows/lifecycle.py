@@ -19,7 +19,7 @@ from pydantic.json_schema import SkipJsonSchema
 from footfall.errors import FootfallError, SettingsError
 from footfall.flows.launch import ServerError
 from footfall.intake.lateness import today
-from footfall.run.health import link, overview, record_failure
+from footfall.run.health import Health, link, overview, record_failure
 from footfall.run.notifications import Notification, send_to_services, send_to_webhook
 from footfall.run.outcome import RunOutcome
 from footfall.run.pipeline import Pipeline
@@ -75,12 +75,16 @@ def run_context(
                 yield Pipeline(steps, accept, routine=is_routine(settings, files, dry_run))
         except Exception as error:
             cause = str(error) if isinstance(error, FootfallError) else f"{type(error).__name__}, in the run's log."
-            mistyped = isinstance(error, SettingsError) and not settings.inbox
-            if is_routine(settings, files, dry_run) and not mistyped:
+            if is_routine(settings, files, dry_run) and not _is_first_try(error, settings):
                 _mark_failing(settings, cause)
             if not watched:  # or else the server tells it
                 send_to_webhook(Notification("failure", "a run failed", f"The run failed. {cause}"), settings)
             raise
+
+
+def _is_first_try(error: Exception, settings: Settings) -> bool:
+    """A slip in setting up, with no inbox and nothing published, leaves no store behind: there is no job to fail."""
+    return isinstance(error, SettingsError) and not (settings.inbox or Health.read(settings).as_of)
 
 
 def _mark_failing(settings: Settings, cause: str, run: UUID | None = None) -> None:

@@ -119,6 +119,16 @@ def test_a_job_is_failing_until_a_look_finishes(flows, november, tmp_path, prefe
     assert Store("store").ledger().failure is None
 
 
+def test_with_no_inbox_a_wrong_setting_fails_a_job_that_has_published_until_a_run_finishes(flows, november, call):
+    for store in ("store", "new"):
+        with pytest.raises(SettingsError):
+            flows.run(store=store, drivers="absent.csv")
+    status, output, _ = call("status", "--store", "store")
+    assert (status, "absent.csv" in output, Store("new").ledger().failure) == (1, True, None)
+    flows.run(detect=False)
+    assert Store("store").ledger().failure is None
+
+
 def test_a_broken_webhook_stops_nothing_and_no_secret_is_written(
     flows, write, webhook, monkeypatch, tmp_path, caplog, prefect_api, snapshot
 ):
