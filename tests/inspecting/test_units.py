@@ -20,7 +20,8 @@ STATED = {
     "All values are in thousands unless otherwise stated|Besucher in Tausend nach Monat",
     1e4: "表1. Q市接待国内游客人数（单位：万人）|接待游客万人次|萬人次|Tourists (10,000 persons)|"
     "In tens of thousands|Visitors (10k)|游客（万）",
-    1e6: "Passengers (millions)|Fahrgäste in Mio.|Besucher (Mio.)|Visitors (m)|млн чел.|百万人|Millones de pasajeros",
+    1e6: "Passengers (millions)|Fahrgäste in Mio.|Besucher (Mio.)|Visitors (m)|млн чел.|百万人|Millones de pasajeros|"
+    "Besucher in Mill.|Passengers (Mill.)",
 }
 NO_UNIT = (
     "Thousand Islands|Castle (Thousand Oaks)|Million Dollar Highway|Valley of the Thousand|Mio|Miles|Mill|Old Mill|"
@@ -30,6 +31,7 @@ NO_UNIT = (
     "Tate Modern (k)|Number|Capacity 10,000|"
     "Source: a sample of 1,000 visitors|Capacity: 1,000 people|全年接待游客超过百万人次|全年目标100 万人次|"
     "Osama bin Zaid Park|Duluth, MN|Saltaire (Mill)|Chiltern Hundreds|"
+    "Museum of the Thousands|Fun for thousands|Visitors to the Old Mill.|Old Mill. Visitors|"
     "Museum in Thousand Oaks|Posters hang in thousands of homes across the whole country"
 )
 
@@ -114,6 +116,8 @@ def test_a_files_name_may_state_the_unit():
         "Park visitors in MN ¶ Month,A,B ¶ 2020-01,5000,7000",
         "Month,A,B ¶ 2020-01,5,7 ¶ Figures before 2010 were published in millions.",
         "Month,A,B ¶ 2020-01,5,7 ¶ Revenue is in thousands",
+        "Site,Note,2020-01 ¶ A,formerly in thousands,5 ¶ B,,7",
+        "Site,Info,2020-01 ¶ A,counts were once kept in thousands,5 ¶ B,open,7",
         "Table 1 (thousands) ¶ Month,A ¶ 2020-01,5 ¶  ¶ Table 2 ¶ Month,B ¶ 2020-01,7",
     ],
 )

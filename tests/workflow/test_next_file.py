@@ -178,6 +178,14 @@ def test_a_second_site_of_the_same_size_does_not_overwrite_the_first(intake):
     assert "--site" in refusal(intake.run(send("Abbey.csv", (alone(PAST[-1:], "Castle") * 1.1).round())))
 
 
+def test_a_second_site_of_the_same_size_does_not_continue_the_first(intake):
+    intake.run(send("Castle.csv", alone(PAST, "Castle")))
+    assert '--site "Abbey"' in refusal(intake.run(send("Abbey.csv", alone(JUNE, "Castle"))))
+    for name, month in {"Juni 2019 final.csv": JUNE, "CastleJul_v2.csv": JULY}.items():
+        assert not intake.run(send(name, alone(month, "Castle"))).refused
+    assert_stored(alone(VISITS[:"2019-07"], "Castle"))
+
+
 def test_a_second_site_can_be_named_though_the_first_has_no_name(intake):
     intake.run(send("visitors.csv", alone(PAST, "Castle")))
     assert "--site" in refusal(intake.run(send("Abbey.csv", alone(PAST, "Abbey"))))

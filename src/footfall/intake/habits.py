@@ -21,8 +21,10 @@ from footfall.intake.verdict import Finding
 from footfall.languages import Message
 from footfall.reading import Delivery, grids, keywords, parse
 from footfall.reading.delivery import ReadLog, Shape, listed, quoted
+from footfall.reading.derived import derived_labels
 from footfall.reading.grid import Cells, Kind
-from footfall.reading.shapes import MAX_LABELS, column_number, labels_in
+from footfall.reading.selection import ALL_COLUMNS
+from footfall.reading.shapes import MAX_LABELS, column_number, heading, labels_in
 from footfall.reading.units import in_one_unit
 from footfall.settings.reading import OF_ONE_FILE, Reading
 from footfall.store import Receipt, digest
@@ -48,6 +50,7 @@ class Habit:
     given: dict[str, Any] = field(default_factory=dict)  # settings that a person gave, for it or for one before it
     units: Sequence[str] = ()  # that it states
     rim: str = ""  # a hash of what lies just beyond the range `cells`
+    allowed: Sequence[str] = ()  # labels that look derived, and were there when a person asked for all columns
 
     @classmethod
     def of(cls, receipts: Iterable[Receipt]) -> list[Self]:
@@ -121,9 +124,10 @@ class _File:
         if "encoding" in recalled and (recalled["encoding"].startswith("utf") or _is_unicode(self.data)):
             del recalled["encoding"]
         moved = "cells" in recalled and self.rim(recalled) != habit.rim
+        derived = () if "columns" in self.given else before.left_out
         while True:
             try:
-                delivery = self.read(recalled, before.left_out)
+                delivery = self.read(recalled, derived)
                 unfit = _unfit(habit, delivery)
             except DataError as error:
                 if moved:
@@ -138,9 +142,13 @@ class _File:
         if moved:
             cause = Message("error.outgrown", cells=habit.given["cells"], earlier=habit.name)
             raise _OutgrownError(Message("error.about_file", name=self.name, cause=cause))
+        if _all_columns(recalled):  # that was said of the columns which were there
+            unasked = derived_labels(delivery.table).difference(habit.allowed)
+            if new := sorted(label for label in unasked if heading(label) not in before.headings):
+                delivery = self.read(recalled, derived := [*derived, *new])
         if (keys := before.settled.get("keys")) and keys != delivery.shape.settled.get("keys"):
-            delivery, recalled = self.keyed(delivery, recalled, keys, before.left_out)
-        return self.recalled(delivery, recalled, habit)
+            delivery, recalled = self.keyed(delivery, recalled, keys, derived)
+        return self.recalled(delivery, recalled, habit, derived)
 
     def keyed(
         self, plain: Delivery, recalled: dict[str, Any], keys: list[str], derived: Sequence[str]
@@ -153,7 +161,9 @@ class _File:
         apart = keyed.table.series.nunique() >= plain.table.series.nunique()
         return (keyed, {"keys": keys} | recalled) if apart else (plain, recalled)
 
-    def recalled(self, delivery: Delivery, recalled: dict[str, Any], earlier: Habit | None = None) -> Recalled:
+    def recalled(
+        self, delivery: Delivery, recalled: dict[str, Any], earlier: Habit | None = None, derived: Sequence[str] = ()
+    ) -> Recalled:
         shape, given, chosen = delivery.shape, dict(self.given), recalled | self.given
         if _dated(given.get("sheet", [])):  # next year's sheet has another name
             del given["sheet"]
@@ -171,11 +181,15 @@ class _File:
             note = Message("reading.as_before" if carried else "reading.like", name=earlier.name, flags=_flags(carried))
             delivery = replace(delivery, notes=(note, *delivery.notes))
         given = {name: value for name, value in given.items() if name not in OF_ONE_FILE}
-        habit = Habit(self.name, shape, given, delivery.unit.stated, self.rim(chosen) if "cells" in chosen else "")
+        allowed = earlier.allowed if earlier else ()
+        if _all_columns(self.given):
+            allowed = sorted(derived_labels(delivery.table))[:MAX_LABELS]
+        rim = self.rim(chosen) if "cells" in chosen else ""
+        habit = Habit(self.name, shape, given, delivery.unit.stated, rim, allowed)
         if not earlier:
             return Recalled(in_one_unit(delivery), chosen, habit)
         changes = _changes(earlier, delivery.shape, recalled, chosen)
-        return Recalled(in_one_unit(delivery), chosen, habit, earlier.shape.left_out, changes)
+        return Recalled(in_one_unit(delivery), chosen, habit, derived, changes)
 
     def rim(self, recalled: dict[str, Any]) -> str:
         """A hash of the cells just beneath the range and just to its right, where a growing table puts its news."""
@@ -194,6 +208,10 @@ class _File:
             codes = np.append(beneath, beside)
             texts += ["0" if sheet.cells.kind[code] == Kind.NUMBER else sheet.cells[code] for code in codes if code]
         return digest(json.dumps(texts).encode())[:16]
+
+
+def _all_columns(settings: dict[str, Any]) -> bool:
+    return tuple(settings.get("columns", ())) == ALL_COLUMNS
 
 
 def _unfit(habit: Habit, delivery: Delivery) -> set[str]:

@@ -11,6 +11,7 @@ import pandas as pd
 from footfall.history import names_in
 from footfall.history.totals import JOIN
 from footfall.intake.verdict import Finding, Severity
+from footfall.reading import dates
 from footfall.reading.delivery import under_site
 from footfall.reading.names import name_key
 
@@ -20,7 +21,7 @@ APART = 4 / 3  # how far the sizes of two sites must differ if their files share
 REVISED = 1.1  # a revision seldom moves all of a file's figures further
 MAX_HEADINGS = 12  # of one site's file
 _DATES = r"(?:19|20)\d\d(?:[-_. ]?\d\d){0,2}|\d\d[-_. ](?:19|20)\d\d|(?<!\d)0\d|\(\d+\)|\d+[年月]"
-_UNSPACED = "游客|客流|接待|人次|人数|入館者|来場者|数据|统计|月报|历史|更正|修订|[年月量数]"
+_UNSPACED = "游客|客流|接待|人次|人数|入館者|来場者|数据|统计|月报|历史|更正|修订|最终版?|副本|[年月量数]"
 # What files and columns are called at any site: the measure, the period, and the state of the file.
 _COMMON = re.compile(
     r"(?:visit|visitor|admission|attendance|arrival|entrie|guest|passenger|night|count|number|figure|value|total|stat"
@@ -28,10 +29,12 @@ _COMMON = re.compile(
     r"|footfall|y|data|monthly|history|all|whole|full|to|for|of|by|and|the|copy|new|next|old|older|last|latest|first"
     r"|final|draft|provisional|revised|corrected|updated|fix|fixed|wrong|right|bad|good|standard|input|v\d+|q[1-4]"
     r"|deliver(?:y|ies)|upload|download|attachment|untitled|amended|resent|again|recent|initial|extra|more|late|early"
+    r"|second|third|one|two|three|part|batch|base|rest|current|previous|past|version|rev|kopie|copie|copia"
     r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|(?:nov|dec)(?:ember)?|besucher|visiteurs|visitantes|visitatori|bezoekers|csv|tsv|txt"
 )
 _NUMBERED = re.compile(r"(?<=[a-z]{4})\d+$")  # Book1, Sheet2
+_NAMING = re.compile(r"\D{3,}|(?![一二三四五六七八九十]+份?$)[\u3041-\ud7ff]{2}")  # no initial, and no month's number
 
 Labels = tuple[str, str]  # the labels that all of a file's figures share, and the file's name
 
@@ -137,7 +140,9 @@ def site_findings(
     else:
         odd = _distance(new, expected) > np.log(APART)
     if alike:
-        asked, told = (sign and odd) or (refused and (sign or overwrites)), sign or (bool(own) and overwrites and odd)
+        unrelated = sign and not overwrites and _unrelated(own, set().union(*named))
+        asked = unrelated or (sign and odd) or (refused and (sign or overwrites))
+        told = sign or (bool(own) and overwrites and odd)
     else:  # headings such as Adults and Children may as well be sites, so only stronger signs count
         asked, told = (
             sign and odd and overwrites and _distance(new, old) > np.log(REVISED),
@@ -145,6 +150,16 @@ def site_findings(
         )
     severity: Severity = "error" if asked else "warning"
     return [Finding.of("which_site", severity, site=site or "NAME", earlier=others[-1][1])] if asked or told else []
+
+
+def _unrelated(own: set[str], theirs: set[str]) -> bool:
+    """Whether two files' names each have a word that could name a site, and neither's is part of the other's."""
+    months = dates.month_names([dates.folded(word) for word in own | theirs])
+    own, theirs = (
+        {word for word in words if _NAMING.fullmatch(word) and not dates.dates(dates.folded(word), months)}
+        for words in (own, theirs)
+    )
+    return bool(own and theirs) and not any(one in other or other in one for one in own for other in theirs)
 
 
 def _expected(old: pd.Series, months: pd.Index) -> pd.Series:

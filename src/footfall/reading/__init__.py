@@ -45,6 +45,7 @@ from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
 from footfall.reading.markup import is_markup
 from footfall.reading.names import merge_accents, repeated
+from footfall.reading.selection import ALL_COLUMNS
 from footfall.reading.shapes import shape_of
 from footfall.reading.sheets import read_sheets
 from footfall.reading.units import find_unit, in_one_unit
@@ -151,8 +152,8 @@ def parse(
     with naming_file(name):
         sheets = [replace(sheet, file=name) for sheet in grids(data, settings, log)]
         figures = read_sheets(sheets, settings, log)
-        if not settings.columns:
-            figures = without_derived(figures, log, derived)
+        if not settings.columns or (derived and settings.columns == ALL_COLUMNS):
+            figures = without_derived(figures, log, derived, search=not settings.columns)
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
     which, distinct = pd.factorize(merge_accents(names, series.codes.to_numpy(), figures.month.to_numpy()))

@@ -64,8 +64,10 @@ class Rewritten:
         return None if np.array_equal(codes, self.sheet.codes) else replace(self.sheet, codes=codes)
 
 
-def in_common_years(sheet: Grid, guess: bool) -> Rewritten | None:
+def in_common_years(sheet: Grid, guess: bool, era: str | None = None) -> Rewritten | None:
     """The sheet in the first calendar that some line of it fits. Without `guess`, only in one that the sheet shows."""
+    if era:
+        return _in_era(sheet, era)
     texts = sheet.cells.text.filter(sheet.cells.kind == Kind.TEXT)
     if not guess and not keywords.matches(texts, f"{_THAI}|{_ROC}|{_JAPAN}").any():
         return None
@@ -78,17 +80,30 @@ def in_common_years(sheet: Grid, guess: bool) -> Rewritten | None:
     calendars = [one for one, sign in zip(CALENDARS, signed, strict=True) if sign or (guess and not one.needs_sign)]
     # Japan's year 30 may be that of an era.
     calendars += [SHORT] if guess and not keywords.matches(texts, rf"{_THAI}|\p{{Han}}").any() else []
-    return next(filter(None, (_rewrite(sheet, partial(_numbers, sheet, one), one.name) for one in calendars)), None)
+    # Rooms and gates are numbered 101, 102, 103 too.
+    bare = bool(keywords.matches(texts, f"{_ROC}|年|{keywords.YEAR}").any())
+    readers = ((partial(_numbers, sheet, one, bare=bare or one.name != "roc"), one.name) for one in calendars)
+    return next(filter(None, (_rewrite(sheet, *reader) for reader in readers)), None)
 
 
-def _rewrite(sheet: Grid, read: Callable[[np.ndarray], Texts | None], calendar: str) -> Rewritten | None:
+def _in_era(sheet: Grid, era: str) -> Rewritten | None:
+    """Where the calendar is known, the first lone year or month will do if no line runs as they do."""
+    readers: list[Callable[..., Texts | None]] = [partial(_eras, sheet)] * (era == "japanese")
+    readers += [partial(_numbers, sheet, one) for one in (*CALENDARS, SHORT) if one.name == era]
+    found = (_rewrite(sheet, partial(read, lone=lone), era, lone) for lone in (False, True) for read in readers)
+    return next(filter(None, found), None)
+
+
+def _rewrite(
+    sheet: Grid, read: Callable[[np.ndarray], Texts | None], calendar: str, once: bool = False
+) -> Rewritten | None:
     which, texts = np.full(sheet.codes.shape, -1, np.int32), list[str]()
     for codes, marks in [(sheet.codes, which), (sheet.codes.T, which.T)]:
         for at, line in enumerate(codes[:LINES]):
             # What follows a line of months is their figures, unless it is headed as the year.
             follows = (sheet.cells.month[codes[:at]] & (line > 0)).sum(axis=1).max(initial=0) > 1
             headed = sheet.cells.matches(line[:LINES], keywords.YEAR) & ~sheet.cells.matches(line[:LINES], r"\d|元")
-            if (not follows or headed.any()) and (found := read(line)):
+            if not (once and texts) and (not follows or headed.any()) and (found := read(line)):
                 marks[at] = np.where(found[0] < 0, marks[at], found[0] + len(texts))
                 texts += found[1]
     if not texts:
@@ -103,8 +118,11 @@ def _rewrite(sheet: Grid, read: Callable[[np.ndarray], Texts | None], calendar: 
     return Rewritten(replace(written, codes=np.where(which < 0, written.codes, new[which])), written.codes, calendar)
 
 
-def _numbers(sheet: Grid, calendar: Calendar, line: np.ndarray) -> Texts | None:
-    """A line's numbers, if they are all years or months, and follow one another or are headed as such."""
+def _numbers(sheet: Grid, calendar: Calendar, line: np.ndarray, bare: bool = True, lone: bool = False) -> Texts | None:
+    """A line's numbers, if they are all years or months, and follow one another or are headed as such.
+
+    Years without months follow one another only if they may be `bare`. With `lone`, one number is enough.
+    """
     codes = pd.unique(line)
     codes = codes[sheet.cells.matches(codes, rf"^['’]?[\d０-９][\d０-９,./-]*{_FLAG}$")]
     parts = [_parts(sheet.cells[code], calendar) for code in codes] if len(codes) <= MAX_LABELS else []
@@ -113,7 +131,7 @@ def _numbers(sheet: Grid, calendar: Calendar, line: np.ndarray) -> Texts | None:
     year, month, _ = np.array(parts).T
     steps = np.diff(np.unique(YEAR * year + month)) / (1 if month.any() else YEAR)
     headings = f"{keywords.YEAR}|{keywords.TIME}|年月" if month.any() else keywords.YEAR
-    running = len(steps) > 0 and (steps == 1).mean() > 0.8
+    running = (bare or month.any()) and ((steps == 1).mean() > 0.8 if len(steps) else lone)
     if calendar is SHORT:  # days and months run from 01 too
         running &= 2001 not in year or month.any()
     if month.all() != month.any() or not (running or sheet.cells.matches(line[:LINES], headings).any()):
@@ -143,7 +161,7 @@ def _early_roc(sheet: Grid, named: np.bool_, line: np.ndarray) -> Texts | None:
     return which, [f"民國{sheet.cells[code]}" for code in codes]
 
 
-def _eras(sheet: Grid, line: np.ndarray) -> Texts | None:
+def _eras(sheet: Grid, line: np.ndarray, lone: bool = False) -> Texts | None:
     """Japan names an era by its initial, or only once: 平成29年, 30, R元, 2."""
     which, texts, era, suffix, last = np.full(len(line), -1), list[str](), "", "", 0
     for at in np.flatnonzero(sheet.cells.matches(line, r"^\D{0,3}(?:\d\d?|元)(?:年度?)?$"))[:MAX_LABELS]:
@@ -158,4 +176,4 @@ def _eras(sheet: Grid, line: np.ndarray) -> Texts | None:
         return None  # a row of figures, in which the 5 after 令和4年 is May
     headed = sheet.cells.matches(line[:LINES], r"^年[度次]?$").any()
     short = ~sheet.cells.year[line[which >= 0]].astype(bool)
-    return (which, texts) if (len(set(texts)) > 1 or headed) and short.any() else None
+    return (which, texts) if (len(set(texts)) > 1 or headed or lone) and short.any() else None

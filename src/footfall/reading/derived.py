@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from footfall.languages import Message
 from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, first_days, listed, quoted
 from footfall.reading.formulas import MAX_RATE, Fit, Formulas, decimals
+from footfall.reading.shapes import FLAG
 from footfall.reading.shapes import label as label_of
 from footfall.reading.unit_words import statement
 
@@ -31,23 +33,21 @@ SITE = "\0"  # stands for another series' name in that of a family
 Reasons = dict[str, tuple[str, str]]  # a label or a name that is left out: the kind of formula, and its source
 
 
-def without_derived(figures: pd.DataFrame, log: ReadLog, known: Collection[str] = ()) -> pd.DataFrame:
+def without_derived(
+    figures: pd.DataFrame, log: ReadLog, known: Collection[str] = (), search: bool = True
+) -> pd.DataFrame:
     """The figures that are counts in their own right, named as if the rest were not there.
 
     `figures` has a categorical `series`, `month` as a number, `value`, and a `day` if they are daily. Series with a
-    `known` label are left out with no proof.
+    `known` label are left out with no proof, and without `search` no others are.
     """
     names, codes = figures.series.cat.categories.tolist(), figures.series.cat.codes.to_numpy()
-    labels = {code: names[code].split(JOIN) for code in np.flatnonzero(np.bincount(codes)).tolist()}
-    if len(labels) < 2:
+    if len(labels := _labels(figures)) < 2:
         return figures
-    with np.errstate(all="ignore"):
-        reasons, doubtful = _proven(figures, labels)
-    for family in [label for label in reasons if SITE in label]:
-        reasons |= dict.fromkeys({family.replace(SITE, name) for name in names}, reasons[family])
+    reasons, doubtful = _proven(figures, labels) if search else ({}, {})
     if known:
         spelt = {label for code, own in labels.items() for label in (*own, names[code])}
-        reasons |= {label: ("known", "") for label in spelt if label_of(label) in known}
+        reasons |= dict.fromkeys(_still_known(figures, spelt, labels, known), ("known", ""))
     out = {code: gone for code, own in labels.items() if (gone := _first_in(reasons, [*own, names[code]])) is not None}
     if len(out) == len(labels):
         out = {}
@@ -63,14 +63,41 @@ def without_derived(figures: pd.DataFrame, log: ReadLog, known: Collection[str] 
     if out:
         log.settled["left_out"] = [*log.settled.get("left_out", ()), *map(label_of, dict.fromkeys(out.values()))]
         figures = _renamed(figures[~np.isin(codes, list(out))], labels, out, log)
-    _refuse_rates(figures)
+    if search:
+        _refuse_rates(figures)
     return figures
+
+
+def derived_labels(history: pd.DataFrame) -> set[str]:
+    """The labels that the wording or the arithmetic of a delivery's series shows to be of derived figures."""
+    figures = history.assign(month=YEAR * history.month.dt.year + history.month.dt.month - 1)
+    labels = _labels(figures)
+    spelt = list({label for own in labels.values() for label in own})
+    said = compress(spelt, keywords.matches(spelt, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}"))
+    return set(map(label_of, [*said, *(_proven(figures, labels)[0] if len(labels) > 1 else ())]))
+
+
+def _labels(figures: pd.DataFrame) -> dict[int, list[str]]:
+    names = figures.series.cat.categories.tolist()
+    return {code: names[code].split(JOIN) for code in np.flatnonzero(np.bincount(figures.series.cat.codes)).tolist()}
+
+
+def _still_known(
+    figures: pd.DataFrame, spelt: set[str], labels: dict[int, list[str]], known: Collection[str]
+) -> set[str]:
+    """The known labels, but for those of flags that have begun to count."""
+    found = {label for label in spelt if label_of(label) in known}
+    if flags := {label for label in found if FLAG + label_of(label) in known}:
+        counting = pd.unique(figures.series.cat.codes[figures.value > 1])
+        found -= flags & {label for code in counting for label in labels[code]}
+    return found
 
 
 def _first_in(reasons: Reasons, labels: list[str]) -> str | None:
     return next((label for label in labels if label in reasons), None) if reasons else None
 
 
+@np.errstate(all="ignore")
 def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reasons, dict[str, str]]:
     """What is shown to be derived; and what may be, with its source.
 
@@ -113,7 +140,11 @@ def _proven(figures: pd.DataFrame, labels: dict[int, list[str]]) -> tuple[Reason
             pooled = sum(fits[row].likely for row in alike) + SHARED_SEARCH * (len(alike) - 1)
             likely |= set(alike) if pooled > proof else set()
     doubtful = {JOIN.join(own[row]): JOIN.join(own[fits[row].source]) for row in sorted(likely)}
-    return reasons, {name: source for name, source in doubtful.items() if source not in reasons}
+    doubtful = {name: source for name, source in doubtful.items() if source not in reasons}
+    for family in [label for label in reasons if SITE in label]:
+        names = figures.series.cat.categories.tolist()
+        reasons |= dict.fromkeys({family.replace(SITE, name) for name in names}, reasons[family])
+    return reasons, doubtful
 
 
 def _one_way(values: np.ndarray, labels: list[list[str]], fits: dict[int, Fit]) -> dict[int, Fit]:

@@ -1,6 +1,7 @@
 """One table's figures, each with its series, its month and its place."""
 
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,12 @@ from footfall.reading.limits import MAX_ROWS, check_limit
 from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key, unless_of_time
 from footfall.reading.selection import ALL_COLUMNS, Lines, select_figures
 from footfall.reading.shapes import Table
+from footfall.reading.single_months import spans_months
+from footfall.reading.unit_words import PERHAPS, POWER, statement
 from footfall.reading.years import find_years, plain_totals
 from footfall.settings.reading import Reading
+
+MAX_UNIT_TEXTS = 500  # that are read closely; with more, one may be a unit
 
 
 def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog, alone: bool) -> Block:
@@ -36,6 +41,8 @@ def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog
     axis, titles = layout.axis, _titles(layout)
     if keywords.matches([axis.heading], keywords.SEVERAL_MONTHS + "$")[0]:
         raise NoTableError(Message("error.several_months", heading=quoted(axis.heading)))
+    if grid.columns[axis.column] < 0 and not alone and (spans := list(filter(spans_months, titles))):
+        raise NoTableError(Message("error.several_months", heading=quoted(spans[0])))
     sheet = [grid.sheet] if grid.sheet else []
     years, headings = find_years(
         layout, column_labels(layout), sheet + titles if alone else titles + sheet, settings, log
@@ -136,13 +143,24 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
         log.leave_out(log.text("cells" if marks.size > 1 else "cell", cells=f"{marks.size:,}", marks=shown), "missing")
 
     numbers = kinds == Kind.NUMBER
-    values, mark = block.numbers(numbers, settings.decimal, counts=settings.columns != ALL_COLUMNS)
+    counts = settings.columns != ALL_COLUMNS
+    persons = counts and block.delimiter == ";" and (settings.file_unit or 1) == 1 and not _states_scale(block)
+    values, mark = block.numbers(numbers, settings.decimal, counts, persons)
     if (unfit := np.isnan(values) & numbers).any():
         raise DataError(Message("error.other_decimal", cell=first(unfit), mark=quoted(mark or ".")))
     if mark:
         log.note("decimal", mark=quoted(mark))
         log.settled["decimal"] = mark
     return np.asarray(values)
+
+
+def _states_scale(grid: Grid) -> bool:
+    """Whether anything in the sheet or its file's name speaks of thousands or the like."""
+    texts = grid.cells.text.filter(grid.cells.kind == Kind.TEXT)
+    likely = [PurePath(grid.file).stem, *texts.filter(keywords.matches(texts, PERHAPS)).to_pylist()]
+    if len(likely) > MAX_UNIT_TEXTS or keywords.matches(grid.cells.text, f"{POWER}|^'?000$").any():
+        return True
+    return any(one.size != 1 for one in filter(None, map(statement, likely)))
 
 
 def _names(grid: Grid, taken: np.ndarray, keys: list[Level], heads: list[Level], settings: Reading) -> Level:

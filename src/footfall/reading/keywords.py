@@ -97,6 +97,11 @@ _ALONE = [word for word in _PERHAPS.split() if word not in _PLACES.split()]
 OPENS_DERIVED = (
     rf"^\PL*(?:(?:{'|'.join(_ALONE)})\PL*$|(?:{'|'.join(_PERHAPS.split())})(?: (?:on|of|from|over|in|since|vs)| ?\d))"
 )
+NAMESAKE = r"^(?:index|ratio|(?-i:Average [A-Z])(?:\pL|['’ ])+)$"
+AVERAGED = _anywhere(
+    r"(?:dai|week|month|year)ly (?:day|week|month|year|site|night|number|count|guest|arrival|admission)s? visit\pL* "
+    r"attendance footfall annual stay spend\pL* price revenue of per all total"
+)
 
 NOTE = _anywhere(
     r"(?:foot)?notes? notas? remarks? comments? flags? status version symbol anmerkung(?:en)? bemerkung(?:en)? "

@@ -164,6 +164,7 @@ def _numeric(grid: Grid, body: np.ndarray, kinds: np.ndarray, left: np.ndarray) 
 def _counters(grid: Grid, body: np.ndarray, numeric: np.ndarray, hints: np.ndarray, months: int) -> np.ndarray:
     """Columns that number the rows."""
     found = numeric & grid.cells.matches(hints, keywords.COUNTER) & (numeric.sum() > 1)
+    found[1:] &= ~grid.cells.matches(hints[1:], keywords.NAMESAKE)  # further on, its figures show what an Index is
     if numeric[0] and numeric.sum() > 1 and grid.cells.matches(hints[:1], f"{keywords.CODE}|^n[or]$")[0]:
         steps = np.diff(grid.cells.approximate[body[:, 0]])  # rows of quarters and years may have numbers too
         found[0] |= months > 2 and (steps > 0).all() and np.median(steps) == 1

@@ -20,6 +20,7 @@ _STATUS = r"(?:estim|provis|prelim|revis|approx|vorl)[a-zä]*\.?"
 _AFTER = rf"(?i)(?:\s*(?:\((?:{_FLAG}|{_STATUS})\)|\([a-z\d]\)|\[[^\]]*\]|\*+|[%$€£¥]|人次?|名|명))*(?:\s*{_FLAG}\**)?$"
 _BEFORE = r"(?i)^(?:\s*(?:[pre] |\([pre]\)|\[[a-z]\]|[*'+$€£¥]))+\s*"
 _PLAIN = r"^-?\d+$"
+MIN_GROUPED = 8  # figures such as 24.107, before their likeness is evidence
 
 
 class DecimalMarkError(DataError):
@@ -73,10 +74,12 @@ def decimal_mark(
     delimiter: str | None,
     counts: bool,
     show: Callable[[int], str],
+    persons: bool = False,
 ) -> str | None:
     """The decimal mark of a table's figures, or None if it makes no difference.
 
-    `elsewhere` are the marks that the rest of the sheet shows. `counts` seldom have decimals.
+    `elsewhere` are the marks that the rest of the sheet shows. `counts` seldom have decimals, and those of single
+    `persons` have none.
     """
     point, comma = values
     only = {".": np.isnan(comma), ",": np.isnan(point)}
@@ -104,5 +107,15 @@ def decimal_mark(
     likely = implied | set(proven) | ({"."} if delimiter == "," and (implied or not mixed) else set())
     if len(likely) == 1:
         return likely.pop()
+    if not likely and persons and delimiter == ";" and _grouped_by_points(point, comma, either):
+        return ","
     first = int(either.argmax())
     raise DecimalMarkError(Message("error.decimal", cell=show(first), point=point[first], comma=comma[first]))
+
+
+def _grouped_by_points(point: np.ndarray, comma: np.ndarray, either: np.ndarray) -> bool:
+    """Semicolons stand between fields where the comma is the decimal mark. The figures bear that out if most are
+    like 24.107, a final zero is kept, and none of a thousand or more is without its point."""
+    most = either.sum() >= max(MIN_GROUPED, 0.6 * len(either))
+    pointed = (np.abs(point) < np.abs(comma))[either].all() and (np.abs(point) < 1000).all()
+    return bool(most and pointed and (comma[either] % 10 == 0).any())

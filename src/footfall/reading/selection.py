@@ -1,6 +1,7 @@
 """Which of a table's figures to take: those asked for, or else all that are counts in their own right."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,7 @@ def select_figures(
     columns = _leave_out(layout, columns, ~value & value.any(), log, "beside_values")
     keys = distinguishing(rows.levels, rows.time * 32 + rows.day)
     if 1 < len(columns.positions) <= MAX_EXAMINED and rows.time.min() > YEAR:  # the rows have their years
-        columns = _leave_out(layout, columns, _helper_columns(layout, rows, columns, keys), log, "helpers")
+        columns = _leave_out(layout, columns, _helper_columns(layout, rows, columns, keys, log), log, "helpers")
     block = grid.codes[rows.positions][:, columns.positions]
     across, _ = _derived(grid, columns, block.T, distinguishing(columns.levels, columns.time))
     down, labels = _derived(grid, rows, block, keys)
@@ -121,6 +122,8 @@ def _derived(grid: Grid, side: Lines, block: np.ndarray, needed: list[Level]) ->
             # Where the others have decimals too, as counts in thousands do, decimals alone say nothing.
             place = broken[~perhaps].any() & (large | keywords.matches(level.labels, keywords.ALSO_PLACES))
             sure |= perhaps & (signed | (~place & (broken | (~large & large.any()))))  # a lockdown makes all small
+        if (namesakes := sure & _namesakes(level.labels)).any():
+            sure &= ~_sites_among(level, namesakes, cells.approximate[block], percent)
         if not level.naming:  # it may be a title, which speaks of the whole table
             sure &= ~keywords.matches(level.labels, "[:：]|.{40}") & (level.distinct > 1)
         if level.distinct > 1 and keywords.matches([level.title], keywords.UNIT)[0]:
@@ -128,6 +131,22 @@ def _derived(grid: Grid, side: Lines, block: np.ndarray, needed: list[Level]) ->
         found |= sure[level.ids]
         labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
     return found, labels or ["%"]
+
+
+def _namesakes(labels: list[str]) -> np.ndarray:
+    """Labels of derived figures that could as well be names: Index and Average Joe, but not Average Stay."""
+    return np.asarray(keywords.matches(labels, keywords.NAMESAKE) & ~keywords.matches(labels, keywords.AVERAGED))
+
+
+def _sites_among(level: Level, namesakes: np.ndarray, values: np.ndarray, percent: np.ndarray) -> np.ndarray:
+    """Those with whole figures, too large for rates, under a heading such as Site. With one of these signs, it asks."""
+    tests = (values < 0) | (values > np.floor(values)) | percent, values > MAX_RATE, values > 0
+    broken, large, filled = (np.bincount(level.ids, test.sum(axis=1), len(namesakes)) for test in tests)
+    whole, large = namesakes & (broken == 0), 2 * large > filled
+    headed = keywords.matches([level.title], keywords.NAME)[0]
+    if (doubtful := whole & (large != headed)).any():
+        raise DataError(Message("error.perhaps_sites", names=listed(map(quoted, compress(level.labels, doubtful)))))
+    return np.asarray(whole & large)
 
 
 def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:
@@ -138,7 +157,7 @@ def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:
     return np.asarray(broken & ~large & ~scales & large.any())
 
 
-def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Level]) -> np.ndarray:
+def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Level], log: ReadLog) -> np.ndarray:
     """Columns of numbers that count nothing, beside one that does. Those that only may be such are asked about."""
     grid, series = layout.grid, group_ids([level.ids for level in keys], len(rows.positions))
     sites = [one for one in rows.levels if one.everywhere and not keywords.matches([one.title], keywords.ATTRIBUTE)[0]]
@@ -156,7 +175,9 @@ def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Leve
         groups = count_groups(keys, size)
         return 2.5 * groups <= size and count_groups([*keys, pd.factorize(own)[0] + 1], size) == groups
 
-    fixed, found, doubtful, counts = np.zeros((4, len(values)), bool)
+    titles = layout.titles[columns.positions]
+    of_status = grid.cells.matches(titles, f"{keywords.STATUS}|{keywords.NOTE}")
+    fixed, found, doubtful, counts, flags = np.zeros((5, len(values)), bool)
     for index, own in enumerate(values):
         steps, distinct = np.diff(own), set(own[~np.isnan(own)])
         found[index] = fixed[index] = named and (own > 0).all() and follows(own, series, day.year.to_numpy())
@@ -165,16 +186,24 @@ def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Leve
             numbering = (steps > 0).all() and (steps == np.median(steps)).mean() > 0.7 and (own[0] in (0, 1) or leading)
             weekly = daily and len(distinct) > 1 and max(distinct) <= 7 and follows(own, day.day_of_week)
             flag = not grid.turned and (distinct == {0, 1} or (distinct == {1} and np.isnan(own).any()))
-            found[index] |= numbering or weekly or flag or any((own == part).all() for part in calendar)
+            # A lone 1, or ones that never give way to zeros again, may be a site's first visitors.
+            ones = own[np.argsort(rows.time, kind="stable")] == 1
+            opens = (
+                flag and not (keys or daily or of_status[index]) and (ones.sum() == 1 or ones[ones.argmax() :].all())
+            )
+            flags[index] = flag and not opens
+            found[index] |= numbering or weekly or flags[index] or any((own == part).all() for part in calendar)
             coded = 1 < len(distinct) <= min(9, size / 4) and distinct | {0} == set(
                 range(int(min(9, max(distinct))) + 1)
             )
             opening = (own <= day.days_in_month).all() and np.median(own) >= 22 and len(distinct) > 1
-            doubtful[index] = (coded and not grid.turned) or (opening and not daily)
+            doubtful[index] = opens or (coded and not grid.turned) or (opening and not daily)
         counts[index] = np.nanmax(own, initial=0) > 50 and len(distinct) > 1
     if not (counts & ~found).any():  # a small site's counts may look like any of these
         return fixed & ~fixed.all()
     if (doubtful := doubtful & ~found).any() and (daily or (counts | found | doubtful).all()):
         where = columns.positions[doubtful]
         raise DataError(Message("error.perhaps_codes", columns=grid.lines(where, layout.titles[where], rows=False)))
+    if flags.any():
+        log.settled["flags"] = [grid.cells[code] for code in titles[flags]]
     return found

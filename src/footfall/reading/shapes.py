@@ -16,6 +16,7 @@ from footfall.reading.names import Level, name_key
 from footfall.reading.unit_words import without_unit
 
 MAX_LABELS = 40  # of each kind in a shape, which a store's ledger holds
+FLAG = "0/1: "  # before a label that was left out, if it is to stay out only while its figures are 0 or 1
 MAX_TITLE = 200  # characters
 UNSAID = r"^(?:y|values?|obs.value|count|number|figures?|amount|data|total|valeur|valor|wert|数值|值|値)$"
 _PLACE = re.compile(r"(?s)(?:sheet (.*), )?(?:cell ([A-Z]+)|row )")
@@ -71,6 +72,7 @@ def shape_of(figures: pd.DataFrame, sheets: Sequence[Grid], log: ReadLog) -> Sha
         settled["keys"] = titles
     if left_out := {label(text) for table in tables for text in table.passed_over} | set(settled.pop("left_out", ())):
         left_out -= {*labels_in(figures.series.unique()), *map(label, log.shared), ""}
+    left_out |= {FLAG + own for own in map(label, settled.pop("flags", ())) if own in left_out}
     headings = {heading(text) for table in tables for text in table.headings[: 25 * MAX_LABELS]} - {""}
     return Shape(
         sorted(headings)[:MAX_LABELS],

@@ -32,7 +32,7 @@ from footfall.reading.limits import MAX_ROWS, MAX_SERIES, check_limit
 from footfall.reading.names import merge_spellings
 from footfall.reading.numbers import DecimalMarkError
 from footfall.reading.single_months import months_of_sheets, refuse_undated, single_month_tables
-from footfall.reading.splitting import split_tables
+from footfall.reading.splitting import split_tables, unnumbered
 from footfall.reading.times import numbered_periods
 from footfall.reading.years import NoYearError
 from footfall.settings.reading import Reading
@@ -102,20 +102,21 @@ def _in_any_calendar(sheet: Grid, split: Splitter, settings: Reading, log: ReadL
         try:
             return _read_sheet(sheet, split, settings, log)
         except (NoMonthsError, NoYearError):
-            if not (other := in_common_years(sheet, guess=True)):
+            if not (other := in_common_years(sheet, guess=True, era=settings.era)):
                 raise
     block = _read_sheet(other.sheet, split, settings, own := ReadLog(log.language))
     if restored := other.but_for_figures(own.tables):
         block = _read_sheet(restored, split, settings, own := ReadLog(log.language))
     if not restored or not np.array_equal(restored.codes, other.before):
         own.note(f"calendar_{other.calendar}")
+        own.settled["era"] = other.calendar
     log.add(own)
     return block
 
 
 def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -> Block:
     parts, reasons, own = [], [], ReadLog(log.language)
-    found = split(sheet, settings)
+    found = split(unnumbered(sheet), settings)
     if len(found) > 1 and sheet.cells.matches(sheet.codes[:50], r"(?:^|\D)(?:19|20)\d\d(?:\D|$)").any():
         found = [(replace(grid, file=""), axis) for grid, axis in found]  # one table's year is not another's
     waiting = list(found)
@@ -133,9 +134,8 @@ def _read_sheet(sheet: Grid, split: Splitter, settings: Reading, log: ReadLog) -
             if isinstance(error, NoYearError) and not (parts and _holds_rates(grid, axis)):
                 raise
             reasons.append(error)
-            own.leave_out(
-                own.text("table", cell=grid.show(axis.first, axis.column)), "refused", why=_cause(error, log.language)
-            )
+            corner = grid.show(axis.first, axis.column + int(grid.columns[axis.column] < 0))
+            own.leave_out(own.text("table", cell=corner), "refused", why=_cause(error, log.language))
     # Days are passed over beside a table of months, but not below one, which they may continue.
     daily = [error for error in reasons if isinstance(error, DailyError)]
     if not parts or (daily and len({int(grid.columns[axis.column]) for grid, axis in found}) < len(found)):

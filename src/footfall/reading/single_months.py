@@ -40,7 +40,12 @@ def single_month_tables(
 ) -> list[tuple[Grid, MonthAxis]]:
     """A list of series with no line of months, whose month is the sheet's name or is in its title."""
     rows = (sheet.kinds == Kind.NUMBER).any(axis=1) & (sheet.kinds == Kind.TEXT).any(axis=1)
-    rows &= np.cumsum(rows & ~_headed_by_years(sheet)) > 0
+    if not rows.any():
+        raise NoTableError
+    headings = rows & _headed_by_years(sheet)
+    rows &= np.cumsum(rows & ~headings) > 0
+    for codes in sheet.codes[headings & ~rows]:  # they may head another table further down
+        rows &= (sheet.codes != codes).any(axis=1)
     if not rows.any() or (named and sheet.sheet not in named and _sums_up(sheet)):
         raise NoTableError
     top = sheet.codes[: rows.argmax()][:20]
@@ -61,8 +66,21 @@ def single_month_tables(
             years, months = _retitled(sheet, rows, month)
             codes = np.pad(sheet.codes, [(0, 0), (1, 0)])
             grid = Grid(sheet.cells, codes, sheet.rows, np.append(-1, sheet.columns), sheet.sheet, sheet.delimiter)
-            return list(stacked_tables(grid, MonthAxis(0, years * (not latest), months, rows * 0)))
+            axis = MonthAxis(0, years * (not latest), months, rows * 0)
+            parts = [slice(*ends) for ends in pairwise([0, *_new_tables(sheet, rows), len(rows)])]
+            return [table for part in parts for table in stacked_tables(grid.part(part), axis.part(part))]
     raise NoTableError
+
+
+def _new_tables(sheet: Grid, rows: np.ndarray) -> list[int]:
+    """Where a title and the first table's headings follow the figures, and more figures follow them."""
+    figures, filled = np.flatnonzero(rows), np.count_nonzero(sheet.codes, axis=1)
+    if not figures[0] or filled[figures[0] - 1] < 2:
+        return []
+    again = np.flatnonzero((sheet.codes == sheet.codes[figures[0] - 1]).all(axis=1))
+    again = again[(again > figures[0]) & (again < figures[-1]) & (filled[again - 1] == 1)]
+    check_limit(len(again), MAX_TABLES, "tables in a sheet")
+    return sorted(set((figures[np.searchsorted(figures, again) - 1] + 1).tolist()))
 
 
 def _headed_by_years(sheet: Grid) -> np.ndarray:
@@ -104,6 +122,12 @@ def _retitled(sheet: Grid, rows: np.ndarray, first: dates.Date) -> np.ndarray:
         if len(months := _months_in(sheet.cells[sheet.codes[row].max()])) == 1 and not (month := months.pop()).day:
             found[row:] = month[:2]
     return np.asarray(found.T * rows)
+
+
+def spans_months(title: str) -> bool:
+    """Whether a title is that of a year so far: "January-March 2024"."""
+    months = _months_in(title) if re.search(r"[-–~]|\b(?:to|bis|a|à)\b", title) else set()
+    return len({date.month for date in months}) == 2 and not any(date.day for date in months)
 
 
 def _months_in(text: str) -> set[dates.Date]:

@@ -31,6 +31,22 @@ def split_tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, MonthAxis]]
     return found
 
 
+def unnumbered(sheet: Grid) -> Grid:
+    """With all names in the second column, where the first names the groups and numbers their members: 1., 2., 3."""
+    if len(sheet.columns) < 3:
+        return sheet
+    first, second = sheet.kinds[:, :2].T
+    numbered, blank = first == Kind.NUMBER, second == Kind.BLANK
+    if not numbered.any() or (second[numbered] != Kind.TEXT).any() or sheet.cells.month[sheet.codes[numbered, 1]].any():
+        return sheet
+    if not sheet.cells.matches(sheet.codes[numbered, 0], r"^\d{1,3}\.$").all():
+        return sheet
+    codes = sheet.codes.copy()
+    codes[blank, 1] = codes[blank, 0]
+    codes[blank | numbered, 0] = 0
+    return replace(sheet, codes=codes).part(columns=codes.any(axis=0))
+
+
 def _cut(grid: Grid, left: MonthAxis, right: MonthAxis) -> int:
     """The column at which the right table begins. Titles and years between the two belong to it."""
     codes = grid.codes[left.month > 0]

@@ -14,7 +14,7 @@ _WORDS = {
     "tusen(?:tal)? tusinde? tuhat(?:ta)? tys tis ezer bin ribu(?:an)? nghìn ngàn тыс(?:яч(?:ах?|и)?)? тис χιλιάδες",
     1e4: r"tens?.(?:of.)?thousands? '?0,?000s 10[ ,.']?000s? 10k",
     1e5: "lakhs? hundreds?.(?:of.)?thousands?",
-    1e6: "millions? millionen mio mn mln millones milh[õo]es milion[ie]? miljoen(?:en)? miljoner milyon juta "
+    1e6: "millions? millionen mill mio mn mln millones milh[õo]es milion[ie]? miljoen(?:en)? miljoner milyon juta "
     "triệu млн миллион(?:ов|ах)?",
     1e7: "crores?",
     1e9: "billions? bn milliards? mrd млрд",
@@ -62,6 +62,8 @@ _OPENS = r"(?:[(\[]|\b(?:in|en|em|im|i|v|w|в|dalam|x|units?:?|unidad(?:es)?:?|u
 _NOT_A_UNIT = (
     r"(?:\d|\b(?:nearest|per|pro|por|pour|par|je|на|a|one|two|half|than|over|under|top|rounded(?: \w+){0,2})|/) ?$"
 )
+_OPENS_MILL = r"(?:[(\[]|\b(?:in|en|i|einheit:)) ?$"  # "Mill." is otherwise a mill
+_IN_A_PHRASE = r"\b(?:(?<!units )of|(?<!in )the|for|to|by|with|and) $"  # Museum of the Thousands
 POWER = r"^(?:unit.mult(?:iplier)?|powercode(?:.code)?)"  # in SDMX, the heading of the unit's power of ten
 _ALSO_NAMES = {"hundreds", "mil", "miles", "mio", "bin", "tis", "mn", "bn"}
 # For RE2, which passes over the texts that cannot hold a unit.
@@ -118,6 +120,8 @@ def _statements(text: str) -> list[tuple[Statement, tuple[int, int]]]:
             found.append((Statement(_SIGNS[match["sign"]], bool(_MONEY.search(match[0]))), match.span()))
     for match in _SPELT.finditer(text):
         before, after = text[: match.start()], text[match.end() :]
+        if match[0].rstrip(".") == "mill" and not (match[0] == "mill." and re.search(_OPENS_MILL, before)):
+            continue
         money = bool(_MONEY.search(" ".join([*before.split()[-1:], *after.partition(")")[0].split()[:2]])))
         if _stands_as_unit(match[0].rstrip("."), before, after, money):
             size = float(match.lastgroup[1:]) if match.lastgroup and not match["letter"] else 1e3
@@ -146,4 +150,5 @@ def _stands_as_unit(word: str, before: str, after: str, money: bool) -> bool:
         return word.endswith("s") or not re.fullmatch("thousand|million|billion", word)  # as in Thousand Oaks
     if re.match(rf" (?:of|de|di) (?:\w+(?: \w+)? ?(?:$|[^\w ])|{_COUNTED} (?:to|at|by|per)(?: \S+){{1,4}}$)", after):
         return opened or not before or before.rstrip()[-1] in ",-–."
-    return ends and (opened or measure or not before or word.endswith("s") or before.rstrip()[-1] in ",-–")
+    plural = word.endswith("s") and not re.search(_IN_A_PHRASE, before)
+    return ends and (opened or measure or not before or plural or before.rstrip()[-1] in ",-–")

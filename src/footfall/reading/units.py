@@ -25,6 +25,7 @@ MAX_VISITS = 2e10  # in a month. Beyond it a title's "thousands" describes the c
 MAX_MILLIONS = 1000  # in a month. Beyond it MN is more likely Minnesota
 HEADING_ROWS = 10
 MAX_STATEMENT = 400  # characters; a longer text is prose
+NOTES = rf"^(?:{keywords.NOTE})$"  # the heading of a column of remarks
 NUMBERED = r"^(?:tab\pL*\.?|cuadro|quadro|таблица|表|표) ?\d"  # a title that speaks of one table
 
 
@@ -121,6 +122,9 @@ def _sources(
             rows, columns = np.searchsorted(sheet.rows, rows), np.searchsorted(sheet.columns, columns)
             beside, above, beneath = _around(sheet, own, says[0], says[1], rows, columns)
             notes = [text for text, at in texts.items() if at in beneath]
+            remarked = says[0][sheet.codes[:, cells.matches(sheet.codes[:HEADING_ROWS], NOTES).any(axis=0)]]
+            in_rows, remarks = set(pd.unique(beside)), set(pd.unique(remarked.ravel()))
+            prose |= {text for text, at in texts.items() if at in in_rows and _is_prose(text, at in remarks)}
             plain = next((texts[text] for text in notes if only_states_unit(text)), elsewhere)
             for nearest in powers[rows], beside, above, plain:
                 source[which] = np.where(source[which], source[which], nearest)
@@ -128,6 +132,11 @@ def _sources(
                 source[which] = np.where(source[which], source[which], texts[notes[0]])
                 prose.add(notes[0])
     return list(texts), source, prose
+
+
+def _is_prose(text: str, remark: bool) -> bool:
+    """Whether a text beside the figures says more than what they are: it is a remark, or a sentence."""
+    return not only_states_unit(text) and (remark or (len(text.split()) > 4 and not text.endswith((")", "]"))))
 
 
 def _around(

@@ -54,6 +54,11 @@ class Reading(SettingsGroup):
         description="The year of a table's first month, if its months have none.",
         examples=[2024],
     )
+    era: Literal["buddhist", "roc", "japanese", "short"] | None = Field(
+        None,
+        description="How a file counts its years, if it does not show: 2023 as 2566, 112, R5 or 23.",
+        examples=["roc"],
+    )
     year_labels: Literal["start", "end", "calendar"] | None = Field(
         None,
         description="Where a file's financial years have one number: whether 2020 starts or ends in 2020.",
