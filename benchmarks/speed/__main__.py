@@ -5,6 +5,7 @@ python benchmarks/speed [--series 1 100] [--through python command flow]
 
 import argparse
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -68,12 +69,14 @@ def flow(count):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     serve = [*FOOTFALL, "serve", "--store", "served", "--port", str(port), "--schedule", "0 0 29 2 *"]
-    api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", timeout=60, trust_env=False)
+    auth = "benchmark", secrets.token_hex()
+    api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", auth=auth, timeout=60, trust_env=False)
+    environment = os.environ | {"FOOTFALL_PASSWORD": ":".join(auth)}
     asked = {
         "run": ("monthly", {"files": [str(Path("all.csv").absolute())]}),
         "backfill": ("backfill", {"from_month": BACKFILLED[0], "to_month": BACKFILLED[1]}),
     }
-    with subprocess.Popen(serve, stderr=subprocess.DEVNULL, **PIPES) as process:
+    with subprocess.Popen(serve, env=environment, stderr=subprocess.DEVNULL, **PIPES) as process:
         try:
             assert process.stdout.readline().startswith("Serving")
             for name in filter(lambda name: applies(name, count), asked):
