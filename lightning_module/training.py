@@ -35,7 +35,7 @@ class Learner(LightningModule):
         answers = [network(inputs) for network in self.networks]
         scored = (~truth.isnan()).sum().clamp(min=1) * len(answers)
         pinball = sum(pinball_loss(quantiles, truth, inputs).sum() for quantiles, _ in answers) / scored
-        copula = sum(copula_loss(*answer, truth, inputs).sum() for answer in answers) / scored
+        copula = sum(copula_loss(quantiles, lasting, truth, inputs).sum() for quantiles, lasting in answers) / scored
         self.losses.append(pinball.item())
         return pinball + COPULA_WEIGHT * copula
 

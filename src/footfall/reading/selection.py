@@ -141,8 +141,8 @@ def _namesakes(labels: list[str]) -> np.ndarray:
 def _sites_among(level: Level, namesakes: np.ndarray, values: np.ndarray, percent: np.ndarray) -> np.ndarray:
     """Those with whole figures, too large for rates, under a heading such as Site. With one of these signs, it asks."""
     tests = (values < 0) | (values > np.floor(values)) | percent, values > MAX_RATE, values > 0
-    broken, large, filled = (np.bincount(level.ids, test.sum(axis=1), len(namesakes)) for test in tests)
-    whole, large = namesakes & (broken == 0), 2 * large > filled
+    broken, above, filled = (np.bincount(level.ids, test.sum(axis=1), len(namesakes)) for test in tests)
+    whole, large = namesakes & (broken == 0), 2 * above > filled
     headed = keywords.matches([level.title], keywords.NAME)[0]
     if (doubtful := whole & (large != headed)).any():
         raise DataError(Message("error.perhaps_sites", names=listed(map(quoted, compress(level.labels, doubtful)))))

@@ -44,7 +44,7 @@ def unnumbered(sheet: Grid) -> Grid:
     codes = sheet.codes.copy()
     codes[blank, 1] = codes[blank, 0]
     codes[blank | numbered, 0] = 0
-    return replace(sheet, codes=codes).part(columns=codes.any(axis=0))
+    return replace(sheet, codes=codes).part(columns=np.asarray(codes.any(axis=0)))
 
 
 def _cut(grid: Grid, left: MonthAxis, right: MonthAxis) -> int:

@@ -37,7 +37,8 @@ class SettingsGroup(BaseModel):
     @classmethod
     def explain_unknown(cls, *path: str | int) -> str:
         """Of a name, or of a key in one of a setting's tables, such as ("overrides", 0, "factr")."""
-        group, name = cls, ".".join(map(str, path))
+        group: Any = cls
+        name = ".".join(map(str, path))
         for key in path[:-1]:
             if isinstance(key, str) and key in group.model_fields:
                 kind = group.model_fields[key].annotation
