@@ -70,11 +70,11 @@ def with_verdicts(impact, verdict):
 
 @pytest.mark.parametrize("verdict", ["gain", "too long"])
 def test_nobody_recovers_from_a_gain(run, read, panel, verdict):
-    history = panel(shocks=[("2018-01", "2018-12", 1.6)])
+    history = panel(shocks=[("2018-01", "2019-02", 1.6)])
     contents = run(history, events=[{"name": "The expo", "start": "2018-01"}])
     impact = with_verdicts(contents.impacts[0], verdict)
     text = read(replace(contents, assessment=Assessment((impact,)))).partition("5 The expo")[2]
-    assert "runs to December 2018, after which the figures no longer stood out" in text
+    assert "runs to February 2019, after which the figures no longer stood out" in text
     assert "recover" not in text.partition("6 The data")[0].lower()
 
 
