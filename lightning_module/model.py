@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES, at
+from footfall.errors import FootfallError
 from footfall.history.months import YEAR, after_last
 from footfall.history.panel import RECENT
 from footfall.lightning_module import WEIGHTS
@@ -73,7 +74,13 @@ def pretrained(weights: bytes) -> tuple[Network, Network]:
     """From a file that `footfall pretrain` wrote: the network to retrain, and the one that gives a second opinion."""
     with torch.random.fork_rng(devices=[]):
         networks = pair()
-    networks.load_state_dict(safetensors.torch.load(weights))
+    try:
+        networks.load_state_dict(safetensors.torch.load(weights))
+    except RuntimeError:  # PyTorch's answer to weights of another shape
+        raise FootfallError(
+            "The installed weights.safetensors was made by another release. Run `footfall pretrain` again, or put the "
+            "shipped file back."
+        ) from None
     first, second = networks
     return cast(Network, first), cast(Network, second)
 

@@ -80,7 +80,8 @@ def pretrain(
     optimiser = Muon(networks, recipe.rate, recipe.decay)
     batches = _batches(_Windows(recipe, real), accelerator == "gpu")
     shown = track(batches, "Pretraining", recipe.steps, console=Console(stderr=True), transient=True)
-    with torch.backends.mkldnn.flags(True, allow_tf32=None, fp32_precision="bf16"):  # where the processor has it
+    # Products are taken in bfloat16 where the processor has it. Lightning's set-up of a GPU fails under this flag.
+    with torch.backends.mkldnn.flags(True, allow_tf32=None, fp32_precision="none" if accelerator == "gpu" else "bf16"):
         Learner(networks, optimiser, recipe.steps).learn(iter(shown), accelerator)
     record = json.dumps({**asdict(recipe), "data": hashes})
     out.write_bytes(safetensors.torch.save(networks.cpu().state_dict(), {"recipe": record}))

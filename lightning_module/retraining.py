@@ -11,7 +11,7 @@ from footfall.lightning_module.inputs import Batch, normalise
 from footfall.lightning_module.network import Network
 from footfall.lightning_module.training import Learner
 
-# On panels held out of pretraining, this rate left calm years' loss as it was. 0.001 did harm, and more in a collapse.
+# On panels held out of pretraining, this rate moved calm years' loss by 0.1 %, and higher ones raised it.
 STEPS, RATE = 24, 0.0004  # with plenty of figures
 PLENTY = 3000  # known months, over all series
 UNSETTLED, CAUTION = 18, 0.1  # for so many months after a disruption starts, the rate is multiplied by this

@@ -23,7 +23,7 @@ from footfall.lightning_module.inputs import normalise
 from footfall.lightning_module.model import Model, pretrained
 from footfall.lightning_module.pretraining import PretrainingRecipe, pretrain
 from footfall.lightning_module.simulate import simulate
-from footfall.lightning_module.training import device
+from footfall.lightning_module.training import Learner, device
 from footfall.settings.forecasting import Forecasting
 
 
@@ -155,6 +155,19 @@ def test_pretraining_is_repeatable(tmp_path):
         pretrain(tmp_path / name, PretrainingRecipe(steps=2, windows=1), [], {}, "cpu")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     assert Model(pretrained((tmp_path / "a").read_bytes())[0]).weights() != Model.shipped().weights()
+
+
+def test_pretraining_on_a_gpu_leaves_lightning_its_question_about_precision(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(Learner, "learn", lambda *_: asked.append(torch.get_float32_matmul_precision()))
+    pretrain(tmp_path / "weights", PretrainingRecipe(steps=1), [], {}, "gpu")
+    assert asked == ["highest"]
+
+
+def test_installed_weights_of_another_release_get_a_remedy():
+    with pytest.raises(footfall.FootfallError, match="footfall pretrain"):
+        pretrained(Model.shipped().weights())
 
 
 def test_the_shipped_weights_are_small_and_record_todays_recipe():

@@ -1,4 +1,4 @@
-"""The default model: one pretrained network for all series at once, on figures with the drivers' effects taken out."""
+"""The default model: pretrained networks for all series at once, on figures with the drivers' effects taken out."""
 
 import logging
 from collections.abc import Callable, Sequence
