@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from footfall.errors import DataError
 from footfall.intake.verdict import Verdict
@@ -17,6 +16,7 @@ from footfall.reading.grid import Grid, Kind, letters
 from footfall.reading.marking import MarkedSheet, Role, cell_names, marked, places_named
 from footfall.reading.shapes import Table
 from footfall.report.notes import line
+from footfall.report.templating import TEMPLATES
 from footfall.report.wording import Words
 from footfall.settings.presentation import Presentation
 
@@ -117,10 +117,7 @@ class Inspection:
             rows = list(self._rows(marks, places_named(faults, sheet.sheet)))
             heads = list(zip(marks.hidden_columns, map(letters, marks.grid.columns), strict=True))
             shown.append({"name": sheet.sheet, "wanted": wanted, "heads": heads, "rows": rows})
-        pages = Environment(
-            loader=PackageLoader("footfall.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
-        return pages.get_template("inspection.html").render(
+        return TEMPLATES.get_template("inspection.html").render(
             words=words,
             file=self,
             passed=passed,
