@@ -41,7 +41,7 @@ def test_nothing_is_reused_once_the_earlier_history_the_settings_or_the_model_ch
     history = times(q_city, 1.01, "2019-12", "2019-12") if change == "revision" else q_city
     changed = {"seed": {"seed": 5}, "ignore": {"ignore": [{"start": "2016-05"}]}}.get(change, {})
     if change == "model":
-        monkeypatch.setattr(forecasting, "fingerprint", lambda: "other weights")
+        monkeypatch.setattr("footfall.provenance.fingerprint", lambda: "other weights")
     assert kept
     assert not kept.keys() & assess(history, quick(events=COVID, **changed), kept=kept).kept.keys()
 

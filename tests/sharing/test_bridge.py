@@ -96,6 +96,6 @@ def test_what_a_new_release_moves_is_not_charged_to_the_figures(bridged, sites, 
         return replace(made, distribution=made.distribution.scaled(np.array(1.5)))
 
     monkeypatch.setattr(forecasting, "predict", higher)
-    monkeypatch.setattr(forecasting, "fingerprint", lambda: "other weights")
+    monkeypatch.setattr("footfall.provenance.fingerprint", lambda: "other weights")
     table, _ = bridged(sites)
     assert list(table.settings) == pytest.approx(list(0.5 * table.previous))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from footfall.events.cache import CounterfactualCache
-from footfall.forecasting.libraries import NUMERICAL, releases
+from footfall.provenance import NUMERICAL, releases
 
 COMPUTING = ("history", "distribution", "lightning_module", "methods", "track", "forecasting", "events")
 INERT = {"footfall", "joblib", "pyarrow", "rich", "safetensors", "threadpoolctl"}  # these compute nothing

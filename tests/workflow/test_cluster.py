@@ -177,7 +177,7 @@ def test_a_cluster_that_cannot_do_the_work_is_named_before_any_training(flows, c
     with unreachable_api(cluster):
         refused("cannot reach the Prefect server at http://127.0.0.1")
     with monkeypatch.context() as patch:
-        patch.setattr(forecasting, "fingerprint", lambda: "retrained")
+        patch.setattr("footfall.provenance.fingerprint", lambda: "retrained")
         refused("and this run .* with weights retraine")
     with monkeypatch.context() as patch:
         (tmp_path / "footfall-99.dist-info").mkdir()

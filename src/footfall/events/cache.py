@@ -8,10 +8,10 @@ from importlib.metadata import version
 
 import pandas as pd
 
-from footfall import forecasting
-from footfall.forecasting.libraries import releases
+from footfall import forecasting, provenance
 from footfall.history.panel import Panel
 from footfall.methods import Method
+from footfall.provenance import releases
 from footfall.settings.forecasting import Forecasting
 
 
@@ -38,7 +38,7 @@ class CounterfactualCache:
 
 
 def _digest(*parts: object) -> str:
-    digest = hashlib.sha256(f"{version('footfall')} {forecasting.fingerprint()} {releases()}".encode())
+    digest = hashlib.sha256(f"{version('footfall')} {provenance.fingerprint()} {releases()}".encode())
     for part in parts:
         if isinstance(part, Panel):
             digest.update(

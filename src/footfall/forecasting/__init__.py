@@ -1,7 +1,6 @@
 """From a history to an outlook: retrain, predict, add up, and apply what the user knows."""
 
 from collections.abc import Callable, Sequence
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from footfall.history.months import YEAR, month_range
 from footfall.history.panel import RECENT, Panel
 from footfall.history.status import Status
 from footfall.history.table import require_monthly
-from footfall.lightning_module import WEIGHTS
 from footfall.methods import Method, make
 from footfall.methods.batch import SeriesBatch
 from footfall.reading.frames import Figures, as_drivers, as_history
@@ -29,7 +27,7 @@ from footfall.reading.targets import with_targets_read
 from footfall.settings.forecasting import Forecasting
 from footfall.settings.planning import Planning
 
-__all__ = ["Outlook", "fingerprint", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
+__all__ = ["Outlook", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
 
 SHORT = 2 * YEAR  # months of figures, below which a forecast is marked as rough
 
@@ -86,11 +84,6 @@ def require_names(settings: Forecasting, names: Sequence[str]) -> None:
     for setting in ("ignore", "closures", "confirmed"):
         spans = getattr(settings, setting)
         require([name for span in spans for name in span.series], [*names, *settings.groups], setting)
-
-
-def fingerprint() -> str:
-    """Changes when the shipped weights do."""
-    return sha256(WEIGHTS.read_bytes()).hexdigest()
 
 
 def restore(

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from threading import Lock
 from typing import Protocol
 
-from footfall import forecasting
+from footfall import forecasting, provenance
 from footfall.distribution.prediction import Prediction
 from footfall.errors import SettingsError
 from footfall.methods import Method
@@ -30,7 +30,7 @@ class Cluster(Protocol):
 
 
 def release_name() -> str:
-    return f"{version('footfall')} with weights {forecasting.fingerprint()[:8]}"
+    return f"{version('footfall')} with weights {provenance.fingerprint()[:8]}"
 
 
 def put_settings(scratch: Scratch, settings: Settings) -> None:

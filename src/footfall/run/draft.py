@@ -11,8 +11,8 @@ from footfall import report
 from footfall.errors import SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
-from footfall.forecasting.libraries import NUMERICAL, releases
 from footfall.methods import Method
+from footfall.provenance import NUMERICAL, releases
 from footfall.report.audience import narrowed
 from footfall.report.vintages import signposts
 from footfall.run.bridge import bridge

@@ -8,14 +8,14 @@ from typing import Literal, Self
 
 import pandas as pd
 
-from footfall import events, forecasting
+from footfall import events, provenance
 from footfall.errors import DataError, SettingsError
 from footfall.forecasting.context import Context
 from footfall.forecasting.drivers import with_drivers
-from footfall.forecasting.libraries import releases
 from footfall.history import names_in, require
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel, as_of
+from footfall.provenance import releases
 from footfall.run.state import HistoryState, table_hash
 from footfall.settings import Settings
 from footfall.settings.events import Events
@@ -71,7 +71,7 @@ class RunInputs:
             "history": table_hash(self.history),
             "archive": table_hash(self.state.archive),
             "drivers": table_hash(self.drivers),
-            "weights": forecasting.fingerprint(),
+            "weights": provenance.fingerprint(),
             "settings": digest(as_json(self.settings.model_dump(mode="json", include=DECISIVE))),
             "libraries": digest(as_json(releases())),
             "version": version("footfall"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from footfall import forecasting
+from footfall import forecasting, provenance
 from footfall.errors import SettingsError
 from footfall.forecasting import Outlook
 from footfall.methods import Method
@@ -31,7 +31,7 @@ class Published:
         manifest = store.manifest(run)
         made_with = manifest["inputs"]
         lacks_drivers = made_with["drivers"] and "drivers.parquet" not in manifest["files"]
-        if lacks_drivers or made_with["weights"] != forecasting.fingerprint():
+        if lacks_drivers or made_with["weights"] != provenance.fingerprint():
             raise SettingsError(
                 f"Run {run.id} was made by another release of footfall, so this one cannot repeat its forecast. "
                 "Publish it afresh with `footfall run`."

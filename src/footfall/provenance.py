@@ -1,8 +1,11 @@
-"""The libraries whose release can change a figure."""
+"""What can change a figure, beside the data and the settings: the shipped weights and some libraries' releases."""
 
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
+
+from footfall.lightning_module import WEIGHTS
 
 # `holidays` has the calendars that the model reads. The readers' and the gate's libraries act through the history.
 NUMERICAL = (
@@ -17,6 +20,11 @@ NUMERICAL = (
     "statsmodels",
     "torch",
 )
+
+
+def fingerprint() -> str:
+    """Changes when the shipped weights do."""
+    return sha256(WEIGHTS.read_bytes()).hexdigest()
 
 
 @cache
