@@ -1,13 +1,11 @@
 """The run of each past month, seeing nothing after that month."""
 
-from typing import Any, cast
-from uuid import UUID
+from typing import Any
 
 from prefect import State, flow
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
-from footfall.flows.lifecycle import Flags, Text, final_state, report_crash, run_context
-from footfall.run.backfill import backfill_span, reconstruct
+from footfall.flows import runs
+from footfall.flows.engine import Flags, PrefectEngine, Text, final_state, report_crash
 
 
 @flow(name="backfill", persist_result=False, on_crashed=[report_crash])
@@ -29,13 +27,4 @@ def backfill(
         config: The path of footfall.toml.
         flags: Settings that overrule it. They are shown here, so give no secret.
     """
-    span = backfill_span(from_month, to_month or None)
-    name = f"backfill {span.start} to {span.end or 'date'}"
-    with run_context(config, flags, name, accept=accept or None) as pipeline:
-        for batch in pipeline.receive([file]) if file else ():
-            pipeline.publish(pipeline.admit(batch))
-        if not pipeline.outcome.refused:
-            progress = cast(UUID, create_progress_artifact(0, description=name))
-            for done in reconstruct(pipeline, span):
-                update_progress_artifact(progress, 100 * done)
-        return final_state(pipeline)
+    return final_state(runs.backfill(PrefectEngine(config, flags), from_month, to_month, file, accept))

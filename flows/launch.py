@@ -1,17 +1,15 @@
 """Starting footfall's own Prefect server. Nothing here imports Prefect, so the server starts while that loads."""
 
-import atexit
 import json
 import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 from secrets import token_urlsafe
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from footfall.errors import FootfallError, SettingsError
@@ -19,16 +17,6 @@ from footfall.settings.operation import Operation
 from footfall.settings.sources import path_variables
 
 DATABASE, PASSWORD, ADDRESS = "prefect.db", "password", "address"  # files in `prefect_home`
-TEMPORARY = {
-    # Its database is thrown away, so it need not record, schedule or watch anything.
-    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_ENABLED": "false",
-    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
-    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
-    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
-    "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
-    "PREFECT_LOGGING_TO_API_ENABLED": "false",
-}
 
 
 class ServerError(FootfallError):
@@ -63,26 +51,11 @@ def join_server(settings: Operation) -> None:
             os.environ.setdefault("PREFECT_API_AUTH_STRING", password.strip())
 
 
-@contextmanager
-def command_server(settings: Operation) -> Iterator[None]:
-    """The server for one command: the one that the user has named, or else a private and temporary one."""
-    if has_own_server():
-        join_server(settings)
-        yield
-        return
+def disown_prefect() -> None:
+    """For a run with no server. A cluster's client imports Prefect, which must leave the user's own set-up alone."""
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
-        del os.environ[name]  # they are meant for the user's own Prefect
-    os.environ.update(TEMPORARY)
-    # It lasts as long as this process, since Prefect sends its last records while Python shuts down.
-    atexit.register((stack := ExitStack()).close)
-    home = Path(stack.enter_context(TemporaryDirectory(prefix="footfall-", ignore_cleanup_errors=True)))
-    stack.enter_context(_server_process("127.0.0.1", 0, home, f"footfall:{token_urlsafe()}", job=None))
-    try:
-        yield
-    except ServerError:
-        raise FootfallError(
-            f"The temporary Prefect server failed. Check the free space in {home.parent}, or set TMPDIR elsewhere."
-        ) from None
+        del os.environ[name]
+    os.environ["PREFECT_HOME"] = os.devnull
 
 
 @contextmanager
@@ -140,9 +113,9 @@ def _kept_password(path: Path) -> str:
 
 @contextmanager
 def _server_process(
-    host: str, port: int, home: Path, password: str, job: Mapping[str, Any] | None
+    host: str, port: int, home: Path, password: str, job: Mapping[str, Any]
 ) -> Iterator["subprocess.Popen[str]"]:
-    """Returns once the port is open, where requests wait until the server has loaded. With no job it is temporary."""
+    """Returns once the port is open, where requests wait until the server has loaded."""
     database = f"sqlite+aiosqlite:///{home / DATABASE}"
     os.environ.update(
         PREFECT_HOME=str(home),
@@ -159,7 +132,6 @@ def _server_process(
         [sys.executable, "-P", "-m", "footfall.flows.server", host, str(port), json.dumps(job)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL if job is None else None,
         text=True,
         start_new_session=True,
         cwd=home,

@@ -4,9 +4,8 @@ from typing import Any
 
 from prefect import State, flow
 
-from footfall.errors import SettingsError
-from footfall.flows.lifecycle import Flags, Text, Texts, final_state, report_crash, run_context
-from footfall.tasks.monitoring import name_run
+from footfall.flows import runs
+from footfall.flows.engine import Flags, PrefectEngine, Text, Texts, final_state, report_crash
 
 
 @flow(name="monthly", persist_result=False, on_crashed=[report_crash])
@@ -27,12 +26,4 @@ def monthly(
         config: The path of footfall.toml.
         flags: Settings that overrule it. They are shown here, so give no secret.
     """
-    if accept and not (files and accept.strip()):
-        raise SettingsError("Accepting needs a reason, and the name of the file that it is for.")
-    with run_context(config, flags, accept=accept or None, dry_run=dry_run or None, files=files or []) as pipeline:
-        for batch in pipeline.receive(files or []):
-            history = pipeline.admit(batch)  # check and merge
-            pipeline.publish(history)  # retrain, forecast, estimate the impact, report, commit
-        state = final_state(pipeline)
-        name_run(health.title if (health := pipeline.outcome.health) else "dry run")
-        return state
+    return final_state(runs.monthly(PrefectEngine(config, flags), files, accept, dry_run))

@@ -19,6 +19,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.flows.backfill import backfill
+from footfall.flows.engine import mark_killed
 from footfall.flows.launch import Server, ServerError
 from footfall.flows.monthly import monthly
 from footfall.settings.operation import Operation
@@ -59,7 +60,7 @@ class Schedule:
             self.deployments.append(self.runner.add_deployment(deployment))  # type: ignore[arg-type]
         watch_for_crashes(settings)
         if server:  # on another's server, another runner may be at work
-            end_unfinished(self.deployments, Crashed(message="Its machine stopped. The next run finishes the job."))
+            self._end_killed_runs()
 
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C. A run that is under way is cancelled, and the next one finishes its job."""
@@ -87,6 +88,14 @@ class Schedule:
             await self.runner.cancel_all()  # it misses a run whose process is only now starting
             await asyncio.wait([running], timeout=POLL_SECONDS)
         await running
+
+    def _end_killed_runs(self) -> None:
+        """Those that were killed together with the last `footfall serve`, so that nothing could report them."""
+        cause = "The run was killed together with `footfall serve`, as when its machine stops."
+        for run in end_unfinished(self.deployments, Crashed(message=f"{cause} The next run finishes the job.")):
+            if run.deployment_id == self.deployments[0]:
+                with suppress(SettingsError):  # its flags may be wrong, and must not keep the schedule from starting
+                    mark_killed(run, cause)
 
     def _cancel_unfinished(self) -> None:
         with suppress(httpx.HTTPError):  # the next start ends them

@@ -4,9 +4,8 @@ from typing import Any
 
 from prefect import State, flow
 
-from footfall.errors import SettingsError
-from footfall.flows.lifecycle import final_state, run_context
-from footfall.settings.forecasting import Span
+from footfall.flows import runs
+from footfall.flows.engine import PrefectEngine, final_state
 
 
 @flow(name="withdraw", persist_result=False)
@@ -26,9 +25,4 @@ def withdraw(
         config: The path of footfall.toml.
         flags: Settings that overrule it. They are shown here, so give no secret.
     """
-    if bool(delivery) == bool(month) or (delivery and series):
-        raise SettingsError("Say what to withdraw: either a file, or --month with or without --series.")
-    wrong = delivery or Span.of(start=month, series=series or ())
-    with run_context(config, flags, f"withdraw {delivery or month}") as pipeline:
-        pipeline.publish(pipeline.steps.withdraw(wrong), even_if_unchanged=True)
-        return final_state(pipeline)
+    return final_state(runs.withdraw(PrefectEngine(config, flags), delivery, month, series))

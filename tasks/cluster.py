@@ -19,7 +19,8 @@ from footfall.settings import Settings
 from footfall.store import Store
 from footfall.store.scratch import Scratch
 from footfall.tasks.monitoring import is_server_persistent
-from footfall.tasks.task import RETRY_SECONDS, as_task
+from footfall.tasks.retries import RETRY_SECONDS
+from footfall.tasks.task import as_task
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ from prefect import State, get_client, runtime
 from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
 from prefect.client.schemas.filters import ArtifactFilter, DeploymentFilter, FlowRunFilter, TaskRunFilter
-from prefect.client.schemas.objects import StateType
+from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.client.schemas.sorting import ArtifactSort
+from prefect.context import FlowRunContext
 from prefect.events.actions import ChangeFlowRunState, SendNotification
 from prefect.events.schemas.automations import AutomationCore, EventTrigger
 from prefect.exceptions import PrefectHTTPStatusError
@@ -57,13 +58,15 @@ def retract_withdrawn(ledger: Ledger, settings: Operation) -> None:
                 client.delete_artifact(artifact.id)
 
 
-def end_unfinished(deployments: Sequence[UUID], state: State[Any]) -> None:
-    """Put the runs of these deployments that are under way, and all tasks left running, in a final state."""
+def end_unfinished(deployments: Sequence[UUID], state: State[Any]) -> list[FlowRun]:
+    """Put all tasks left running, and the runs of these deployments that are under way, in a final state."""
     ours = DeploymentFilter(id={"any_": deployments})
     with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(deployment_filter=ours, flow_run_filter=FlowRunFilter(state=UNFINISHED)):
+        runs = client.read_flow_runs(deployment_filter=ours, flow_run_filter=FlowRunFilter(state=UNFINISHED))
+        for run in runs:
             client.set_flow_run_state(run.id, state.model_copy(deep=True), force=True)
     end_tasks(state, deployment_filter=ours)
+    return runs
 
 
 def was_cancelled(run: UUID) -> bool:
@@ -80,16 +83,15 @@ def end_tasks(state: State[Any], **filters: Any) -> None:
 
 
 def is_server_persistent() -> bool:
-    """Whether the server is a lasting one. A temporary one keeps no record and runs no automation."""
-    prefect = get_current_settings()
-    return bool(prefect.api.url) and prefect.server.services.triggers.enabled
+    """Whether this run is a flow run, on a server that a cluster's workers can be sent to."""
+    return FlowRunContext.get() is not None and bool(get_current_settings().api.url)
 
 
 def watch_for_crashes(settings: Operation) -> bool:
     """Have the server end a run whose process has died, and tell the webhook. Returns whether it will."""
-    if not is_server_persistent():
-        return False
     prefect = get_current_settings()
+    if not prefect.api.url:  # a flow that is called from Python gets Prefect's temporary server, which outlives nothing
+        return False
     ours: dict[str, Any] = {
         "match": {"prefect.resource.id": "prefect.flow-run.*"},
         "match_related": {"prefect.resource.id": f"prefect.tag.{settings.name}", "prefect.resource.role": "tag"},

@@ -1,16 +1,64 @@
-"""The steps of a run as Prefect tasks, with the UI and the cluster."""
+"""The steps of a run by name, each tried again while the store is away. recorded.py makes them Prefect tasks."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import copy_context
+from functools import wraps
+from inspect import signature
+from threading import Event, Thread
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from footfall.run.cluster import Cluster
+import pyarrow as pa
+
 from footfall.run.steps import Steps
-from footfall.tasks.cluster import connect_cluster
-from footfall.tasks.monitoring import show
-from footfall.tasks.task import step
+from footfall.tasks.retries import retried
+
+if TYPE_CHECKING:
+    from footfall.run.cluster import Cluster
+
+log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+R = TypeVar("R")
+NOTICE_SECONDS = 30  # between the lines that say that a step is still at work
 
 
-class PrefectSteps(Steps):
+def step(function: Callable[P, R], name: str, subject: str = "") -> Callable[P, R]:
+    """A method of Steps under a name. Its title in the UI adds the `subject`, a template of its parameters."""
+    title = f"{name} {subject}".strip()
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+        steps, *rest = arguments
+        assert isinstance(steps, NamedSteps)
+        with _noticed(title.format_map(signature(function).bind(*arguments, **keywords).arguments)):
+            result = steps.execute(function, name, title, *rest, **keywords)
+        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
+            pool.release_unused()
+        return result
+
+    return call
+
+
+@contextmanager
+def _noticed(title: str) -> Iterator[None]:
+    """Say at intervals that a long step goes on."""
+    done, start = Event(), time.monotonic()
+
+    def tell() -> None:
+        while not done.wait(NOTICE_SECONDS):
+            log.info("%s: still at work after %.0f s.", title, time.monotonic() - start)
+
+    Thread(target=copy_context().run, args=[tell], daemon=True).start()  # the context leads to the flow run's log
+    try:
+        yield
+    finally:
+        done.set()
+
+
+class NamedSteps(Steps):
     read_files = step(Steps.read_files, "Read the files")
     read_inbox = step(Steps.read_inbox, "Look in the inbox")
     read_again = step(Steps.read_again, "Read the files again")
@@ -29,8 +77,12 @@ class PrefectSteps(Steps):
     commit = step(Steps.commit, "Publish", "as of {draft.inputs.as_of}")
     mirror = step(Steps.mirror, "Refresh latest/")
 
-    def connect_cluster(self) -> AbstractContextManager[Cluster | None]:
-        return connect_cluster(self.settings, self.store)
+    def execute(self, function: Callable[..., R], name: str, title: str, *arguments: Any, **keywords: Any) -> R:
+        return retried(lambda: function(self, *arguments, **keywords))
 
-    def show(self, pages: Mapping[str, str], key: str | None) -> None:
-        show(pages, key, self.settings)
+    def connect_cluster(self) -> AbstractContextManager["Cluster | None"]:
+        if self.settings.cluster is None:
+            return nullcontext()
+        from footfall.tasks.cluster import connect_cluster
+
+        return connect_cluster(self.settings, self.store)

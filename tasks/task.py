@@ -2,22 +2,15 @@
 
 import logging
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-import pyarrow as pa
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.logging.handlers import APILogHandler
-from prefect.utilities.annotations import quote
 
 from footfall.errors import FootfallError
-from footfall.store import UnavailableError
-
-P = ParamSpec("P")
-R = TypeVar("R")
-RETRY_SECONDS = [2.0, 10.0]  # on top of boto3's own quick retries
+from footfall.tasks.retries import RETRY_SECONDS, TRANSIENT
 
 
 def as_task(function: Callable[..., Any], name: str, run_name: str) -> Any:
@@ -32,23 +25,8 @@ def as_task(function: Callable[..., Any], name: str, run_name: str) -> Any:
     )(function)
 
 
-def step(function: Callable[P, R], name: str, subject: str = "") -> Callable[P, R]:
-    """A function that runs as a task. The UI shows its name and the `subject`, a template of its parameters."""
-    made = as_task(function, name, f"{name} {subject}".strip())
-
-    @wraps(function)
-    def call(*arguments: P.args, **keywords: P.kwargs) -> R:
-        # Unless they are quoted, Prefect walks through every item of every argument in search of futures.
-        result: R = made(*map(quote, arguments), **{key: quote(value) for key, value in keywords.items()})
-        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
-            pool.release_unused()
-        return result
-
-    return call
-
-
 def _is_transient(task: Any, task_run: Any, state: Any) -> bool:
-    return isinstance(state.result(raise_on_failure=False), UnavailableError)
+    return isinstance(state.result(raise_on_failure=False), TRANSIENT)
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:

@@ -212,7 +212,7 @@ def shared_server(tmp_path_factory):
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]
     with launch.persistent_server(Settings(port=_free_port(), prefect_home=str(tmp_path_factory.mktemp("prefect")))):
-        from footfall.flows.lifecycle import await_server
+        from footfall.flows.engine import await_server
 
         await_server()
         variables = {name: value for name, value in os.environ.items() if name.startswith("PREFECT_")}

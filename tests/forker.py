@@ -21,8 +21,10 @@ from threading import Thread, Timer
 gc.set_threshold(100_000)  # as the command line does
 
 import footfall.flows.monthly
+import footfall.run.draft
+import footfall.tasks.recorded
 from footfall import cli, report
-from footfall.flows.lifecycle import run_flow
+from footfall.flows.engine import run_flow
 from footfall.settings.sources import gather
 
 

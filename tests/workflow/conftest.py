@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.resources import files
 from threading import Thread
 
@@ -14,6 +15,8 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 from footfall import cli as command_line
+from footfall.flows import runs
+from footfall.flows.lifecycle import Engine
 from footfall.run.backfill import backfill_span, reconstruct
 from footfall.run.draft import Draft
 from footfall.run.pipeline import Pipeline
@@ -46,25 +49,42 @@ def split(given):
     return {"retrain": False, "detect": False, "settle_seconds": 0, "store": "store"} | flags
 
 
+class Runs:
+    """Whole runs in this process, on the shipped weights. `start` takes a run's name, its parameters and its flags."""
+
+    def __init__(self, start):
+        self.start = start
+
+    def run(self, *paths, **given):
+        flags = split(given)
+        return self.start("monthly", given | {"files": list(map(str, paths))}, flags)
+
+    def backfill(self, first, last=None, **given):
+        flags = split(given)
+        return self.start("backfill", given | {"from_month": first, "to_month": last}, flags)
+
+
 @pytest.fixture
 def flows(prefect_api):
-    """Run a real flow in this process, on the shipped weights."""
-    from footfall.flows.backfill import backfill
-    from footfall.flows.lifecycle import run_flow
-    from footfall.flows.monthly import monthly
+    """As real flow runs."""
+    from footfall.flows.engine import run_flow
 
-    def call(flow, **given):
-        flags = split(given)
-        return run_flow(flow, given | {"flags": flags}, gather(None, flags))
+    def start(name, parameters, flags):
+        flow = getattr(import_module(f"footfall.flows.{name}"), name)
+        return run_flow(flow, parameters | {"flags": flags}, gather(None, flags))
 
-    class Flows:
-        def run(self, *paths, **given):
-            return call(monthly, files=list(map(str, paths)), **given)
+    return Runs(start)
 
-        def backfill(self, first, last=None, **given):
-            return call(backfill, from_month=first, to_month=last, **given)
 
-    return Flows()
+@pytest.fixture
+def serverless():
+    """As a command makes them where no server is named."""
+    return Runs(lambda name, parameters, flags: getattr(runs, name)(Engine(None, flags), **parameters).outcome)
+
+
+@pytest.fixture(params=["flows", "serverless"])
+def either(request):
+    return request.getfixturevalue(request.param)
 
 
 class Office:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from zipfile import ZipFile
@@ -18,7 +18,6 @@ import pytest
 import footfall
 from footfall import forecasting
 from footfall.errors import FootfallError, SettingsError
-from footfall.flows import launch
 from footfall.run import backfill
 from footfall.settings import Settings
 from footfall.store import Store, connect
@@ -128,30 +127,24 @@ def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket
 
 
 @pytest.mark.slow
-def test_workers_need_not_reach_the_commands_temporary_server(flows, cluster, write, q_city):
+def test_workers_need_no_prefect_server_where_the_command_has_none(flows, serverless, cluster, write, q_city):
     flows.run(write("q.csv"))
-    with unreachable_api(cluster), as_on_a_temporary_server():
-        flows.backfill("2019-11", "2019-11", cluster=cluster.address)
+    with unreachable_api(cluster):
+        serverless.backfill("2019-11", "2019-11", cluster=cluster.address)
     then = footfall.forecast(q_city[q_city.month <= "2019-11"], retrain=False)
     pd.testing.assert_frame_equal(footfall.load("store", "2019-11")[then.columns], then, check_exact=True)
 
 
 @pytest.mark.slow
-def test_a_time_out_in_a_worker_fails_the_run_and_is_not_waited_for(flows, cluster, write, instead_of):
+def test_a_time_out_in_a_worker_fails_the_run_and_is_not_waited_for(flows, serverless, cluster, write, instead_of):
     def stall(*_):
         raise TimeoutError("the share is away")
 
     flows.run(write("q.csv"))
     instead_of("forecast_month", stall)
-    for prefect in (as_on_a_temporary_server(), nullcontext()):
-        with prefect, pytest.raises(FootfallError, match=r"A worker failed .*the share is away"):
-            flows.backfill("2019-11", "2019-11", cluster=cluster.address, timeout_hours=0.1)
-
-
-def as_on_a_temporary_server():
-    from prefect.settings import temporary_settings
-
-    return temporary_settings(launch.TEMPORARY)
+    for runs in (serverless, flows):
+        with pytest.raises(FootfallError, match=r"A worker failed .*the share is away"):
+            runs.backfill("2019-11", "2019-11", cluster=cluster.address, timeout_hours=0.1)
 
 
 @contextmanager

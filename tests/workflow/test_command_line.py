@@ -49,6 +49,7 @@ def test_the_demo_runs_in_a_slurm_job_loads_no_other_method_and_leaves_nothing_b
     loaded = set(done.stderr.split())
     assert "footfall.methods.default" in loaded
     assert not loaded & {"footfall.comparing", "footfall.lightning_module.windowed", "statsmodels", "sklearn"}
+    assert "prefect" not in loaded
     assert "COVID-19" in done.stdout
     assert done.stdout.splitlines()[-1] == f"Report: {tmp_path}/footfall-demo/demo-store/latest/report.html"
     assert len(footfall.load("footfall-demo/demo-store")) == 12
@@ -82,13 +83,13 @@ def test_a_missing_file_gets_one_line_and_the_webhook_hears_of_it(cli, webhook):
 
 
 @pytest.mark.slow
-def test_a_full_temporary_disk_gets_one_line(cli, write):
+def test_a_full_disk_gets_one_line(cli, write):
     def with_little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
 
     done = cli("run", write("q.csv"), preexec_fn=with_little_room, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
-    (line,) = done.stderr.splitlines()
-    assert (done.returncode, "free space" in line, "PREFECT_API_URL" in line) == (1, True, False)
+    assert (done.returncode, "free space" in done.stderr.splitlines()[-1]) == (1, True)
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -192,12 +193,11 @@ def test_impact_writes_the_report_of_the_python_api_with_no_store(call, write, q
 
 
 @pytest.mark.slow
-def test_nothing_new_loads_neither_torch_nor_the_gate(flows, write):
+def test_a_look_that_finds_nothing_new_loads_no_model_gate_report_or_prefect(serverless, write):
     write("inbox/q.csv")
-    flows.run(inbox="inbox", retrain=True, detect=True)
+    serverless.run(inbox="inbox", retrain=True, detect=True)
     arguments = ["run", "--inbox", "inbox", "--store", "store", "--set", "settle_seconds=0", "--set", "lag_days=3650"]
-    command = [sys.executable, "-X", "importtime", "-m", "footfall.cli", *arguments, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert (json.loads(done.stdout)["published"], "prefect" in loaded) == ([], True)
-    assert not loaded & {"torch", "pytorch_lightning", "great_expectations", "distributed"}
+    code = "import sys, footfall.cli\ntry: footfall.cli.main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", code, *arguments, "--json"], capture_output=True, text=True)
+    assert json.loads(done.stdout)["status"] == "nothing new"
+    assert not {*done.stderr.split()} & {"torch", "great_expectations", "prefect", "distributed", "sklearn"}

@@ -1,4 +1,4 @@
-"""What Prefect adds to a run: states, retries, the time limit and the webhook."""
+"""What surrounds a run, with Prefect or without: states, retries, the time limit and the webhook."""
 
 import asyncio
 import json
@@ -144,7 +144,7 @@ def test_a_broken_webhook_stops_nothing_and_no_secret_is_written(
     assert not any(b"secret-token" in data for data in snapshot(tmp_path / "store").values())
 
 
-def test_a_store_that_is_briefly_away_is_tried_again(flows, write, monkeypatch):
+def test_a_store_that_is_briefly_away_is_tried_again(either, write, monkeypatch):
     swap, outages = Folder.swap, [UnavailableError("away")]
 
     def unanswered(*arguments):
@@ -154,7 +154,7 @@ def test_a_store_that_is_briefly_away_is_tried_again(flows, write, monkeypatch):
         return done
 
     monkeypatch.setattr(Folder, "swap", unanswered)
-    assert flows.run(write("q.csv")).status == "published"
+    assert either.run(write("q.csv")).status == "published"
     assert (len(Store("store").ledger().runs), outages) == (1, [])
 
 
@@ -166,7 +166,25 @@ def test_a_hung_run_fails_at_its_time_out_and_the_next_one_works(flows, write, p
     assert flows.run(write("q.csv", changes={"2019-12": -1})).status == "refused"
 
 
-def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
+def test_with_no_server_a_hung_run_ends_too_and_the_job_and_the_webhook_show_it(serverless, webhook, monkeypatch):
+    monkeypatch.setenv("FOOTFALL_WEBHOOK", webhook.url)
+    os.mkfifo("pipe.csv")
+    with pytest.raises(FootfallError, match=r"ended after 0\.0003 hours"):
+        serverless.run("pipe.csv", timeout_hours=0.0003)
+    assert "ended after" in Store("store").ledger().failure.message
+    assert ["The run failed. The run was ended" in said for said in webhook.said] == [True]
+
+
+def test_a_long_step_says_that_it_goes_on_in_the_log_and_the_ui(flows, write, monkeypatch, caplog, prefect_api, until):
+    said, retrain = "Retrain as of 2019-12: still at work after", forecasting.retrain
+    monkeypatch.setattr("footfall.tasks.steps.NOTICE_SECONDS", 0.2)
+    monkeypatch.setattr(forecasting, "retrain", lambda *given: until(lambda: said in caplog.text) and retrain(*given))
+    flows.run(write("q.csv"))
+    of_run = {"logs": {"flow_run_id": {"any_": [latest_flow_run(prefect_api)["id"]]}}}
+    assert until(lambda: said in prefect_api.post("/logs/filter", json=of_run).text)
+
+
+def test_the_parsed_file_is_let_go_before_training(either, write, monkeypatch):
     parsed, parse, retrain = [], habits.parse, forecasting.retrain
 
     def parsing(*arguments, **options):
@@ -179,7 +197,7 @@ def test_the_parsed_file_is_let_go_before_training(flows, write, monkeypatch):
 
     monkeypatch.setattr(habits, "parse", parsing)
     monkeypatch.setattr(forecasting, "retrain", training)
-    assert flows.run(write("q.csv")).status == "published"
+    assert either.run(write("q.csv")).status == "published"
 
 
 def test_a_look_that_finds_nothing_is_green_and_accepts_nothing(flows, tmp_path, prefect_api):

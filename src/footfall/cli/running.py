@@ -1,4 +1,4 @@
-"""Commands that run Prefect flows."""
+"""Commands that make runs, and the one that serves their schedule."""
 
 import logging
 import os
@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from footfall.cli.options import FORECAST, READING, REPORT, Json, SettingsOptions, print_json, with_settings
-from footfall.flows.launch import command_server, persistent_server
+from footfall.flows.launch import disown_prefect, has_own_server, join_server, persistent_server
 from footfall.run.mount_check import require_mounted
 from footfall.settings.reading import OF_ONE_FILE
 from footfall.settings.sources import warn_if_exposed
@@ -49,7 +49,7 @@ def run(
     """Check new figures, retrain, forecast, estimate the impact and publish."""
     with _addresses(files or []) as addresses:
         folder = str(out.absolute()) if dry_run else None
-        outcome = _start_flow("monthly", options, files=addresses, accept=accept, dry_run=folder)
+        outcome = _start("monthly", options, files=addresses, accept=accept, dry_run=folder)
     reading = {name: value for name, value in options.flags.items() if name in READING and name not in OF_ONE_FILE}
     if reading and not outcome.refused and remember:
         from footfall.settings import writing
@@ -73,7 +73,7 @@ def backfill(
     """Make the run of each past month, seeing nothing after that month."""
     with _addresses([file] if file else []) as addresses:
         source = addresses[0] if addresses else None
-        outcome = _start_flow("backfill", options, from_month=first, to_month=last, file=source, accept=accept)
+        outcome = _start("backfill", options, from_month=first, to_month=last, file=source, accept=accept)
     _print_outcome(outcome, json)
 
 
@@ -88,7 +88,7 @@ def withdraw(
     json: Json = False,
 ) -> None:
     """Take back one wrong delivery or figure, keep all others, and publish again."""
-    _print_outcome(_start_flow("withdraw", options, delivery=file, month=month, series=series), json)
+    _print_outcome(_start("withdraw", options, delivery=file, month=month, series=series), json)
 
 
 def demo(
@@ -103,8 +103,8 @@ def demo(
     for name in [name for name in os.environ if name.startswith("FOOTFALL_")]:
         del os.environ[name]
     options = SettingsOptions(str(config), {})
-    for delivery in deliveries:  # the first starts the server, which the next joins
-        outcome = _start_flow("monthly", options, files=[str(delivery)])
+    for delivery in deliveries:
+        outcome = _start("monthly", options, files=[str(delivery)])
     if outcome.status == "nothing new":
         from footfall.run.draft import SUMMARY
 
@@ -120,7 +120,7 @@ def serve(options: SettingsOptions) -> None:
     warn_if_exposed(options.config)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with persistent_server(settings, options.parameters()) as server:
-        from footfall.flows.lifecycle import await_server
+        from footfall.flows.engine import await_server
         from footfall.flows.schedule import Schedule
 
         store = Store(settings.store, settings.single_writer)
@@ -138,18 +138,44 @@ def serve(options: SettingsOptions) -> None:
         schedule.run()
 
 
-def _start_flow(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcome":
-    """Run a flow in this process, on a temporary server unless PREFECT_API_URL names one."""
+def _start(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcome":
+    """Make a run in this process: as a flow run if PREFECT_API_URL names a server, and otherwise without Prefect."""
     settings = options.settings()
     warn_if_exposed(options.config)
-    with command_server(settings):
+    if has_own_server():
+        join_server(settings)
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
-        flow = getattr(import_module(f"footfall.flows.{name}"), name)
-        if parameters.get("files") or parameters.get("file"):
-            import_module("footfall.expectations")  # while the server starts
-        from footfall.flows.lifecycle import run_flow
+        from footfall.flows.engine import run_flow
 
+        flow = getattr(import_module(f"footfall.flows.{name}"), name)
         return run_flow(flow, parameters | options.parameters(), settings)
+    from footfall.flows import runs
+    from footfall.flows.lifecycle import Engine
+
+    disown_prefect()
+    with _unwinding_on_sigterm():
+        outcome: RunOutcome = getattr(runs, name)(Engine(**options.parameters()), **parameters).outcome
+    return outcome
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Let a run that is told to stop clear up its scratch files and its processes first, as Prefect does."""
+
+    def interrupt(*_: object) -> NoReturn:
+        raise _Terminated
+
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    except _Terminated:
+        raise typer.Exit(128 + signal.SIGTERM) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

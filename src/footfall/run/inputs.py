@@ -1,26 +1,25 @@
-"""One run's inputs, and the key that says whether they are new."""
+"""One run's inputs, and the key that says whether they are new. The key is had without loading SciPy or the model."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import pandas as pd
 
-from footfall import events, provenance
+from footfall import provenance
 from footfall.errors import DataError, SettingsError
-from footfall.forecasting.context import Context
-from footfall.forecasting.drivers import with_drivers
 from footfall.history import names_in, require
 from footfall.history.months import YEAR
-from footfall.history.panel import Panel, as_of
-from footfall.provenance import releases
 from footfall.run.state import HistoryState, table_hash
 from footfall.settings import Settings
 from footfall.settings.events import Events
 from footfall.settings.presentation import Sharing
 from footfall.store import RunKind, as_json, digest
+
+if TYPE_CHECKING:
+    from footfall.history.panel import Panel
 
 HistorySource = Literal["current", "as then delivered", "today's, cut at that month"]
 # The gate's and the reader's settings act through the history, and the drivers' path through the drivers.
@@ -59,10 +58,14 @@ class RunInputs:
 
     @cached_property
     def as_of(self) -> str:
+        from footfall.history.panel import as_of
+
         return f"{as_of(self.history, self.settings):%Y-%m}"
 
     @cached_property
-    def panel(self) -> Panel[Settings]:
+    def panel(self) -> "Panel[Settings]":
+        from footfall.history.panel import Panel
+
         return Panel.of(self.history, self.settings)
 
     @cached_property
@@ -73,7 +76,7 @@ class RunInputs:
             "drivers": table_hash(self.drivers),
             "weights": provenance.fingerprint(),
             "settings": digest(as_json(self.settings.model_dump(mode="json", include=DECISIVE))),
-            "libraries": digest(as_json(releases())),
+            "libraries": digest(as_json(provenance.releases())),
             "version": version("footfall"),
         }
 
@@ -93,6 +96,10 @@ class RunInputs:
 
     def validate(self, to_come: Collection[str] = ()) -> None:
         """Stop before training at drivers that end too soon, or at a name that is neither here nor `to_come`."""
+        from footfall import events
+        from footfall.forecasting.context import Context
+        from footfall.forecasting.drivers import with_drivers
+
         events.require_names(self.settings, [*{*names_in(self.history), *to_come}])
         for audience, patterns in self.settings.audiences.items():
             known = [*names_in(self.history), *to_come, *self.settings.groups]

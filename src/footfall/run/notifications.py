@@ -8,10 +8,7 @@ from itertools import takewhile
 from typing import Any, Literal, Self
 from urllib.parse import unquote
 
-import httpx
-
 from footfall.languages import template
-from footfall.run.draft import SUMMARY, Draft
 from footfall.run.health import link, overview
 from footfall.settings import Settings
 from footfall.settings.operation import Operation
@@ -37,17 +34,17 @@ class Notification:
     page: bytes | None = None  # the report, for services that take attachments
 
     @classmethod
-    def published(cls, run: Run, draft: Draft, settings: Settings) -> Self:
+    def published(cls, run: Run, summary: str, page: bytes | None, settings: Settings) -> Self:
         """The month's headline, which is the report's summary up to its first table."""
 
         def say(key: str) -> str:
             return template(settings.language, f"notification.{key}").format(as_of=run.as_of)
 
-        paragraphs = draft.files[SUMMARY].decode().strip().split("\n\n")
+        paragraphs = summary.strip().split("\n\n")
         headline = takewhile(lambda paragraph: "\n  " not in paragraph, paragraphs)
         text = "\n".join([say("published"), *headline])
         address = link(settings, f"{run.path}/report.html")
-        return cls("success", say("forecast"), text, (say("report"), address), draft.files.get("report.html"))
+        return cls("success", say("forecast"), text, (say("report"), address), page)
 
     @classmethod
     def refused(cls, reasons: str, page: str, settings: Settings) -> Self:
@@ -84,15 +81,22 @@ def _inert(text: str) -> str:
     return LIVE.sub(BREAK, text[:LONGEST_TEXT])
 
 
+def not_taken(setting: str, error: Exception) -> str:
+    """Why the address in a setting took no message. httpx's own words quote the address, which is a secret."""
+    cause = response.status_code if (response := getattr(error, "response", None)) else type(error).__name__
+    return f"The {setting} did not take the message ({cause}). Check the `{setting}` setting."
+
+
 def _request(setting: str, method: str, address: str, **content: Any) -> bool:
+    import httpx
+
     for _ in range(2):
         try:
             httpx.request(method, address, timeout=SECONDS, **content).raise_for_status()
             return True
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            # httpx's own message quotes the address, which is a secret.
-            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
-    log.warning("The %s did not take the message (%s). Check the `%s` setting.", setting, cause, setting)
+            complaint = not_taken(setting, error)
+    log.warning("%s", complaint)
     return False
 
 

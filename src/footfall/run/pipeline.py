@@ -14,13 +14,11 @@ from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
 from footfall.reading.targets import with_targets_read
 from footfall.run.corrections import Coverage, corrected
-from footfall.run.draft import SUMMARY, save_report
 from footfall.run.health import REPORT, Health, forget_noted_failure, late_sentence
 from footfall.run.inputs import RunInputs
 from footfall.run.mount_check import require_mounted
 from footfall.run.notifications import Notification, beat, send
 from footfall.run.outcome import RunOutcome
-from footfall.run.planning import require_plan
 from footfall.run.state import HistoryState
 from footfall.run.steps import Steps
 from footfall.store import Ledger, OvertakenError, connect, is_remote
@@ -159,6 +157,10 @@ class Pipeline:
         steps, base = self.steps, inputs.state.base
         if inputs.is_published and not (even_if_unchanged or steps.dry_run):
             return steps.list_unchanged(inputs.state)
+        # These load the model and the report, which a look that finds nothing new is spared.
+        from footfall.run.draft import SUMMARY, save_report
+        from footfall.run.planning import require_plan
+
         inputs.validate(to_come=self._queued)
         require_plan(inputs, self.store, self._queued)
         if steps.dry_run:
@@ -173,7 +175,8 @@ class Pipeline:
                 return False
             self.outcome.published.append(run.path)
             steps.show(draft.artifacts, f"{run.path}/report.html")
-            send(Notification.published(run, draft, self.settings), self.settings)
+            summary, page = draft.files[SUMMARY].decode(), draft.files.get("report.html")
+            send(Notification.published(run, summary, page, self.settings), self.settings)
         self.outcome.summary, self.outcome.worse_than_seasonal_naive = draft.files[SUMMARY].decode(), draft.worse
         return True
 
