@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch.nn.functional import scaled_dot_product_attention
 
 from footfall.lightning_module import filters
 from footfall.lightning_module.calendar import calendar
 from footfall.lightning_module.filters import CALENDAR, CYCLE, LEVEL, SEASON, SHOCK, SLOPE, f32
+
+NOBODY = f32(np.exp(1.5))  # the weight of an empty neighbour, which has the most where no other is alike
 
 
 class NeighbourMeans(NamedTuple):
@@ -113,10 +113,12 @@ class FilterFeatures:
         scalars = [getattr(self, name) for name in NeighbourMeans._fields[1:-2]]
         own = np.stack([np.ones_like(self.slope), *scalars], 2)
         shared = np.concatenate([own, self.shape, self.effect_scores], 2) * (self.seen > 0)[..., None]
-        nobody = ((0, 1), (0, 0), (0, 0))  # a last, empty neighbour takes the weight where none is alike
-        keys, table = (torch.from_numpy(np.pad(a, nobody)).transpose(0, 1) for a in (self.shape, shared))
-        others = (self.panel[:, None] == self.panel) & ~np.eye(len(self.panel), dtype=bool)
-        bias = torch.from_numpy(np.pad(np.where(others, 0, -np.inf), ((0, 0), (0, 1)), constant_values=1.5))
-        mean = scaled_dot_product_attention(keys[:, :-1], keys, table, bias.float(), scale=0.5).transpose(0, 1).numpy()
+        keys, table = (np.ascontiguousarray(a.swapaxes(0, 1)) for a in (self.shape, np.dstack([shared, own[..., 0]])))
+        others = ((self.panel[:, None] == self.panel) & ~np.eye(len(self.panel), dtype=bool)).astype(f32)
+        for months in (np.s_[start : start + 4] for start in range(0, len(keys), 4)):  # so few stay in the cache
+            weights = np.exp(keys[months] / 2 @ keys[months].mT.copy())
+            weights *= others
+            table[months] = weights @ table[months]
+        mean = (table[..., :-1] / (table[..., -1:] + NOBODY)).swapaxes(0, 1)
         columns, shape, effect_scores = np.split(mean, [own.shape[2], own.shape[2] + 12], 2)
         return NeighbourMeans._make([*np.moveaxis(columns, 2, 0), shape, effect_scores])

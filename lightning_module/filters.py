@@ -5,16 +5,16 @@ Nothing is fitted: the configurations are spread over what monthly series do, an
 Variances are in units of the series' own noise. A large surprise goes into a shock state, so a collapse spoils
 neither the level nor the seasons.
 
-`x` is the state, and `p` the upper triangle of its covariance. Every array has the filters on its last axis, which
-lets the compiler vectorise over them; it does so only where a loop's length is read from an array.
+`x` is the state, and `p` the upper triangle of its covariance. Each entry is `Lanes`, with a figure for every filter.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from footfall.distribution.compiling import compiled
 from footfall.lightning_module.calendar import EFFECTS
+from footfall.lightning_module.lanes import LANES, first, lanes, zeros
 
 
 class FilterConfig(NamedTuple):
@@ -63,198 +63,178 @@ CONFIGS = (
     FilterConfig(level=4.0, season=0.01, power=1.0, surprise=1e6, **DRIFT),
 )
 FILTERS = len(CONFIGS)
-_COLUMNS = np.array(CONFIGS, np.float32).T.copy()
-LEVEL_Q, SLOPE_Q, DAMPING, CYCLE_Q, SEASON_Q, SEASONAL, SMOOTH, STRETCH_Q, HOLIDAYS, DECAY, SURPRISE, POWER = _COLUMNS
+assert FILTERS == LANES
+f32 = np.float32
+_COLUMNS = np.array(CONFIGS, f32).T.copy()
+_BANK = FilterConfig._make(_COLUMNS)
+LEVEL_Q, SLOPE_Q, DAMPING, CYCLE_Q, SEASON_Q, SEASONAL, SMOOTH, STRETCH_Q, HOLIDAYS, DECAY, SURPRISE, POWER = range(12)
 _DISTANCE = np.sin(np.pi * np.subtract.outer(np.arange(12), np.arange(12)) / 12)[..., None] ** 2
-SEASON_COVARIANCE = (SMOOTH * np.exp(-4 * _DISTANCE) + (1 - SMOOTH) * np.eye(12)[..., None]).astype(np.float32)
+SEASON_COVARIANCE = (_BANK.smooth * np.exp(-4 * _DISTANCE) + (1 - _BANK.smooth) * np.eye(12)[..., None]).astype(f32)
 
 LEVEL, SLOPE, SHOCK, CYCLE, STRETCH, STRETCHING, SEASON = range(7)
 CALENDAR = SEASON + 12
 STATES = CALENDAR + EFFECTS
 # Each calendar effect's share of the variance `holidays`.
-EFFECT_PRIOR = np.array([0.8, 0.8, 0.4, 0.7, 1, 1, 0.3, 0.2, 0.2, 1], np.float32)
+EFFECT_PRIOR = np.array([0.8, 0.8, 0.4, 0.7, 1, 1, 0.3, 0.2, 0.2, 1], f32)
 FADE = 0.8  # share of the cycle left after a month
 DECAYING = (SLOPE, SHOCK, CYCLE, STRETCHING)
-TRANSITION = np.ones((STATES, FILTERS), np.float32)
-TRANSITION[SLOPE], TRANSITION[SHOCK], TRANSITION[CYCLE], TRANSITION[STRETCHING] = DAMPING, DECAY, FADE, 0.99
+TRANSITION = np.ones((STATES, FILTERS), f32)
+TRANSITION[SLOPE], TRANSITION[SHOCK], TRANSITION[CYCLE], TRANSITION[STRETCHING] = _BANK.damping, _BANK.decay, FADE, 0.99
 _MONTHS = np.arange(121)[:, None]
-TRENDED = (np.cumsum(DAMPING**_MONTHS, axis=0) - DAMPING**_MONTHS).astype(np.float32)
-DECAYED = (DECAY**_MONTHS).astype(np.float32)
-FADED = (FADE ** _MONTHS[:, 0]).astype(np.float32)
-f32 = np.float32
+TRENDED = (np.cumsum(_BANK.damping**_MONTHS, axis=0) - _BANK.damping**_MONTHS).astype(f32)
+DECAYED = (_BANK.decay**_MONTHS).astype(f32)
+FADED = (FADE ** _MONTHS[:, 0]).astype(f32)
 
 
 @compiled
-def _predict_state(x: np.ndarray, p: np.ndarray, scale: np.ndarray) -> None:
-    """The Kalman time update, over one month."""
-    for state, rate in ((LEVEL, SLOPE), (STRETCH, STRETCHING)):
-        for f in range(x.shape[1]):
-            x[state, f] += x[rate, f]
-            p[state, state, f] += p[state, rate, f] * f32(2) + p[rate, rate, f]
-        for k in range(rate, len(x)):
-            for f in range(x.shape[1]):
-                p[state, k, f] += p[rate, k, f]
-        for k in range(state):
-            for f in range(x.shape[1]):
-                p[k, state, f] += p[k, rate, f]
-    for j in range(SEASON):
-        for f in range(x.shape[1]):
-            x[j, f] *= TRANSITION[j, f]
-        for k in range(j, STATES if j in DECAYING else SEASON):
-            for f in range(x.shape[1]):
-                p[j, k, f] *= TRANSITION[j, f] * TRANSITION[k, f]
-    for f in range(x.shape[1]):
-        p[LEVEL, LEVEL, f] += LEVEL_Q[f]
-        p[SLOPE, SLOPE, f] += SLOPE_Q[f]
-        p[CYCLE, CYCLE, f] += CYCLE_Q[f]
-        p[STRETCH, STRETCH, f] += STRETCH_Q[f]
-        p[SHOCK, SHOCK, f] += min((f32(0.32) * x[SHOCK, f] / scale[f]) ** 2, f32(3e3))
-    for k in range(CALENDAR, len(x)):
-        for f in range(x.shape[1]):
-            p[k, k, f] += HOLIDAYS[f] * EFFECT_PRIOR[k - CALENDAR] * f32(0.005)
+def _initialise(x: Any, p: Any, y: Any) -> Any:
+    """Start from the first figure. Returns the first guess of the noise."""
+    config, seasons, zero = lanes(_COLUMNS), lanes(SEASON_COVARIANCE), y * 0
+    for j in range(STATES):
+        x[j] = zero
+        for k in range(j, STATES):
+            p[j, k] = zero
+    size = (config[POWER] < 0.1) + config[POWER] * np.maximum(y, 0.3)
+    sloped = zero < config[DAMPING]
+    x[LEVEL], p[LEVEL, LEVEL] = y, zero + 300
+    x[SLOPE], p[SLOPE, SLOPE] = sloped * 0.002 * size, sloped * (0.01 + config[LEVEL_Q] / 30)
+    p[STRETCHING, STRETCHING] = 0.01 * (zero < config[STRETCH_Q])
     for j in range(12):
         for k in range(j, 12):
-            for f in range(x.shape[1]):
-                p[SEASON + j, SEASON + k, f] += SEASON_Q[f] * SEASON_COVARIANCE[j, k, f]
+            p[SEASON + j, SEASON + k] = config[SEASONAL] * seasons[j, k]
+    for k in range(CALENDAR, STATES):
+        p[k, k] = config[HOLIDAYS] * EFFECT_PRIOR[k - CALENDAR]
+    return 0.1 * size
 
 
 @compiled
-def _season_shape(x: np.ndarray, shape: np.ndarray) -> None:
-    """Each month's season, less the year's mean, over the seasons' spread."""
-    mean, spread = shape[12], shape[13]
-    for f in range(x.shape[1]):
-        mean[f], spread[f] = 0, 1e-6
-    for k in range(12):
-        for f in range(x.shape[1]):
-            mean[f] += x[SEASON + k, f] / f32(12)
-    for k in range(12):
-        for f in range(x.shape[1]):
-            spread[f] += (x[SEASON + k, f] - mean[f]) ** 2 / f32(12)
-    for f in range(x.shape[1]):
-        spread[f] = np.sqrt(spread[f])
-    for k in range(12):
-        for f in range(x.shape[1]):
-            shape[k, f] = (x[SEASON + k, f] - mean[f]) / spread[f]
+def _predict_state(x: Any, p: Any, scale: Any) -> None:
+    """The Kalman time update, over one month."""
+    config, seasons, transition = lanes(_COLUMNS), lanes(SEASON_COVARIANCE), lanes(TRANSITION)
+    for state, rate in ((LEVEL, SLOPE), (STRETCH, STRETCHING)):
+        x[state] += x[rate]
+        p[state, state] += 2 * p[state, rate] + p[rate, rate]
+        for k in range(rate, STATES):
+            p[state, k] += p[rate, k]
+        for k in range(state):
+            p[k, state] += p[k, rate]
+    for j in range(SEASON):
+        x[j] *= transition[j]
+        for k in range(j, STATES if j in DECAYING else SEASON):
+            p[j, k] *= transition[j] * transition[k]
+    p[LEVEL, LEVEL] += config[LEVEL_Q]
+    p[SLOPE, SLOPE] += config[SLOPE_Q]
+    p[CYCLE, CYCLE] += config[CYCLE_Q]
+    p[STRETCH, STRETCH] += config[STRETCH_Q]
+    unsettled = 0.32 * x[SHOCK] / scale
+    p[SHOCK, SHOCK] += np.minimum(unsettled * unsettled, 3e3)
+    for k in range(CALENDAR, STATES):
+        p[k, k] += config[HOLIDAYS] * EFFECT_PRIOR[k - CALENDAR] * 0.005
+    for j in range(12):
+        for k in range(j, 12):
+            p[SEASON + j, SEASON + k] += config[SEASON_Q] * seasons[j, k]
 
 
 @compiled
-def _project(x: np.ndarray, shape: np.ndarray, ahead: int, month: int, days: np.ndarray, out: np.ndarray) -> None:
+def _season_shape(x: Any, shape: Any) -> Any:
+    """Fill `shape` with each month's season, less the year's mean, over the seasons' spread. Returns that spread."""
+    mean = x[SEASON] / 12
+    for k in range(SEASON + 1, CALENDAR):
+        mean += x[k] / 12
+    variance = mean * 0 + 1e-6
+    for k in range(SEASON, CALENDAR):
+        variance += (x[k] - mean) * (x[k] - mean) / 12
+    spread = np.sqrt(variance)
+    for k in range(12):
+        shape[k] = (x[SEASON + k] - mean) / spread
+    return spread
+
+
+@compiled
+def _project(x: Any, shape: Any, ahead: int, month: int, days: np.ndarray) -> Any:
     """Each filter's forecast for `ahead` months on, in its own units."""
-    for f in range(x.shape[1]):
-        stretch = x[STRETCH, f] + f32(ahead) * x[STRETCHING, f]
-        out[f] = x[LEVEL, f] + TRENDED[ahead, f] * x[SLOPE, f] + DECAYED[ahead, f] * x[SHOCK, f]
-        out[f] += FADED[ahead] * x[CYCLE, f] + x[SEASON + month, f] + stretch * shape[month, f]
-    for k in range(len(x) - CALENDAR):
-        for f in range(x.shape[1]):
-            out[f] += days[k] * x[CALENDAR + k, f]
+    out = x[LEVEL] + lanes(TRENDED)[ahead] * x[SLOPE] + lanes(DECAYED)[ahead] * x[SHOCK] + FADED[ahead] * x[CYCLE]
+    out += x[SEASON + month] + (x[STRETCH] + ahead * x[STRETCHING]) * shape[month]
+    for k in range(EFFECTS):
+        out += days[k] * x[CALENDAR + k]
+    return out
 
 
 @compiled
-def _initialise(x: np.ndarray, p: np.ndarray, scale: np.ndarray, y: np.ndarray) -> None:
-    x.fill(0)
-    p.fill(0)
-    for f in range(x.shape[1]):
-        size = 1.0 if POWER[f] == 0 else POWER[f] * max(y[f], 0.3)
-        x[LEVEL, f], scale[f] = y[f], 0.1 * size
-        p[LEVEL, LEVEL, f] = 300.0
-        if DAMPING[f]:
-            x[SLOPE, f], p[SLOPE, SLOPE, f] = 0.002 * size, 0.01 + LEVEL_Q[f] / 30
-        p[STRETCHING, STRETCHING, f] = 0.01 * (STRETCH_Q[f] > 0)
-        for j in range(12):
-            for k in range(12):
-                p[SEASON + j, SEASON + k, f] = SEASONAL[f] * SEASON_COVARIANCE[j, k, f]
-        for k in range(CALENDAR, len(x)):
-            p[k, k, f] = HOLIDAYS[f] * EFFECT_PRIOR[k - CALENDAR]
-
-
-@compiled
-def _update(
-    x: np.ndarray, p: np.ndarray, scale: np.ndarray, shape: np.ndarray, error: np.ndarray,
-    month: int, days: np.ndarray, seen: int, work: np.ndarray,
-) -> float:  # fmt: skip
-    """The Kalman measurement update. Returns the variance that the reference filter expected of its error."""
-    gain, variance = work[:STATES], work[STATES]
+def _gain(p: Any, gain: Any, shape: Any, spread: Any, month: int, days: np.ndarray) -> Any:
+    """Fill `gain` with each state's covariance with the month's figure. Returns the variance of that figure."""
     season = SEASON + month
-    for k in range(len(x)):
-        for f in range(x.shape[1]):
-            gain[k, f] = shape[month, f] * p[min(STRETCH, k), max(STRETCH, k), f] + p[LEVEL, k, f]
-    for j in range(len(x)):
+    for k in range(STATES):
+        gain[k] = shape[month] * p[min(STRETCH, k), max(STRETCH, k)] + p[LEVEL, k]
+    for j in range(STATES):
         weight = days[j - CALENDAR] if j >= CALENDAR else f32(j in (SHOCK, CYCLE, season))
-        if weight:
-            for k in range(len(x)):
-                for f in range(x.shape[1]):
-                    gain[k, f] += weight * p[min(j, k), max(j, k), f]
-    quiet = np.exp(-shape[month, 0] * shape[13, 0])  # quiet months are noisier in logs, and calmer in units
-    in_logs, in_units = f32(min(0.8 + 0.2 * quiet, 30.0)), f32(min(0.3 + 0.7 / quiet, 10.0))
-    for f in range(x.shape[1]):
-        variance[f] = gain[LEVEL, f] + gain[SHOCK, f] + gain[CYCLE, f] + gain[season, f]
-        variance[f] += shape[month, f] * gain[STRETCH, f] + in_logs + POWER[f] * (in_units - in_logs)
-    for c in range(len(x) - CALENDAR):
-        for f in range(x.shape[1]):
-            variance[f] += days[c] * gain[CALENDAR + c, f]
-    expected = variance[0]
-    rate = f32(max(1 / (seen - 10), 0.03) if seen >= 12 else 0.0)
-    for f in range(x.shape[1]):
-        variance[f] = max(variance[f], f32(0.3))
-        sigma = f32(1.1) * scale[f]
-        surprise = abs(error[f]) / (sigma * np.sqrt(variance[f]))
-        jump = min((error[f] / sigma) ** 2, f32(1e4)) * min(max(surprise / SURPRISE[f] - f32(1), f32(0)), f32(1))
-        jump *= f32(seen >= 15)
-        calm = f32(1.0) if variance[f] < f32(12) + f32(15) * LEVEL_Q[f] + f32(25) * SEASON_Q[f] else f32(0.2)
-        scale[f] = max(scale[f] + (min(surprise, f32(3)) * sigma - scale[f]) * rate * calm, f32(0.002))
-        p[SHOCK, SHOCK, f] += jump
-        gain[SHOCK, f] += jump
-        variance[f] = f32(1) / np.sqrt(variance[f] + jump)
-    for k in range(len(x)):
-        for f in range(x.shape[1]):
-            gain[k, f] *= variance[f]
-            x[k, f] += gain[k, f] * variance[f] * error[f]
-    for j in range(len(x)):
-        for k in range(j, len(x)):
-            for f in range(x.shape[1]):
-                p[j, k, f] -= gain[j, f] * gain[k, f]
-    return float(expected)
+        for k in range(STATES if weight else 0):
+            gain[k] += weight * p[min(j, k), max(j, k)]
+    quiet = np.exp(-first(shape[month] * spread))  # quiet months are noisier in logs, and calmer in units
+    in_logs, in_units = min(0.8 + 0.2 * quiet, 30.0), min(0.3 + 0.7 / quiet, 10.0)
+    variance = gain[LEVEL] + gain[SHOCK] + gain[CYCLE] + gain[season] + shape[month] * gain[STRETCH]
+    variance += in_logs + lanes(_COLUMNS)[POWER] * (in_units - in_logs)
+    for k in range(EFFECTS):
+        variance += days[k] * gain[CALENDAR + k]
+    return variance
+
+
+@compiled
+def _update(x: Any, p: Any, gain: Any, variance: Any, scale: Any, error: Any, seen: int) -> Any:
+    """The Kalman measurement update. Returns the new estimate of the noise."""
+    config, variance, sigma = lanes(_COLUMNS), np.maximum(variance, 0.3), 1.1 * scale
+    squared = (error / sigma) * (error / sigma)
+    surprise = np.sqrt(squared / variance)
+    jump = np.minimum(squared, 1e4) * np.minimum(np.maximum(surprise / config[SURPRISE] - 1, 0), 1) * f32(seen >= 15)
+    p[SHOCK, SHOCK] += jump
+    gain[SHOCK] += jump
+    inverse = 1 / np.sqrt(variance + jump)
+    for k in range(STATES):
+        gain[k] *= inverse
+        x[k] += gain[k] * inverse * error
+    for j in range(STATES):
+        own = gain[j]
+        for k in range(j, STATES):
+            p[j, k] -= own * gain[k]
+    rate = max(1 / (seen - 10), 0.03) if seen >= 12 else 0.0
+    calm = 0.2 + 0.8 * (variance < 12 + 15 * config[LEVEL_Q] + 25 * config[SEASON_Q])
+    return np.maximum(scale + (np.minimum(surprise, 3) * sigma - scale) * rate * calm, 0.002)
 
 
 @compiled
 def _run(
-    values: np.ndarray, first: int, days: np.ndarray, origin: np.ndarray, ahead: np.ndarray,
+    values: np.ndarray, start: int, days: np.ndarray, origin: np.ndarray, ahead: np.ndarray,
     backtest: np.ndarray, state: np.ndarray, state_variance: np.ndarray, noise: np.ndarray, candidates: np.ndarray,
 ) -> None:  # fmt: skip
-    x, p = np.zeros((STATES, FILTERS), f32), np.zeros((STATES, STATES, FILTERS), f32)
-    work, shape = np.zeros((STATES + 1, FILTERS), f32), np.zeros((14, FILTERS), f32)
-    y, error, scale = np.zeros(FILTERS, f32), np.zeros(FILTERS, f32), np.zeros(FILTERS, f32)
+    x, gain, shape = lanes(zeros(STATES)), lanes(zeros(STATES)), lanes(zeros(12))
+    p, power = lanes(zeros(STATES * STATES).reshape(STATES, STATES, LANES)), lanes(_COLUMNS)[POWER]
+    next_month, next_year, answers = lanes(backtest[0]), lanes(backtest[1]), lanes(candidates)
+    in_logs, in_units = power < 0.1, 1 - (power < 0.9)
     for i in range(len(values)):
         seen, question = 0, 0
-        y.fill(0)
+        scale, spread = _initialise(x, p, power * 0), _season_shape(x, shape)
         for t in range(values.shape[1]):
-            month, value, expected = (first + t) % 12, values[i, t], 1.0
-            if not np.isnan(value):
-                log, root = np.log(value), np.sqrt(value)
-                for f in range(x.shape[1]):
-                    y[f] = log if POWER[f] == 0 else value if POWER[f] == 1 else root
-            if not seen and (t == 0 or not np.isnan(value)):
-                _initialise(x, p, scale, y)
-                _season_shape(x, shape)
-            elif seen:
+            month, value, expected = (start + t) % 12, values[i, t], 1.0
+            if seen:
                 _predict_state(x, p, scale)
             if not np.isnan(value):
-                _project(x, shape, 0, month, days[t], error)
-                for f in range(x.shape[1]):
-                    error[f] = y[f] - error[f]
-                expected = _update(x, p, scale, shape, error, month, days[t], seen, work)
-                _season_shape(x, shape)
-                seen += 1
-            for k in range(len(x)):
-                state[i, t, k], state_variance[i, t, k] = x[k, 0], p[k, k, 0]
+                y = in_logs * np.log(value) + in_units * value + (1 - in_logs - in_units) * np.sqrt(value)
+                if not seen:
+                    scale = _initialise(x, p, y)
+                error = y - _project(x, shape, np.intp(0), month, days[t])
+                variance = _gain(p, gain, shape, spread, month, days[t])
+                scale = _update(x, p, gain, variance, scale, error, seen)
+                spread, expected, seen = _season_shape(x, shape), first(variance), seen + 1
+            for k in range(STATES):
+                state[i, t, k], state_variance[i, t, k] = first(x[k]), first(p[k, k])
             for k in range(SEASON, CALENDAR):
-                state_variance[i, t, k] += p[LEVEL, LEVEL, 0] + 2 * p[LEVEL, k, 0]
-            noise[i, t, 0], noise[i, t, 1] = scale[0], expected
-            _project(x, shape, 1, (month + 1) % 12, days[t + 1], backtest[0, i, t])
-            _project(x, shape, 12, month, days[t + 12], backtest[1, i, t])
+                state_variance[i, t, k] += first(p[LEVEL, LEVEL]) + 2 * first(p[LEVEL, k])
+            noise[i, t, 0], noise[i, t, 1] = first(scale), expected
+            next_month[i, t] = _project(x, shape, np.intp(1), (month + 1) % 12, days[t + 1])
+            next_year[i, t] = _project(x, shape, np.intp(12), month, days[t + 12])
             while question < len(origin) and origin[question] == t:
                 on = ahead[question]
-                _project(x, shape, on, (month + on) % 12, days[t + on], candidates[i, question])
+                answers[i, question] = _project(x, shape, on, (month + on) % 12, days[t + on])
                 question += 1
 
 
@@ -270,15 +250,16 @@ class Filtered(NamedTuple):
     candidates: np.ndarray  # series x questions x filters, in logs
 
 
-def run(values: np.ndarray, first: int, days: np.ndarray, origin: np.ndarray, ahead: np.ndarray) -> Filtered:
+def run(values: np.ndarray, start: int, days: np.ndarray, origin: np.ndarray, ahead: np.ndarray) -> Filtered:
     """Filter positive values (NaN where unknown), and forecast `ahead` months from each of the sorted origins."""
     backtest = np.empty((2, *values.shape, FILTERS), f32)
     state, state_variance = np.empty((2, *values.shape, STATES), f32)
     noise, candidates = np.empty((*values.shape, 2), f32), np.empty((len(values), len(origin), FILTERS), f32)
-    _run(values, first, days, origin, ahead, backtest, state, state_variance, noise, candidates)
-    powered = np.argmax(POWER > 0)
+    _run(values, start, days, origin, ahead, backtest, state, state_variance, noise, candidates)
+    powered = np.argmax(_COLUMNS[POWER] > 0)
+    power = _COLUMNS[POWER, powered:]
     for made in (backtest, candidates):
-        made[..., powered:] = np.log(np.maximum(made[..., powered:], 0.003 ** POWER[powered:])) / POWER[powered:]
+        made[..., powered:] = np.log(np.maximum(made[..., powered:], 0.003**power)) / power
         made.clip(-7, 7, out=made)
     return Filtered(backtest[0], backtest[1], state, state_variance, noise[..., 0], noise[..., 1], candidates)
 

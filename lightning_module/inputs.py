@@ -3,7 +3,7 @@
 The factors and offsets here only bring each feature to about unit size.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -35,6 +35,11 @@ class Batch(NamedTuple):
     anchor: Tensor  # queries, as are the rest: the reference filter's forecast
     log_scale: Tensor  # the size of its likely error, in logs
     unit_scale: Tensor  # the size of a usual error, outside logs
+
+    def asking(self, origins: np.ndarray | slice, queries: np.ndarray | slice) -> Self:
+        """With some of the origins, and as many queries for each of those as for the next."""
+        by_origin, by_query = (part[:, origins] for part in self[2:4]), (part[:, queries] for part in self[4:])
+        return type(self)(self.panel, self.past, *by_origin, *by_query)
 
 
 def normalise(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

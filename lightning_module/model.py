@@ -1,15 +1,15 @@
 """A network with its weights: retrained on a user's series, and used to forecast them."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Self, cast
 
 import numpy as np
 import safetensors.torch
 import torch
-from joblib import Parallel, cpu_count, delayed
 from scipy.special import ndtr, ndtri
 
+from footfall.distribution.parallel import Job, batches_of
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES, at
 from footfall.errors import FootfallError
@@ -17,14 +17,13 @@ from footfall.history.months import YEAR, after_last
 from footfall.history.panel import RECENT
 from footfall.lightning_module import WEIGHTS
 from footfall.lightning_module.features import FilterFeatures
-from footfall.lightning_module.inputs import HOLIDAYS, describe, normalise
+from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalise
 from footfall.lightning_module.network import Network, pair, pooled
 from footfall.lightning_module.retraining import READ, retrain
 from footfall.lightning_module.training import device, one_thread
 
 NEIGHBOURHOOD = 128  # series that see each other; attention costs its square
-THREADS = 8  # at most; each holds a neighbourhood's features, about 100 MB
-SHARD = 16 * NEIGHBOURHOOD  # series that a worker is given at a time
+VERY_MANY = 20_000  # series, beyond which quantiles are kept in single precision: they are a run's largest array
 # The networks are a little too sure of panels that they have not seen. With every quantile this much further from the
 # middle, their 80 and 95 % intervals held 81 and 95 % of calm months on panels held out of pretraining.
 WIDENING = 1.04
@@ -34,10 +33,6 @@ ERROR_MONTHS = 60  # from which the series' correlation is taken
 def _canonical_order(values: np.ndarray) -> np.ndarray:
     """An order of series that neither their names nor their units decide."""
     return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
-
-
-def _split(rows: np.ndarray, most: int) -> list[np.ndarray]:
-    return np.array_split(rows, -(-len(rows) // most))
 
 
 def _capped(logs: np.ndarray, features: FilterFeatures, ahead: np.ndarray) -> np.ndarray:
@@ -90,6 +85,14 @@ def _shipped() -> tuple[Network, Network]:
     return pretrained(WEIGHTS.read_bytes())
 
 
+@lru_cache(maxsize=2)
+def _loaded(weights: bytes) -> Network:
+    with torch.device("meta"):  # which draws no random numbers
+        network = Network()
+    network.load_state_dict(safetensors.torch.load(weights), assign=True)
+    return network
+
+
 @dataclass(frozen=True)
 class Model:
     """The default model. `values` are series x months, NaN where unknown; `first` counts from January 1970."""
@@ -100,10 +103,7 @@ class Model:
 
     @classmethod
     def load(cls, weights: bytes) -> Self:
-        with torch.random.fork_rng(devices=[]):
-            network = Network()
-        network.load_state_dict(safetensors.torch.load(weights))
-        return cls(network)
+        return cls(_loaded(weights))
 
     @classmethod
     def shipped(cls) -> Self:
@@ -118,47 +118,58 @@ class Model:
         network, losses = retrain(self.network, values[_canonical_order(values)], first, seed, accelerator)
         return Model(network, losses, device(accelerator))
 
-    def shards(self, values: np.ndarray) -> list[np.ndarray]:
-        return _split(_canonical_order(values), SHARD)
-
     def predict(self, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        neighbourhoods = [rows for shard in self.shards(values) for rows in _split(shard, NEIGHBOURHOOD)]
-        # The filters, NumPy and PyTorch all let go of the interpreter, so threads use every core.
-        pool = Parallel(min(len(neighbourhoods), cpu_count(), THREADS), backend="threading", return_as="generator")
-        second = _shipped()[1]
+        neighbourhoods = batches_of(_canonical_order(values), NEIGHBOURHOOD)
+        common = np.frombuffer(self.weights(), np.uint8), first, horizon, len(values) > VERY_MANY
+        job = Job(f"Forecasting {len(values):,} series", predict, common, lambda rows: [values[rows]], neighbourhoods)
         with one_thread():
-            parts = pool(delayed(self._predict)(second, values[rows], first, horizon) for rows in neighbourhoods)
-            return Prediction.joined(parts, neighbourhoods)
+            return Prediction.joined(map(Prediction._make, job.results()), neighbourhoods)
 
-    @torch.no_grad()
-    def _predict(self, second: Network, values: np.ndarray, first: int, horizon: int) -> Prediction:
-        scaled, mean, offset = normalise(values)
-        last = values.shape[1] - 1
-        origins, ahead = np.r_[last - RECENT : last, [last] * horizon], np.r_[[1] * RECENT, 1 : horizon + 1]
-        features = FilterFeatures(scaled, first, origins, ahead[:, None], np.zeros(len(values), int))
+
+def _answers(network: Network, batch: Batch, gaps: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """The first `gaps` queries have an origin each. The rest share one, so its state is worked out once."""
+    parts = [batch.asking(np.s_[:gaps], np.s_[:gaps])] if gaps else []
+    parts.append(batch.asking(np.s_[-1:], np.s_[gaps:]))
+    memory = network.read(batch.past)
+    quantiles, persistence = zip(*(network.answer(memory, part) for part in parts), strict=True)
+    return torch.cat(quantiles, 1), torch.cat(persistence, 1)
+
+
+@torch.inference_mode()
+def predict(weights: np.ndarray, first: int, horizon: int, compact: bool, values: np.ndarray) -> Prediction:
+    """One neighbourhood's forecast. A recent month that no series lacks needs none, and has its figures instead."""
+    scaled, mean, offset = normalise(values)
+    last, begun = values.shape[1] - 1, np.logical_or.accumulate(~np.isnan(values), 1)[:, -RECENT:]
+    gaps = np.flatnonzero((begun & np.isnan(values[:, -RECENT:])).any(0))
+    origins, ahead = np.r_[last - RECENT + gaps, [last] * horizon], np.r_[np.ones_like(gaps), 1 : horizon + 1]
+    with one_thread():
+        features = FilterFeatures(scaled, int(first), origins, ahead[:, None], np.zeros(len(values), int))
         batch = describe(features, READ)
         # The retrained network knows its months partly by heart, so one that was not retrained has an equal say.
-        (own, own_persistence), (general, general_persistence) = self.network(batch), second(batch)
-        logs = _capped(pooled(own.double(), general.double()).numpy(), features, ahead)
-        persistence = ((own_persistence + general_persistence) / 2).numpy()
-        quantiles = _widened(np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None])
+        own, general = (_answers(network, batch, len(gaps)) for network in (_loaded(weights.tobytes()), _shipped()[1]))
+        logs = _capped(pooled(own[0].double(), general[0].double()).numpy(), features, ahead)
+    asked = _widened(np.maximum(np.exp(logs) - offset[..., None], 0) * mean[..., None])
+    _continue_lines(asked[:, len(gaps) :], values)
+    _prolong_closures(asked, values, ahead)
+    seen = features.seen[:, -1]
+    flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (seen > 1)
+    asked[flat] *= mean[flat, None] / asked[flat][..., MIDDLE, None].clip(1e-300)
+    asked[flat & (seen > YEAR)] = mean[flat & (seen > YEAR), None]
 
-        seen = features.seen
-        quantiles[:, :RECENT][seen[:, -RECENT:] == 0] = 0  # before the series began
-        _continue_lines(quantiles[:, RECENT:], values)
-        _prolong_closures(quantiles, values, ahead)
-        flat = (np.nanmax(values, 1) - np.nanmin(values, 1) <= 1e-6 * mean[:, 0]) & (seen[:, -1] > 1)
-        quantiles[flat] *= mean[flat, None] / quantiles[flat][..., MIDDLE, None].clip(1e-300)
-        quantiles[flat & (seen[:, -1] > YEAR)] = mean[flat & (seen[:, -1] > YEAR), None]
-        seasons = features.seasons[:, -1]
-        average = np.log(np.exp(seasons).mean(1, keepdims=True))
-        return Prediction(
-            quantiles,
-            persistence,
-            np.pad(features.error * (features.seen > YEAR), ((0, 0), (ERROR_MONTHS, 0)))[:, -ERROR_MONTHS:],
-            level=np.where(flat[:, None], 1, np.maximum(np.exp(features.level[:, -1:] + average) - offset, 0)) * mean,
-            shock=(features.shock * features.shocked)[:, -1:],
-            season=(seasons - average)[:, (first + last + ahead[RECENT:]) % YEAR],
-            holidays=batch.terms[:, RECENT:, :HOLIDAYS].sum(2).numpy(),
-            replaced=np.zeros(len(values), bool),
-        )
+    quantiles = np.empty((len(values), RECENT + horizon, len(SCORES)), np.float32 if compact else float)
+    persistence, columns = np.zeros(quantiles.shape[:2], np.float32), np.r_[gaps, RECENT : RECENT + horizon]
+    quantiles[:, :RECENT] = values[:, -RECENT:, None]
+    quantiles[:, columns], persistence[:, columns] = asked, ((own[1] + general[1]) / 2).numpy()
+    quantiles[:, :RECENT][~begun] = 0
+    seasons = features.seasons[:, -1]
+    average = np.log(np.exp(seasons).mean(1, keepdims=True))
+    return Prediction(
+        quantiles,
+        persistence,
+        np.pad(features.error * (features.seen > YEAR), ((0, 0), (ERROR_MONTHS, 0)))[:, -ERROR_MONTHS:],
+        level=np.where(flat[:, None], 1, np.maximum(np.exp(features.level[:, -1:] + average) - offset, 0)) * mean,
+        shock=(features.shock * features.shocked)[:, -1:],
+        season=(seasons - average)[:, (first + last + ahead[len(gaps) :]) % YEAR],
+        holidays=batch.terms[:, len(gaps) :, :HOLIDAYS].sum(2).numpy(),
+        replaced=np.zeros(len(values), bool),
+    )

@@ -11,17 +11,26 @@ MEMORY, WIDTH = 64, 128  # of the LSTM and of the layers after it; the time that
 HEADS, KEY, VALUE = 2, 8, 16
 
 
-def _with_one(features: Tensor) -> Tensor:
-    """A constant input stands in for biases, so that every weight is a matrix, as the Muon optimiser needs."""
-    return functional.pad(features, (0, 1), value=1.0)
-
-
 def _norm(x: Tensor) -> Tensor:
     return functional.layer_norm(x, x.shape[-1:])
 
 
-def _linear(inputs: int, outputs: int) -> nn.Linear:
-    return nn.Linear(inputs, outputs, bias=False)
+class Linear(nn.Linear):
+    """On a processor it works as a 1 x 1 convolution, for which PyTorch has kernels that are up to twice as fast.
+
+    A bias is the weights' last column, so that every parameter is a matrix, as the Muon optimiser needs.
+    """
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = False) -> None:
+        super().__init__(inputs + bias, outputs, bias=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        inputs = input.shape[-1]
+        weight, bias = self.weight[:, :inputs], self.weight[:, inputs] if inputs < self.in_features else None
+        if not input.is_cpu:
+            return functional.linear(input, weight, bias)
+        image = input.flatten(1, -2)[:, None].permute(0, 3, 1, 2)
+        return functional.conv2d(image, weight[..., None, None], bias).permute(0, 2, 3, 1).view(*input.shape[:-1], -1)
 
 
 class PanelAttention(nn.Module):
@@ -29,8 +38,8 @@ class PanelAttention(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.match = _linear(width, HEADS * (2 * KEY + 1))
-        self.value, self.out = _linear(width, HEADS * VALUE), _linear(HEADS * VALUE, width)
+        self.match = Linear(width, HEADS * (2 * KEY + 1))
+        self.value, self.out = Linear(width, HEADS * VALUE), Linear(HEADS * VALUE, width)
 
     def forward(self, state: Tensor, x: Tensor, batch: Batch) -> Tensor:
         """`state` is series x origins x width, and `x` has the queries of each origin as a third axis."""
@@ -49,26 +58,33 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.embed = _linear(PAST_FEATURES + 1, MEMORY)
+        self.embed = Linear(PAST_FEATURES, MEMORY, bias=True)
         self.lstm = nn.LSTM(MEMORY, MEMORY, batch_first=True, bias=False)
-        self.state = _linear(PAST_FEATURES + MEMORY, WIDTH)
-        self.horizon = _linear(HORIZON_FEATURES + 1, WIDTH)
+        self.state = Linear(PAST_FEATURES + MEMORY, WIDTH)
+        self.horizon = Linear(HORIZON_FEATURES, WIDTH, bias=True)
         self.blocks = nn.ModuleList(
-            nn.Sequential(_linear(WIDTH, WIDTH), nn.SiLU(), _linear(WIDTH, WIDTH)) for _ in range(2)
+            nn.Sequential(Linear(WIDTH, WIDTH), nn.SiLU(inplace=True), Linear(WIDTH, WIDTH)) for _ in range(2)
         )
         self.attention = PanelAttention(WIDTH)
-        self.out = _linear(WIDTH, CANDIDATES + TERMS + 2 * MIDDLE + 2)
+        self.out = Linear(WIDTH, CANDIDATES + TERMS + 2 * MIDDLE + 2)
         nn.init.zeros_(self.out.weight)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        return self.answer(self.read(batch.past), batch)
+
+    def read(self, past: Tensor) -> Tensor:
+        """The LSTM's memory after each month."""
+        memory: Tensor = self.lstm(functional.silu(self.embed(past)))[0]
+        return memory
+
+    def answer(self, memory: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         """For each series and query: quantiles in logs, and the share of the error that persists."""
-        memory = self.lstm(functional.silu(self.embed(_with_one(batch.past))))[0]
         at_origins = [t.gather(1, batch.origins[..., None].expand(-1, -1, t.shape[2])) for t in (batch.past, memory)]
         state = self.state(torch.cat(at_origins, 2))
-        x = self.horizon(_with_one(batch.horizon_features)).unflatten(1, (state.shape[1], -1)) + state[:, :, None]
-        x = x + self.blocks[0](_norm(x))
-        x = x + self.attention(state, x, batch)
-        x = x + self.blocks[1](_norm(x))
+        x = self.horizon(batch.horizon_features).unflatten(1, (state.shape[1], -1)) + state[:, :, None]
+        x = self.blocks[0](_norm(x)).add_(x)
+        x = self.attention(state, x, batch).add_(x)
+        x = self.blocks[1](_norm(x)).add_(x)
         out = 0.5 * self.out(_norm(x)).flatten(1, 2)
 
         weights, terms, shift, steps, persistence = out.split([CANDIDATES, TERMS, 1, 2 * MIDDLE, 1], dim=2)

@@ -37,12 +37,12 @@ def _batches(values: np.ndarray, first: int, rng: np.random.Generator) -> Iterat
         whole, truth = examples(scaled, disruption_starts(scaled), first, origins, ahead, panel, months, READ)
         for drawn in places:
             queries = (4 * drawn[:, None] + np.arange(4)).ravel()
+            asked = whole.asking(drawn, queries)
             for rows in np.array_split(rng.permutation(len(scaled)), shards):
                 # Half are shown no others: what they all say at once would give the date away, and so the answer.
                 panels = torch.arange(len(rows)) * int(rng.random() < 0.5)
-                by_origin = (tensor[rows[:, None], drawn] for tensor in whole[2:4])
-                by_query = (tensor[rows[:, None], queries] for tensor in whole[4:])
-                yield Examples(Batch(panels, whole.past[rows], *by_origin, *by_query), truth[rows[:, None], queries])
+                batch = Batch._make(tensor[rows] for tensor in asked)
+                yield Examples(batch._replace(panel=panels), truth[rows[:, None], queries])
 
 
 def retrain(

@@ -15,6 +15,7 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import LambdaCallback
 from torch import nn
 
+from footfall.distribution.parallel import one_blas_thread
 from footfall.errors import FootfallError, SettingsError
 from footfall.lightning_module.examples import Examples
 from footfall.lightning_module.network import copula_loss, pinball_loss
@@ -63,7 +64,8 @@ def one_thread() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with one_blas_thread():
+            yield
     finally:
         torch.set_num_threads(threads)
 

@@ -1,7 +1,7 @@
 """A Dask cluster, as the run's rules want one: see footfall.run.cluster."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 20
 WORKER_SECONDS = 120  # for one to join, or to be restarted
 TASK_NAMES: dict[cluster.Work, str] = {
-    cluster.forecast_shard: "Forecast shard",
     backfill.forecast_month: "Retrain and forecast as of",
     backfill.report_month: "Estimate the impact and write the report as of",
 }
@@ -86,20 +85,25 @@ class DaskCluster:
                 raise SettingsError(f"The worker {name} cannot take part. {fault}")
         log.info("Workers in the cluster: %d.", len(faults))
 
-    def map(self, work: cluster.Work, parts: Sequence[str]) -> Iterator[str]:
+    def map(self, work: cluster.Work, parts: Iterable[str]) -> Iterator[str]:
         """Yield each part, in order, once a worker has done it. Dask gives the part of one that dies to another."""
         with self._translating_errors():
-            futures = [self.context.run(self._submit, work, part, -place) for place, part in enumerate(parts)]
-            for part in parts:
-                self._wait(futures.pop(0))
+            futures = {part: self.context.run(self._submit, work, part, -place) for place, part in enumerate(parts)}
+            for part in list(futures):
+                self._wait(futures.pop(part))
                 yield part
 
     def _submit(self, work: cluster.Work, part: str, priority: int) -> Any:
         given = (work, self.scratch.store.address(), self.scratch.id, part)
-        options = {"key": f"{work.__name__}-{token_hex(16)}", "priority": priority}
+        kind, name = (
+            ("shard", f"{work.name}, shard")
+            if isinstance(work, cluster.ShardWork)
+            else (work.__name__, TASK_NAMES[work])
+        )
+        options = {"key": f"{kind}-{token_hex(16)}", "priority": priority}
         if not is_server_persistent():  # so the workers need not reach this machine's private server
             return self.client.submit(cluster.execute, *given, **options, retries=len(RETRY_SECONDS))
-        task = as_task(cluster.execute, work.__name__.capitalize(), f"{TASK_NAMES[work]} {part}")
+        task = as_task(cluster.execute, kind.capitalize(), f"{name} {part}")
         return self.client.submit(task, *given, **options, return_type="state")
 
     def _wait(self, future: Any) -> None:

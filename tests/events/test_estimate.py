@@ -247,6 +247,6 @@ def test_a_large_constant_series_has_no_effect_to_the_visitor(visits):
 def test_the_single_precision_of_very_many_series_changes_no_finding(visits, times, monkeypatch):
     history = times(visits(list("ABC")), 0.5, "2020-01", series=["A"])
     exact = footfall.impact(history, "2020-01", retrain=False).summary
-    monkeypatch.setattr("footfall.events.counterfactual.VERY_MANY", 2)
+    monkeypatch.setattr("footfall.lightning_module.model.VERY_MANY", 2)
     rounded = footfall.impact(history, "2020-01", retrain=False).summary
     pd.testing.assert_frame_equal(rounded, exact, atol=0.01)

@@ -11,7 +11,6 @@ import torch
 from pandas.testing import assert_frame_equal
 
 import footfall
-from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE
 from footfall.forecasting import predict, restore, retrain
 from footfall.history.panel import Panel
@@ -77,15 +76,23 @@ def test_weights_trained_on_a_gpu_forecast_alike_on_the_processor(made):
     assert moved == pytest.approx(predict(here, retrain(here)).table().forecast.to_numpy(), rel=0.02)
 
 
-def test_shards_predicted_apart_and_on_any_number_of_threads_equal_the_whole(monkeypatch):
+def test_a_prediction_is_the_same_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr("footfall.lightning_module.model.NEIGHBOURHOOD", 4)
-    monkeypatch.setattr("footfall.lightning_module.model.SHARD", 9)
-    values, shipped = simulate(np.random.default_rng(0), np.arange(30), 500, 40), Model.shipped()
-    values[:, -1] = np.arange(30)
-    whole, shards = shipped.predict(values, 500, 12), shipped.shards(values)
-    monkeypatch.setattr("footfall.lightning_module.model.THREADS", 1)
-    apart = Prediction.joined((shipped.predict(values[rows], 500, 12) for rows in shards), shards)
-    assert len(shards) == 4 and all(map(np.array_equal, whole, apart))
+    values, made = simulate(np.random.default_rng(0), np.arange(30), 500, 40), []
+    for cores in (1, 3):
+        monkeypatch.setattr("footfall.distribution.parallel.cpu_count", lambda cores=cores: cores)
+        made.append(Model.shipped().predict(values, 500, 12))
+    assert all(map(np.array_equal, *made))
+
+
+def test_a_recent_month_is_estimated_where_it_is_missing_and_is_its_figure_where_none_is():
+    values = np.outer([1, 2, 3], 1000 + 300 * np.sin(np.arange(60) * np.pi / 6))
+    values *= np.random.default_rng(0).normal(1, 0.02, values.shape)
+    gapped = values.copy()
+    gapped[1, -4] = np.nan
+    quantiles = Model.shipped().predict(gapped, 500, 12).quantiles
+    assert quantiles[1, 8, 0] < values[1, -4] < quantiles[1, 8, -1] < 1.2 * values[1, -4]
+    assert (quantiles[:, 9:12] == values[:, -3:, None]).all()
 
 
 def test_nothing_after_an_origin_reaches_its_inputs():

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from dateutil.easter import easter
 from pandas.testing import assert_frame_equal
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 import footfall
 from footfall.distribution.quantiles import Distribution, quantile
+from footfall.distribution.sums import summed_paths
 
 GROUPS = {"Small": ["S0", "S1", "S2"], "Large": ["S[345]"], "All": ["Small", "Large"], "Odd": ["S1", "S3", "S5"]}
 
@@ -180,7 +182,7 @@ def test_a_driver_that_stops_short_names_the_month(made, flights):
         outlook(made(), drivers=flights[:-2])
 
 
-def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores():
+def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores(monkeypatch):
     rng, drawn = np.random.default_rng(0), []
     shape = 300, 14
     spread = Distribution.of(
@@ -191,8 +193,9 @@ def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores():
         past=np.ones((300, 24)),
     )
     for threads in (1, 2):
+        monkeypatch.setattr("footfall.distribution.parallel.cpu_count", lambda threads=threads: threads)
         with threadpool_limits(threads):
-            drawn.append(spread.paths(np.arange(300), np.arange(14)))
+            drawn.append(summed_paths(spread, csr_array(np.r_[np.eye(300), np.ones((1, 300))]), np.eye(14, dtype=bool)))
     assert np.array_equal(*drawn)
 
 

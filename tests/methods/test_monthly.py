@@ -6,7 +6,7 @@ import pytest
 
 import footfall
 from footfall.events import assess
-from footfall.methods import make, progress
+from footfall.methods import make
 from footfall.methods.batch import SHARED, SeriesBatch
 from footfall.report import Contents
 from footfall.report.page import report
@@ -54,7 +54,8 @@ def test_a_restored_model_predicts_each_series_with_its_own_drivers_as_the_whole
     batch = SeriesBatch(values * flights[1:, :48], 552, flights, np.array([SHARED, 0, 1]))
     model = make(name).fit_batch(batch._replace(drivers=flights[:, :48]))
     again, rows = make(name).restored(model.weights()), np.array([1, 0])
-    whole, turned = model.predict_batch(batch, 6), again.predict_batch(batch.take(rows), 6)
+    swapped = batch._replace(values=batch.values[rows], owners=np.array([SHARED, 1, 0]))
+    whole, turned = model.predict_batch(batch, 6), again.predict_batch(swapped, 6)
     assert all(np.array_equal(one[rows], other) for one, other in zip(whole, turned, strict=True))
     assert (whole.driven[:, -6:] != 1).all() and model.losses
 
@@ -96,10 +97,10 @@ def test_too_many_series_are_refused_before_any_is_fitted(q_city, model, most):
 
 
 def test_a_long_fit_says_how_far_it_has_come(q_city, caplog, monkeypatch):
-    monkeypatch.setattr(progress, "LOG_SECONDS", 0)
+    monkeypatch.setattr("footfall.distribution.parallel.LOG_SECONDS", 0)
     caplog.set_level("INFO", "footfall")
     make("naive").fit_batch(SeriesBatch(np.array([q_city.value + more for more in range(3)]), 552))
-    assert caplog.messages == ["naive: 1 of 3 series done", "naive: 2 of 3 series done"]
+    assert caplog.messages == ["naive: 33% done.", "naive: 66% done."]
 
 
 def test_the_report_names_the_method_and_the_series_that_it_failed_on(q_city):

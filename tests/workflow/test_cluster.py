@@ -114,16 +114,23 @@ def task_runs(api, name):
 
 @pytest.mark.slow
 def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket_on, prefect_api, until, monkeypatch):
-    monkeypatch.setattr("footfall.lightning_module.model.SHARD", 4)
-    noise = np.random.default_rng(0).uniform(9, 11, (11, 48))
-    sites = [q_city[:48].assign(series=f"Site {i}", value=q_city.value[:48] * row) for i, row in enumerate(noise)]
+    for size in ("lightning_module.model.NEIGHBOURHOOD", "distribution.sums.BATCH"):
+        monkeypatch.setattr(f"footfall.{size}", 2)
+    monkeypatch.setattr("footfall.run.cluster.SHARD", 4)
+    noise = np.random.default_rng(0).uniform(9, 11, (11, 60))
+    sites = [q_city.assign(series=f"Site {i}", value=q_city.value * row) for i, row in enumerate(noise)]
     pd.concat(sites).round({"value": 0}).to_csv("sites.csv", index=False)
     bucket, groups = bucket_on("moto"), {"All": ["Site *"]}
-    flows.run("sites.csv", store="alone", retrain=True, groups=groups)
-    flows.run("sites.csv", store=bucket, retrain=True, groups=groups, cluster=cluster.address)
+    flows.run("sites.csv", store="alone", retrain=True, groups=groups, events=COVID)
+    flows.run("sites.csv", store=bucket, retrain=True, groups=groups, events=COVID, cluster=cluster.address)
     assert results(bucket) == results("alone")
     assert connect(f"{bucket}/scratch").entries() == []
-    until(lambda: [run["state_name"] for run in task_runs(prefect_api, "Forecast shard")] == ["Completed"] * 3, 60)
+
+    def done(name):
+        return sum(run["state_name"] == "Completed" for run in task_runs(prefect_api, name))
+
+    # Three shards each: the forecast, the counterfactual and its four variants; and the total's paths.
+    until(lambda: done("Forecasting 11 series, shard") >= 18 and done("Drawing paths, shard") >= 3, 60)
 
 
 @pytest.mark.slow

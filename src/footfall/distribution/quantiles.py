@@ -1,18 +1,14 @@
-"""A forecast as a distribution: each month's quantiles, tied together into sample paths."""
+"""A forecast as a distribution: each month's quantiles, and what ties them together into sample paths."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.sparse import csc_array, csr_array
 from scipy.special import ndtri
-from threadpoolctl import ThreadpoolController
 
 from footfall.distribution.compiling import compiled
 from footfall.history.months import YEAR
-from footfall.history.panel import RECENT
 
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
 STEP, MIDDLE = 0.65, 4
@@ -22,15 +18,16 @@ SCORES = STEP * np.arange(-MIDDLE, MIDDLE + 1)
 FADING = 0.35
 SAMPLES = 1000
 SEASONING = 6, 24  # months of figures over which the point figure moves from the median to the mean
-BATCH = 64  # series whose paths are in memory at once
-_libraries = cache(ThreadpoolController)
 
 
 @compiled
-def _value(quantiles: np.ndarray, score: float) -> float:
+def value_at(quantiles: np.ndarray, score: float) -> float:
+    """It passes every segment and picks none by its number, so that a loop over scores can be vectorised."""
     place = score / STEP + MIDDLE
-    below = int(min(place, 2 * MIDDLE - 1)) if place > 0 else 0
-    value: float = quantiles[below] + (quantiles[below + 1] - quantiles[below]) * (place - below)
+    value: float = quantiles[0] + (quantiles[1] - quantiles[0]) * place
+    for below in range(1, 2 * MIDDLE):
+        further = quantiles[below] + (quantiles[below + 1] - quantiles[below]) * (place - below)
+        value = further if place >= below else value
     return 0.0 if value < 0 else value
 
 
@@ -39,28 +36,15 @@ def _values(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     out = np.empty(scores.shape)
     for row in range(len(out)):
         for column in range(scores.shape[1]):
-            out[row, column] = _value(quantiles[row], scores[row, column])
+            out[row, column] = value_at(quantiles[row], scores[row, column])
     return out
-
-
-@compiled
-def _draw(quantiles: np.ndarray, scores: np.ndarray, scale: np.ndarray, shift: np.ndarray, out: np.ndarray) -> None:
-    """Each score serves twice, once with its sign turned. If `out` has one month, all are summed in it."""
-    half = scores.shape[2]
-    for row in range(len(scores)):
-        for month in range(scores.shape[1]):
-            own, into = quantiles[row, month], out[row, month % out.shape[1]]
-            times, plus = scale[row, month], shift[row, month]
-            for sample in range(half if times or plus else 0):
-                into[sample] += max(times * _value(own, scores[row, month, sample]) + plus, 0.0)
-                into[half + sample] += max(times * _value(own, -scores[row, month, sample]) + plus, 0.0)
 
 
 def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The values at some normal scores. Both arrays run along their last axis."""
     scores = np.broadcast_to(scores, (*quantiles.shape[:-1], scores.shape[-1]))
-    flat = scores.reshape(quantiles[..., 0].size, scores.shape[-1])
-    return _values(np.ascontiguousarray(quantiles).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
+    flat = np.array(scores, float, order="C").reshape(quantiles[..., 0].size, scores.shape[-1])
+    return _values(np.ascontiguousarray(quantiles, float).reshape(-1, len(SCORES)), flat).reshape(scores.shape)
 
 
 def _mean(quantiles: np.ndarray, reach: np.ndarray) -> np.ndarray:
@@ -75,12 +59,6 @@ def quantile(ordered: np.ndarray, chance: float | list[float]) -> np.ndarray:
     place = np.multiply(chance, ordered.shape[-1] - 1)
     low, high = ordered[..., np.floor(place).astype(int)], ordered[..., np.ceil(place).astype(int)]
     return np.asarray(low + place % 1 * (high - low))
-
-
-def add_into(sums: np.ndarray, weights: csc_array, paths: np.ndarray) -> None:
-    """Add some series' paths to those of the sums that hold them. `weights` is sums by those series."""
-    held = np.unique(weights.indices)
-    sums[held] += (weights[held] @ paths.reshape(len(paths), -1)).reshape(len(held), *paths.shape[1:])
 
 
 def tails(levels: tuple[float, ...]) -> dict[str, float]:
@@ -148,58 +126,10 @@ class Distribution:
         return np.broadcast_to(self.scale, shape)[cells], np.broadcast_to(self.shift, shape)[cells]
 
     def bounds(self, probabilities: list[float]) -> np.ndarray:
-        values = at(self.quantiles, ndtri(probabilities))
+        """Series x months x probabilities: the figure that each month stays below with that probability."""
+        values = np.empty((*self.centre.shape, len(probabilities)))
+        for month in range(values.shape[1]):
+            values[:, month] = at(self.quantiles[:, month], ndtri(probabilities))
         values *= np.asarray(self.scale)[..., None]
         values += np.asarray(self.shift)[..., None]
         return np.asarray(values.clip(0, out=values))
-
-    def paths(
-        self,
-        rows: np.ndarray,
-        months: np.ndarray,
-        summed: bool = False,
-        scale: np.ndarray | float = 1.0,
-        shift: np.ndarray | float = 0.0,
-    ) -> np.ndarray:
-        """Series x months x samples, scaled and shifted. A sample is one possible future for every series at once.
-
-        Each past month lends its errors a random weight. That gives the series the correlation that they had,
-        with no matrix of all pairs, and whichever of them are asked for together. Summed, there is one month.
-        """
-        errors = np.pad(self.errors[rows].clip(-3, 3), ((0, 0), (0, 1)), constant_values=0.3)
-        sums = np.pad(errors[:, :-1].cumsum(1), ((0, 0), (6, 0)))
-        lasting = np.c_[sums[:, 6:] - sums[:, :-6], errors[:, -1]]
-        loadings = np.stack([errors, lasting], 1)
-        loadings /= np.linalg.norm(loadings, axis=2, keepdims=True)
-        cells = np.ix_(rows, months)
-        shares = np.sqrt(np.stack([1 - self.persistence[cells], self.persistence[cells]], 2))
-        weights = (shares[..., None] * loadings[:, None]).astype(np.float32)
-        draws = _normal_draws(self.seed, self.quantiles.shape[1], self.errors.shape[1])
-        weights = weights.reshape(len(rows), len(months), draws.shape[1])
-        scores = np.empty((len(rows), len(months), SAMPLES // 2), np.float32)
-        with _libraries().limit(limits=1, user_api="blas"):  # so that sums come out the same on any number of cores
-            for place, month in enumerate(months):
-                np.matmul(weights[:, place], draws[month], out=scores[:, place])
-        out = np.zeros((len(rows), 1 if summed else len(months), SAMPLES))
-        own_scale, own_shift = self.moves(rows, months)
-        _draw(self.quantiles[cells], scores, scale * own_scale, scale * own_shift + shift, out)
-        return out
-
-    def sums(self, matrix: csr_array, months: np.ndarray) -> np.ndarray:
-        """The paths of weighted sums of the series. `matrix` has a row of weights for each sum."""
-        needed, weights = np.unique(matrix.indices), matrix.tocsc()
-        paths = np.zeros((matrix.shape[0], len(months), SAMPLES))
-        for rows in (needed[start : start + BATCH] for start in range(0, len(needed), BATCH)):
-            add_into(paths, weights[:, rows], self.paths(rows, months))
-        return paths
-
-
-@lru_cache(maxsize=4)  # a forecast and all its variants share them
-def _normal_draws(seed: int, months: int, errors: int) -> np.ndarray:
-    """Months x the weights of the passing and the lasting past errors x half of the samples."""
-    draws = np.random.default_rng(seed).standard_normal((months, 2, errors + 1, SAMPLES // 2), np.float32)
-    draws[:RECENT, 1] = draws[RECENT, 1]
-    for ahead in range(1, len(draws) - RECENT):
-        kept, month = (ahead / (ahead + 1)) ** FADING, RECENT + ahead
-        draws[month, 1] = kept * draws[month - 1, 1] + np.sqrt(1 - kept**2) * draws[month, 1]
-    return draws.reshape(len(draws), -1, SAMPLES // 2)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from footfall.distribution.quantiles import BATCH
 from footfall.events.grids import block
 from footfall.forecasting import Outlook
 from footfall.forecasting.money import per_series
@@ -21,8 +20,8 @@ def chance_over_capacity(outlook: Outlook, settings: Events) -> pd.DataFrame:
     if room.empty:
         return pd.DataFrame()
     months = outlook.months[: settings.horizon]
-    batches = (room.iloc[first : first + BATCH] for first in range(0, len(room), BATCH))
-    chances = [(outlook.paths(list(part.index)) > part.to_numpy()[:, None, None]).mean(axis=1) for part in batches]
+    shards = outlook.named(list(room.index)).shards()
+    chances = [(paths > room[names].to_numpy()[:, None, None]).mean(axis=1) for names, paths in shards]
     return pd.DataFrame(
         {
             "series": room.index.repeat(len(months)),

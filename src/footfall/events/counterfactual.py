@@ -17,8 +17,6 @@ from footfall.history.panel import Panel
 from footfall.methods import Method
 from footfall.settings.forecasting import Forecasting
 
-VERY_MANY = 20_000  # series
-
 
 @dataclass(frozen=True)
 class Counterfactual:
@@ -33,10 +31,7 @@ class Counterfactual:
     @classmethod
     def of(cls, past: Panel[Forecasting], model: Method, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
         seen = forecasting.predict(_divided(past, index), model, months_between(past.months[-1], months[-1]))
-        # In a very large run this is the largest array, and is kept to the end. Comparisons allow for the rounding.
-        precision = np.float32 if len(seen.hierarchy.leaves) > VERY_MANY else np.float64
-        compact = replace(seen.distribution, quantiles=seen.distribution.quantiles.astype(precision, copy=False))
-        return cls(pd.Index(seen.hierarchy.leaves), compact, seen.window.get_indexer(months), months, index)
+        return cls(pd.Index(seen.hierarchy.leaves), seen.distribution, seen.window.get_indexer(months), months, index)
 
     @cached_property
     def centre(self) -> pd.DataFrame:
@@ -50,12 +45,18 @@ class Counterfactual:
         bounds = self.distribution.bounds([0.1, 0.9])[np.ix_(self.series.get_indexer(names), self.columns)]
         return scaled(bounds, self.index, names, self.months)
 
-    def paths(self, names: Sequence[str], counted: Flags, later: Floats, summed: bool) -> Floats:
-        """Series by month by sample: with the effects of later events, and zero in the months that are not counted."""
-        count = counted.shape[1]
-        scale = scaled(counted.astype(float), self.index, names, self.months[:count])
-        rows = self.series.get_indexer(names)
-        return self.distribution.paths(rows, self.columns[:count], summed, scale, later * counted)
+    def counting(self, names: Sequence[str], counted: Flags, later: Floats) -> Distribution:
+        """For drawing those series' paths: with the effects of later events, and zero where a month is not counted."""
+        whole, count = self.distribution, counted.shape[1]
+        rows, columns = self.series.get_indexer(names), self.columns[:count]
+        scale, shift = np.zeros((2, *whole.centre.shape))
+        factors, (own_scale, own_shift) = (
+            scaled(counted, self.index, names, self.months[:count]),
+            whole.moves(rows, columns),
+        )
+        scale[np.ix_(rows, columns)] = factors * own_scale
+        shift[np.ix_(rows, columns)] = factors * own_shift + later * counted
+        return replace(whole, scale=scale, shift=shift)
 
 
 def control_index(
@@ -77,7 +78,7 @@ def _divided(past: Panel[Forecasting], index: pd.DataFrame) -> Panel[Forecasting
     return replace(past, figures=figures, hierarchy=replace(past.hierarchy, members={}))
 
 
-def scaled(values: Floats, index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
+def scaled(values: np.ndarray, index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
     """Undo `_divided`, on values by series and month, and whatever follows."""
     if index.empty:
         return values

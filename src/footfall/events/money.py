@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from footfall.events.effects import TAIL
 from footfall.events.tables import EffectTables
@@ -21,11 +22,12 @@ def with_money(summary: pd.DataFrame, tables: EffectTables) -> pd.DataFrame:
     money = summary.set_index("series")[list(COLUMNS.values())].mul(spend, axis=0).set_axis(list(COLUMNS), axis=1)
     summed = spend.isna().to_numpy()[hit:] & (study.membership @ np.isnan(each) == 0)
     if summed.any():
-        weights = study.membership[summed] * np.nan_to_num(each)
-        weights, actual = weights.tocsc(), contrast.actual[:hit].sum(axis=1)
-        drawn = tables.drawn(np.arange(hit), summed=True)
-        draws = sum(weights[:, rows] @ (actual[rows, None] - paths[:, 0]) for rows, paths in drawn)
-        effect = weights @ (actual - contrast.expected[:hit].sum(axis=1))
-        low, high = np.quantile(draws, [TAIL, 1 - TAIL], axis=1)
-        money.loc[spend.index[hit:][summed]] = np.c_[effect, np.minimum(low, effect), np.maximum(high, effect)]
+        weights = csr_array(study.membership[summed] * np.nan_to_num(each))
+        actual, expected = (weights @ side[:hit].sum(axis=1) for side in (contrast.actual, contrast.expected))
+        for rows, paths in tables.drawn(weights, np.ones((1, len(contrast.months)), bool)):
+            effect = (actual - expected)[rows]
+            low, high = np.quantile(actual[rows, None] - paths[:, 0], [TAIL, 1 - TAIL], axis=1)
+            money.loc[spend.index[hit:][summed][rows]] = np.c_[
+                effect, np.minimum(low, effect), np.maximum(high, effect)
+            ]
     return summary.join(money, on="series")

@@ -1,21 +1,20 @@
 """The comparisons of one estimate: in all, and by month, cumulative and by year."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
-from footfall.distribution.quantiles import BATCH, SAMPLES, add_into
+from footfall.distribution.sums import sampled_sums
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import VERDICTS, compare
 from footfall.events.study import Contrast, EventStudy
 from footfall.history.months import Flags, Floats, Indices
-
-KEPT = 64  # of the largest totals, whose monthly paths are drawn along with those of any other
 
 Columns = dict[str, NDArray[Any]]
 
@@ -33,7 +32,6 @@ class EffectTables:
     study: EventStudy
     contrast: Contrast
     counterfactual: Counterfactual
-    _monthly: dict[int, Floats] = field(default_factory=dict, repr=False)  # totals' paths, by their place
 
     def total(self) -> pd.DataFrame:
         contrast, rows = self.contrast, np.arange(len(self._names))
@@ -43,12 +41,15 @@ class EffectTables:
             self.study.usual * counted,
             contrast.counted.shape[1] - contrast.counted[:, ::-1].argmax(1)[:, None],
         )
-        parts = (
-            compare(actual[batch], expected[batch], paths, usual[batch], ahead[batch], self.study.settings.levels)
-            for batch, paths in self._whole_windows()
-        )
+
+        def compared(batch: Indices, paths: Floats) -> Columns:
+            return compare(
+                actual[batch], expected[batch], paths, usual[batch], ahead[batch], self.study.settings.levels
+            )
+
+        columns = self._columns(compared, rows, np.ones((1, len(contrast.months)), bool))
         span = self._span(contrast.window[:, None]) | {"end": self._span(contrast.counted[:, None])["end"]}
-        return self._table(rows, _joined(parts), 0, counted > 0, **span, months=counted)
+        return self._table(rows, columns, 0, counted > 0, **span, months=counted)
 
     def periods(self, names: Sequence[str]) -> Periods:
         contrast, months, rows = self.contrast, self.contrast.months, np.flatnonzero(self._names.isin(names))
@@ -66,7 +67,7 @@ class EffectTables:
             return compare(actual, expected, along(paths), along(usual), ahead, self.study.settings.levels)
 
         ahead = along(np.arange(1, len(months) + 1)[None], np.maximum)
-        columns = _joined(compared(*batch) for batch in self._by_month(rows))
+        columns = self._columns(compared, rows, np.eye(len(months), dtype=bool))
         counted, count = contrast.counted[rows], len(months)
         in_year = counted[:, None, :] & (years[:, None] == year)
         yearly = {"year": years, **self._span(in_year), "months": in_year.sum(axis=2)}
@@ -84,48 +85,32 @@ class EffectTables:
         )
         return pd.DataFrame(actual, hit, contrast.months), pd.DataFrame(expected, hit, contrast.months)
 
-    def drawn(self, rows: Indices, summed: bool) -> Iterator[tuple[Indices, Floats]]:
-        """The paths of those of the series that were hit, a batch at a time."""
-        later = self.study.later_effects(self.contrast.months, self._names[rows])
-        for places in _batches(np.arange(len(rows))):
-            batch = rows[places]
-            yield (
-                batch,
-                self.counterfactual.paths(self._names[batch], self.contrast.counted[batch], later[places], summed),
-            )
+    def drawn(self, weights: sparse.csr_array, spans: Flags) -> Iterator[tuple[Indices, Floats]]:
+        """The paths of weighted sums of the series that were hit, over spans of the months, a few sums at a time."""
+        counterfactual, months, hit = self.counterfactual, self.contrast.months, np.unique(weights.indices)
+        names = self._names[hit]
+        counting = counterfactual.counting(names, self.contrast.counted[hit], self.study.later_effects(months, names))
+        leaves = sparse.eye_array(len(counterfactual.series), format="csr")[counterfactual.series.get_indexer(names)]
+        window = np.eye(counting.centre.shape[1], dtype=bool)[counterfactual.columns[: len(months)]]
+        for sums, paths in sampled_sums([counting], weights[:, hit] @ leaves, spans @ window):
+            yield sums, paths[0]
 
     @cached_property
     def _names(self) -> pd.Index:
         return pd.Index(self.study.names)
 
-    def _untouched(self, totals: Indices) -> Floats:
-        """What those totals hold, month by month, beside the members that are inside their windows."""
+    def _columns(self, compared: Callable[[Indices, Floats], Columns], rows: Indices, spans: Flags) -> Columns:
+        """What `compared` makes of the paths of those rows. A total also holds its parts outside their windows."""
         hit, actual = len(self.study.hit), self.contrast.actual
-        return np.asarray(actual[hit + totals] - self.study.membership[totals] @ actual[:hit])
-
-    def _whole_windows(self) -> Iterator[tuple[Indices, Floats]]:
-        """Every name's paths, summed over its window. Each series is drawn once, for itself and for its totals."""
-        hit, totals, members = len(self.study.hit), np.arange(len(self.study.totals)), self.study.membership.tocsc()
-        sums = self._untouched(totals).sum(1)[:, None, None].repeat(SAMPLES, 2)
-        for batch, paths in self.drawn(np.arange(hit), summed=True):
-            add_into(sums, members[:, batch], paths)
-            yield batch, paths
-        yield hit + totals, sums.clip(0)
-
-    def _by_month(self, rows: Indices) -> Iterator[tuple[Indices, Floats]]:
-        hit, membership = len(self.study.hit), self.study.membership
-        yield from self.drawn(rows[rows < hit], summed=False)
-        if wanted := set(rows[rows >= hit] - hit) - self._monthly.keys():
-            largest = np.argsort(-membership.sum(axis=1), kind="stable")[: 0 if self._monthly else KEPT]
-            totals = np.array(sorted({*wanted, *largest}))
-            sums, members = self._untouched(totals)[:, :, None].repeat(SAMPLES, 2), membership[totals].tocsc()
-            for batch, paths in self.drawn(np.flatnonzero(members.sum(axis=0)), summed=False):
-                add_into(sums, members[:, batch], paths)
-            self._monthly.update(zip(totals, sums.clip(0), strict=True))
-        for batch in _batches(rows[rows >= hit]):
-            yield batch, np.array([self._monthly[row - hit] for row in batch])
-        if not len(rows):  # an empty table still has its columns
-            yield rows, np.empty((0, len(self.contrast.months), SAMPLES))
+        weights = sparse.vstack([sparse.eye_array(hit), self.study.membership], "csr")[rows]
+        untouched = (actual[rows] - weights @ actual[:hit]) @ spans.T
+        places, parts = [], []
+        for batch, paths in self.drawn(weights, spans):
+            paths += untouched[batch, :, None]
+            places.append(batch)
+            parts.append(compared(rows[batch], paths.clip(0, out=paths)))
+        order = np.concatenate(places).argsort()
+        return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 
     def _span(self, flags: Flags) -> Columns:
         dates = self.contrast.months.to_numpy()
@@ -139,12 +124,3 @@ class EffectTables:
         named = {name: np.broadcast_to(values, cells.shape)[row, column] for name, values in labels.items()}
         verdict = pd.Index(VERDICTS)[made["verdict"]]
         return pd.DataFrame({"series": self._names[rows[row]], **named, **made, "verdict": verdict})
-
-
-def _batches(rows: Indices) -> Iterator[Indices]:
-    return (rows[first : first + BATCH] for first in range(0, len(rows), BATCH))
-
-
-def _joined(parts: Iterable[Columns]) -> Columns:
-    parts = list(parts)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,6 +1,6 @@
 """From a history to an outlook: retrain, predict, add up, and apply what the user knows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -105,12 +105,8 @@ def predict(
     model: Method,
     horizon: int | None = None,
     drivers: pd.DataFrame | None = None,
-    predict_batch: Callable[[SeriesBatch, int], Prediction] | None = None,
 ) -> Outlook:
-    """The months after the panel's last: a year at least, unless a horizon is given. Overrides are applied last.
-
-    `predict_batch` stands in for the model's own, to have a cluster do the work.
-    """
+    """The months after the panel's last: a year at least, unless a horizon is given. Overrides are applied last."""
     context, horizon = Context.of(panel), horizon or max(panel.settings.horizon, YEAR)
     if not context.names:
         raise DataError("Every month is ignored or closed, so there is nothing to forecast from. Shorten those spans.")
@@ -120,7 +116,7 @@ def predict(
     window = month_range(panel.months[-RECENT], RECENT + horizon)
 
     def predicted(batch: SeriesBatch) -> tuple[Distribution, Prediction]:
-        made = (predict_batch or model.predict_batch)(batch, horizon)
+        made = model.predict_batch(batch, horizon)
         # The quantiles are dropped, so that each step can let go of the one before.
         return model.distribution(made, batch), made._replace(quantiles=np.empty(0))
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.distribution.quantiles import SAMPLES, Distribution, quantile, tails
-from footfall.distribution.sums import SHARD, sampled_sums
+from footfall.distribution.sums import SHARD, sampled_sums, summed_paths
 from footfall.errors import SettingsError
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR, Flags, Floats, Indices, shifted
@@ -87,8 +87,8 @@ class Forecast:
     def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
         """An array of `names` (by default all) x samples x the first `months`. Sum it for a total's true interval."""
         names = self.names if names is None else self.named(names).names
-        coming = np.arange(RECENT, len(self.window))[:months]
-        return self.distribution.sums(self.hierarchy.matrix(names), coming).swapaxes(1, 2)
+        coming = np.eye(len(self.window), dtype=bool)[RECENT:][:months]
+        return summed_paths(self.distribution, self.hierarchy.matrix(names), coming).swapaxes(1, 2)
 
     def shards(self) -> Iterator[tuple[list[str], np.ndarray]]:
         """Every name's paths, a few names at a time."""

@@ -18,7 +18,8 @@ def month_range(first: pd.Timestamp, count: int) -> pd.DatetimeIndex:
 
 def shifted(month: pd.Timestamp, by: int) -> pd.Timestamp:
     """The month that lies `by` months later, or earlier if that is negative."""
-    return month + pd.DateOffset(months=by)
+    years, place = divmod(month.month - 1 + int(by), YEAR)
+    return month.replace(year=month.year + years, month=place + 1)
 
 
 def months_between(first: pd.Timestamp, last: pd.Timestamp) -> int:

@@ -61,12 +61,6 @@ class SeriesBatch(NamedTuple):
             )
         return self._replace(drivers=drivers.to_numpy(float), owners=owners)
 
-    def take(self, rows: Indices) -> Self:
-        """Some of the series, with their drivers."""
-        owners = pd.Index(rows).get_indexer(self.owners)
-        kept = (owners >= 0) | (self.owners == SHARED)
-        return self._replace(values=self.values[rows], drivers=self.drivers[kept], owners=owners[kept])
-
     def driver_rows(self) -> list[list[int]]:
         """For each series, the rows of its drivers."""
         places = pd.Series(self.owners).groupby(self.owners).indices

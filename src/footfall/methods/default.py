@@ -9,7 +9,7 @@ import numpy as np
 
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import Distribution
-from footfall.history.months import Floats, Indices
+from footfall.history.months import Floats
 from footfall.history.past import Past
 from footfall.languages import Message
 from footfall.methods.backtest import joint_forecasts
@@ -63,9 +63,6 @@ class Default(Method):
 
     def distribution(self, made: Prediction, batch: SeriesBatch) -> Distribution:
         return Distribution.of(made.quantiles, made.persistence, made.errors, self.seed, batch.values)
-
-    def shards(self, batch: SeriesBatch) -> list[Indices]:
-        return self.network.shards(_undriven(batch)[0])
 
     def weights(self) -> bytes:
         return self.network.weights()

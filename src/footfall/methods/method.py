@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
+from footfall.distribution.parallel import with_progress
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, Distribution
 from footfall.errors import DataError, FootfallError, SettingsError
-from footfall.history.months import YEAR, Indices, after_last
+from footfall.history.months import YEAR, after_last
 from footfall.history.past import Past
 from footfall.languages import Message, cause_of
 from footfall.methods.batch import SeriesBatch
 from footfall.methods.intervals import MIN_RESIDUALS, as_prediction, residuals
-from footfall.methods.progress import with_progress
 from footfall.settings.forecasting import Forecasting
 
 log = logging.getLogger(__name__)
@@ -145,10 +145,6 @@ class Method(ABC):
         """The prediction with its point figure, which is the method's own forecast."""
         centre = made.quantiles[..., MIDDLE].copy()
         return Distribution(made.quantiles, made.persistence, made.errors, self.seed, centre)
-
-    def shards(self, batch: SeriesBatch) -> list[Indices]:
-        """Sets of rows that are worth predicting on separate machines, with the same result as all at once."""
-        return [np.arange(len(batch.values))]
 
     def weights(self) -> bytes:
         """What `fit_batch` learned, as safetensors."""

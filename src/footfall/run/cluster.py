@@ -1,22 +1,29 @@
 """Work for a cluster's workers. Each is told only names, and takes and leaves its data in the store."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
+from itertools import groupby
+from secrets import token_hex
 from threading import Lock
 from typing import Protocol
 
+import numpy as np
+
 from footfall import forecasting, provenance
-from footfall.distribution.prediction import Prediction
+from footfall.distribution.parallel import Arrays, Job, executor, on_threads
 from footfall.errors import SettingsError
 from footfall.methods import Method
-from footfall.methods.batch import SeriesBatch
 from footfall.settings import Settings
 from footfall.settings.operation import Operation
 from footfall.store import Store, as_json
 from footfall.store.scratch import Scratch
 
 ONE_AT_A_TIME = Lock()  # seeds and thread counts are the whole process's, and a worker may have several threads
+SHARD = 2048  # series that a worker is given at a time
 
 Work = Callable[[Scratch, Settings, str], None]
 
@@ -25,7 +32,7 @@ class Cluster(Protocol):
     @property
     def scratch(self) -> Scratch: ...
 
-    def map(self, work: Work, parts: Sequence[str]) -> Iterator[str]:
+    def map(self, work: Work, parts: Iterable[str]) -> Iterator[str]:
         """Have the workers do every part, and yield each, in order, once it is done."""
 
 
@@ -52,23 +59,54 @@ def execute(work: Work | None, store: str, id: str, part: str = "") -> None:
         work(scratch, Settings.of(**json.loads(given["settings"])), part)
 
 
-def predict_in_shards(cluster: Cluster, model: Method, batch: SeriesBatch, horizon: int) -> Prediction:
-    """The model's `predict_batch`, shared among the workers if it has several shards."""
-    if len(shards := model.shards(batch)) < 2:
-        return model.predict_batch(batch, horizon)
-    scratch, parts = cluster.scratch, [f"{count + 1} of {len(shards)}" for count in range(len(shards))]
-    put_model(scratch, "model", model)
-    for part, rows in zip(parts, shards, strict=True):
-        scratch.put_arrays(f"series {part}", batch.take(rows)._asdict() | {"horizon": horizon})
-    done = cluster.map(forecast_shard, parts)
-    return Prediction.joined((Prediction(**scratch.arrays(f"forecast {part}")) for part in done), shards)
+@contextmanager
+def sharing_jobs(cluster: Cluster | None) -> Iterator[None]:
+    """Inside it, the workers take every job of several shards, whichever step it is for."""
+    token = executor.set(partial(_in_shards, cluster) if cluster else on_threads)
+    try:
+        yield
+    finally:
+        executor.reset(token)
 
 
-def forecast_shard(scratch: Scratch, settings: Settings, part: str) -> None:
-    shard = scratch.arrays(f"series {part}")
-    batch = SeriesBatch(shard["values"], int(shard["first"]), shard["drivers"], shard["owners"])
-    made = get_model(scratch, "model", settings).predict_batch(batch, int(shard["horizon"]))
-    scratch.put_arrays(f"forecast {part}", made._asdict())
+def _in_shards(cluster: Cluster, job: Job) -> Iterator[Arrays]:
+    count = -(-sum(map(len, job.batches)) // SHARD)
+    if count < 2 or not job.portable:
+        yield from on_threads(job)
+        return
+    scratch, work = cluster.scratch, ShardWork(job.name, job.work, token_hex(8))
+    places = np.array_split(np.arange(len(job.batches)), min(count, len(job.batches)))
+    shards = {f"{number} of {len(places)}": own for number, own in enumerate(places, 1)}
+
+    def stored(part: str) -> str:
+        _put(scratch, f"{work.id} {part}", [job.common, *(job.inputs(job.batches[place]) for place in shards[part])])
+        return part
+
+    for part in cluster.map(work, map(stored, shards)):
+        yield from _get(scratch, f"{work.id} {part} done")
+
+
+@dataclass(frozen=True)
+class ShardWork:
+    """What a worker does with one shard of a job."""
+
+    name: str
+    work: Callable[..., Arrays]
+    id: str
+
+    def __call__(self, scratch: Scratch, settings: Settings, part: str) -> None:
+        common, *inputs = _get(scratch, f"{self.id} {part}")
+        job = Job(self.name, self.work, common, lambda place: inputs[place[0]], list(np.arange(len(inputs))[:, None]))
+        _put(scratch, f"{self.id} {part} done", list(on_threads(job)))
+
+
+def _put(scratch: Scratch, name: str, lists: Sequence[Arrays]) -> None:
+    scratch.put_arrays(name, {f"{row}/{place}": one for row, own in enumerate(lists) for place, one in enumerate(own)})
+
+
+def _get(scratch: Scratch, name: str) -> list[Arrays]:
+    by_row = groupby(scratch.arrays(name).items(), lambda item: item[0].partition("/")[0])
+    return [[array[()] for _, array in own] for _, own in by_row]
 
 
 def put_model(scratch: Scratch, name: str, model: Method) -> None:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 
 import pandas as pd
 
@@ -19,7 +18,7 @@ from footfall.intake.inbox import ReceivedFile
 from footfall.intake.verdict import Verdict
 from footfall.methods import Method
 from footfall.reading import read_drivers
-from footfall.run.cluster import Cluster, predict_in_shards
+from footfall.run.cluster import Cluster, sharing_jobs
 from footfall.run.draft import Draft
 from footfall.run.inputs import RunInputs
 from footfall.run.latest import refresh
@@ -134,12 +133,12 @@ class Steps:
 
         The counterfactuals of `runs` are reused. The track record scores `earlier`, or else the store's forecasts.
         """
-        outlook, earlier = self.forecast(inputs, model, cluster), earlier or PreviousForecasts.of(self.store)
-        return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
+        with sharing_jobs(cluster):
+            outlook, earlier = self.forecast(inputs, model), earlier or PreviousForecasts.of(self.store)
+            return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
 
-    def forecast(self, inputs: RunInputs, model: Method, cluster: Cluster | None = None) -> Outlook:
-        sharded = partial(predict_in_shards, cluster, model) if cluster else None
-        return forecasting.predict(inputs.panel, model, drivers=inputs.drivers, predict_batch=sharded)
+    def forecast(self, inputs: RunInputs, model: Method) -> Outlook:
+        return forecasting.predict(inputs.panel, model, drivers=inputs.drivers)
 
     def assess(self, inputs: RunInputs, outlook: Outlook, runs: Sequence[Run | None]) -> Assessment:
         if inputs.kind == "live":

@@ -1,0 +1,74 @@
+"""Work on many series, a batch at a time: on every core of this machine, or on a cluster's workers."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+log = logging.getLogger(__name__)
+
+THREADS = 8  # at most; each holds a batch's arrays, about 100 MB
+LOG_SECONDS = 10  # between lines of progress
+
+Item = TypeVar("Item")
+Arrays = Sequence[Any]  # arrays and numbers, which can be stored without pickling
+_libraries = cache(ThreadpoolController)
+
+
+class Job(NamedTuple):
+    """`work(*common, *inputs(rows))` for the rows of each batch. `work` is importable, and lets go of the GIL."""
+
+    name: str  # for the log and the UI
+    work: Callable[..., Arrays]
+    common: Arrays
+    inputs: Callable[[np.ndarray], Arrays]
+    batches: Sequence[np.ndarray]
+    portable: bool = True  # False if its results cost more to send than to make, so that no cluster should take it
+
+    def results(self) -> Iterator[Arrays]:
+        """Each batch's, in order. They are the same wherever the work is done, and on any number of cores."""
+        return with_progress(executor.get()(self), len(self.batches), self.name)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Inside it, NumPy's products come out the same on any number of cores."""
+    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+
+
+def on_threads(job: Job) -> Iterator[Arrays]:
+    """Only a few batches are done ahead of the caller, so their results cannot pile up."""
+    threads, ahead = min(cpu_count(), THREADS), deque[Future[Arrays]]()
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+        for rows in job.batches:
+            ahead.append(pool.submit(job.work, *job.common, *job.inputs(rows)))
+            if len(ahead) > 2 * threads:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+executor: ContextVar[Callable[[Job], Iterator[Arrays]]] = ContextVar("executor", default=on_threads)
+
+
+def batches_of(rows: np.ndarray, most: int) -> list[np.ndarray]:
+    """The fewest batches, of nearly equal size, that have at most so many rows."""
+    return np.array_split(rows, -(-len(rows) // most)) if len(rows) else []
+
+
+def with_progress(items: Iterable[Item], count: int, name: str) -> Iterator[Item]:
+    """The items, with a line in the log now and then if they are slow to come."""
+    told = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - told >= LOG_SECONDS and done < count:
+            log.info("%s: %d%% done.", name, 100 * done // count)
+            told = time.monotonic()
