@@ -147,3 +147,24 @@ def test_the_summary_prints_every_month_and_no_control_character(odd):
     text = summary(odd)
     assert all(f"{month:%b %Y}" in text for month in odd.outlook.months)
     assert "\x1b" not in text and "*a* [2J b" in text
+
+
+def test_a_sheet_keeps_any_name_and_leaves_a_missing_figure_blank(run, panel):
+    names = ["a\x1b[2J\nb", "_x0041_", " <b>&amp; ", "</sheetData>"]
+    history = panel(names)
+    history = history[(history.series != "_x0041_") | (history.month > "2015-01")]
+    book = pd.read_excel(io.BytesIO(workbook.workbook(run(history))), None, engine="calamine")
+    assert set(book["Forecast"].Series) == {*names, "All series"}
+    assert book["Actuals"]["_x0041_"].isna().tolist() == [True] + [False] * 71
+
+
+def test_the_workbooks_chart_has_its_own_copy_of_the_figures(odd, made):
+    first = re.search(rb"<c:val>.*?<c:v>(.*?)</c:v>", chart(made))[1]
+    assert float(first) == pytest.approx(odd.history.query("month == '2015-01'").value.sum())
+
+
+def test_of_very_many_series_only_the_largest_have_a_trend(run, panel, monkeypatch):
+    monkeypatch.setattr("footfall.report.trend.MAX_LEAVES", 3)
+    made = files(run(panel(list("abcdef")), groups={"Small": ["a", "f"], "Large": ["e", "f"]}))
+    assert set(pd.read_csv(io.BytesIO(made["trend.csv"])).series) == {"d", "e", "f", "Large"}
+    assert b"The underlying trend" not in made["report.html"]

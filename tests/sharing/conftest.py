@@ -49,5 +49,5 @@ def publish():
 @pytest.fixture
 def no_pages(monkeypatch):
     """Runs write an empty page and workbook, which are half of a run's cost, for a test that reads neither."""
-    monkeypatch.setattr("footfall.report.exports.report", lambda contents: "")
+    monkeypatch.setattr("footfall.report.exports.report", lambda contents, links: "")
     monkeypatch.setattr("footfall.report.exports.workbook", lambda contents: b"")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import footfall
-from footfall.report.exports import as_csv
+from footfall.report.formats import as_csv
 
 PLAN = {
     "overrides": [{"series": ["Barn"], "start": "2020-12", "factor": 1.111, "reason": "A fair"}],

@@ -61,7 +61,7 @@ def scenario(
     from footfall.history.months import YEAR
     from footfall.reading.targets import with_targets_read
     from footfall.report import Contents, first_screen, planning, scenarios
-    from footfall.report.exports import as_csv
+    from footfall.report.formats import as_csv
     from footfall.report.text import as_text
     from footfall.run.published import Published
 

@@ -20,7 +20,7 @@ from footfall.forecasting.targets import grand_total
 from footfall.forecasting.views import Overridden
 from footfall.history.selection import Selection
 from footfall.report import first_screen
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, among
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.presentation import Presentation
@@ -64,7 +64,7 @@ def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Cont
         contents.assessment and _assessment(contents.assessment, selection, settings, outlook),
         None if previous is None else _forecasts(previous, selection, shown, "month"),
         track,
-        revisions=None if revisions is None else revisions[revisions.series.isin(selection.granted)],
+        revisions=None if revisions is None else revisions[among(revisions.series, list(selection.granted))],
         reconstructed=contents.reconstructed,
         bridge=None if bridge is None else _bridge(bridge, selection),
         audience=audience,

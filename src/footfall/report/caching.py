@@ -1,22 +1,25 @@
 """What several parts of a report need is worked out once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
-from footfall.report.contents import Contents
-
-Made = TypeVar("Made")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def once(make: Callable[[Contents], Made]) -> Callable[[Contents], Made]:
-    """Keep a function's result on the contents that it was given, as `cached_property` keeps a method's."""
+def memoized(function: Function) -> Function:
+    """As `functools.cache`, but the results are kept on the first argument, and are freed with it."""
 
-    @wraps(make)
-    def cached(contents: Contents) -> Made:
-        kept, key = vars(contents), f"{make.__module__}.{make.__name__}"
+    @wraps(function)
+    def cached(owner: object, *arguments: Hashable, **named: Hashable) -> Any:
+        kept, key = vars(owner).setdefault("_memoized", {}), (cached, *arguments, *named.items())
         if key not in kept:
-            kept[key] = make(contents)
-        return cast(Made, kept[key])
+            kept[key] = function(owner, *arguments, **named)
+        return kept[key]
 
-    return cached
+    return cast(Function, cached)
+
+
+def forget(owner: object) -> None:
+    """Drop what is kept on an object. What refers back to it would hold it in memory until the collector runs."""
+    vars(owner).pop("_memoized", None)

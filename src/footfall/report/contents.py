@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from footfall.history.hierarchy import EVERYTHING, Hierarchy
-from footfall.history.months import YEAR, month_range, shifted
+from footfall.history.months import YEAR, Flags, month_range, shifted
 from footfall.history.panel import Panel
+from footfall.report.caching import memoized
 from footfall.report.plan import Plan
 from footfall.report.wording import Words
 
@@ -53,15 +57,8 @@ class Contents:
     losses: Sequence[float] = ()  # the training loss, step by step
     reconstructed: bool = False  # made by a backfill, and not at the time
     bridge: pd.DataFrame | None = None  # from the previous forecast to this one, by series: see run/bridge.py
-    links: Mapping[str, str] = field(default_factory=dict)  # by label: other reports and the data files
     audience: str | None = None  # whom it is for, if it holds their series alone: see audience.py
     earlier_targets: pd.DataFrame | None = None  # the targets' table of each earlier run, with its as_of
-
-    def linking(self, links: Mapping[str, str]) -> Self:
-        """With these links, and with all that has been worked out so far."""
-        linked = replace(self)
-        vars(linked).update(vars(self), links=links)
-        return linked
 
     @cached_property
     def words(self) -> Words:
@@ -107,6 +104,10 @@ class Contents:
         return self.full.table(self.levels)
 
     @cached_property
+    def lead_forecast(self) -> pd.DataFrame:
+        return rows_of(self.forecast, self.lead.name)
+
+    @cached_property
     def periods(self) -> pd.DataFrame:
         """Each series' next 12 months and current year."""
         return self.full.totals(self.levels, self.settings.year_starts)
@@ -118,9 +119,24 @@ class Contents:
         return self.panel.actuals(self.hierarchy.names, len(months)).reindex(columns=months)
 
     @cached_property
+    def active(self) -> pd.Index:
+        """The names that have a figure in those years."""
+        return self.recent.index[self.recent.notna().any(axis=1)]
+
+    @cached_property
+    def order(self) -> list[str]:
+        """Every name: the totals first, and each kind by its visitors over three years. One that has ended has none."""
+        hierarchy, doubts = self.hierarchy, self.doubts[self.doubts.month.isin(self.recent.columns)]
+        excess = (doubts.value - doubts.expected).groupby(doubts.series).sum().reindex(self.panel.leaves, fill_value=0)
+        latest = self.panel.estimated[:, -3 * YEAR :].sum(1) - excess.to_numpy()  # a figure in doubt counts as usual
+        sizes = np.where(self.recent.iloc[:, -YEAR:].notna().any(axis=1), hierarchy.with_sums(latest), 0)
+        names = self.recent.index
+        return list(names[np.lexsort([-sizes, ~among(names, [*hierarchy.members, *hierarchy.apart])])].tolist())
+
+    @cached_property
     def totals(self) -> list[str]:
         """Every total, the largest first."""
-        return self._by_size([*self.hierarchy.members, *sorted(self.hierarchy.apart)])
+        return self.order[: len(self.hierarchy.members) + len(self.hierarchy.apart)]
 
     @cached_property
     def adjustment(self) -> Adjustment:
@@ -143,10 +159,9 @@ class Contents:
         return self.words("language.everything") if name == EVERYTHING and name in self.hierarchy.implied else name
 
     def ranked(self, names: Iterable[str]) -> list[str]:
-        """The names in the order of a table: totals first, then the largest."""
-        names = self._by_size(names)
-        present = set(names)
-        return list(dict.fromkeys([*(name for name in self.totals if name in present), *names]))
+        """Names of the hierarchy in the order of a table: totals first, then the largest."""
+        names = names.tolist() if isinstance(names, pd.Index | pd.Series) else names
+        return sorted(names, key=self._places.__getitem__)
 
     def subject(self, names: Iterable[str]) -> Subject:
         first, *others = self.ranked(names)
@@ -164,28 +179,20 @@ class Contents:
         """The subject of the forecast."""
         return self.subject(self.full.names if self.outlook else self.hierarchy.names)
 
+    @memoized
     def actual(self, name: str) -> pd.Series:
         return self.panel.actuals([name]).iloc[0].dropna()
 
-    def of_events(self, table: str, holders: Sequence[object] | None = None) -> pd.DataFrame:
-        """One of the impacts' tables, for all events together. `holders` have it in the impacts' place."""
-        pairs = zip(holders or self.impacts, self.impacts, strict=True)
-        tables = [getattr(holder, table).assign(event=impact.event.name) for holder, impact in pairs]
-        joined = pd.concat(tables, ignore_index=True).infer_objects()  # an empty table has no types
-        return joined[["event", *joined.columns.drop("event")]]
-
     @cached_property
-    def _sizes(self) -> dict[str, float]:
-        """Each name's visitors over three years, or 0 if it has ended. A figure in doubt counts as a usual one."""
-        doubts = self.doubts[self.doubts.month.isin(self.recent.columns)]
-        excess = (doubts.value - doubts.expected).groupby(doubts.series).sum().reindex(self.panel.leaves, fill_value=0)
-        latest = self.panel.estimated[:, -3 * YEAR :].sum(1) - excess.to_numpy()
-        sizes = pd.Series(self.hierarchy.with_sums(latest), self.hierarchy.names)
-        return dict(sizes.where(self.recent.iloc[:, -YEAR:].notna().any(axis=1), 0).to_dict())
-
-    def _by_size(self, names: Iterable[str]) -> list[str]:
-        return sorted(names, key=lambda name: -self._sizes.get(name, -1))
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.order)}
 
 
 def rows_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[table.series == name]
+
+
+def among(column: pd.Series | pd.Index, names: Sequence[str] | pd.Series | pd.Index) -> Flags:
+    """Which of a column of names are among those. pandas' `isin` takes a second for every 100,000 that it is given."""
+    texts, sought = (pa.array(pd.array(side, dtype=str)) for side in (column, names))
+    return np.array(pc.is_in(texts, sought))

@@ -7,7 +7,7 @@ from footfall.history import IDLE
 from footfall.history.months import YEAR, shifted
 from footfall.history.status import Status
 from footfall.report.blocks import Table, links
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, among
 from footfall.report.wording import rounded
 
 NAMED, LISTED = 3, 200  # figures in doubt on the first screen, and in the table
@@ -56,8 +56,10 @@ def _in_doubt_notice(contents: Contents) -> str:
         usual = contents.recent.loc[contents.lead.name].mean()
         named |= (doubts.month > shifted(contents.as_of, -5 * YEAR)) & (doubts.miss > usual / 4)
     for impact in contents.impacts:  # one that a declared event's effect hangs on
+        if impact.detected:
+            continue
         rows = doubts.join(impact.summary.set_index("series")[["start", "end", "effect"]], on="series")
-        named |= rows.month.between(rows.start, rows.end) & (rows.miss > rows.effect.abs() / 4) & (not impact.detected)
+        named |= rows.month.between(rows.start, rows.end) & (rows.miss > rows.effect.abs() / 4)
     doubts = doubts[named].sort_values(["latest", "miss"], ascending=False, kind="stable")
     if doubts.empty:
         return ""
@@ -94,11 +96,9 @@ def _later_figures_notice(contents: Contents) -> str:
 def _late_parts_notices(contents: Contents) -> list[str]:
     """Parts of the leading total with no latest figure: estimated in it, left out of it, or gone from it."""
     panel, words = contents.panel, contents.words
-    held = panel.leaves.isin(contents.hierarchy.members.get(contents.lead.name, []))
-    sizes, listed = (
-        pd.Series(panel.estimated[:, -1], panel.leaves),
-        ~panel.leaves.isin(list(contents.hierarchy.remainders)),
-    )
+    held = among(panel.leaves, contents.hierarchy.members.get(contents.lead.name, []))
+    sizes = pd.Series(panel.estimated[:, -1], panel.leaves)
+    listed = ~among(panel.leaves, list(contents.hierarchy.remainders))
     omitted, idle = panel.omitted[:, -1], panel.awaited[:, -IDLE:].all(1)
     kinds = {
         "awaited": np.isnan(panel.known[:, -1]) & ~omitted & ~idle,

@@ -4,7 +4,8 @@ import pandas as pd
 
 from footfall.history.months import YEAR
 from footfall.report.blocks import Block, Heading, Section, Table, links
-from footfall.report.contents import Contents
+from footfall.report.caching import memoized
+from footfall.report.contents import Contents, among
 from footfall.report.event_story import CLEAR, FELT, EventStory, stories
 from footfall.report.wording import relative_width
 
@@ -75,15 +76,14 @@ def _expected(story: EventStory) -> str:
     return words.sentences(text, words(f"event.percent_{row.verdict}", low=low, high=high))
 
 
+@memoized
 def cautions(story: EventStory) -> str:
     words, row, impact = story.words, story.row, story.impact
-    left_out = impact.left_out[
-        impact.left_out.series.isin(story.contents.recent.dropna(how="all").index) | impact.left_out.month.notna()
-    ]
+    left_out = impact.left_out[among(impact.left_out.series, story.contents.active) | impact.left_out.month.notna()]
     left_out = left_out[~left_out.series.isin(list(story.contents.hierarchy.remainders))]
     months = story.own(left_out).dropna(subset="month")
     gapped = left_out.dropna(subset="month").drop(months.index)
-    estimated = story.impact.estimated.series.loc[lambda names: names.isin(story.members)].unique().tolist()
+    estimated = story.held(impact.estimated).series.unique().tolist()
     unmeasured = left_out[left_out.month.isna()]
     return words.sentences(
         words("event.no_year_before") if story.shortfall() is None else "",
@@ -108,8 +108,7 @@ def cautions(story: EventStory) -> str:
 
 def _short(story: EventStory) -> str:
     """The caution about a short history. Of a total, it names the parts that have one."""
-    words, summary = story.words, story.impact.summary
-    rows = summary[summary.series.isin(story.members)]
+    words, rows = story.words, story.held(story.impact.summary)
     if rows.short.all():
         return words("caution.short")
     return words("caution.short_for", names=words.names(rows.series[rows.short].tolist()))
@@ -150,7 +149,7 @@ def _placebo(story: EventStory) -> list[Block]:
         )
         return words(key, count=len(tried), error=error, alarms=alarms)
 
-    trials = trials[trials.series.isin(story.parts.series)]  # a total would count its parts' trials again
+    trials = trials[among(trials.series, story.parts.series)]  # a total would count its parts' trials again
     everywhere = record("trust.everywhere", trials) if trials.series.nunique() > 1 else ""
     if rows.empty:
         return [words.sentences(words("trust.passed_over", name=story.subject.name), everywhere)]

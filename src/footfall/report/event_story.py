@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isclose
 
+import numpy as np
 import pandas as pd
 
 from footfall.events import Impact
@@ -12,13 +13,14 @@ from footfall.events.tables import Periods
 from footfall.history.months import YEAR, months_between, shifted
 from footfall.report import layers
 from footfall.report.blocks import Point, Table, links
-from footfall.report.caching import once
+from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, Subject, rows_of
+from footfall.report.contents import Contents, Subject, among, rows_of
 from footfall.report.wording import BLANK, Words, relative_width
 from footfall.settings.events import UNNAMED
 
 CLEAR = ("loss", "gain")
+ESTIMATES = ["expected", "effect", "effect_lo95", "effect_hi95", "percent", "money"]
 SLUMP = 0.7  # of the year before, in the last three months before an event
 NOTICED = 1  # per cent of the leading total, that a detected event still under way must move to be news
 SIZEABLE = 3  # per cent: an unclear effect that is smaller is not given a figure
@@ -40,16 +42,16 @@ class EventStory:
     def subject(self) -> Subject:
         """The smallest total that holds all that the event hit. Never a total of which it hit one part alone."""
         study, hierarchy, names = self.impact.tables.study, self.contents.hierarchy, self.impact.summary.series
-        hit = pd.Index(study.hit).isin(names[~names.isin(list(hierarchy.remainders))])
+        hit = among(pd.Index(study.hit), names[~among(names, list(hierarchy.remainders))])
         held = pd.Series(study.membership @ hit, study.totals)
         if whole := self.contents.ranked(held.index[held == max(hit.sum(), 2)]):
             return self.contents.subject([min(whole, key=lambda name: len(hierarchy.members[name]))])
-        return self.contents.subject(names[~names.isin(held.index[held < 2])].tolist())
+        return self.contents.subject(names[~among(names, held.index[held < 2])].tolist())
 
-    @property
-    def members(self) -> list[str]:
+    @cached_property
+    def members(self) -> pd.Index:
         """The series that the subject stands for."""
-        return self.contents.hierarchy.members.get(self.subject.name, [self.subject.name])
+        return pd.Index(self.contents.hierarchy.members.get(self.subject.name, [self.subject.name]))
 
     @cached_property
     def row(self) -> pd.Series:
@@ -63,7 +65,7 @@ class EventStory:
     def parts(self) -> pd.DataFrame:
         """The summary without the totals."""
         return self.impact.summary[
-            ~self.impact.summary.series.isin([*self.contents.totals, *self.contents.hierarchy.remainders])
+            ~among(self.impact.summary.series, [*self.contents.totals, *self.contents.hierarchy.remainders])
         ]
 
     @property
@@ -88,11 +90,11 @@ class EventStory:
     @cached_property
     def minor(self) -> bool:
         """Whether it was only detected, and clearly moved neither a tenth of the lead nor a third of series."""
-        lead, hierarchy = self.contents.lead, self.contents.hierarchy
+        lead = self.contents.lead
         total = rows_of(self.impact.summary, lead.name)
         felt = lead.whole and ((total.verdict != "unclear") & (total.percent.abs() >= FELT)).any()
-        series = self.contents.recent.reindex(hierarchy.leaves).dropna(how="all")
-        return self.impact.detected and not (felt or 3 * (self.parts.verdict != "unclear").sum() >= len(series))
+        series = among(self.contents.panel.leaves, self.contents.active).sum()
+        return self.impact.detected and not (felt or 3 * (self.parts.verdict != "unclear").sum() >= series)
 
     @cached_property
     def under_way(self) -> bool:
@@ -120,7 +122,12 @@ class EventStory:
         )
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The subject's own rows."""
         return rows_of(table, self.subject.name)
+
+    def held(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of its members."""
+        return table[among(table.series, self.members)]
 
     def headline(self) -> str:
         """An event in its first year that is still having a clear effect, in one line."""
@@ -135,6 +142,7 @@ class EventStory:
         key = "event.news_detected" if self.impact.detected else "event.news"
         return words(key, event=self.name, **fields) if self._months_ago("start") < YEAR else ""
 
+    @memoized
     def point(self) -> Point:
         """The effect, to stand alone. Where no total speaks for the series, with how many of them were hit."""
         words, point, verdicts = self.words, self.effect(), self.parts.verdict
@@ -158,6 +166,7 @@ class EventStory:
         typical = words("event.middle", against=words.against(100 + middle.median(), 100)) if most else ""
         return words.sentences(words("event.breadth", count=len(parts), **counts), self._too_long_count(), typical)
 
+    @memoized
     def effect(self) -> Point:
         words, row = self.words, self.row
         sentences = [self._sentence(row, row.end)]
@@ -172,6 +181,7 @@ class EventStory:
         figure = words(f"event.figure_{self._finding(row)}", percent=words.percent(row.percent, signed=True), **figures)
         return Point(self.name + self.subject.heading, figure, words.sentences(*sentences), row.verdict)
 
+    @memoized
     def shortfall(self) -> Point | None:
         """The plain comparison with the year before the event, which needs no model."""
         words, row = self.words, self.row
@@ -204,6 +214,7 @@ class EventStory:
     def points(self) -> list[Point]:
         return [point for point in (self.effect(), self.shortfall(), self.recovery()) if point]
 
+    @memoized
     def money(self) -> str:
         """The subject's effect in money; or else that of the parts that have a spend."""
         words, row, currency = self.words, self.row, self.contents.settings.currency
@@ -212,7 +223,7 @@ class EventStory:
             written = words.estimate(*_as_sizes(row, "money"), size=1)
             return words(f"event.money_{row.verdict}", currency=currency, **written) if row.verdict in CLEAR else ""
         priced = self.parts[self.parts.money.notna() & (self.parts.verdict != "too long")]
-        priced = priced[priced.series.isin(self.members)] if self.subject.whole else priced
+        priced = self.held(priced) if self.subject.whole else priced
         if not priced.verdict.isin(CLEAR).any():
             return ""
         names, money = priced.sort_values("money", key=abs, ascending=False).series.tolist(), priced.money.sum()
@@ -257,7 +268,7 @@ class EventStory:
     def by_series(self, most: int, recovery: bool = False) -> Table:
         """The table of series: totals first, then the largest loss; or the largest gain, if the event was one."""
         words, summary = self.words, self.impact.summary.set_index("series")
-        order = summary.sort_values("effect", ascending=self.side == "loss", kind="stable").index
+        order = summary.effect.sort_values(ascending=self.side == "loss", kind="stable").index[:most].tolist()
         totals = [name for name in self.contents.totals if name in summary.index]
         rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
         unit, columns = self._comparisons(rows)
@@ -279,11 +290,10 @@ class EventStory:
         return list(map(self._recovered, states.state, states.month))
 
     def _states(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self.impact.recovery.set_index("series").reindex(rows.index).where(rows.effect <= 0)
+        return self.impact.recovery.set_index("series").reindex(rows.index.where(rows.effect <= 0))
 
     def _comparisons(self, rows: pd.DataFrame) -> tuple[str, dict[str, list[str]]]:
-        # Where the window is too long to say anything, no figure is offered for quoting.
-        words, said = self.words, rows.select_dtypes("number").where(rows.verdict != "too long")
+        words, said = self.words, quotable(rows)
         sizes = [*rows.expected, *rows.actual.clip(lower=rows.expected / 10)]
         scale, widths = words.scale(sizes), relative_width(said.effect, said.effect_lo95, said.effect_hi95)
         actual, expected = scale.pairs(rows.actual, said.expected)
@@ -323,10 +333,9 @@ class EventStory:
         return self.words("event.slump") if self.row.verdict == "gain" and latest < SLUMP * before else ""
 
     def _uncounted(self) -> str:
-        left = self.impact.left_out.dropna(subset="month")
-        reasons = left.reason[left.series.isin(self.members)].unique()
+        reasons = self.held(self.impact.left_out.dropna(subset="month")).reason.unique()
         said = [f"event.uncounted_{reason}" for reason in sorted(reasons)]
-        said += ["event.estimated"] * bool(self.impact.estimated.series.isin(self.members).any())
+        said += ["event.estimated"] if len(self.held(self.impact.estimated)) else []
         return self.words.sentences(*map(self.words, said))
 
     def _too_long_count(self) -> str:
@@ -337,10 +346,19 @@ class EventStory:
         beyond = shifted(pd.Timestamp(self.impact.event.start), LONGEST)
         return self.words("recovery.mark", month=self.words.month(beyond)) if (recoveries.month >= beyond).any() else ""
 
+    @memoized
     def _recovered(self, state: str, month: pd.Timestamp) -> str:
         if pd.isna(state):
             return BLANK
         return self.words(f"recovery.brief_{state}", month=self.words.month(month, "short") if pd.notna(month) else "")
+
+
+def quotable(rows: pd.DataFrame) -> pd.DataFrame:
+    """The estimates in some comparisons. Where the window is too long to say anything, none is offered for quoting."""
+    figures = rows.reindex(columns=ESTIMATES).to_numpy(float)
+    return pd.DataFrame(
+        np.where((rows.verdict == "too long").to_numpy()[:, None], np.nan, figures), rows.index, ESTIMATES
+    )
 
 
 def _as_sizes(row: pd.Series, column: str) -> tuple[float, float, float]:
@@ -366,7 +384,7 @@ def event_layers(words: Words, actual: pd.Series, row: pd.Series, monthly: pd.Da
     ]
 
 
-@once
+@memoized
 def stories(contents: Contents) -> list[EventStory]:
     """The events: those that are news first, what is under way before what is over; then the largest clear effect."""
 

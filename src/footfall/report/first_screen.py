@@ -5,10 +5,10 @@ from dataclasses import replace
 from footfall.history.months import YEAR, shifted
 from footfall.report import doubts, forecast, membership, news, planning, track_record, trend
 from footfall.report.blocks import Point
+from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, rows_of
+from footfall.report.contents import Contents
 from footfall.report.event_story import stories
-from footfall.report.wording import BLANK
 
 
 def title(contents: Contents) -> str:
@@ -23,6 +23,7 @@ def headline(contents: Contents) -> str:
     return news.headline(contents) if contents.outlook else ""
 
 
+@memoized
 def notices(contents: Contents) -> list[str]:
     """What a reader must know before quoting anything."""
     words, outlook = contents.words, contents.outlook
@@ -46,6 +47,7 @@ def notices(contents: Contents) -> list[str]:
     return list(filter(None, found))
 
 
+@memoized
 def points(contents: Contents) -> list[Point]:
     """With a forecast, an event that is long over is left to its own section."""
     words, events = contents.words, stories(contents)
@@ -54,8 +56,11 @@ def points(contents: Contents) -> list[Point]:
     if cost and len(events) > 1 and not contents.outlook:
         cost = replace(cost, sentence=words.sentences(cost.sentence, words("event.others", count=len(events) - 1)))
     if contents.outlook:
+        latest = news.came_in(contents)
+        if latest and contents.previous is None:
+            latest = replace(latest, sentence=words.sentences(latest.sentence, words("latest.first")))
         found = [
-            news.came_in(contents, words("latest.first") if contents.previous is None else ""),
+            latest,
             forecast.expected(contents),
             planning.point(contents),
             news.revised(contents),
@@ -72,8 +77,7 @@ def lines(contents: Contents) -> list[str]:
     """Sentences under the figures."""
     if not contents.outlook or not contents.lead.whole:
         return []
-    names = [contents.lead.name]
-    return [] if trend.labels(contents, names) == [BLANK] else trend.sentences(contents, names)
+    return trend.sentences(contents, [contents.lead.name], unknown=False).tolist()
 
 
 def _calm(contents: Contents) -> str:
@@ -97,7 +101,7 @@ def picture(contents: Contents) -> Chart:
     actual = contents.actual(lead.name).loc[start : contents.as_of]
     layers = [Layer("actual", words("column.actual"), actual)]
     if contents.outlook:
-        layers = forecast.fan(contents, actual, rows_of(contents.forecast, lead.name))
+        layers = forecast.fan(contents, actual, contents.lead_forecast)
     layers = [*(layer for event in shown for layer in event.gap()), *layers]
     notes = words("page.ranges") if contents.outlook else "", words("page.not_added") if not lead.whole else ""
     return chart(words, words("page.chart") + lead.heading, layers, words.sentences(*notes))

@@ -9,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from footfall.history.months import YEAR
 from footfall.report import layers, membership
 from footfall.report.blocks import Block, Gallery, Link, Point, Section, Table, links
-from footfall.report.caching import once
+from footfall.report.caching import memoized
 from footfall.report.charts import Layer, chart, sparks
-from footfall.report.contents import Contents, rows_of
-from footfall.report.latest import previous_forecast
+from footfall.report.contents import Contents, among, rows_of
+from footfall.report.latest import change, previous_forecast
 from footfall.report.plan_cells import footnote, included, marked, untouched
 from footfall.report.wording import BLANK, relative_width
 
@@ -20,16 +20,17 @@ GALLERY = 12  # series with a chart of their own
 VAGUE = 3  # where the range reaches this many times the forecast, the range is the headline
 
 
-@once
+@memoized
 def next_year(contents: Contents) -> pd.DataFrame:
     """Each series' next 12 months beside its last 12: all known, and ending no more than a quarter ago."""
     periods = contents.periods
     coming = periods[periods.period == "next 12 months"].set_index("series")
     years = sliding_window_view(contents.recent.reindex(coming.index).iloc[:, -15:], YEAR, axis=1).sum(axis=2)
     before = pd.DataFrame(years, coming.index).ffill(axis=1).iloc[:, -1]
-    return coming.assign(before=before, change=100 * (coming.forecast / before.where(before > 0) - 1))
+    return coming.assign(before=before, change=change(coming.forecast, before))
 
 
+@memoized
 def expected(contents: Contents) -> Point:
     words, lead, coming = contents.words, contents.lead, next_year(contents)
     row = coming.loc[lead.name]
@@ -70,15 +71,16 @@ def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Lay
     return layers.fan(contents.words, actual, coming.set_index("month"), contents.levels)
 
 
+@memoized
 def monthly_width(contents: Contents) -> float:
     """The one relative width by which all of the lead's months are rounded, as they are read against each other."""
-    rows = rows_of(contents.forecast, contents.lead.name)
+    rows = contents.lead_forecast
     return float(np.median(np.nan_to_num(relative_width(rows.forecast, rows.lo95, rows.hi95), posinf=1)))
 
 
 def by_month(contents: Contents, most: int | None = None) -> Table:
     words, name = contents.words, contents.lead.name
-    rows = rows_of(contents.forecast, name).set_index("month").iloc[:most]
+    rows = contents.lead_forecast.set_index("month").iloc[:most]
     rows = rows.assign(
         before=contents.actual(name).reindex(rows.index.shift(-YEAR, "MS")).to_numpy(), then=_previous(contents)
     )
@@ -135,7 +137,7 @@ def by_series(contents: Contents, most: int, drawn: int = 0) -> Table:
 def section(contents: Contents) -> Section:
     assert contents.outlook
     words, lead = contents.words, contents.lead
-    actual, coming = contents.recent.loc[lead.name].iloc[-13:].dropna(), rows_of(contents.forecast, lead.name)
+    actual, coming = contents.recent.loc[lead.name].iloc[-13:].dropna(), contents.lead_forecast
     drawn = fan(contents, actual, coming)
     drawn.insert(-2, Layer("earlier", words("column.previous"), _previous(contents)))
     blocks: list[Block] = [
@@ -169,7 +171,7 @@ def _previously_overridden(contents: Contents) -> pd.Series:
     previous, name = contents.previous, contents.lead.name
     if previous is None or "override" not in previous:
         return pd.Series(dtype=object)
-    own = previous.series.isin([name, *contents.hierarchy.members.get(name, ())])
+    own = among(previous.series, [name, *contents.hierarchy.members.get(name, ())])
     return pd.Series(True, previous.month[own & previous.override.notna()].unique())
 
 
@@ -198,7 +200,7 @@ def _current_year(contents: Contents) -> str:
     if not (row["first"] <= contents.as_of < row["last"] and row.forecast >= 0):
         row = rows.loc["next 12 months"]
     counted = words("forecast.counted", amount=words.amount(row.actual)) if row.actual else ""
-    coming = rows_of(contents.forecast, lead.name).iloc[:YEAR]
+    coming = contents.lead_forecast.iloc[:YEAR]
     top = coming.loc[coming.forecast.idxmax()]
     amount = words.large(top.forecast * words.size, monthly_width(contents))
     peak = words("forecast.peak", month=words.month(top.month), amount=amount)

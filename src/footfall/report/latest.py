@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, shifted
-from footfall.report.caching import once
-from footfall.report.contents import Contents
+from footfall.report.caching import memoized
+from footfall.report.contents import Contents, among
 
 WHOLE = 0.005  # of a total: parts with no forecast that come to less cannot move its miss by a point
 SURPRISING = 5  # per cent: a smaller miss surprises nobody, however narrow the range was
 
 
-@once
+@memoized
 def latest_month(contents: Contents) -> pd.DataFrame:
     """A row a name, for the as-of month.
 
@@ -28,13 +28,13 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     recent, hierarchy = contents.recent, contents.hierarchy
     table = pd.DataFrame({"actual": recent.iloc[:, -1], "before": recent.iloc[:, -1 - YEAR]})
     then = previous_forecast(contents).reindex(index=table.index, columns=[contents.as_of]).iloc[:, 0]
-    forecast = then[hierarchy.leaves].notna().to_numpy()
+    forecast = then.notna().to_numpy()[: len(hierarchy.leaves)]
     compared = pd.Series(hierarchy.with_sums(contents.panel.estimated[:, -1] * forecast), table.index)
-    as_stated = table.index.isin(hierarchy.stated) | (table.index.isin(hierarchy.leaves)) | table.actual.isna()
+    as_stated = among(table.index, [*hierarchy.stated, *hierarchy.leaves]) | table.actual.isna()
     compared = table.actual.where(as_stated | (compared >= (1 - WHOLE) * table.actual), compared)
     table = table.assign(forecast=then, compared=compared, miss=compared - then, missed=change(compared, then))
     table = table.join(_range(contents)).assign(override=overridden(contents, contents.previous, [contents.as_of]))
-    doubted = table.index.isin(contents.doubts.series[contents.doubts.month == contents.as_of])
+    doubted = among(table.index, contents.doubts.series[contents.doubts.month == contents.as_of])
     like = (table.compared == table.actual) & ~(table.missed.abs() < SURPRISING)
     sides = [doubted, like & (table.actual > table.high), like & (table.actual < table.low)]
     first = year_start(contents, contents.as_of)
@@ -48,7 +48,7 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     )
 
 
-@once
+@memoized
 def previous_forecast(contents: Contents) -> pd.DataFrame:
     """Names by months. A stated total is as it was published; any other is the sum of today's parts."""
     hierarchy, previous = contents.hierarchy, contents.previous
@@ -60,7 +60,7 @@ def previous_forecast(contents: Contents) -> pd.DataFrame:
         grid.loc[remainder] = (grid.loc[total] - grid.loc[hierarchy.members[total]].sum()).clip(0)
     leaves = grid.loc[hierarchy.leaves].to_numpy()
     sums = np.where(hierarchy.with_sums(np.isfinite(leaves)) > 0, hierarchy.with_sums(leaves), np.nan)
-    return grid.where(np.broadcast_to(grid.index.isin(hierarchy.stated)[:, None], grid.shape), sums)
+    return grid.where(np.broadcast_to(among(grid.index, list(hierarchy.stated))[:, None], grid.shape), sums)
 
 
 def previous_level(contents: Contents) -> str:
@@ -78,14 +78,21 @@ def counted(contents: Contents, first: pd.Timestamp, last: pd.Timestamp, through
     """Each name's sum over some months. Blank if a figure is awaited, or if it was not open (`throughout`) them."""
     panel, hierarchy = contents.panel, contents.hierarchy
     months = (panel.months >= first) & (panel.months <= last)
-    opened = ~np.isnan(panel.figures[:, panel.months <= (first if throughout else last)])
-    if first < panel.months[~np.isnan(panel.figures).all(0)][0]:  # the file begins later
-        return pd.Series(np.nan, hierarchy.names)
+    openings, names = _openings(contents), contents.recent.index
+    if first < openings.min():  # the file begins later
+        return pd.Series(np.nan, names)
     totals = panel.totals.loc[:, months].to_numpy()
     awaited = hierarchy.summing @ panel.awaited[:, months] > 0
     sums = np.r_[panel.known[:, months].sum(1), np.where(awaited, totals, np.nan_to_num(totals)).sum(1)]
     sums[: len(hierarchy.leaves)][panel.awaited[:, months].any(1)] = np.nan
-    return pd.Series(sums, hierarchy.names).where(hierarchy.with_sums(opened.sum(1)) > 0)
+    return pd.Series(sums, names).where(hierarchy.with_sums(openings <= (first if throughout else last)) > 0)
+
+
+@memoized
+def _openings(contents: Contents) -> pd.DatetimeIndex:
+    """Each leaf's first month with a figure."""
+    reported = ~np.isnan(contents.panel.figures)
+    return contents.panel.months[reported.argmax(1)].where(reported.any(1))
 
 
 def change(now: pd.Series, before: pd.Series) -> pd.Series:
@@ -105,4 +112,4 @@ def overridden(contents: Contents, table: pd.DataFrame | None, months: Sequence[
     if table is None or "override" not in table:
         return pd.Series(dtype=object)
     hierarchy, named = contents.hierarchy, table.series[table.month.isin(months) & table.override.notna()]
-    return pd.Series(True, hierarchy.names)[hierarchy.with_sums(pd.Index(hierarchy.leaves).isin(named)) > 0]
+    return pd.Series(True, hierarchy.names)[hierarchy.with_sums(among(contents.panel.leaves, named)) > 0]

@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.history.months import YEAR
 from footfall.report import membership
 from footfall.report.blocks import Block, Heading, Highlights, Link, Point, Section, Table, links
-from footfall.report.caching import once
+from footfall.report.caching import memoized
 from footfall.report.charts import bars
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
@@ -29,6 +29,7 @@ CAUSES = ["new_figures", "revisions", "settings"]
 FAINT = 0.05  # of all that moved a forecast: a cause or a series with less is not named
 
 
+@memoized
 def headline(contents: Contents) -> str:
     """The one thing to know: a series that missed its forecast, the whole doing so, a young event, or a quiet month."""
     words, lead, month = contents.words, contents.lead, contents.words.month(contents.as_of)
@@ -47,7 +48,8 @@ def headline(contents: Contents) -> str:
     return words(key, of=lead.of, month=month, **_against_forecast(contents, whole))
 
 
-def came_in(contents: Contents, remark: str = "") -> Point | None:
+@memoized
+def came_in(contents: Contents) -> Point | None:
     """The lead's latest month."""
     words, lead, row = contents.words, contents.lead, latest_month(contents).loc[contents.lead.name]
     if pd.isna(row.actual):
@@ -64,11 +66,11 @@ def came_in(contents: Contents, remark: str = "") -> Point | None:
         forecast,
         words("override.then") if forecast and pd.notna(row.override) else "",
         membership.like_for_like(contents, "latest.alike", recent.iloc[:, -1:], recent.iloc[:, -1 - YEAR : -YEAR]),
-        remark,
     )
     return Point(words.month(contents.as_of) + lead.heading, words.figure(amount), sentence)
 
 
+@memoized
 def revised(contents: Contents) -> Point | None:
     """What changed since the last forecast, over those of the next twelve months that both cover."""
     words, lead, hierarchy = contents.words, contents.lead, contents.hierarchy
@@ -166,13 +168,14 @@ def by_series(contents: Contents, most: int) -> Table:
     return Table.of(title, unit, columns, note=words.sentences(*notes), searchable=True)
 
 
+@memoized
 def _own_series(contents: Contents) -> pd.DataFrame:
     """The latest month of the series that have no parts, without the remainders."""
     hierarchy = contents.hierarchy
     return latest_month(contents).iloc[: len(hierarchy.leaves)].drop([*hierarchy.remainders, *hierarchy.apart])
 
 
-@once
+@memoized
 def _surprises(contents: Contents) -> pd.DataFrame:
     rows = _own_series(contents)
     return _largest_first(contents, rows[rows.side.isin(["above", "below"])])
@@ -191,6 +194,7 @@ def _against_forecast(contents: Contents, row: pd.Series) -> dict[str, str]:
     return {"actual": actual, "forecast": forecast, "against": against, "came": came}
 
 
+@memoized
 def _breadth(contents: Contents) -> str:
     """How many series fell outside their ranges, beside how many chance alone would put there."""
     words, rows = contents.words, _own_series(contents).dropna(subset=["actual", "low"])
@@ -204,6 +208,7 @@ def _breadth(contents: Contents) -> str:
     )
 
 
+@memoized
 def _moves(contents: Contents) -> pd.DataFrame:
     """The bridge by name, with each one's whole move."""
     assert contents.bridge is not None

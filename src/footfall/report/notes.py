@@ -9,6 +9,7 @@ from footfall.languages import catalogue
 from footfall.methods import make
 from footfall.report import doubts
 from footfall.report.blocks import Block, Section, Table, links
+from footfall.report.caching import memoized
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
 from footfall.report.wording import BLANK, Words
@@ -69,12 +70,14 @@ def findings(
     return [Table.of(title, "", columns, note=words("data.unlisted", count=more) if more else "", words=len(columns))]
 
 
+@memoized
 def costed_months(contents: Contents) -> set[str]:
     """The months of the events that are not minor. A collapse in one of them need not be declared."""
     impacts = (story.impact for story in stories(contents) if not story.minor)
     return {f"{month:%Y-%m}" for impact in impacts for month in impact.tables.contrast.months}
 
 
+@memoized
 def deliveries(contents: Contents) -> list[Block]:
     words = contents.words
     blocks: list[Block] = []

@@ -5,6 +5,8 @@ from importlib.metadata import version
 from itertools import accumulate
 from typing import Any
 
+from markupsafe import Markup
+
 from footfall.report import (
     event_section,
     explanation,
@@ -30,7 +32,8 @@ WRITTEN = 0.2  # of it, for their first rows, which are written out and so show 
 VIEWS = 12_000  # series with a view, at most
 
 
-def report(contents: Contents) -> str:
+def report(contents: Contents, links: Mapping[str, str] | None = None) -> str:
+    """`links` has the addresses of other reports and of the data files, by label."""
     words, events = contents.words, stories(contents)
     sections: list[Section | None] = [event_section.section(story) for story in events if story.current]
     past = [event_section.section(story) for story in events if not story.current]
@@ -38,7 +41,7 @@ def report(contents: Contents) -> str:
         sections = [news.section(contents), forecast.section(contents), planning.section(contents), *sections]
         sections += [explanation.parts(contents), track_record.section(contents)]
     sections += [*past, *event_section.uncosted(contents), notes.data(contents), notes.method(contents)]
-    names = contents.ranked(contents.hierarchy.names)[:VIEWS]
+    names = contents.order[:VIEWS]
     html = page(
         words,
         first_screen.title(contents),
@@ -48,7 +51,7 @@ def report(contents: Contents) -> str:
         list(filter(None, sections)),
         headline=first_screen.headline(contents),
         aside=news.highlights(contents) if contents.outlook else None,
-        links=contents.links,
+        links=links,
         series=names,
     )
 
@@ -97,16 +100,14 @@ def page(
 def _macros(words: Words, long_tables: int = 1) -> Any:
     """The template's macros for blocks. Long tables share the page's room equally."""
 
-    def split(table: Table) -> tuple[int, str, int]:
-        """How many of a long table's rows are written out; the next ones, packed; and how many those are."""
-        room = TABLES * LIMIT / long_tables
-        sizes = accumulate(
-            len(macros.rows(table, row, row + 1).encode()) for row in range(min(Table.DRAWN, len(table.rows)))
-        )
-        first = sum(size <= WRITTEN * LIMIT / long_tables for size in sizes)
-        if first == len(table.rows):
-            return first, "", 0
-        return first, *packed(lambda count: macros.rows(table, first, first + count), len(table.rows) - first, room)
+    def split(table: Table) -> tuple[Markup, int, str, int]:
+        """A table's first rows, which are written out, and their number; then the next ones, packed, and theirs."""
+        rows = ["<tr>" + row for row in str(macros.rows(table)).split("<tr>")[1:]]
+        sizes = accumulate(len(row.encode()) for row in rows[: Table.DRAWN])
+        first = sum(size <= WRITTEN * LIMIT / long_tables for size in sizes) if table.searchable else len(rows)
+        rest, room = rows[first:], TABLES * LIMIT / long_tables
+        data, more = packed(lambda count: "".join(rest[:count]), len(rest), room) if rest else ("", 0)
+        return Markup("".join(rows[:first])), first, data, more
 
     macros: Any = TEMPLATES.get_template("blocks.html").make_module({"words": words, "split": split})
     return macros

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, among
 from footfall.settings.planning import BASELINE
 
 # Each is a table of `Plan`. The workbook has a sheet of those marked, and leaves the longest to the files.
@@ -23,7 +23,7 @@ def tables(contents: Contents) -> dict[str, pd.DataFrame]:
     found = {name: table for name in SHEETS if len(table := getattr(contents.plan, name))}
     for name, table in found.items():
         if name in OF_ALL_SERIES:
-            table = table[table.series.isin(contents.hierarchy.published)]
+            table = table[among(table.series, contents.hierarchy.published)]
         if "month" in table:
             table = table[table.month <= contents.full.months[contents.settings.horizon - 1]]
         found[name] = table if 95 in contents.settings.levels else table.loc[:, ~table.columns.str.endswith("95")]

@@ -8,7 +8,8 @@ import pandas as pd
 from footfall.history.months import YEAR
 from footfall.report import scenarios, targets
 from footfall.report.blocks import Block, Heading, Point, Section, Table
-from footfall.report.contents import Contents, rows_of
+from footfall.report.contents import Contents, among, rows_of
+from footfall.report.latest import change
 from footfall.report.plan_cells import MARK, footnote, in_money, included, marked, money_range, names_of, periods_of
 from footfall.report.views import Views
 from footfall.report.wording import relative_width
@@ -56,7 +57,7 @@ def view(views: Views) -> list[Block]:
     if len(plan.targets):
         blocks.append(views.text(targets.sentences(contents, views.names)))
     if len(plan.revenue):
-        coming = plan.revenue[(plan.revenue.period == "next 12 months") & plan.revenue.series.isin(views.names)]
+        coming = plan.revenue[(plan.revenue.period == "next 12 months") & among(plan.revenue.series, views.names)]
         blocks.append(
             views.text(pd.Series([_expected(contents, row, "") for _, row in coming.iterrows()], coming.series))
         )
@@ -81,7 +82,7 @@ def view_notices(views: Views) -> pd.Series:
     contents, words = views.contents, views.contents.words
     if not contents.outlook or not contents.outlook.overrides:
         return pd.Series(dtype=str)
-    rows = contents.forecast[contents.forecast.override.notna() & contents.forecast.series.isin(views.names)]
+    rows = views.forecast.dropna(subset="override")
     spans = rows.groupby(["series", "override"], sort=False).month.agg(["min", "max"])
     said = [words("override.view", period=words.period(*ends), reason=key[1]) for key, *ends in spans.itertuples()]
     return pd.Series(said, spans.index, str).groupby("series").agg(words("language.space").join)
@@ -169,9 +170,7 @@ def _years(contents: Contents) -> list[Block]:
             words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
             for level in map("{:g}".format, contents.levels)
         },
-        words("plan.on_year"): [
-            words.percent(one, signed=True) for one in 100 * (rows.forecast / before.where(before > 0) - 1)
-        ],
+        words("plan.on_year"): words.changes(change(rows.forecast, before)),
     }
     note = words.sentences(words("plan.years_note"), footnote(words, rows))
     return [Table.of(words("plan.by_year") + contents.lead.heading, scale.unit, columns, note=note)]

@@ -8,9 +8,10 @@ import pandas as pd
 
 from footfall.history.months import YEAR
 from footfall.report.blocks import Block, Gallery, Table
-from footfall.report.caching import once
+from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
+from footfall.report.latest import change
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
 from footfall.report.wording import BLANK, Words, relative_width
 from footfall.settings.forecasting import Change
@@ -41,7 +42,7 @@ def definitions(contents: Contents) -> list[str]:
     ]
 
 
-@once
+@memoized
 def tables(contents: Contents) -> list[Block]:
     """The lead in each scenario beside the baseline, and then the other series that each one moves most."""
     words, rows, lead = contents.words, contents.plan.scenarios, contents.lead
@@ -84,9 +85,7 @@ def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str,
         words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
         words("scenario.difference"): scale.estimates(difference, widths, signed=True),
-        words("column.percent"): [
-            words.percent(one, signed=True) for one in 100 * difference / baseline.where(baseline > 0)
-        ],
+        words("column.percent"): words.changes(change(rows.forecast.mask(is_baseline), baseline)),
         words("scenario.chance"): [chance(words, share) for share in extra.chance],
         in_currency(contents, "revenue.title"): in_money(words, rows, "money"),
         in_currency(contents, "scenario.money_difference"): [
@@ -127,25 +126,25 @@ def _charts(contents: Contents) -> Block:
     )
 
 
-def _said(words: Words, change: Change) -> str:
+def _said(words: Words, assumed: Change) -> str:
     """A change in words."""
-    first, amount = pd.Timestamp(change.start), getattr(change, change.kind)
-    when = words.during(first, pd.Timestamp(change.end or change.start))
-    if change.kind == "factor":
+    first, amount = pd.Timestamp(assumed.start), getattr(assumed, assumed.kind)
+    when = words.during(first, pd.Timestamp(assumed.end or assumed.start))
+    if assumed.kind == "factor":
         what = words("assumption.factor", percent=words.number(round(100 * amount, 2)))
-    elif change.kind in ("closed", "replay"):
-        what = words(f"assumption.{change.kind}", past=_past(words, change.replay or ""))
-        when = when if change.end or change.closed else words("assumption.onward", month=words.month(first))
+    elif assumed.kind in ("closed", "replay"):
+        what = words(f"assumption.{assumed.kind}", past=_past(words, assumed.replay or ""))
+        when = when if assumed.end or assumed.closed else words("assumption.onward", month=words.month(first))
     else:
         figure = words("assumption.amount", amount=words.amount(abs(amount)))
-        figure = words.number(abs(amount)) if change.driver else figure
+        figure = words.number(abs(amount)) if assumed.driver else figure
         what = words(
-            "assumption.fewer" if amount < 0 and change.add else f"assumption.{change.kind}",
-            amount=("−" if amount < 0 and change.value else "") + figure,
+            "assumption.fewer" if amount < 0 and assumed.add else f"assumption.{assumed.kind}",
+            amount=("−" if amount < 0 and assumed.value else "") + figure,
         )
-    who = words.names(change.series) if change.series else words("assumption.everything")
-    if change.driver:
-        who = words("assumption.driver_of", driver=change.driver, names=who) if change.series else change.driver
+    who = words.names(assumed.series) if assumed.series else words("assumption.everything")
+    if assumed.driver:
+        who = words("assumption.driver_of", driver=assumed.driver, names=who) if assumed.series else assumed.driver
     return words("assumption.said", who=who, what=what, when=when)
 
 

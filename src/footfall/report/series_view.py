@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from footfall.events.effects import VERDICTS
 from footfall.history.months import YEAR, shifted
 from footfall.report import doubts, layers, planning, track_record, trend
 from footfall.report.blocks import Block, Point, Section, Table
 from footfall.report.charts import Layer
-from footfall.report.event_story import EventStory, stories
+from footfall.report.contents import among
+from footfall.report.event_story import EventStory, quotable, stories
 from footfall.report.forecast import VAGUE, next_year
 from footfall.report.latest import change, counted, latest_month, year_start
 from footfall.report.plan_cells import marked
@@ -43,7 +45,7 @@ def _coming(views: Views) -> pd.DataFrame:
     contents = views.contents
     if not contents.outlook:
         return pd.DataFrame()
-    rows = contents.forecast[contents.forecast.series.isin(views.names)].set_index(["series", "month"])
+    rows = views.forecast.set_index(["series", "month"])
     if "override" in rows:  # the model's own line is drawn only for a series that has another
         rows["untouched"] = rows.untouched.where(rows.override.notna().groupby("series").transform("any"))
     columns = rows.filter(regex=r"^(forecast|lo|hi|untouched)")
@@ -53,13 +55,13 @@ def _coming(views: Views) -> pd.DataFrame:
 def _cautions(views: Views) -> str:
     contents, words = views.contents, views.contents.words
     said = pd.Series(doubts.late_notices(contents), views.names, dtype=str).fillna("")
-    odd = contents.doubts[contents.doubts.series.isin(views.names) & contents.doubts.month.isin(views.past[-YEAR:])]
+    odd = contents.doubts[among(contents.doubts.series, views.names) & contents.doubts.month.isin(views.past[-YEAR:])]
     for name, months in odd.groupby("series").month:
         doubt = words("view.doubt", count=len(months), months=words.names(list(map(words.month, months))))
         said[name] = words.sentences(said[name], doubt)
     outlook = contents.outlook
     for key, names in {"short": outlook.short, "left_out": outlook.left_out}.items() if outlook else ():
-        said[said.index.isin(names)] += words("language.space") + words(f"view.{key}")
+        said[among(said.index, names)] += words("language.space") + words(f"view.{key}")
     said += words("language.space") + planning.view_notices(views).reindex(said.index, fill_value="")
     return views.text(said.str.strip())
 
@@ -146,6 +148,7 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
 
     months, tables = views.past[-YEAR:], []
     if contents.outlook:
+        marks = views.forecast.filter(["series", "month", "override"])
         ranges = {
             words("language.level", level=level): [
                 words("language.range", low=marker(low, "estimate"), high=marker(high, "estimate"))
@@ -156,8 +159,7 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
         columns = {
             words("column.month"): [words.month(month, "short") for month in coming.index],
             words("column.forecast"): [
-                marker(slot, "estimate")
-                + planning.view_marks(views, contents.forecast[contents.forecast.month == month])
+                marker(slot, "estimate") + planning.view_marks(views, marks[marks.month == month])
                 for month, slot in coming.forecast.items()
             ],
         }
@@ -203,9 +205,9 @@ def _years(views: Views) -> Table:
 
 def _trend(views: Views) -> list[Block]:
     contents, words = views.contents, views.contents.words
-    if not contents.outlook:
+    if not contents.outlook or not (names := trend.smoothed(contents, views.names)):
         return []
-    grids = contents.adjustment.grids(views.names, min(len(views.past), TREND))
+    grids = contents.adjustment.grids(names, min(len(views.past), TREND))
     line = views.grid(grids.trend, rough=True)
     drawn = [Layer("adjusted", words("column.actual"), views.actual), Layer("tendency", words("trend.trend"), line)]
     if len(views.names) <= FEW:
@@ -218,8 +220,8 @@ def _events(views: Views) -> list[Block]:
     contents, words = views.contents, views.contents.words
     rows, charts = [], list[Block]()
     for story in stories(contents):
-        own = story.impact.summary.set_index("series").loc[lambda rows: rows.index.isin(views.names)]
-        said = own.select_dtypes("number").where(own.verdict != "too long")
+        own = story.impact.summary.set_index("series").loc[lambda rows: among(rows.index, views.names)]
+        said = quotable(own)
         low, high = (views.cell(said[f"effect_{end}95"], "effect") for end in ("lo", "hi"))
         spans = list(zip(own.start, own.end, strict=True))
         periods = {span: words.period(*span, "short") for span in set(spans)}
@@ -231,7 +233,7 @@ def _events(views: Views) -> list[Block]:
                 words("language.range", low=low, high=high),
                 views.cell(said.percent, "change"),
                 views.cell(said.money / words.size, "effect"),
-                views.text(own.verdict.map(lambda verdict: words(f"verdict.{verdict}"))),
+                views.text(own.verdict.map({verdict: words(f"verdict.{verdict}") for verdict in VERDICTS})),
                 views.text(pd.Series(story.recoveries(own), own.index).replace(BLANK, "")),
             ]
         )
@@ -246,9 +248,10 @@ def _events(views: Views) -> list[Block]:
 def _event_chart(views: Views, story: EventStory, summary: pd.DataFrame) -> list[Block]:
     """From the year before an event to the year after, as far as the view's past reaches."""
     words, study, contrast = views.contents.words, story.impact.tables.study, story.impact.tables.contrast
-    expected = pd.DataFrame(contrast.expected, study.names, contrast.months).where(contrast.counted).loc[summary.index]
-    expected.loc[summary.verdict == "too long", expected.columns[YEAR:]] = np.nan
-    expected = expected.loc[:, views.past[0] :].dropna(axis=1, how="all")
+    rows = pd.Index(study.names).get_indexer(summary.index)
+    grid = np.where(contrast.counted[rows], contrast.expected[rows], np.nan)
+    grid[summary.verdict == "too long", YEAR:] = np.nan
+    expected = pd.DataFrame(grid, summary.index, contrast.months).loc[:, views.past[0] :].dropna(axis=1, how="all")
     if expected.empty:
         return []
     months = pd.DataFrame({"expected": views.grid(expected, rough=True), "actual": views.actual[expected.columns]})

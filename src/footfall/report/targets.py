@@ -10,7 +10,8 @@ from footfall.history.months import YEAR, months_between
 from footfall.report import layers
 from footfall.report.blocks import Block, Point, Table
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, among
+from footfall.report.latest import change
 from footfall.report.plan import TARGET
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of, periods_of
 from footfall.report.wording import BLANK, relative_width
@@ -36,7 +37,7 @@ def sentences(contents: Contents, names: Sequence[str]) -> pd.Series:
     rows = contents.plan.targets
     if rows.empty:
         return pd.Series(dtype=str)
-    rows = rows[rows.series.isin(names)]
+    rows = rows[among(rows.series, names)]
     said = pd.Series([_standing(contents, row, "") for _, row in rows.iterrows()], rows.series, str)
     return said.groupby("series").agg(contents.words("language.space").join)
 
@@ -84,7 +85,7 @@ def _paces(contents: Contents) -> list[Block]:
     scale, begun = words.scale(rows.target), rows["first"] <= contents.as_of
 
     def against(figures: pd.Series, base: pd.Series) -> list[str]:
-        return [words.percent(one, signed=True) for one in 100 * (figures / base.where(base > 0) - 1)]
+        return words.changes(change(figures, base))
 
     columns = _labels(contents, rows) | {
         words("target.to_date"): list(map(scale.actual, rows.to_date.where(begun))),

@@ -10,6 +10,7 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    auto_reload=False,
 )
 TEMPLATES.filters["kind"] = lambda block: type(block).__name__
 TEMPLATES.globals |= {"WIDTH": WIDTH, "HEIGHT": HEIGHT}

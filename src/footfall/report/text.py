@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from footfall.history.months import YEAR
 from footfall.report import event_section, first_screen, forecast, news, notes, planning, track_record
 from footfall.report.blocks import Block, Heading, Point, Table
+from footfall.report.caching import memoized
 from footfall.report.contents import Contents
 from footfall.report.event_story import CLEAR, stories
 
@@ -46,6 +47,7 @@ def as_markdown(blocks: Iterable[Block | Point]) -> str:
     return "\n\n".join(_markdown(block) for block in blocks if block) + "\n"
 
 
+@memoized
 def _forecast(contents: Contents) -> list[Block | Point]:
     if not contents.outlook:
         return []
@@ -64,6 +66,7 @@ def _forecast(contents: Contents) -> list[Block | Point]:
     )
 
 
+@memoized
 def _events(contents: Contents) -> list[Block | Point]:
     blocks: list[Block | Point] = []
     for story in stories(contents):

@@ -6,6 +6,7 @@ anything twice. `figure` is every row's own number.
 
 import io
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +21,7 @@ from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel
 from footfall.report import rounding
-from footfall.report.exports import as_csv
+from footfall.report.formats import as_csv, csv_bytes, for_csv
 from footfall.settings.forecasting import Forecasting
 
 PARQUET, CSV, MEMBERS = "tidy.parquet", "tidy.csv", "members.csv"
@@ -50,8 +51,9 @@ def tidy_files(panel: Panel[Forecasting], vintages: Iterable[Vintage]) -> TidyFi
 
     The oldest vintages and years are left out whole, so that no year's sum is short of some months or series.
     """
-    table, cut, texts, out = _TidyTable(panel), set[str](), list[pd.DataFrame](), io.BytesIO()
-    with parquet.ParquetWriter(out, table.schema, store_schema=False) as writer:
+    table, cut, texts, out = _TidyTable(panel), set[str](), list[pa.Table](), io.BytesIO()
+    with parquet.ParquetWriter(out, table.schema, store_schema=False) as writer, ThreadPoolExecutor(1) as pool:
+        writing: Future[None] = pool.submit(lambda: None)
         for blocks in (table.actuals(), map(table.forecast, vintages)):
             rows = 0
             for block in blocks:
@@ -59,13 +61,16 @@ def tidy_files(panel: Panel[Forecasting], vintages: Iterable[Vintage]) -> TidyFi
                 rows, cut = rows + len(block), cut | full
                 if PARQUET in full:
                     break
-                writer.write_table(pa.Table.from_pandas(block, preserve_index=False).cast(table.schema))
+                typed = pa.Table.from_pandas(block, preserve_index=False).cast(table.schema)
+                writing.result()  # one block is written while the next is made
+                writing = pool.submit(writer.write_table, typed)
                 if CSV not in full:
-                    texts.append(block)
+                    texts.append(for_csv(block, rounded=True))
+        text = csv_bytes(*texts)
+        writing.result()
     members = table.hierarchy.members
     held = pd.DataFrame([(total, leaf) for total in members for leaf in members[total]], None, ["total", "series"])
-    files = {PARQUET: out.getvalue(), CSV: as_csv(pd.concat(texts), rounded=True), MEMBERS: as_csv(held.astype(str))}
-    return TidyFiles(files, sorted(cut))
+    return TidyFiles({PARQUET: out.getvalue(), CSV: text, MEMBERS: as_csv(held.astype(str))}, sorted(cut))
 
 
 def tree(hierarchy: Hierarchy) -> pd.DataFrame:

@@ -6,9 +6,9 @@ from scipy.sparse import csr_array
 
 from footfall.history.months import YEAR, shifted
 from footfall.report.blocks import Block, Section, Table
-from footfall.report.caching import once
+from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, rows_of
+from footfall.report.contents import Contents, among, rows_of
 from footfall.report.views import Style, Views
 from footfall.report.wording import Words
 from footfall.track import HORIZON_BANDS, JUDGED_MONTHS, MIN_MONTHS, without_overrides
@@ -37,6 +37,7 @@ def undercoverage(contents: Contents) -> str:
     return words("track.strayed", period=words.period(recent.first, recent.last), share=words.percent(recent.held))
 
 
+@memoized
 def scores(contents: Contents) -> list[Table]:
     """The lead's own scores; then, of several series, the median one's."""
     if not contents.track or contents.track.scores.empty:
@@ -66,7 +67,7 @@ def view(views: Views) -> list[Block]:
     contents, words = views.contents, views.contents.words
     if not contents.track or contents.track.scores.empty:
         return []
-    rows = _checked(contents).loc[lambda rows: rows.series.isin(views.names)]
+    rows = _checked(contents).loc[lambda rows: among(rows.series, views.names)]
     blocks: list[Block] = []
     nearest = rows[(rows.ahead == 1) & rows.month.isin(views.past[-2 * YEAR :])]
     if len(nearest):
@@ -90,7 +91,7 @@ def view(views: Views) -> list[Block]:
     return blocks
 
 
-@once
+@memoized
 def _alone(contents: Contents) -> str:
     """That the record is the model's own, if any forecast in it was published with an override."""
     rows = contents.track.checked if contents.track else pd.DataFrame()
@@ -106,7 +107,7 @@ def _measure(contents: Contents) -> str:
     return contents.words.sentences(contents.words("track.measure"), _alone(contents))
 
 
-@once
+@memoized
 def _checked(contents: Contents) -> pd.DataFrame:
     """The model's checked forecasts, and their sums for the totals that are no rows of the data files."""
     assert contents.track

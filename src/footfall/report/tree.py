@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from footfall.report.caching import once
+from footfall.report.caching import memoized
 from footfall.report.contents import Contents
 
 
-@once
+@memoized
 def parents(contents: Contents) -> dict[str, list[str]]:
     """The totals directly above each name that has any: those that hold it, and hold no other total that does."""
     hierarchy = contents.hierarchy

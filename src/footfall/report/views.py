@@ -13,7 +13,7 @@ import pandas as pd
 
 from footfall.history.months import YEAR, shifted
 from footfall.report.charts import Layer, Slots, Stencil, readable, stencil
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, among
 from footfall.report.tree import parents
 
 FEW = 1000  # series: with more, a view's charts reach back three years and not ten
@@ -26,7 +26,7 @@ class Views:
     """Gathers the figures and texts of the series `names`, and hands out a slot or a marker for each."""
 
     def __init__(self, contents: Contents, names: Sequence[str]) -> None:
-        self.contents, self.names = contents, list(names)
+        self.contents, self.names, self.index = contents, list(names), pd.Index(names)
         self._slots, self._texts = Slots(), list[list[str]]()
 
     @cached_property
@@ -40,6 +40,11 @@ class Views:
         return contents.panel.months[contents.panel.months >= first]
 
     @cached_property
+    def forecast(self) -> pd.DataFrame:
+        """Their rows of the forecast's table."""
+        return self.contents.forecast[among(self.contents.forecast.series, self.index)]
+
+    @cached_property
     def actuals(self) -> pd.DataFrame:
         return self.contents.panel.actuals(self.names, len(self.past))
 
@@ -50,13 +55,13 @@ class Views:
 
     def grid(self, figures: pd.DataFrame, rough: bool = False) -> pd.Series:
         """A slot for each column of a grid with a row a name. Rough figures keep three digits, and take less room."""
-        values = figures.reindex(self.names).to_numpy(float) * self.contents.words.size
+        values = figures.reindex(self.index).to_numpy(float) * self.contents.words.size
         return self._slots.add(readable(values, rough), figures.columns)
 
     def cell(self, figures: pd.Series, style: Style) -> str:
         """The marker of a figure that each name has."""
         if style in PLAIN:
-            values = figures.reindex(self.names).to_numpy(float)[:, None]
+            values = figures.reindex(self.index).to_numpy(float)[:, None]
             nearly_all = (np.abs(values) > 99) & (np.abs(values) < 100)
             slots = self._slots.add(np.where(nearly_all, values.round(1), values.round()))
         else:
@@ -65,7 +70,9 @@ class Views:
 
     def text(self, texts: pd.Series | Iterable[str]) -> str:
         """The marker of a text that each name has: by name, or in the order of `names`."""
-        self._texts.append(list(texts.reindex(self.names).fillna("") if isinstance(texts, pd.Series) else texts))
+        self._texts.append(
+            list(texts.reindex(self.index).fillna("").tolist() if isinstance(texts, pd.Series) else texts)
+        )
         return marker(len(self._texts) - 1, "text")
 
     def chart(self, title: str, layers: Sequence[Layer], note: str = "", needs: pd.Series | None = None) -> Stencil:

@@ -15,6 +15,7 @@ from babel.numbers import format_decimal
 from numpy.typing import ArrayLike
 
 from footfall.languages import Place, catalogue, template, translated
+from footfall.report.caching import memoized
 from footfall.settings.presentation import Presentation
 
 DIGITS = 3  # no estimate is written with more
@@ -96,13 +97,14 @@ class Words:
         self.size = settings.unit_size
 
     def __call__(self, key: str, **fields: Any) -> str:
-        entry = template(self.language, key, fields.get("count"))
-        if isinstance(fields.get("count"), int | np.integer):
+        if not isinstance(entry := self._entries[key], str):
+            entry = template(self.language, key, fields.get("count"))
+        if "count" in fields and isinstance(fields["count"], int | np.integer):
             fields["count"] = self.number(int(fields["count"]))
         return entry.format(unit=self.unit, **fields)
 
     def sentences(self, *parts: str) -> str:
-        return self("language.space").join(filter(None, parts))
+        return str(self._entries["language.space"]).join(filter(None, parts))
 
     def names(self, names: Sequence[str]) -> str:
         more = [self("language.more", count=len(names) - MAX_NAMES)] if len(names) > MAX_NAMES else []
@@ -120,6 +122,7 @@ class Words:
         """The name of the unit that the user's own figures are in."""
         return self("language.delivered", size=self.number(self.size)) if self.size != 1 else self.scale([]).unit
 
+    @memoized
     def month(self, month: date, style: str = "month") -> str:
         return _month(month, self(f"dates.{style}"), self._locale)
 
@@ -143,16 +146,13 @@ class Words:
         """A number in the locale's format: with all its digits, or to so many decimals."""
         if not math.isfinite(value):
             return BLANK
-        if decimals is None:
-            decimals = len(np.format_float_positional(float(f"{value:.12g}")).partition(".")[2])
-        return _formatted(round(float(value), decimals), decimals, self._digits)
+        return self._number(float(value), decimals)
 
     def percent(self, value: float, signed: bool = False) -> str:
         if not math.isfinite(value):
             return BLANK
         decimals = int(99 < abs(value) < 99.95)  # nearly all is not all
-        value = round(rounded(value), decimals)
-        return ("+" if signed and value > 0 else "") + self("language.percent", figure=self.number(value, decimals))
+        return self._percent(round(rounded(value), decimals), decimals, signed)
 
     def chance(self, share: float) -> str:
         """A probability to the nearest five per cent, and never as certain."""
@@ -215,7 +215,7 @@ class Words:
 
     def estimate(self, value: float, low: float, high: float, size: float | None = None) -> dict[str, str]:
         """The fields `amount`, `low` and `high` of a sentence."""
-        figures, width = {"amount": value, "low": low, "high": high}, relative_width(value, low, high)
+        figures, width = {"amount": value, "low": low, "high": high}, (high - low) / abs(value) if value else math.inf
         written = {name: self.large(figure * (size or self.size), width) for name, figure in figures.items()}
         negligible = [name for name, other in (("low", high), ("high", low)) if _negligible(figures[name], other)]
         return written | dict.fromkeys(negligible, self("language.little"))
@@ -234,6 +234,17 @@ class Words:
         decimals = max(0, 1 - _magnitude(largest / step["size"]))
         return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals)
 
+    @memoized
+    def _number(self, value: float, decimals: int | None) -> str:
+        if decimals is None:
+            decimals = len(np.format_float_positional(float(f"{value:.12g}")).partition(".")[2])
+        return _formatted(round(value, decimals), decimals, self._digits)
+
+    @memoized
+    def _percent(self, value: float, decimals: int, signed: bool) -> str:
+        return ("+" if signed and value > 0 else "") + self("language.percent", figure=self.number(value, decimals))
+
+    @memoized
     def _in_words(self, value: float) -> str:
         step = self._step(abs(value), "word")
         return str(step["word"].format(figure=self.number(value / step["size"])))

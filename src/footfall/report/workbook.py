@@ -1,24 +1,26 @@
 """report.xlsx: the report's figures as real numbers and dates, with a chart."""
 
 import io
-from datetime import datetime
 
 import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 from xlsxwriter import Workbook
 from xlsxwriter.chart import Chart
+from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
 from footfall.history.months import YEAR, shifted
 from footfall.report import first_screen, plan_files, trend
-from footfall.report.contents import Contents, Subject, rows_of
+from footfall.report.caching import memoized
+from footfall.report.contents import Contents, Subject, among, rows_of
 from footfall.report.event_story import stories
 from footfall.report.latest import latest_month
 from footfall.report.wording import Words
+from footfall.report.xlsx import Column, with_rows
 
-MAX_SERIES = 500  # series; beyond that, the totals and the largest
+MAX_SERIES = 500  # beyond that, the totals and the largest
 MAX_ROWS = 100_000  # in one sheet
 A4, WIDTH = 9, 600  # the paper's code, and the pixels that fit across it
 INK, BLUE, PALE = "#16232E", "#1763A6", "#9DC0E0"
@@ -39,31 +41,29 @@ CODED |= {"direction": "direction"}
 
 
 def workbook(contents: Contents) -> bytes:
-    words, out = contents.words, io.BytesIO()
-    everything = contents.ranked(contents.hierarchy.names)
+    words, out, everything = contents.words, io.BytesIO(), contents.order
+    names, filled = everything[:MAX_SERIES], dict[int, list[Column]]()
+    labels = dict(zip(names, map(contents.label, names), strict=True))
+    subject, drawn = _chart_data(contents)
+    sheets = {"chart": drawn, "actuals": _actuals(contents, names)}
+    for key, table in _tables(contents, names).items():
+        sheets[key] = table[~among(table.series, everything[MAX_SERIES:])] if "series" in table else table
+    remarks = [words("page.ranges")] if contents.outlook else []
+    remarks.append(words("workbook.unit", unit_size=words.delivered()))
+    if len(everything) > MAX_SERIES:
+        remarks.append(words("workbook.largest", most=words.number(MAX_SERIES), all=words.number(len(everything))))
+    if any(len(table) > MAX_ROWS for table in sheets.values()):
+        remarks.append(words("workbook.cut", most=words.number(MAX_ROWS)))
     with Workbook(out, {"in_memory": True}) as book:
         # A fixed date: the same figures give the same bytes.
         book.set_properties({"title": first_screen.title(contents)[:255], "created": contents.as_of.to_pydatetime()})
         cover = book.add_worksheet(words("sheet.cover"))
-        subject, drawn = _chart_data(contents)
-        sheets = {"chart": drawn, "actuals": _actuals(contents, everything[:MAX_SERIES])}
-        for key, table in _tables(contents, everything[:MAX_SERIES]).items():
-            if "series" in table:
-                table = table[~table.series.isin(everything[MAX_SERIES:])]
-                table = table.assign(series=table.series.map(contents.label))
-            sheets[key] = table
-        labels = list(map(contents.label, everything[:MAX_SERIES]))
         for key, table in sheets.items():
             if len(table):
-                _sheet(book, book.add_worksheet(words(f"sheet.{key}")), words, table.head(MAX_ROWS), labels)
-        remarks = [words("page.ranges")] if contents.outlook else []
-        remarks.append(words("workbook.unit", unit_size=words.delivered()))
-        if len(everything) > MAX_SERIES:
-            remarks.append(words("workbook.largest", most=words.number(MAX_SERIES), all=words.number(len(everything))))
-        if any(len(table) > MAX_ROWS for table in sheets.values()):
-            remarks.append(words("workbook.cut", most=words.number(MAX_ROWS)))
+                sheet = book.add_worksheet(words(f"sheet.{key}"))
+                filled[sheet.index] = _sheet(book, sheet, words, table.head(MAX_ROWS), labels)
         _cover(book, cover, contents, words.sentences(*remarks), _cover_chart(book, words, subject, drawn))
-    return out.getvalue()
+    return with_rows(out.getvalue(), filled)
 
 
 def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
@@ -75,12 +75,10 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     if contents.bridge is not None:
         tables["bridge"] = contents.bridge
     if contents.impacts:
-        periods = [impact.tables.periods(names) for impact in contents.impacts]
-        for name, columns in EVENT_SHEETS.items():
-            table = contents.of_events(name, periods if name in Periods._fields else None)
-            tables[name] = table.reindex(columns=["event", "series", *columns])
+        tables |= _event_tables(contents, names)
     if contents.outlook:
-        tables["parts"] = contents.full.parts()
+        shown = set(names)
+        tables["parts"] = contents.full.named([name for name in contents.full.names if name in shown]).parts()
         tables |= trend.sheets(contents, names)
     if contents.assessment and len(capacity := contents.assessment.capacity):
         tables["capacity"] = capacity.assign(chance=100 * capacity.chance)
@@ -88,6 +86,17 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
         tables["track"] = contents.track.scores
     if contents.revisions is not None:
         tables["revisions"] = contents.revisions
+    return tables
+
+
+def _event_tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
+    """Each with the rows of all events."""
+    impacts, tables = contents.impacts, {}
+    periods, events = [impact.tables.periods(names) for impact in impacts], [impact.event.name for impact in impacts]
+    for name, columns in EVENT_SHEETS.items():
+        parts = [getattr(source, name) for source in (periods if name in Periods._fields else impacts)]
+        table = pd.concat(parts, keys=events, names=["event"]).reindex(columns=["series", *columns])
+        tables[name] = table.reset_index("event").infer_objects()  # an empty table has no types
     return tables
 
 
@@ -118,28 +127,25 @@ def _heading(words: Words, column: str) -> str:
     return words(f"heading.{stem}", level=column.removeprefix(stem))
 
 
-def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame, labels: list[str]) -> None:
-    table = table.dropna(axis=1, how="all")
-    head = {"bold": True, "bottom": 1, "text_wrap": True, "valign": "top", "font_color": INK}
+def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame, labels: dict[str, str]) -> list[Column]:
+    """Set a sheet up with its headings, and return the columns that go under them."""
+    table, columns, headings = table.dropna(axis=1, how="all"), [], list(labels.values())
     for place, (name, column) in enumerate(table.items()):
-        column = column.reset_index(drop=True).replace([np.inf, -np.inf], np.nan).dropna()
         if name in CODED:
-            column = column.map({code: words(f"{CODED[name]}.{code}") for code in column.unique()})
+            column = column.map({code: words(f"{CODED[name]}.{code}") for code in column.dropna().unique()})
+        elif name == "series":
+            column = column.astype(str).replace({own: label for own, label in labels.items() if own != label})
         if pd.api.types.is_datetime64_any_dtype(column):
-            column = (column - datetime(1899, 12, 30)).dt.days  # as a spreadsheet counts days
-            write, width, style = sheet.write_number, 11, "yyyy-mm"
+            column, width, style = _days(column), 11, "yyyy-mm"
         elif pd.api.types.is_numeric_dtype(column):
-            write, width, style = sheet.write_number, 16, _number_format(column)
+            width, style = 16, _number_format(column)
         else:
-            # Never `write`, which takes =1+1 for a formula.
-            write, width, style = sheet.write_string, min(50, max(12, *map(cell_len, column.unique())) + 2), "@"
-        side = {"align": "left", "indent": 1} if style == "@" else {"align": "right"}
-        cells = book.add_format({"num_format": style} | side)
-        heading = labels[name] if isinstance(name, int) else _heading(words, name)
-        sheet.write_string(0, place, heading, book.add_format(head | side))
-        sheet.set_column(place, place, width)
-        for row, value in zip(column.index.tolist(), column.tolist(), strict=True):
-            write(row + 1, place, value, cells)
+            width, style = min(50, max(12, *map(cell_len, column.dropna().unique().tolist())) + 2), "@"
+        head, cells = _formats(book, style)
+        heading = headings[name] if isinstance(name, int) else _heading(words, name)
+        sheet.write_string(0, place, heading, head)  # `write` takes =1+1 for a formula
+        sheet.set_column(place, place, width, cells)
+        columns.append((column, cells))
     sheet.set_row(0, 48)  # the filter's buttons sit below two lines of heading
     sheet.set_landscape()
     sheet.set_paper(A4)
@@ -148,11 +154,26 @@ def _sheet(book: Workbook, sheet: Worksheet, words: Words, table: pd.DataFrame, 
     sheet.repeat_columns(0)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
+    return columns
+
+
+@memoized
+def _formats(book: Workbook, style: str) -> tuple[Format, Format]:
+    """Those of a column's heading and of its cells. Only the first of two formats that are alike is given a number."""
+    side = {"align": "left", "indent": 1} if style == "@" else {"align": "right"}
+    head = {"bold": True, "bottom": 1, "text_wrap": True, "valign": "top", "font_color": INK}
+    return book.add_format(head | side), book.add_format({"num_format": style} | side)
+
+
+def _days(months: pd.Series) -> pd.Series:
+    """As a spreadsheet counts them."""
+    return pd.Series((months.to_numpy() - np.datetime64("1899-12-30")) / np.timedelta64(1, "D"))
 
 
 def _number_format(column: pd.Series) -> str:
-    typical = column[column != 0].abs().median()
-    if (column % 1 == 0).all() or typical >= 100:
+    sizes = np.abs(column.to_numpy(float))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if (sizes.round() == sizes).all() or (typical := np.median(sizes)) >= 100:
         return "#,##0"
     return "#,##0.0" if typical >= 1 else "0.000" if typical >= 0.01 else "0.00E+00"
 
@@ -194,6 +215,9 @@ def _cover_chart(book: Workbook, words: Words, subject: Subject, drawn: pd.DataF
                 "name": [source, 0, place],
                 "categories": [source, 1, 0, len(drawn), 0],
                 "values": [source, 1, place, len(drawn), place],
+                # The chart's own copy of its figures, for a viewer that does not read them from the sheet.
+                "categories_data": _days(drawn.month).tolist(),
+                "values_data": [None if pd.isna(figure) else figure for figure in drawn[name]],
                 "line": {"color": colours.get(name, PALE), "width": 2 if name in colours else 1},
             }
         )
@@ -203,7 +227,7 @@ def _cover_chart(book: Workbook, words: Words, subject: Subject, drawn: pd.DataF
     unit = {
         "name": _chart_text(words.delivered()),
         "name_font": {"bold": False},
-        "num_format": _number_format(drawn.actual.dropna()),
+        "num_format": _number_format(drawn.actual),
     }
     picture.set_y_axis({"min": 0, "major_gridlines": {"visible": True, "line": {"color": "#E3E7EA"}}} | unit)
     picture.set_legend({"position": "bottom"})

@@ -3,6 +3,7 @@
 import logging
 import platform
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,7 @@ from footfall.forecasting import Outlook
 from footfall.methods import Method
 from footfall.provenance import NUMERICAL, releases
 from footfall.report.audience import narrowed
+from footfall.report.caching import forget
 from footfall.report.vintages import signposts
 from footfall.run.bridge import bridge
 from footfall.run.inputs import RunInputs
@@ -55,16 +57,17 @@ class Draft:
     ) -> Self:
         """`listed` says that the run is to be published, so that its report can link to the store's others."""
         state, settings = inputs.state, inputs.settings
-        stored = inputs.files()  # first, while there is most room
         contents = contents_of(inputs, model, outlook, assessment, earlier)
         contents = replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, store))
         contents = replace(contents, earlier_targets=earlier_targets(inputs, store))
         worse = bool(contents.track and contents.track.worse)
-        summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         before = run_before(store.ledger(), inputs.as_of) if inputs.kind == "live" else None
+        with ThreadPoolExecutor(1) as pool:
+            stored = pool.submit(inputs.files)
+            summary, artifacts = report.summary(contents), report.markdown(contents)
         files = report.files(contents, signposts(contents.words, before) if listed else {})
         files |= _audiences_files(contents) if inputs.kind == "live" else {}
-        files |= stored | {KEPT + name: data for name, data in assessment.kept.items()}
+        files |= stored.result() | {KEPT + name: data for name, data in assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
             files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
@@ -80,6 +83,7 @@ class Draft:
             "device": str(model.device),
             "versions": {"python": platform.python_version()} | releases(LIBRARIES),
         }
+        forget(contents)
         return cls(inputs, files, facts, artifacts, worse)
 
 
@@ -112,6 +116,7 @@ def _audiences_files(contents: report.Contents) -> dict[str, bytes]:
             log.warning("%s", error)
             continue
         files |= {f"{folder}/{name}": data for name, data in report.files(own).items()}
+        forget(own)
     return files
 
 

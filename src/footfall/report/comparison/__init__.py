@@ -8,7 +8,7 @@ from footfall.comparing import Comparison, Methods, rank_methods
 from footfall.reading.frames import Figures
 from footfall.report.comparison.page import comparison_page
 from footfall.report.comparison.ranking import comparison_text
-from footfall.report.exports import as_csv
+from footfall.report.formats import as_csv
 from footfall.settings.comparing import Comparing
 from footfall.store.folder import Folder
 
