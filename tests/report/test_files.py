@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from openpyxl.utils.escape import unescape
 
 from footfall.events import Assessment, measure
 from footfall.report import Contents, files, markdown, summary, workbook
@@ -153,14 +154,14 @@ def test_a_sheet_keeps_any_name_and_leaves_a_missing_figure_blank(run, panel):
     names = ["a\x1b[2J\nb", "_x0041_", " <b>&amp; ", "</sheetData>"]
     history = panel(names)
     history = history[(history.series != "_x0041_") | (history.month > "2015-01")]
-    book = pd.read_excel(io.BytesIO(workbook.workbook(run(history))), None, engine="calamine")
-    assert set(book["Forecast"].Series) == {*names, "All series"}
-    assert book["Actuals"]["_x0041_"].isna().tolist() == [True] + [False] * 71
+    book = sheets({"report.xlsx": workbook.workbook(run(history))})
+    assert {unescape(row[0]) for row in book["Forecast"].values} == {*names, "Series", "All series"}
+    assert [row.count(None) for row in book["Actuals"].values] == [0, 1] + [0] * 71
 
 
-def test_the_workbooks_chart_has_its_own_copy_of_the_figures(odd, made):
+def test_the_workbooks_chart_has_its_own_copy_of_the_figures(made):
     first = re.search(rb"<c:val>.*?<c:v>(.*?)</c:v>", chart(made))[1]
-    assert float(first) == pytest.approx(odd.history.query("month == '2015-01'").value.sum())
+    assert float(first) == pytest.approx(sheets(made)["Chart figures"]["B2"].value)
 
 
 def test_of_very_many_series_only_the_largest_have_a_trend(run, panel, monkeypatch):

@@ -21,7 +21,7 @@ def test_the_sentence_says_which_way_how_far_and_how_sure(grown):
     assert "is up: in December 2020 it was about 5" in old and old.endswith("really rose is >95%.")
     assert "too few figures" in new
     chinese = replace(grown, settings=Settings.of(language="zh"))
-    assert "趋势向上：2020年12月" in trend.sentences(chinese, ["Old"])[0]
+    assert "趋势向上：2020年12月" in trend.sentences(chinese, ["Old"]).iloc[0]
 
 
 def test_the_data_file_and_the_workbook_hold_the_notebooks_figures(grown):

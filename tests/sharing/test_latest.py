@@ -198,7 +198,7 @@ def test_they_are_made_again_only_if_altered(store, monkeypatch):
     store.backend.put("latest/tidy.csv", b"saved from Excel")
     latest.refresh(store)
     assert text(store, "latest/tidy.csv") == before
-    monkeypatch.delattr(latest, "tidy_files")
+    monkeypatch.delattr("footfall.run.derived.tidy_files")
     latest.refresh(store)
 
 
