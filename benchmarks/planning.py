@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from speed.figures import figures
+from speed.inputs import figures
 
 import footfall
 

@@ -1,145 +1,184 @@
-"""Time every feature through Python, the command line and a served flow, with the peak memory of all processes.
+"""The figures of docs/speed.md. Each part prints what it measures as it goes, and ends in a Markdown table.
 
-python benchmarks/speed [--series 1 100] [--through python command flow]
+    python benchmarks/speed DATA targets
+    python benchmarks/speed DATA large --against old/.venv/bin/footfall
+    python benchmarks/speed DATA backfill --against old/.venv/bin/footfall
+    python benchmarks/speed DATA features --inputs panels published 10000 --through python --features read check
+    python benchmarks/speed DATA cluster --input 10000
+
+DATA holds panels/*.csv (unique_id, ds, y), and as-published/ with expected.csv. An input is a number of made-up series,
+or how the name of a panel or a published file begins.
 """
 
 import argparse
 import os
-import secrets
-import socket
-import subprocess
+import shutil
 import sys
-import time
-from contextlib import chdir
+from collections import defaultdict
+from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
 import pandas as pd
-from figures import EVENT, MONTHS, figures
-from watch import watched
+from cluster import local_cluster
+from features import FEATURES, INTERFACES, applicable
+from inputs import chosen, made_up
+from measuring import FOOTFALL, Cost, FailedError, execute, print_markdown, processor_seconds, run_flow, watched
 
-FOOTFALL = [sys.executable, "-m", "footfall.cli"]
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-COMPARED = 1000  # series, which is the limit of `compare`
-BACKFILLED = f"{MONTHS[-4]:%Y-%m}", f"{MONTHS[-2]:%Y-%m}"
-STEPS = {
-    "read": ["Read the files"],
-    "check": ["Check"],
-    "forecast": ["Retrain", "Forecast"],
-    "impact": ["Estimate the impact"],
-    "report": ["Write the report"],
-}
+import footfall
+
+FLOOR = "import pytorch_lightning, great_expectations, prefect"
+COMPARED_FILES = ["forecast.csv", "impact.csv"]
+NO_TELEMETRY = {"DO_NOT_TRACK": "1", "GX_ANALYTICS_ENABLED": "false", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
 
 
-def python(count):
-    command = [sys.executable, Path(__file__).with_name("calls.py"), "all.csv", str(count <= COMPARED)]
-    with subprocess.Popen(command, **PIPES) as process:
-        name = process.stdout.readline().strip()
-        while name:
-            with watched() as measured:
-                print(file=process.stdin, flush=True)
-                following = process.stdout.readline().strip()
-            yield name, measured
-            name = following
-        print(file=process.stdin, flush=True)
-    assert process.returncode == 0
-
-
-def command(count):
-    commands = {
-        "read and check": ["inspect", "all.csv"],
-        "impact": ["impact", "all.csv", "--start", EVENT],
-        "run": ["run", "all.csv"],
-        "run, nothing new": ["run", "all.csv"],
-        "run, next month": ["run", "next.csv"],
-        "backfill": ["backfill", "--from", BACKFILLED[0], "--to", BACKFILLED[1]],
-        "runs": ["runs"],
-        "compare": ["compare", "all.csv"],
+def targets(data, input, repeats):
+    """A first run, its next month and a look that finds nothing new, taking turns with the libraries' imports."""
+    given, costs = next(chosen(data, input)), defaultdict(list)
+    run = [*FOOTFALL, "run", "--inbox", "inbox", "--set", "settle_seconds=0"]
+    cases = {
+        "The floor": lambda: execute(sys.executable, "-c", FLOOR),
+        "A first run": lambda: run_flow(*run, given.file),
+        "Its next month": lambda: run_flow(*run, given.next_month),
+        "Nothing new: the same file": lambda: run_flow(*run, given.file, publishes=False),
+        "Nothing new: an unchanged inbox": lambda: run_flow(*run, publishes=False),
     }
-    for name, arguments in commands.items():
-        if applies(name, count):
-            with watched() as measured:
-                done = subprocess.run([*FOOTFALL, *arguments], capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
-            yield name, measured
+    _warm_up(FOOTFALL)
+    for _ in range(repeats):
+        with _empty_folder():
+            Path("inbox").mkdir()
+            for file in (given.file, given.next_month):
+                shutil.copy(file, "inbox")
+            for name, case in cases.items():
+                with watched(name) as cost:
+                    case()
+                costs[name].append(cost)
+    medians = {name: Cost.median_of(each) for name, each in costs.items()}
+    floor = medians["The floor"].seconds
+    print_markdown(
+        {"": name, **cost.cells(), "Times the floor": f"{cost.seconds / floor:.2f}"} for name, cost in medians.items()
+    )
 
 
-def flow(count):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    serve = [*FOOTFALL, "serve", "--store", "served", "--port", str(port), "--schedule", "0 0 29 2 *"]
-    auth = "benchmark", secrets.token_hex()
-    api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", auth=auth, timeout=60, trust_env=False)
-    environment = os.environ | {"FOOTFALL_PASSWORD": ":".join(auth)}
-    asked = {
-        "run": ("monthly", {"files": [str(Path("all.csv").absolute())]}),
-        "backfill": ("backfill", {"from_month": BACKFILLED[0], "to_month": BACKFILLED[1]}),
-    }
-    with subprocess.Popen(serve, env=environment, stderr=subprocess.DEVNULL, **PIPES) as process:
-        try:
-            assert process.stdout.readline().startswith("Serving")
-            for name in filter(lambda name: applies(name, count), asked):
-                run, measured = served(api, *asked[name])
-                yield name, measured
-                if name == "run":
-                    yield from steps(api, run)
-        finally:
-            process.terminate()
+def large(data, input, against):
+    """From a file to a published report, beside another release."""
+    _side_by_side(["run", next(chosen(data, input)).file], against)
 
 
-def served(api, name, parameters):
-    """From the moment that the runner takes the run up."""
-    deployment = api.get(f"/deployments/name/{name}/footfall-{name}").json()["id"]
-    run = api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters}).json()["id"]
-
-    def after(*states):
-        while (state := api.get(f"/flow_runs/{run}").json()["state"])["type"] in states:
-            time.sleep(0.25)
-        return state
-
-    after("SCHEDULED")
-    with watched() as measured:
-        state = after("PENDING", "RUNNING")
-    assert state["name"] == "Published", state["message"]
-    return run, measured
+def backfill(data, input, first, last, against, checked):
+    """A backfill beside another release's. Some of its months are then held against live runs on their figures."""
+    file = next(chosen(data, input)).file
+    _side_by_side(["backfill", file, "--from", first, "--to", last], against)
+    history, months = footfall.read(file), pd.period_range(first, last, freq="M")
+    for month in months[:: -max(len(months) // checked, 1)][:checked] if checked else ():
+        history[history.month <= month.start_time].to_csv("then.csv", index=False)
+        run_flow(*FOOTFALL, "run", "then.csv", "--store", month)
+        pd.testing.assert_frame_equal(footfall.load(str(month)), footfall.load("ours", str(month)), check_exact=True)
+        print(f"{month} is identical to a live run.", flush=True)
 
 
-def steps(api, run):
-    time.sleep(8)  # the server records tasks every few seconds
-    tasks = api.post("/task_runs/filter", json={"flow_runs": {"id": {"any_": [run]}}}).json()
-    for name, starts in STEPS.items():
-        yield name, {"seconds": sum(task["total_run_time"] for task in tasks if task["name"].startswith(tuple(starts)))}
+def features(data, inputs, through, features):
+    """Every feature, or some. A cell has seconds, and in brackets the peak memory in GB."""
+    tables, failed = {name: defaultdict(dict) for name in through}, False
+    if through != ["python"]:
+        _warm_up(FOOTFALL)
+    for given in (one for word in inputs for one in chosen(data, word)):
+        for name, table in tables.items():
+            print(f"Through {name}:", file=sys.stderr)
+            with _empty_folder():
+                for feature, cost in INTERFACES[name](given, applicable(given, features)):
+                    table[feature][given.name], failed = _cell(cost), failed or not cost
+    for name, table in tables.items():
+        print_markdown({name: feature, **cells} for feature, cells in table.items())
+    if failed:
+        raise FailedError("Some features failed.")
 
 
-def applies(name, count):
-    return count <= {"compare": COMPARED, "backfill": ARGUMENTS.backfill_up_to}.get(name, count)
+def cluster(data, input, workers, months):
+    """A run, or a backfill of its last months, on so many Dask workers. All must publish the same figures."""
+    given, rows, published = next(chosen(data, input)), [], set()
+    _warm_up(FOOTFALL)
+    for count in workers:
+        with _empty_folder(), local_cluster(count) if count else nullcontext(("", [])) as (address, processes):
+            job = ["backfill", given.file, "--from", given.month(-months)] if months else ["run", given.file]
+            before = processor_seconds(processes)
+            with watched(f"{count} workers") as cost:
+                run_flow(*FOOTFALL, *job, "--cluster", address)
+            share = (processor_seconds(processes) - before) / cost.processor
+            rows.append({"Workers": count, **cost.cells(), "Workers' share of processor time": f"{100 * share:.0f} %"})
+            published.add(tuple(Path("footfall-store/latest", name).read_bytes() for name in COMPARED_FILES))
+    print_markdown(rows)
+    if len(published) > 1:
+        raise FailedError("The published figures depend on the number of workers.")
 
 
-def write(count):
-    """Ten years, and the month after."""
-    table = figures(count, ARGUMENTS.seed)
-    table[table.month < MONTHS[-1]].to_csv("all.csv", index=False)
-    table[table.month == MONTHS[-1]].to_csv("next.csv", index=False)
+def _side_by_side(arguments, against):
+    """This release publishes in the store "ours"."""
+    costs = {}
+    for store, command in ({"ours": FOOTFALL} | ({"theirs": [against]} if against else {})).items():
+        _warm_up(command)
+        release = execute(*command, "--version").strip()
+        with watched(release) as costs[store, release]:
+            run_flow(*command, *arguments, "--store", store)
+    *_, base = costs.values()
+    print_markdown(
+        {"": release, **cost.cells()} | ({"Ratio": f"{cost.seconds / base.seconds:.2f}"} if against else {})
+        for (_, release), cost in costs.items()
+    )
+
+
+def _cell(cost):
+    if cost is None:
+        return "failed"
+    seconds = f"{cost.seconds:.{2 if cost.seconds < 1 else 1 if cost.seconds < 100 else 0}f}"
+    return f"{seconds} ({cost.peak:.1f})" if cost.peak else seconds
+
+
+def _warm_up(command):
+    """A run that is not counted, which compiles whatever is not compiled yet."""
+    with _empty_folder():
+        run_flow(*command, "run", made_up(2).file)
+
+
+@contextmanager
+def _empty_folder():
+    with TemporaryDirectory(prefix="speed-") as folder, chdir(folder):
+        yield
+
+
+def _parser():
+    def absolute(path):
+        return Path(path).absolute()
+
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=absolute)
+    subparsers, parts = parser.add_subparsers(required=True), {}
+    for part in (targets, large, backfill, features, cluster):
+        parts[part] = subparsers.add_parser(part.__name__, help=part.__doc__, description=part.__doc__)
+        parts[part].set_defaults(part=part)
+    for part, usual in ((targets, "japan"), (large, "100000"), (backfill, "japan"), (cluster, "10000")):
+        parts[part].add_argument("--input", default=usual, help=f"by default {usual}")
+    for part in (large, backfill):
+        parts[part].add_argument("--against", type=absolute, help="the `footfall` command of another release")
+    parts[targets].add_argument("--repeats", type=int, default=3)
+    parts[backfill].add_argument("--from", dest="first", default="2019-01")
+    parts[backfill].add_argument("--to", dest="last", default="2023-12")
+    parts[backfill].add_argument("--checked", type=int, default=2, help="months to hold against live runs")
+    parts[features].add_argument("--inputs", nargs="+", default=["japan"], help='also "panels" and "published"')
+    parts[features].add_argument("--through", nargs="+", default=list(INTERFACES), choices=INTERFACES)
+    parts[features].add_argument("--features", nargs="+", default=FEATURES, choices=FEATURES)
+    parts[cluster].add_argument("--workers", nargs="+", type=int, default=[1, 2], help="0 is no cluster")
+    parts[cluster].add_argument("--months", type=int, default=0, help="of a backfill; without it, one run")
+    return parser
 
 
 if __name__ == "__main__":
-    interfaces = {function.__name__: function for function in (python, command, flow)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--series", nargs="+", type=int, default=[1, 100, 10_000, 100_000])
-    parser.add_argument("--through", nargs="+", default=interfaces, choices=interfaces)
-    parser.add_argument("--backfill-up-to", type=int, default=100_000, metavar="SERIES")
-    parser.add_argument("--seed", type=int, default=2027)
-    ARGUMENTS, rows = parser.parse_args(), []
-    for name in [name for name in os.environ if name.startswith(("FOOTFALL_", "PREFECT_"))]:
-        del os.environ[name]
-    for count in ARGUMENTS.series:
-        with TemporaryDirectory() as folder, chdir(folder):
-            write(count)
-            for through in ARGUMENTS.through:
-                for name, measured in interfaces[through](count):
-                    memory = f", {measured['peak'] / 1e9:.1f} GB" if "peak" in measured else ""
-                    rows.append((through, name, count, f"{measured['seconds']:.2f} s{memory}"))
-                    print(*rows[-1], sep=" | ", file=sys.stderr)
-    table = pd.DataFrame(rows, columns=["through", "feature", "series", "cost"])
-    print(table.pivot_table("cost", ["through", "feature"], "series", "first", "", sort=False).to_string())
+    options = vars(_parser().parse_args())
+    for variable in [name for name in os.environ if name.startswith(("FOOTFALL_", "PREFECT_"))]:
+        del os.environ[variable]
+    os.environ.update(NO_TELEMETRY)
+    try:
+        with _empty_folder():
+            options.pop("part")(**options)
+    except FailedError as error:
+        sys.exit(str(error))

@@ -97,7 +97,7 @@ def test_commands_in_prose_name_what_exists(page):
         "footfall inspect one.xlsx two.xlsx",
         "dask worker --workers 2",
         "make report",
-        "python benchmarks/backfill.py DATA --since 2020",
+        "python benchmarks/speed DATA backfill --since 2020",
         "pip install .[gpu]",
         "pip install footfall[dask]",
     ],
