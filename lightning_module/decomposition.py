@@ -32,7 +32,7 @@ ROUNDS = 4
 SURPRISE = 3.0  # standard deviations beyond which a step or a lone figure is a disruption
 SPREAD = 5  # months over which steps make a time unsettled
 LEAST_NOISE = 0.005  # in logs
-BLOCK = 64  # series smoothed at once, whose covariances fit the processor's cache
+BLOCK = 128  # series smoothed at once, whose covariances fit the processor's cache
 
 
 class Decomposition(NamedTuple):
@@ -57,6 +57,7 @@ def decompose(logs: np.ndarray, first: int, span: int) -> Decomposition:
 def _decompose(y: np.ndarray, weights: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Here and below, arrays are months x series."""
     seen = ~np.isnan(y)
+    freedom = _freedom(seen)
     nearest = np.maximum.accumulate(np.where(seen, np.arange(len(y))[:, None], seen.argmax(0)))
     nearest = nearest * y.shape[1] + np.arange(y.shape[1])  # the flat place of the latest known month, or the first
     start = np.nan_to_num(y.take(nearest[0]))
@@ -64,18 +65,19 @@ def _decompose(y: np.ndarray, weights: np.ndarray, span: int) -> tuple[np.ndarra
     holidays = np.outer(5 * EFFECT_PRIOR, np.ones_like(start))
     for _ in range(ROUNDS):
         made = smooth(y, noise, jumps, holidays, weights, span, REWEIGHTING)
-        season, holidays = made.season, _holiday_variances(made, holidays, _noise_variance(made, seen))
-        noise, jumps = _disruptions(np.nan_to_num((y - season).take(nearest)), season, seen)
+        season, holidays = made.season, _holiday_variances(made, holidays, _noise_variance(made, freedom))
+        noise, jumps = _disruptions(np.nan_to_num((y - season).take(nearest)), season, seen, freedom)
 
     bank = [smooth(y, noise, jumps, holidays, weights, span, config) for config in BANK]
-    scales = np.array([_noise_variance(made, seen) for made in bank])
-    spread = np.array([np.log(made.variances).sum(0, where=seen) for made in bank])
-    shares = softmax(-(spread + _freedom(seen) * np.log(scales)) / 2, 0).astype(f32)
-    trend, season = np.einsum("cs,cpms->pms", shares, np.array([(made.level, made.season) for made in bank]))
+    scales = np.array([_noise_variance(made, freedom) for made in bank])
+    spread = np.array([(np.log(made.variances) * seen).sum(0) for made in bank])
+    shares = softmax(-(spread + freedom * np.log(scales)) / 2, 0).astype(f32)
+    trend = sum(share * made.level for share, made in zip(shares, bank, strict=True))
+    season = sum(share * made.season for share, made in zip(shares, bank, strict=True))
     changes = np.array([made.level[-1] - made.level[-1 - span] for made in bank])
     within = scales * np.array([made.change_variance for made in bank])
     variance = (shares * (within + (changes - (shares * changes).sum(0)) ** 2)).sum(0)
-    return trend + start, season, variance
+    return trend + start, np.asarray(season), variance
 
 
 def _freedom(seen: np.ndarray) -> np.ndarray:
@@ -84,8 +86,8 @@ def _freedom(seen: np.ndarray) -> np.ndarray:
     return np.asarray((seen.sum(0) - seasons).clip(1))
 
 
-def _noise_variance(made: Smoothed, seen: np.ndarray) -> np.ndarray:
-    return np.asarray(((made.errors**2).sum(0) / _freedom(seen)).clip(LEAST_NOISE**2))
+def _noise_variance(made: Smoothed, freedom: np.ndarray) -> np.ndarray:
+    return np.asarray(((made.errors**2).sum(0) / freedom).clip(LEAST_NOISE**2))
 
 
 def _holiday_variances(made: Smoothed, before: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -95,14 +97,16 @@ def _holiday_variances(made: Smoothed, before: np.ndarray, scale: np.ndarray) ->
     return np.asarray(OCCASIONS @ (sizes / (learnt + 0.01)).clip(0.01, 100) * EFFECT_PRIOR[:, None])
 
 
-def _disruptions(adjusted: np.ndarray, season: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _disruptions(
+    adjusted: np.ndarray, season: np.ndarray, seen: np.ndarray, freedom: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each month's noise and the level's step into it, as variances: large for a lone figure or a disruption."""
     usual = np.minimum(0.8 + 0.2 * np.exp(-season), 30)  # quiet months are noisier in logs, as in the filters
     sizes = np.abs(np.diff(adjusted, axis=0, prepend=adjusted[:1])) / np.sqrt(usual)
     count = seen.sum(0)
     median = np.take_along_axis(np.sort(np.where(seen, sizes, np.inf), 0), count[None] // 2, 0)
     # A step is the difference of two noises, and seasons that were fitted to few years have absorbed some of them.
-    scale = (np.where(count, median, 0) * np.sqrt(count / _freedom(seen)).astype(f32)).clip(LEAST_NOISE)
+    scale = (np.where(count, median, 0) * np.sqrt(count / freedom).astype(f32)).clip(LEAST_NOISE)
     padded = np.pad(adjusted, ((1, 1), (0, 0)), "edge")
     level = np.clip(adjusted, np.minimum(padded[:-2], padded[2:]), np.maximum(padded[:-2], padded[2:]))  # median of 3
     lone = _excess((adjusted - level) ** 2 / scale**2, usual)

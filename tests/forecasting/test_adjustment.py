@@ -58,11 +58,11 @@ def test_the_smoother_agrees_with_statsmodels():
     start[SEASON:CALENDAR, SEASON:CALENDAR] = VAGUE * SEASONS
     model = KalmanSmoother(1, STATES, transition=transition, selection=np.eye(STATES), state_cov=steps)
     model.bind(y)
-    model["design"], model["obs_cov"] = weights[:, 3].T[None].astype(float), noise[None, None]
+    model["design"], model["obs_cov"] = weights.T[None].astype(float), noise[None, None]
     model.initialize_known(np.zeros(STATES), transition @ start @ transition.T + steps)
     states = model.smooth().smoothed_state
     assert ours.level[:, 0] == pytest.approx(states[LEVEL], abs=0.01)
-    assert ours.season[:, 0] == pytest.approx((weights[:, 1] * states.T).sum(1), abs=0.01)
+    assert ours.season[:, 0] == pytest.approx((weights * states.T)[:, SEASON:].sum(1), abs=0.01)
 
 
 def test_the_seasons_come_out_and_the_trend_smooths_the_noise(made, usual):
@@ -146,3 +146,12 @@ def test_any_history_gives_finite_figures_that_are_never_negative(made, runs):
 def test_an_unknown_name_is_refused(made):
     with pytest.raises(footfall.SettingsError, match="no series 'B'"):
         adjustment(made()).table(["B"])
+
+
+def test_the_adjustment_is_the_same_on_any_number_of_cores(panel, monkeypatch):
+    monkeypatch.setattr("footfall.forecasting.adjustment.SHARD", 1)
+    tables = []
+    for cores in (1, 3):
+        monkeypatch.setattr("footfall.forecasting.adjustment.cpu_count", lambda cores=cores: cores)
+        tables.append(adjustment(panel).table(panel.series.unique()))
+    pd.testing.assert_frame_equal(*tables, check_exact=True)

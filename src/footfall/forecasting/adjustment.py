@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, cpu_count, delayed
 from scipy.ndimage import correlate1d
 from scipy.special import ndtr, ndtri
 
@@ -25,7 +26,8 @@ SLIGHT = 0.0051  # a smaller change would be written as 0%, and is neither
 STEADY = 0.02  # a trend that is that sure to have moved by less is steady
 SEASONAL = 18  # months of history below which seasons cannot be told from growth, and are left in
 TELLING = 2 * YEAR  # months of history below which no direction is given
-SHARD = 2048  # series in memory at once
+SHARD = 1024  # series that a thread has in memory at once
+THREADS = 8  # at most
 CENTRED_YEAR = np.r_[0.5, np.ones(YEAR - 1), 0.5] / YEAR
 
 
@@ -104,17 +106,22 @@ class Adjustment:
         return np.asarray((status != Status.NOT_YET_OPEN) & ~gone)
 
     def _smooth(self, rows: Indices) -> None:
-        panel, rows = self.panel, rows[~self._done[rows]]
-        remainders = [panel.hierarchy.rows[name] for name in panel.hierarchy.remainders]
-        for shard in (rows[start : start + SHARD] for start in range(0, len(rows), SHARD)):
-            status, figures, alive = panel.status[shard], panel.figures[shard], self._alive(shard)
-            # A remainder is ignored while it held a part that is now listed, but its total's trend needs those years.
-            seen = (status == Status.COUNTED) | ((status == Status.IGNORED) & np.isin(shard, remainders)[:, None])
-            off, closed = status == Status.OUT_OF_SEASON, status == Status.CLOSED
-            factors, trend, self._variance[shard] = _components(figures, seen, off, self._first)
-            self._factors[shard] = factors
-            self._trend[shard] = np.where(alive & (run_totals(closed) <= DORMANT), trend, 0)
-            self._done[shard] = True
+        rows = rows[~self._done[rows]]
+        shards = [rows[start : start + SHARD] for start in range(0, len(rows), SHARD)]
+        if shards:  # the smoother and NumPy let go of the interpreter, so threads use every core
+            Parallel(min(len(shards), cpu_count(), THREADS), backend="threading")(
+                map(delayed(self._smooth_shard), shards)
+            )
+
+    def _smooth_shard(self, rows: Indices) -> None:
+        hierarchy, status = self.panel.hierarchy, self.panel.status[rows]
+        remainders = np.isin(rows, [hierarchy.rows[name] for name in hierarchy.remainders])
+        # A remainder is ignored while it held a part that is now listed, but its total's trend needs those years.
+        seen = (status == Status.COUNTED) | ((status == Status.IGNORED) & remainders[:, None])
+        off, closed = status == Status.OUT_OF_SEASON, status == Status.CLOSED
+        self._factors[rows], trend, self._variance[rows] = _components(self.panel.figures[rows], seen, off, self._first)
+        self._trend[rows] = np.where(self._alive(rows) & (run_totals(closed) <= DORMANT), trend, 0)
+        self._done[rows] = True
 
 
 def _components(figures: Floats, seen: Flags, off: Flags, first: int) -> tuple[Floats, Floats, Floats]:

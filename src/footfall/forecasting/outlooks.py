@@ -61,14 +61,15 @@ class Outlook(Forecast):
 
     def adjusted(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         """The history of `names` (by default all): series, month, value, adjusted (for season) and trend."""
-        return self._adjustment.table(self.names if names is None else names)
+        return self.adjustment.table(self.names if names is None else names)
 
     def trends(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         """A row for each of `names` (by default all): how its trend moved in six months, and how sure that is."""
-        return self._adjustment.directions(self.names if names is None else names).reset_index()
+        return self.adjustment.directions(self.names if names is None else names).reset_index()
 
     @cached_property
-    def _adjustment(self) -> Adjustment:
+    def adjustment(self) -> Adjustment:
+        """The seasonal adjustment behind `adjusted` and `trends`, which the report shares."""
         if self.prices is not None:
             raise SettingsError("The history is adjusted in visitors. Ask the outlook itself, without in_money().")
         return Adjustment(self.panel)
