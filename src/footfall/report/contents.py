@@ -138,11 +138,10 @@ class Contents:
         """Every total, the largest first."""
         return self.order[: len(self.hierarchy.members) + len(self.hierarchy.apart)]
 
-    @cached_property
+    @property
     def adjustment(self) -> Adjustment:
-        from footfall.forecasting.adjustment import Adjustment
-
-        return Adjustment(self.panel)
+        assert self.outlook
+        return self.outlook.adjustment
 
     @cached_property
     def plan(self) -> Plan:
