@@ -1,13 +1,12 @@
 """Seasonal adjustment beside X-13ARIMA-SEATS and robust STL: python benchmarks/adjustment.py DATA [PART ...]
 
-DATA is as for accuracy.py. The parts are real, collapse, sureness and speed. X-13's x13as_ascii must be on the PATH
+DATA is as for accuracy.py. The parts are real, collapse and sureness. X-13's x13as_ascii must be on the PATH
 (conda-forge: x13as). With --training, the panels and seeds are those that the constants were chosen on.
 """
 
 import argparse
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +94,7 @@ def simulated(seed, count, months, collapse=False, shared=0.0):
     """Figures, their true adjusted series and their true trends. None of the three methods has this model: trends
     bend and wander, seasons morph from one shape to another, and noise has heavy tails and a memory.
     """
-    rng, time_, index = (
+    rng, time, index = (
         np.random.default_rng(seed),
         np.arange(months),
         pd.date_range(end="2024-12", periods=months, freq="MS"),
@@ -109,17 +108,17 @@ def simulated(seed, count, months, collapse=False, shared=0.0):
 
     def shape():
         waves = (
-            np.cos(np.pi / 6 * k * time_ + rng.uniform(0, 7, (count, 1))) * rng.normal(size=(count, 1)) / k
+            np.cos(np.pi / 6 * k * time + rng.uniform(0, 7, (count, 1))) * rng.normal(size=(count, 1)) / k
             for k in range(1, 7)
         )
         return sum(waves)
 
-    swing = sized(0.005, 0.12) * np.sin(2 * np.pi * time_ / sized(30, 120) + rng.uniform(0, 7, (count, 1)))
-    trend = rng.normal(0.001, 0.004, (count, 1)) * time_ + swing + (sized(0.001, 0.02) * draws()).cumsum(1)
+    swing = sized(0.005, 0.12) * np.sin(2 * np.pi * time / sized(30, 120) + rng.uniform(0, 7, (count, 1)))
+    trend = rng.normal(0.001, 0.004, (count, 1)) * time + swing + (sized(0.001, 0.02) * draws()).cumsum(1)
     noise, memory = sized(0.01, 0.1) * draws(lambda size: rng.standard_t(6, size)), rng.uniform(0, 0.4, count)
     for month in range(1, months):
         noise[:, month] += memory * noise[:, month - 1]
-    season = sized(0.08, 0.5) * (shape() + rng.uniform(0, 0.3, (count, 1)) * shape() * time_ / 120)
+    season = sized(0.08, 0.5) * (shape() + rng.uniform(0, 0.3, (count, 1)) * shape() * time / 120)
     factors = pd.DataFrame(np.exp(np.hstack([season[:, :12], season, season[:, -12:]])).T)
     season -= np.log(factors.rolling(12, center=True).mean().rolling(2).mean().shift(-1).to_numpy().T[:, 12:-12])
     days = pd.date_range("2000", "2024-12-31")
@@ -131,7 +130,7 @@ def simulated(seed, count, months, collapse=False, shared=0.0):
         moved = (monthly - monthly.groupby(monthly.index.month).transform("mean"))[index].to_numpy()
         season += moved * size * rng.exponential(size=(count, 1)) * (rng.random((count, 1)) < 0.5)
     if collapse:  # a fall over two months, a floor with waves, and a recovery
-        since = time_ - index.searchsorted("2020-03")
+        since = time - index.searchsorted("2020-03")
         left = np.clip(1 - (since - rng.integers(2, 18, (count, 1))) / rng.integers(3, 24, (count, 1)), 0, 1)
         waves = 1 + 0.35 * np.sin(since / rng.uniform(1, 2.5, (count, 1)) + rng.uniform(0, 7, (count, 1)))
         fall = np.log(sized(0.02, 0.5)) * np.clip((since + 1) / 2, 0, 1) * left * waves
@@ -200,18 +199,10 @@ def sureness(seed, paths):
     print(pd.DataFrame(rows).T.to_string(), "\n")
 
 
-def speed():
-    wide = simulated(0, 10_000, 120, collapse=True)[0]
-    footfall(wide.iloc[:, :2])  # compiles
-    made, start = adjustment(wide), time.process_time()
-    made.table(list(wide))
-    print(f"10,000 series of 120 months: {time.process_time() - start:.1f} s of processor time")
-
-
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=["real", "collapse", "sureness", "speed"])
+    parser.add_argument("parts", nargs="*", default=["real", "collapse", "sureness"])
     parser.add_argument("--training", action="store_true")
     given = parser.parse_args()
     patterns, seed = (["corpus/train/*"], 1) if given.training else (["panels/*.csv", "corpus/test/*"], 50_000)
@@ -220,7 +211,6 @@ def main():
         "real": lambda: real(paths),
         "collapse": lambda: collapse(seed),
         "sureness": lambda: sureness(seed, paths),
-        "speed": speed,
     }
     for part in given.parts:
         parts[part]()

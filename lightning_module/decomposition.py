@@ -32,7 +32,7 @@ ROUNDS = 4
 SURPRISE = 3.0  # standard deviations beyond which a step or a lone figure is a disruption
 SPREAD = 5  # months over which steps make a time unsettled
 LEAST_NOISE = 0.005  # in logs
-BLOCK = 128  # series smoothed at once, whose covariances fit the processor's cache
+BLOCK = 160  # series at once, whose figures fit the processor's cache; a multiple of LANES
 
 
 class Decomposition(NamedTuple):
@@ -64,11 +64,11 @@ def _decompose(y: np.ndarray, weights: np.ndarray, span: int) -> tuple[np.ndarra
     y, noise, jumps = y - start, np.ones_like(y), np.zeros_like(y)
     holidays = np.outer(5 * EFFECT_PRIOR, np.ones_like(start))
     for _ in range(ROUNDS):
-        made = smooth(y, noise, jumps, holidays, weights, span, REWEIGHTING)
+        (made,) = smooth(y, noise, jumps, holidays, weights, span, [REWEIGHTING])
         season, holidays = made.season, _holiday_variances(made, holidays, _noise_variance(made, freedom))
         noise, jumps = _disruptions(np.nan_to_num((y - season).take(nearest)), season, seen, freedom)
 
-    bank = [smooth(y, noise, jumps, holidays, weights, span, config) for config in BANK]
+    bank = smooth(y, noise, jumps, holidays, weights, span, BANK)
     scales = np.array([_noise_variance(made, freedom) for made in bank])
     spread = np.array([(np.log(made.variances) * seen).sum(0) for made in bank])
     shares = softmax(-(spread + freedom * np.log(scales)) / 2, 0).astype(f32)

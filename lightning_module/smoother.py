@@ -1,18 +1,19 @@
 """The filters' structural model as a smoother, which judges each month by the months after it too.
 
 The recursions are Durbin and Koopman's (2012): the filter, and the disturbance smoother, which needs no covariance of a
-past month. As in filters.py, variances are in units of the noise, `p` is an upper triangle, and the last axis has the
-series, which lets the compiler vectorise over them.
+past month. As in filters.py, variances are in units of the noise, `x` is the state, and `p` the upper triangle of its
+covariance. Here each entry's `Lanes` are series.
 """
 
-from math import prod
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from footfall.distribution.compiling import compiled
 from footfall.lightning_module.calendar import EFFECTS
 from footfall.lightning_module.filters import FADE, SEASON_COVARIANCE, FilterConfig, f32
+from footfall.lightning_module.lanes import LANES, lanes, zeros
 
 MARK, LEVEL, SLOPE, CYCLE, SEASON = range(5)  # MARK keeps the level of an earlier month, to measure a change from
 CALENDAR = SEASON + 12
@@ -21,7 +22,8 @@ VAGUE = 2000.0  # the variance of what nothing is known of; float32 would not be
 _CENTRING = np.eye(12) - 1 / 12  # seasons sum to zero, which leaves the level alone to be the trend
 SEASONS = (_CENTRING @ SEASON_COVARIANCE[..., 0] @ _CENTRING).astype(f32)
 HOLIDAY_DRIFT = 0.002  # a calendar effect's monthly variance, as a share of that before any is seen
-CACHE_LINE = 64  # bytes
+FIGURES, SEEN, NOISE, JUMPS = range(4)  # what is given for each month
+LEVELS, FACTORS, ERRORS, VARIANCES = range(4)  # and what is found
 
 
 class Smoothed(NamedTuple):
@@ -34,156 +36,142 @@ class Smoothed(NamedTuple):
     effect_variances: np.ndarray
 
 
-class _System(NamedTuple):
-    weights: np.ndarray  # months x states
-    jumps: np.ndarray  # months x series
-    drift: np.ndarray  # calendar effects x series: their monthly variance
-    wander: np.ndarray  # states x states: the seasons' monthly covariance
-    first_slope: float  # the slope's variance at the start
-
-
-class _Innovations(NamedTuple):
-    """By month and series. A month with no figure has a scale of 0, and so no error and no gain."""
-
-    errors: np.ndarray  # times their scale
-    variances: np.ndarray
-    scales: np.ndarray  # one over the standard deviation
-    gains: np.ndarray  # months x states x series: each state's covariance with the scaled error
+@compiled
+def _initialise(x: Any, p: Any, holidays: Any, config: FilterConfig) -> None:
+    zero = holidays[0] * 0
+    for j in range(STATES):
+        x[j] = zero
+        for k in range(j, STATES):
+            p[j, k] = zero
+    p[LEVEL, LEVEL], p[SLOPE, SLOPE] = zero + VAGUE, zero + _first_slope_variance(config)
+    for j in range(12):
+        for k in range(j, 12):
+            p[SEASON + j, SEASON + k] = zero + VAGUE * SEASONS[j, k]
+    for k in range(EFFECTS):
+        p[CALENDAR + k, CALENDAR + k] = holidays[k]
 
 
 @compiled
-def _advance(x: np.ndarray, p: np.ndarray, jumps: np.ndarray, drift: np.ndarray, config: FilterConfig) -> None:
-    """The time update over one month, but for the seasons' variance, which `_observe` adds as it passes over `p`."""
-    for i in range(x.shape[1]):
-        x[LEVEL, i] += x[SLOPE, i]
-        p[MARK, LEVEL, i] += p[MARK, SLOPE, i]
-        p[LEVEL, LEVEL, i] += f32(2) * p[LEVEL, SLOPE, i] + p[SLOPE, SLOPE, i] + f32(config.level) + jumps[i]
-    for k in range(SLOPE, len(x)):
-        for i in range(x.shape[1]):
-            p[LEVEL, k, i] += p[SLOPE, k, i]
+def _first_slope_variance(config: FilterConfig) -> float:
+    return 0.02 + config.level / 30
+
+
+@compiled
+def _advance(x: Any, p: Any, jump: Any, holidays: Any, config: FilterConfig) -> None:
+    """The time update, over one month."""
+    x[LEVEL] += x[SLOPE]
+    p[MARK, LEVEL] += p[MARK, SLOPE]
+    p[LEVEL, LEVEL] += 2 * p[LEVEL, SLOPE] + p[SLOPE, SLOPE] + config.level + jump
+    for k in range(SLOPE, STATES):
+        p[LEVEL, k] += p[SLOPE, k]
     for state, kept, added in ((SLOPE, config.damping, config.slope), (CYCLE, FADE, config.cycle)):
-        for k in range(len(x)):
-            upper, lower = min(state, k), max(state, k)
-            for i in range(x.shape[1]):
-                p[upper, lower, i] *= f32(kept)
-        for i in range(x.shape[1]):
-            x[state, i] *= f32(kept)
-            p[state, state, i] = p[state, state, i] * f32(kept) + f32(added)
-    for k in range(len(drift)):
-        for i in range(x.shape[1]):
-            p[CALENDAR + k, CALENDAR + k, i] += drift[k, i]
+        for k in range(STATES):
+            p[min(state, k), max(state, k)] *= kept
+        x[state] *= kept
+        p[state, state] = p[state, state] * kept + added
+    for j in range(12):
+        for k in range(j, 12):
+            p[SEASON + j, SEASON + k] += f32(config.season) * SEASONS[j, k]
+    for k in range(EFFECTS):
+        p[CALENDAR + k, CALENDAR + k] += HOLIDAY_DRIFT * holidays[k]
 
 
 @compiled
-def _observe(x: np.ndarray, p: np.ndarray, t: int, system: _System, out: _Innovations) -> None:
-    """The measurement update of month `t`, whose error comes in as the figure, and its variance as the noise."""
-    error, variance, scale, gain = out.errors[t], out.variances[t], out.scales[t], out.gains[t]
-    weights, wander = system.weights[t], system.wander
-    states, series = x.shape
-    for k in range(states):
-        for i in range(series):
-            gain[k, i] = 0
-    for j in range(states):
-        weight = weights[j]
-        if weight:
-            for k in range(states):
-                upper, lower = min(j, k), max(j, k)
-                for i in range(series):
-                    gain[k, i] += weight * p[upper, lower, i]
-    for j in range(states):
-        weight = weights[j]
-        if weight:
-            for i in range(series):
-                variance[i] += weight * gain[j, i]
-                error[i] -= weight * x[j, i]
-    for i in range(series):
-        scale[i] = f32(0) if np.isnan(error[i]) else f32(1) / np.sqrt(variance[i])
-        error[i] = error[i] * scale[i] if scale[i] else f32(0)
-    for k in range(states):
-        for i in range(series):
-            gain[k, i] *= scale[i]
-            x[k, i] += gain[k, i] * error[i]
-    for j in range(states):
-        for k in range(j, states):
-            added = wander[j, k]
-            for i in range(series):
-                p[j, k, i] += added - gain[j, i] * gain[k, i]
+def _observe(x: Any, p: Any, gain: Any, y: Any, seen: Any, noise: Any, weights: np.ndarray) -> Any:
+    """The measurement update. Returns the standardised error, 0 where nothing is `seen`, and the forecast's variance.
+
+    `gain` is filled with each state's covariance with that error.
+    """
+    for k in range(STATES):
+        gain[k] = p[min(LEVEL, k), max(LEVEL, k)]
+    error, variance = y - x[LEVEL], noise
+    for j in range(CYCLE, STATES):
+        for k in range(STATES if weights[j] else 0):
+            gain[k] += weights[j] * p[min(j, k), max(j, k)]
+        error -= weights[j] * x[j]
+    for j in range(STATES):
+        variance += weights[j] * gain[j]
+    scale = seen / np.sqrt(variance)
+    error *= scale
+    for k in range(STATES):
+        gain[k] *= scale
+        x[k] += gain[k] * error
+    for j in range(STATES):
+        own = gain[j]
+        for k in range(j, STATES):
+            p[j, k] -= own * gain[k]
+    return error, variance
 
 
 @compiled
-def _add(total: np.ndarray, weight: float, row: np.ndarray) -> None:
-    if weight:
-        for i in range(len(total)):
-            total[i] += f32(weight) * row[i]
+def _look_back(
+    x: Any, gains: Any, given: Any, out: Any, holidays: Any, weights: np.ndarray, config: FilterConfig
+) -> None:
+    """From the last month's state, take away each month's smoothed disturbances, for the LEVELS and the FACTORS.
 
-
-@compiled
-def _filter(x: np.ndarray, p: np.ndarray, mark: int, system: _System, config: FilterConfig, out: _Innovations) -> None:
-    for t in range(len(out.errors)):
-        _advance(x, p, system.jumps[t], system.drift, config)
-        if t == mark:
-            for i in range(x.shape[1]):
-                x[MARK, i], p[MARK, MARK, i] = x[LEVEL, i], p[LEVEL, LEVEL, i]
-                for k in range(LEVEL, len(x)):
-                    p[MARK, k, i] = p[LEVEL, k, i]
-        _observe(x, p, t, system, out)
+    `r` is what the months from one on say of each state, and `later` its sum over the months after that one.
+    """
+    months, r, later, slopes = len(weights), lanes(zeros(STATES)), lanes(zeros(STATES)), lanes(zeros(len(weights)))
+    for t in range(months - 1, -1, -1):
+        surprise = out[ERRORS, t]
+        for k in range(STATES):
+            surprise -= gains[t, k] * r[k]
+        surprise *= given[SEEN, t] / np.sqrt(out[VARIANCES, t])
+        season = surprise * 0
+        for j in range(STATES):
+            r[j] += weights[t, j] * surprise
+            if j >= CALENDAR:
+                season += weights[t, j] * (x[j] - HOLIDAY_DRIFT * holidays[j - CALENDAR] * later[j])
+            elif j >= SEASON and weights[t, j]:
+                season += x[j]
+                for k in range(12):
+                    season -= f32(config.season) * SEASONS[j - SEASON, k] * later[SEASON + k]
+        for k in range(SEASON, STATES):
+            later[k] += r[k]
+        out[FACTORS, t], out[LEVELS, t] = season, (config.level + given[JUMPS, t]) * r[LEVEL]
+        slopes[t] = config.slope * r[SLOPE]
+        r[SLOPE] = r[LEVEL] + config.damping * r[SLOPE]
+        r[CYCLE] *= FADE
+    # Backwards a damped slope would magnify rounding, so it is summed from the start.
+    slopes[0] += config.damping * _first_slope_variance(config) * r[SLOPE]
+    for t in range(1, months):
+        slopes[t] += config.damping * slopes[t - 1]
+    level = x[LEVEL]
+    for t in range(months - 1, -1, -1):
+        out[LEVELS, t], level = level, level - out[LEVELS, t] - slopes[t - 1]
 
 
 @compiled
 def _smooth(
-    x: np.ndarray, r: np.ndarray, later: np.ndarray, system: _System, config: FilterConfig, filtered: _Innovations,
-    level: np.ndarray, slopes: np.ndarray, season: np.ndarray,
+    monthly: np.ndarray, holidays: np.ndarray, weights: np.ndarray, mark: int, config: FilterConfig,
+    results: np.ndarray, last: np.ndarray,
 ) -> None:  # fmt: skip
-    """From the last month's state `x`, take away each month's smoothed disturbances. The level lacks its constant.
-
-    `r` is what the months from one on say of each state, and `later` its sum over the months after that one.
-    """
-    (weights, jumps, drift, wander, first_slope), (errors, _, scales, gains) = system, filtered
-    months, states, series = gains.shape
-    for t in range(months - 1, -1, -1):
-        surprise = slopes[t]  # which is not yet in use
-        _add(surprise, 1.0, errors[t])
-        for k in range(states):
-            for i in range(series):
-                surprise[i] -= gains[t, k, i] * r[k, i]
-        for i in range(series):
-            surprise[i] *= scales[t, i]
-        for j in range(states):
-            weight = weights[t, j]
-            if weight:
-                _add(r[j], weight, surprise)
-                if j >= SEASON:
-                    _add(season[t], weight, x[j])
-                if j >= CALENDAR:
-                    for i in range(series):
-                        season[t, i] -= weight * drift[j - CALENDAR, i] * later[j, i]
-                elif j >= SEASON:
-                    for k in range(SEASON, CALENDAR):
-                        _add(season[t], -weight * wander[j, k], later[k])
-        for k in range(SEASON, states):
-            for i in range(series):
-                later[k, i] += r[k, i]
-        for i in range(series):
-            level[t, i] = (f32(config.level) + jumps[t, i]) * r[LEVEL, i]
-            slopes[t, i] = f32(config.slope) * r[SLOPE, i]
-            r[SLOPE, i] = r[LEVEL, i] + f32(config.damping) * r[SLOPE, i]
-            r[CYCLE, i] *= f32(FADE)
-    # Backwards a damped slope would magnify rounding, so it and the level are summed from the start.
-    _add(slopes[0], config.damping * first_slope, r[SLOPE])
-    for t in range(1, months):
-        for i in range(series):
-            level[t, i] += level[t - 1, i] + slopes[t - 1, i]
-            slopes[t, i] += f32(config.damping) * slopes[t - 1, i]
+    """Each array has the series in groups of LANES, on its last two axes."""
+    x, p = lanes(zeros(STATES)), lanes(zeros(STATES**2).reshape(STATES, STATES, LANES))
+    gains = lanes(zeros(len(weights) * STATES).reshape(len(weights), STATES, LANES))
+    for group in range(holidays.shape[1]):
+        given, out = lanes(monthly)[:, :, group], lanes(results)[:, :, group]
+        prior, end = lanes(holidays)[:, group], lanes(last)[:, group]
+        _initialise(x, p, prior, config)
+        for t in range(len(weights)):
+            _advance(x, p, given[JUMPS, t], prior, config)
+            if t == mark:
+                x[MARK], p[MARK, MARK] = x[LEVEL], p[LEVEL, LEVEL]
+                for k in range(LEVEL, STATES):
+                    p[MARK, k] = p[LEVEL, k]
+            made = _observe(x, p, gains[t], given[FIGURES, t], given[SEEN, t], given[NOISE, t], weights[t])
+            out[ERRORS, t], out[VARIANCES, t] = made
+        _look_back(x, gains, given, out, prior, weights, config)
+        for k in range(EFFECTS):
+            end[k], end[EFFECTS + k] = x[CALENDAR + k], p[CALENDAR + k, CALENDAR + k]
+        end[-1] = np.maximum(p[LEVEL, LEVEL] + p[MARK, MARK] - 2 * p[MARK, LEVEL], 0)
 
 
-def _aligned(*shape: int, fill: float | None = None) -> np.ndarray:
-    """An array that starts on a cache line, where the loops above take a third less time."""
-    size = prod(shape) * f32().itemsize
-    memory = np.empty(size + CACHE_LINE, np.uint8)
-    array = memory[-memory.ctypes.data % CACHE_LINE :][:size].view(f32).reshape(shape)
-    if fill is not None:
-        array.fill(fill)
-    return array
+def _grouped(array: np.ndarray) -> np.ndarray:
+    """With its last axis, the series, as groups x LANES. The last group is filled with made-up series."""
+    if spare := -array.shape[-1] % LANES:
+        array = np.concatenate([array, np.ones((*array.shape[:-1], spare), f32)], -1)
+    return np.ascontiguousarray(array, f32).reshape(*array.shape[:-1], -1, LANES)
 
 
 def loadings(first: int, days: np.ndarray) -> np.ndarray:
@@ -196,9 +184,9 @@ def loadings(first: int, days: np.ndarray) -> np.ndarray:
 
 def smooth(
     y: np.ndarray, noise: np.ndarray, jumps: np.ndarray, holidays: np.ndarray, weights: np.ndarray, span: int,
-    config: FilterConfig,
-) -> Smoothed:  # fmt: skip
-    """Smooth months x series of logs, which are NaN where unknown.
+    configs: Sequence[FilterConfig],
+) -> list[Smoothed]:  # fmt: skip
+    """Smooth months x series of logs, which are NaN where unknown, with each of some models.
 
     Args:
         y: The logs, near 0 where each series begins.
@@ -207,20 +195,13 @@ def smooth(
         holidays: Calendar effects x series: their variance before any is seen.
         weights: As `loadings` gives them.
         span: Months before the last one, to the marked month.
-        config: The model's variances. `jumps` stand in for its shock.
+        configs: Each model's variances. `jumps` stand in for its shock.
     """
-    (months, series), effects = y.shape, (np.arange(CALENDAR, STATES),) * 2
-    jumps, drift = (np.ascontiguousarray(given, f32) for given in (jumps, HOLIDAY_DRIFT * holidays))
-    system = _System(weights, jumps, drift, np.zeros((STATES, STATES), f32), 0.02 + config.level / 30)
-    system.wander[SEASON:CALENDAR, SEASON:CALENDAR] = config.season * SEASONS
-    (x, r, later), p = _aligned(3, STATES, series, fill=0), _aligned(STATES, STATES, series, fill=0)
-    p[LEVEL, LEVEL], p[SLOPE, SLOPE], p[effects] = VAGUE, system.first_slope, holidays
-    p[SEASON:CALENDAR, SEASON:CALENDAR] = (VAGUE + config.season) * SEASONS[..., None]
-    errors, variances, scales, level, slopes, season = _aligned(6, months, series, fill=0)
-    errors[:], variances[:] = y, noise
-    filtered = _Innovations(errors, variances, scales, _aligned(months, STATES, series))
-    _filter(x, p, months - 1 - span, system, config, filtered)
-    _smooth(x, r, later, system, config, filtered, level, slopes, season)
-    level += x[LEVEL] - level[-1]
-    change_variance = p[LEVEL, LEVEL] + p[MARK, MARK] - 2 * p[MARK, LEVEL]
-    return Smoothed(level, season, errors, variances, change_variance.clip(0), x[CALENDAR:], p[effects])
+    (months, series), seen, found = y.shape, ~np.isnan(y), []
+    monthly, holidays = _grouped(np.array([np.where(seen, y, 0), seen, noise, jumps], f32)), _grouped(holidays)
+    for config in configs:
+        results, last = np.empty_like(monthly), np.empty((2 * EFFECTS + 1, *holidays.shape[1:]), f32)
+        _smooth(monthly, holidays, weights, months - 1 - span, config, results, last)
+        results, last = (array.reshape(*array.shape[:-2], -1)[..., :series] for array in (results, last))
+        found.append(Smoothed._make([*results, last[-1], last[:EFFECTS], last[EFFECTS:-1]]))
+    return found

@@ -88,7 +88,7 @@ def command(given, wanted):
         "plan": flow("run", "--config", "plan.toml"),
         "backfill": flow("backfill", "--from", given.month(-BACKFILLED), "--to", given.month(-1)),
         "withdraw": flow("withdraw", "--month", given.month(-6), *series),
-        "rollback": plain("rollback", given.month(0)),
+        "rollback": plain("rollback"),
     }
     yield from (_timed(given, name, action) for name, action in alone.items() if name in wanted)
     yield from (_timed(given, name, stored[name]) for name in _with_first_run(stored, wanted))

@@ -48,7 +48,7 @@ def test_the_smoother_agrees_with_statsmodels():
     y, noise = rng.normal(size=months).cumsum(), rng.uniform(1, 3, months)
     y[[7, 20, 21]] = np.nan
     weights = loadings(5, rng.normal(0, 0.3, (months, EFFECTS)))
-    ours = smooth(y[:, None], noise[:, None], np.zeros((months, 1)), np.ones((EFFECTS, 1)), weights, 6, config)
+    (ours,) = smooth(y[:, None], noise[:, None], np.zeros((months, 1)), np.ones((EFFECTS, 1)), weights, 6, [config])
 
     transition = np.eye(STATES)
     transition[LEVEL, SLOPE], transition[SLOPE, SLOPE], transition[CYCLE, CYCLE] = 1, config.damping, FADE
@@ -152,6 +152,6 @@ def test_the_adjustment_is_the_same_on_any_number_of_cores(panel, monkeypatch):
     monkeypatch.setattr("footfall.forecasting.adjustment.SHARD", 1)
     tables = []
     for cores in (1, 3):
-        monkeypatch.setattr("footfall.forecasting.adjustment.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("footfall.distribution.parallel.cpu_count", lambda cores=cores: cores)
         tables.append(adjustment(panel).table(panel.series.unique()))
     pd.testing.assert_frame_equal(*tables, check_exact=True)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
 from scipy.ndimage import correlate1d
 from scipy.special import ndtr, ndtri
 
+from footfall.distribution.parallel import Job, batches_of
 from footfall.errors import SettingsError
 from footfall.history import DORMANT
 from footfall.history.months import YEAR, Flags, Floats, Indices, run_totals
@@ -27,7 +27,6 @@ STEADY = 0.02  # a trend that is that sure to have moved by less is steady
 SEASONAL = 18  # months of history below which seasons cannot be told from growth, and are left in
 TELLING = 2 * YEAR  # months of history below which no direction is given
 SHARD = 1024  # series that a thread has in memory at once
-THREADS = 8  # at most
 CENTRED_YEAR = np.r_[0.5, np.ones(YEAR - 1), 0.5] / YEAR
 
 
@@ -84,7 +83,7 @@ class Adjustment:
             counted = panel.status == Status.COUNTED
             summed = matrix[totals] @ np.where(counted, panel.figures, self._trend * self._factors)
             seen = matrix[totals] @ counted > 0
-            _, own, variance[totals] = _components(summed, seen, ~seen & (summed == 0), self._first)
+            _, own, variance[totals] = _components(self._first, summed, seen, ~seen & (summed == 0))
             with np.errstate(divide="ignore", invalid="ignore"):
                 variance[totals] += (np.log(own[:, -1] / own[:, -1 - SPAN]) - change[totals]) ** 2
         lately = matrix @ (panel.status[:, -SPAN:] == Status.COUNTED) > 0
@@ -106,25 +105,23 @@ class Adjustment:
         return np.asarray((status != Status.NOT_YET_OPEN) & ~gone)
 
     def _smooth(self, rows: Indices) -> None:
-        rows = rows[~self._done[rows]]
-        shards = [rows[start : start + SHARD] for start in range(0, len(rows), SHARD)]
-        if shards:  # the smoother and NumPy let go of the interpreter, so threads use every core
-            Parallel(min(len(shards), cpu_count(), THREADS), backend="threading")(
-                map(delayed(self._smooth_shard), shards)
-            )
+        batches = batches_of(rows[~self._done[rows]], SHARD)
+        job = Job("Adjusting for season", _components, [self._first], self._observed, batches)
+        for own, (factors, trend, variance) in zip(batches, job.results(), strict=True):
+            self._factors[own], self._variance[own] = factors, variance
+            closed = run_totals(self.panel.status[own] == Status.CLOSED) > DORMANT
+            self._trend[own], self._done[own] = np.where(self._alive(own) & ~closed, trend, 0), True
 
-    def _smooth_shard(self, rows: Indices) -> None:
+    def _observed(self, rows: Indices) -> tuple[Floats, Flags, Flags]:
+        """Some leaves' figures, which of those count, and which months are out of season."""
         hierarchy, status = self.panel.hierarchy, self.panel.status[rows]
         remainders = np.isin(rows, [hierarchy.rows[name] for name in hierarchy.remainders])
         # A remainder is ignored while it held a part that is now listed, but its total's trend needs those years.
         seen = (status == Status.COUNTED) | ((status == Status.IGNORED) & remainders[:, None])
-        off, closed = status == Status.OUT_OF_SEASON, status == Status.CLOSED
-        self._factors[rows], trend, self._variance[rows] = _components(self.panel.figures[rows], seen, off, self._first)
-        self._trend[rows] = np.where(self._alive(rows) & (run_totals(closed) <= DORMANT), trend, 0)
-        self._done[rows] = True
+        return self.panel.figures[rows], seen, status == Status.OUT_OF_SEASON
 
 
-def _components(figures: Floats, seen: Flags, off: Flags, first: int) -> tuple[Floats, Floats, Floats]:
+def _components(first: int, figures: Floats, seen: Flags, off: Flags) -> tuple[Floats, Floats, Floats]:
     """Seasonal factors, the trend, and the variance of its log's change, from the figures that are `seen`.
 
     The factors average 1 over a year, with 0 for the months that are `off` season.
@@ -138,7 +135,7 @@ def _components(figures: Floats, seen: Flags, off: Flags, first: int) -> tuple[F
     shut = zeros & (~small | (run_totals(zeros) >= YEAR))
     used = seen & ~shut
     logs = np.log(np.where(positive, figures, np.where(used, least / 2, np.nan)))
-    made = decompose(logs, first, SPAN)
+    made = decompose(logs, int(first), SPAN)
 
     trend, factors = np.exp(made.trend, dtype=float), np.exp(made.season, dtype=float)
     young = np.logical_or.accumulate(used, 1).sum(1) < SEASONAL
