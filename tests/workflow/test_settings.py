@@ -112,3 +112,32 @@ def test_remembering_keeps_the_users_comments_and_tables(tmp_path):
     settings = gather()
     assert (settings.decimal, settings.sheet, settings.events[0].name) == (",", ('表 "1"',), "Flood")
     assert path.read_text().startswith("# ours")
+
+
+def test_every_setting_that_names_a_series_follows_its_rename():
+    def naming(name):
+        span = {"start": "2020-01", "series": [name]}
+        return {
+            "closures": [span],
+            "events": [span | {"name": "Turkey", "controls": [name]}],
+            "overrides": [span | {"factor": 2, "reason": "Turkey"}],
+            "scenarios": [{"name": "Turkey", "changes": [span | {"add": 1}]}],
+            "targets": [{"series": name, "year": 2025, "value": 9}],
+            "expectations": [{"type": "any", "series": [name], "column": "Turkey"}],
+            "groups": {"Europe": [name, "Italy"]},
+            "totals": {name: ["Ankara"]},
+            "audiences": {"Turkey": [name]},
+            "spend": {name: 5},
+            "title": "Turkey",
+        }
+
+    assert Settings.of(**naming("Turkey"), rename={"Turkey": "Türkiye"}) == Settings(
+        **naming("Türkiye"), rename={"Turkey": "Türkiye"}
+    )
+    assert Settings.of(spend={"New": 2, "Old": 1}, rename={"Old": "New"}).spend == {"New": 2}
+
+
+def test_a_file_of_targets_follows_a_rename(office, tmp_path):
+    (tmp_path / "targets.csv").write_text("series,year,target\nTurkey,2025,900\n")
+    settings = office.pipeline(targets_file="targets.csv", rename={"Turkey": "Türkiye"}).settings
+    assert [target.series for target in settings.targets] == ["Türkiye"]

@@ -66,7 +66,7 @@ def scenario(
     from footfall.run.published import Published
 
     published = Published.of(Store(today.store), run)
-    inputs, today = published.inputs, with_targets_read(today)
+    inputs, today = published.inputs, with_targets_read(today).renamed()
     update = {name: getattr(today, name) for name in TODAYS if name in today.model_fields_set}
     horizon = today.horizon if "horizon" in options.flags else max(today.horizon, inputs.settings.horizon)
     inputs = replace(inputs, settings=inputs.settings.model_copy(update={"horizon": horizon}))

@@ -6,7 +6,7 @@ there are neither revisions nor new settings, and nothing is forecast again.
 """
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -130,16 +130,8 @@ def _bridge(
 def _settings_then(recorded: Mapping[str, Any], today: Settings) -> Settings:
     """Today's settings, with those that move a forecast as a manifest has them, and series under today's names."""
     moving = {"retire", *Forecasting.model_fields} - INERT
-    then = Settings.of(**_renamed({name: recorded[name] for name in moving & recorded.keys()}, today.current_name))
+    then = Settings.of(**{name: recorded[name] for name in moving & recorded.keys()}, rename=today.rename)
     return today.model_copy(update={name: getattr(then, name) for name in moving})
-
-
-def _renamed(value: Any, current_name: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _renamed(item, current_name) for key, item in value.items()}
-    if isinstance(value, list):
-        return [current_name(item) if isinstance(item, str) else _renamed(item, current_name) for item in value]
-    return value
 
 
 def _as_revised(earlier: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame | None:

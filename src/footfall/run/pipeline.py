@@ -38,7 +38,7 @@ class Pipeline:
     """
 
     def __init__(self, steps: Steps, accept: str | None = None, routine: bool = False) -> None:
-        steps = replace(steps, settings=with_targets_read(steps.settings))
+        steps = replace(steps, settings=with_targets_read(steps.settings).renamed())
         self.steps, self.settings, self.store, self.accept = steps, steps.settings, steps.store, accept
         self.routine, self.drivers = routine, steps.read_drivers()
         self.outcome = RunOutcome(dry_run=bool(steps.dry_run))

@@ -1,11 +1,14 @@
 """Settings of what a delivery must satisfy, and how it joins the history."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from footfall.settings.forecasting import Declared
 from footfall.settings.group import SettingsGroup
+
+NAMING = ("series", "controls")  # the keys of a setting's tables that name series
+BY_NAME = ("groups", "totals", "audiences", "spend", "capacity")  # settings that are tables of names
 
 
 class OwnExpectation(SettingsGroup):
@@ -22,7 +25,7 @@ class OwnExpectation(SettingsGroup):
 class Gate(Declared):
     rename: dict[str, str] = Field(
         {},
-        description="Series that changed name, as old = new. The history moves to the new name.",
+        description="Series that changed name, as old = new. The history and the other settings follow.",
         examples=[{"Museum of Childhood": "Young V&A"}],
     )
     retire: tuple[str, ...] = Field(
@@ -46,6 +49,31 @@ class Gate(Declared):
         for old in self.rename:
             self.current_name(old)
         return self
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        return super().of(**values).renamed()
+
+    def renamed(self) -> Self:
+        """With each series that another setting names by a former name under its current one."""
+        if not self.rename:
+            return self
+        changes = {name: self._renamed(value, name) for name, value in self}
+        return self.model_copy(update={name: value for name, value in changes.items() if value != getattr(self, name)})
+
+    def _renamed(self, value: Any, key: str) -> Any:
+        if isinstance(value, SettingsGroup):
+            given = {name: self._renamed(getattr(value, name), name) for name in value.model_fields_set}
+            return value.model_copy(update=given)
+        if isinstance(value, tuple):
+            return tuple(self._renamed(item, key) for item in value)
+        if isinstance(value, dict) and key in BY_NAME:
+            # An audience's and a group's own name is no series'. Of two that are joined, the current name stands.
+            names = {name: name if key == "audiences" else self._renamed(name, "series") for name in value}
+            kept = [name for name, now in names.items() if name == now or now not in value]
+            return {names[name]: self._renamed(value[name], "series") for name in kept}
+        is_series = isinstance(value, str) and key in NAMING and value not in self.groups
+        return self.current_name(value) if is_series else value
 
     def current_name(self, name: str) -> str:
         """What a series is called after every rename."""
