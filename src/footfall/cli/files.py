@@ -14,6 +14,7 @@ from footfall.errors import DataError, SettingsError
 from footfall.settings.events import UNNAMED
 from footfall.settings.forecasting import Event, Forecasting
 from footfall.settings.sources import anchored
+from footfall.store import Store, is_remote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +36,11 @@ def init(options: SettingsOptions) -> None:
         raise SettingsError(f"{path} exists already. Edit it, or name another with --config.")
     anchored(options.flags)  # stops at an address that no later command would take
     path.write_text(template(options.flags), encoding="utf-8")
-    print(f"Wrote {path}.")
+    inbox = options.flags.get("inbox")
+    print(f"Wrote {path}, which explains each setting. Edit it as you need.")
+    if inbox and not is_remote(inbox) and not Path(inbox).expanduser().is_dir():
+        print(f"The inbox is not there yet: make the folder {inbox}.")
+    print("Next: put files in the inbox, and start `footfall serve`." if inbox else "Next: `footfall run FILE`.")
 
 
 @with_settings("store", *READING, "language")
@@ -197,7 +202,6 @@ def _inspected(data: bytes, name: str, settings: "Settings") -> tuple["Inspectio
     from footfall.intake.inbox import ReceivedFile
     from footfall.report.inspection import Inspection
     from footfall.run.state import HistoryState, relabel
-    from footfall.store import Store
 
     store = Store(settings.store)
     state = HistoryState.load(store, ledger := store.ledger(), ledger.current)

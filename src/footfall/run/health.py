@@ -113,6 +113,8 @@ class Health:
 
     @property
     def label(self) -> str:
+        if self.state == "late" and not self.as_of:
+            return "without figures"
         return "waiting on a refusal" if self.state == "waiting" else self.state
 
     @property
