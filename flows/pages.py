@@ -98,10 +98,14 @@ class Pages:
         return response
 
     def health(self, request: Request) -> Response:
-        return JSONResponse(self._health().to_dict())
+        try:
+            health = Health.read(self._settings())
+        except FootfallError as error:  # a wrong setting, at which every run fails too
+            health = Health.unreadable(error)
+        return JSONResponse(health.to_dict())
 
     def overview(self, request: Request) -> Response:
-        health, settings = self._health(), self._settings()
+        health = Health.read(settings := self._settings())
         has_index = health.report and Store(settings.store).backend.get(INDEX)
         return _page("health.html", health=health, name=settings.name, index=has_index and INDEX)
 
@@ -121,12 +125,6 @@ class Pages:
     def _settings(self) -> Settings:
         """Read afresh, as each run reads them."""
         return gather(self.job.get("config"), self.job.get("flags"))
-
-    def _health(self) -> Health:
-        try:
-            return Health.read(self._settings())
-        except FootfallError as error:  # a wrong setting, at which every run fails too
-            return Health.unreadable(error)
 
 
 def _page(template: str, status: int = 200, **fields: Any) -> Response:

@@ -21,8 +21,8 @@ def monthly(
         raise SettingsError("Accepting needs a reason, and the name of the file that it is for.")
     with run_context(engine, accept=accept or None, dry_run=dry_run or None, files=files or []) as pipeline:
         for batch in pipeline.receive(files or []):
-            history = pipeline.admit(batch)  # check and merge
-            pipeline.publish(history)  # retrain, forecast, estimate the impact, report, commit
+            # Check and merge; then retrain, forecast, estimate the impact, write the report and commit.
+            pipeline.publish(pipeline.admit(batch))
     engine.name_run(health.title if (health := pipeline.outcome.health) else "dry run")
     return pipeline
 

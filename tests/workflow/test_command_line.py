@@ -200,4 +200,5 @@ def test_a_look_that_finds_nothing_new_loads_no_model_gate_report_or_prefect(ser
     code = "import sys, footfall.cli\ntry: footfall.cli.main()\nfinally: print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", code, *arguments, "--json"], capture_output=True, text=True)
     assert json.loads(done.stdout)["status"] == "nothing new"
-    assert not {*done.stderr.split()} & {"torch", "great_expectations", "prefect", "distributed", "sklearn"}
+    heavy = {"torch", "great_expectations", "prefect", "distributed", "sklearn", "scipy", "numba", "footfall.report"}
+    assert not heavy.intersection(done.stderr.split())

@@ -40,6 +40,7 @@ class HistoryState:
     queued: tuple[Labels, ...] = ()  # of the files that are to be merged in this run
     withdrawn: tuple[str, ...] = ()  # the ids of those taken back since
     changed: bool = False  # whether any of `receipts` changed a figure
+    _plans: dict[tuple[str, str], tuple[Receipt, Scale]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def load(cls, store: Store, ledger: Ledger, run: Run | None) -> Self:
@@ -101,6 +102,12 @@ class HistoryState:
         return self._planned(file, settings)[0]
 
     def _planned(self, file: ReceivedFile, settings: Settings) -> tuple[Receipt, Scale]:
+        """Worked out once, for the file's check and for its merge."""
+        if (key := (file.sha256, file.name)) not in self._plans:
+            self._plans[key] = self._plan(file, settings)
+        return self._plans[key]
+
+    def _plan(self, file: ReceivedFile, settings: Settings) -> tuple[Receipt, Scale]:
         receipt = Receipt(sha256=file.sha256, name=file.name, status="merged", labels=file.labels[0])
         if not (recalled := file.recalled):
             return receipt, Scale(None)
@@ -200,4 +207,4 @@ def table_hash(table: pd.DataFrame | None) -> str | None:
     for start in range(0, len(table), BLOCK):
         rows[start : start + BLOCK] = pd.util.hash_pandas_object(table[start : start + BLOCK], index=False)
     rows.sort()
-    return digest(rows.tobytes())
+    return digest(rows.data)

@@ -1,36 +1,43 @@
-"""The steps of a run, one plain call each. footfall.tasks makes each a Prefect task; run/pipeline.py has the rules."""
+"""The steps of a run, one plain call each. footfall.tasks names and retries them; run/pipeline.py has the rules.
+
+A step imports the model or the report when it needs them, so a look that finds nothing new loads neither.
+"""
+
+from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from footfall import events, forecasting, report
 from footfall.errors import DataError, SettingsError
-from footfall.events import Assessment
-from footfall.forecasting import Outlook
 from footfall.intake import inbox
 from footfall.intake.habits import Habit
 from footfall.intake.hashes import InboxHashes
 from footfall.intake.inbox import ReceivedFile
 from footfall.intake.verdict import Verdict
-from footfall.methods import Method
 from footfall.reading import read_drivers
-from footfall.run.cluster import Cluster, sharing_jobs
-from footfall.run.draft import Draft
 from footfall.run.inputs import RunInputs
 from footfall.run.latest import refresh
 from footfall.run.mount_check import require_mounted
 from footfall.run.outcome import RefusedFile
-from footfall.run.previous import PreviousForecasts, cached_counterfactuals
 from footfall.run.state import HistoryState
 from footfall.run.withdrawal import without_delivery, without_figures
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.store import OvertakenError, Receipt, Run, Store
 from footfall.store.ledger import Awaited
+
+if TYPE_CHECKING:
+    from footfall.events import Assessment
+    from footfall.forecasting import Outlook
+    from footfall.methods import Method
+    from footfall.run.cluster import Cluster
+    from footfall.run.draft import Draft
+    from footfall.run.previous import PreviousForecasts
 
 log = logging.getLogger(__name__)
 
@@ -87,6 +94,8 @@ class Steps:
         return state.merged(file.table, receipt.replace(**decided), verdict, self.settings)
 
     def refuse(self, file: ReceivedFile, problem: Verdict | DataError, awaits: Awaited) -> RefusedFile:
+        from footfall import report
+
         refusal, page = report.refusal(problem, file.name, self.settings), None
         if not self.dry_run:
             reasons = problem.to_dict() if isinstance(problem, Verdict) else {"passed": False, "error": str(problem)}
@@ -113,6 +122,8 @@ class Steps:
         return True
 
     def retrain(self, inputs: RunInputs) -> Method:
+        from footfall import forecasting
+
         if inputs.settings.retrain:
             log.info("Training on %s series, as of %s.", f"{inputs.history.series.nunique():,}", inputs.as_of)
         return forecasting.retrain(inputs.panel, inputs.drivers)
@@ -133,14 +144,22 @@ class Steps:
 
         The counterfactuals of `runs` are reused. The track record scores `earlier`, or else the store's forecasts.
         """
+        from footfall.run.cluster import sharing_jobs
+        from footfall.run.previous import PreviousForecasts
+
         with sharing_jobs(cluster):
             outlook, earlier = self.forecast(inputs, model), earlier or PreviousForecasts.of(self.store)
             return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
 
     def forecast(self, inputs: RunInputs, model: Method) -> Outlook:
+        from footfall import forecasting
+
         return forecasting.predict(inputs.panel, model, drivers=inputs.drivers)
 
     def assess(self, inputs: RunInputs, outlook: Outlook, runs: Sequence[Run | None]) -> Assessment:
+        from footfall import events
+        from footfall.run.previous import cached_counterfactuals
+
         if inputs.kind == "live":
             log.info("Estimating the impact of events.")
         return events.assess(inputs.panel, inputs.settings, outlook, cached_counterfactuals(self.store, runs))
@@ -148,6 +167,8 @@ class Steps:
     def write_report(
         self, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
     ) -> Draft:
+        from footfall.run.draft import Draft
+
         return Draft.of(inputs, model, outlook, assessment, earlier, self.store, listed=not self.dry_run)
 
     def commit(self, draft: Draft, base: Run | None) -> Run | None:
@@ -173,7 +194,7 @@ class Steps:
         refresh(self.store)
 
     def connect_cluster(self) -> AbstractContextManager[Cluster | None]:
-        """The cluster of the settings. This and the next need Prefect, and do nothing without it."""
+        """The cluster of the settings. footfall.tasks supplies it, and the next."""
         return nullcontext()
 
     def show(self, pages: Mapping[str, str], key: str | None) -> None:

@@ -1,6 +1,7 @@
 """The little that the store asks of a folder or a bucket."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Protocol, runtime_checkable
 
 from footfall.errors import DataError, FootfallError
@@ -40,7 +41,12 @@ class Entry:
 @dataclass(frozen=True)
 class Blob:
     data: bytes
-    tag: str
+    own_tag: str | None = None  # where the back end keeps one
+
+    @property
+    def tag(self) -> str:
+        """Changes with the bytes."""
+        return self.own_tag or sha256(self.data).hexdigest()
 
 
 class Backend(Protocol):

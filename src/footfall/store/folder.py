@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 
@@ -30,7 +29,7 @@ class Folder:
                 return None
         if limit is not None and len(data) > limit:  # a pipe has no size to ask for
             raise TooLargeError(key, limit)
-        return Blob(data, sha256(data).hexdigest())
+        return Blob(data)
 
     def put(self, key: str, data: bytes) -> None:
         path = self.root / key

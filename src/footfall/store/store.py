@@ -25,7 +25,7 @@ MIRRORED = (".csv", ".xlsx", "report.html", "forecast.parquet")  # how the names
 ATTEMPTS = 100  # at a commit; each lost one means that another writer got through
 
 
-def digest(data: bytes) -> str:
+def digest(data: bytes | memoryview) -> str:
     return sha256(data).hexdigest()
 
 
