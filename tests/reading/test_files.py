@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 import zipfile
@@ -11,6 +12,8 @@ from moto.server import ThreadedMotoServer
 
 import footfall
 from footfall import reading
+from footfall.reading import delimited
+from footfall.reading.delivery import ReadLog
 
 CSV = b"Month,Castle\n2020-01,120.0\n2020-02,1.234\n"
 CASTLE = {"Castle": {"2020-01": 120, "2020-02": 1.234}}
@@ -134,7 +137,7 @@ def test_the_delimiter_is_the_one_that_sets_the_numbers_apart(figures, content):
     ("content", "said"),
     [
         (b"", "empty"),
-        (b"\xef\xbb\xbf", "No months"),
+        (b"\xef\xbb\xbf", "empty"),
         ({"Blank": []}, "No months"),
         (b"<!DOCTYPE html><p>Not found", "not a table"),
         (bytes(range(256)), "not text"),
@@ -181,3 +184,16 @@ def test_headings_longer_than_the_sample_do_not_hide_the_delimiter(delivery):
     names = [f"Visitor centre number {number}" for number in range(10_000)]
     read = delivery(f"Month,{','.join(names)}\n2020-01{',7' * len(names)}")
     assert read.table.series.tolist() == names
+
+
+@pytest.mark.parametrize("stretch", [1, 30, 10_000])
+def test_rows_are_split_as_the_csv_module_does_wherever_a_stretch_ends(monkeypatch, stretch):
+    monkeypatch.setattr(delimited, "SAMPLE", 50)
+    monkeypatch.setattr(delimited, "STRETCH", stretch)
+    text = (
+        'Title\r\nSite,Month,Count\n"Old\n\n""Mill""",2020-01,"1,200"\rA 5" pipe,2020-02\nZoo,2020-03,7,note\nZoo,x,8'
+    )
+    grid = delimited.text_grid(text.encode(), None, ReadLog())
+    rows = zip(grid.codes, grid.fields, strict=True)
+    found = [grid.cells.written.take(codes[:count]).to_pylist() for codes, count in rows]
+    assert found == list(csv.reader(io.StringIO(text, newline="")))
