@@ -147,8 +147,11 @@ class Case:
 
     def is_minor(self, odd: Flags) -> Flags:
         """For each month, whether the delivery is large and its odd figures together hardly move the total."""
-        error = np.nansum(np.abs(self.value - np.exp(self.norms.previous)), axis=0, where=odd)
-        return np.asarray((self.sent.sum(axis=0) > LARGE) & (error < MATERIAL * np.nansum(self.value, axis=0)))
+        cells = np.nonzero(odd)
+        misses = np.abs(self.value[cells] - np.exp(self.norms.previous[cells]))
+        error = np.bincount(cells[1], np.nan_to_num(misses), len(self.ordinals))
+        total = self.value.sum(axis=0, where=~np.isnan(self.value))
+        return np.asarray((self.sent.sum(axis=0) > LARGE) & (error < MATERIAL * total))
 
 
 def with_withdrawal(figures: pd.DataFrame) -> pd.DataFrame:

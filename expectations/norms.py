@@ -1,6 +1,7 @@
 """What a series' earlier months lead one to expect of each month. No model: it has to be instant and explicable."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -12,17 +13,23 @@ from footfall.history.months import lagged, median_of_three_years
 
 FloatGrid = NDArray[np.floating]
 BLOCK = 100_000  # cells
+THREADS = 4  # beyond which they mostly wait for the interpreter
 
 
 def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int = 1) -> FloatGrid:
     """The `count` grids that `work` makes of some others, in single precision, which is ample for sizes.
 
-    It is given a few series at a time, so that its own steps take next to no memory.
+    It is given a few series at a time, so that its own steps take next to no memory and threads can share them.
     """
     series, months = grids[0].shape
     made, step = np.empty((count, series, months), np.float32), BLOCK // months + 1
-    for start in range(0, series, step):
+
+    @np.errstate(all="ignore")  # unknown months and zeros are meant to give NaN
+    def fill(start: int) -> None:
         made[:, start : start + step] = work(*(grid[start : start + step] for grid in grids))
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(fill, range(0, series, step)))
     return made[0] if count == 1 else made
 
 
@@ -71,8 +78,7 @@ class Norms:
 
     @classmethod
     def of(cls, value: FloatGrid) -> Self:
-        with np.errstate(invalid="ignore"):  # a mean of no months is meant to be NaN
-            return cls(*by_series(_norms, value, count=len(fields(cls))))
+        return cls(*by_series(_norms, value, count=len(fields(cls))))
 
     def map(self, work: Callable[["Norms"], ArrayLike]) -> FloatGrid:
         """The grid that `work` makes of these norms, a few series at a time."""

@@ -16,11 +16,11 @@ from footfall.reading.names import repeated
 
 SHAPE: dict[str, tuple[str, dict[str, Any]]] = {
     "empty": ("expect_table_row_count_to_be_between", {"min_value": 1}),
-    "no_series": ("expect_column_values_to_not_be_null", {"column": "named"}),
+    "no_series": ("expect_column_values_to_be_between", {"column": "named", "min_value": 1}),
     "no_month": ("expect_column_values_to_not_be_null", {"column": "month"}),
     "negative": ("expect_column_values_to_be_between", {"column": "value", "min_value": 0}),
     "infinite": ("expect_column_values_to_be_between", {"column": "value", "max_value": sys.float_info.max}),
-    "conflict": ("expect_column_values_to_not_be_null", {"column": "undisputed"}),
+    "conflict": ("expect_column_values_to_be_between", {"column": "disputed", "max_value": 0}),
     "not_monthly": ("expect_column_max_to_be_between", {"column": "spacing", "max_value": 1}),
 }
 
@@ -32,10 +32,11 @@ def check_shape(aligned: Aligned, place: Callable[[int], str]) -> Verdict:
     named = rows.series.isin(aligned.names[aligned.names.str.strip() != ""])
     twice = rows[repeated(cell_keys(rows)) & named & rows.month.notna()]
     again = twice.duplicated(COLUMNS)  # the same row twice is one row
-    table = rows[["month", "value"]].assign(named=np.where(named, np.float32(1), np.nan), undisputed=np.float32(1))
-    table["spacing"] = np.float32(apart := spacing(rows.month))
-    table, twice = table[~table.index.isin(twice.index[again])], twice[~again]
-    table.loc[twice.index[twice.duplicated(["series", "month"], keep=False)], "undisputed"] = np.nan
+    table = rows[["month", "value"]].assign(named=named.astype(np.int8), disputed=np.int8(0))
+    table["spacing"] = np.int8(apart := spacing(rows.month))
+    if again.any():
+        table, twice = table.drop(twice.index[again]), twice[~again]
+    table.loc[twice.index[twice.duplicated(["series", "month"], keep=False)], "disputed"] = 1
     outcomes, result = validate("shape", table, [expect(kind, **given) for kind, given in SHAPE.values()])
 
     findings, unlisted = [], {}

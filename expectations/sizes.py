@@ -58,16 +58,17 @@ def unit(case: Case) -> pd.DataFrame:
     up = median(norms.map(_excess), judged) / limit
     # A fall to a hundredth is what a lockdown does. A fall of just a thousand or more, from an ordinary month,
     # in every series alike, is not.
-    leeway = 0.4 + np.fmin(median(norms.noise, judged), 0.7)
-    alike = median(np.abs(surprise - shift), judged) < leeway
-    ordinary = (count >= 5) | (np.abs(median(norms.size - norms.year_ago, judged) - shift) < leeway)
+    moved = judged & (power != 0)
+    leeway = 0.4 + np.fmin(median(norms.noise, moved), 0.7)
+    alike = median(np.abs(surprise - shift), moved) < leeway
+    ordinary = (count >= 5) | (np.abs(median(norms.size - norms.year_ago, moved) - shift) < leeway)
     exact = np.abs(shift - power * TEN) < 0.3 + leeway
     down = np.where(exact & alike & ordinary, -power / 2.5, 0)
     measure, some = np.fmax(up, down), _in_thousands(case, judged)
     # Where the month as a whole passes, some of its series may still have come in another unit.
     partly = ~(measure > 1) & some.any(axis=0)
     found = np.where(partly, some, judged)
-    factor = 10.0 ** np.round(median(surprise, found) / TEN)
+    factor = 10.0 ** np.round(np.where(partly, median(surprise, some), shift) / TEN)
     table = case.by_month(judged, measure=np.where(partly, 2, measure), factor=factor, count=found.sum(axis=0))
     return table.assign(examples=[case.examples(found[:, column]) for column in table.index])
 
@@ -80,7 +81,7 @@ def _in_thousands(case: Case, judged: Flags) -> Flags:
     exact &= ~lagged(np.abs(norms.size - norms.year_ago) > np.log(3), fill=False)
     count = exact.sum(axis=0)
     # In a lockdown the others fall too, and those that fall furthest land anywhere.
-    ordinary = (median(off, judged & ~far) < np.log(1.5)) & (2 * count > far.sum(axis=0))
+    ordinary = (median(off, judged & ~far & (count >= 2)) < np.log(1.5)) & (2 * count > far.sum(axis=0))
     return np.asarray(exact & ordinary & (count >= 2) & ~case.is_minor(exact))
 
 

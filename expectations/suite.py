@@ -1,5 +1,6 @@
 """The one place where Great Expectations is run."""
 
+import gc
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.registry import get_expectation_impl
 
 LISTED = 20  # findings listed for each rule; the rest are counted
+MANY_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ def validate(
     # Strict JSON has no infinity, so it is kept as text.
     result: dict[str, Any] = json.loads(json.dumps(as_dict), parse_constant=str)
     result["results"].sort(key=lambda one: one["expectation_config"]["meta"]["number"])
+    if len(table) >= MANY_ROWS:  # its copies of the table lie in reference cycles, which may not be collected for long
+        context.data_sources.delete("delivery")
+        del asset, batch, kept
+        gc.collect()
     return [_outcome(one) for one in result["results"]], result
 
 
