@@ -56,7 +56,7 @@ OBSCURE = [
 ]
 DATES = ["y-MM", "y-MM-dd", "dd/MM/y", "M/d/y", "dd.MM.y", "y'M'MM", "yMM", "MMM-yy", "LLLL y", "y年M月", "y LLL"]
 NUMBERS = [("", "."), ("", "."), ("", ","), (",", "."), (".", ","), (" ", ","), ("'", ".")]
-REMARKS = ["", "", ":", "..", "n/a", "closed", "COVID19 no service", "shut from 3 May"]
+REMARKS = ["", "", ":", "..", "n/a", "tbc", "COVID19 no service", "shut from 3 May"]
 
 
 def _year(figures):

@@ -3,8 +3,10 @@
 import pandas as pd
 import pytest
 
+from footfall.errors import DataError
 from footfall.intake.habits import read_as_before
-from footfall.settings.reading import Reading
+from footfall.reading.frames import as_history
+from footfall.settings import Settings
 
 MONTHS = pd.period_range("2023-01", periods=12, freq="M", name="Month")
 CASTLE = pd.Series([5210, 4873, 6391, 7702, 8145, 9930, 11284, 12007, 8466, 7019, 5538, 6120], MONTHS)
@@ -19,8 +21,8 @@ def last_of(*contents, **first):
     """The last of some files, read as the earlier ones were. The first has settings."""
     habits = []
     for content in contents:
-        settings = Reading.of(**({} if habits else first))
-        read = read_as_before(content.replace(" ¶ ", "\n").encode(), "visits.csv", settings, habits)
+        settings = Settings.of(**({} if habits else first))
+        read = read_as_before(content.replace(" ¶ ", "\n").encode, "visits.csv", settings, habits)
         habits.append(read.habit)
     return read
 
@@ -48,7 +50,7 @@ def test_all_columns_are_remembered_without_later_derived_ones():
     read = last_of(table(**first), table(**columns), columns="*")
     assert set(read.delivery.table.series) == {"Castle", "Average", "Abbey", "Mill"}
     assert [finding.rule for finding in read.findings] == ["unread"]
-    again = read_as_before(table(**columns).encode(), "visits.csv", Reading(columns="*"), [read.habit])
+    again = read_as_before(table(**columns).encode, "visits.csv", Settings(columns="*"), [read.habit])
     assert set(again.delivery.table.series) == {"Castle", *columns}
 
 
@@ -58,6 +60,35 @@ def test_a_site_is_not_dropped_for_its_name(figures, refusal, name):
     assert figures(long.to_csv())[name]["2023-01"] == 412
     assert f"{name!r} may be a site" in refusal(table(**{name: OTHER}))
     assert list(figures(table(**{name: OTHER / 7, "Average Spend": OTHER}))) == ["Castle"]
+
+
+@pytest.mark.parametrize(("castle", "index"), [(CASTLE, OTHER // 7), (CASTLE / 100, OTHER / 100)])
+def test_a_small_column_named_index_is_asked_about(figures, refusal, castle, index):
+    assert "'Index' may be a site" in refusal(table(Castle=castle, Index=index))
+    assert list(figures(table(Castle=castle, Index=index), columns="*")) == ["Castle", "Index"]
+
+
+def test_an_index_of_another_column_is_left_out_unasked(figures):
+    assert list(figures(table(Index=(100 * CASTLE / CASTLE.iloc[0]).round()))) == ["Castle"]
+
+
+def test_points_are_not_taken_to_group_thousands_in_a_history_of_thousands(tmp_path):
+    content = (CASTLE.rename("Castle") / 1000).to_csv(sep=";", float_format="%.3f")
+    assert rows(last_of(content))["Castle", "2023-01"] == 5210
+    assert rows(last_of(content, unit_size=1000, file_unit=1))["Castle", "2023-01"] == 5210
+    assert rows(last_of(content, unit_size=1000, decimal="."))["Castle", "2023-01"] == 5.21
+    with pytest.raises(DataError, match="--decimal"):
+        last_of(content, unit_size=1000)
+    (path := tmp_path / "visits.csv").write_text(content)
+    with pytest.raises(DataError, match="--decimal"):
+        as_history(path, {"unit_size": 1000})
+
+
+def test_a_column_of_one_month_beside_plain_years_is_asked_about(figures, refusal):
+    content = "Month,2023,2024,Muutos 2024 ¶ Jan,5210,5890,190 ¶ Feb,4873,, ¶ Mar,6391,,"
+    assert "'Muutos'" in refusal(content) and "--columns" in refusal(content)
+    assert list(figures(content, columns=["2023", "2024"])["Visitors"].values()) == [5210, 4873, 6391, 5890]
+    assert figures(content, columns="*")["Muutos"] == {"2024-01": 190}
 
 
 def test_rooms_are_not_years_unless_a_person_says_so(figures, refusal):

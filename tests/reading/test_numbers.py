@@ -53,14 +53,21 @@ def test_a_stored_number_has_no_decimal_mark(figures):
 
 
 def test_marks_for_no_figure_are_missing_and_never_zero(delivery):
-    read = delivery(column([":", "..", "n/a", "", "-", "x", ": c", "#DIV/0!", "closed", "<5", 0, 7]))
+    read = delivery(column([":", "..", "n/a", "", "-", "x", ": c", "#DIV/0!", "closed 3-9", "<5", 0, 7]))
     assert read.table.value.tolist() == [0, 7]
     assert read.left_out[0].what.startswith("9 cells with ':', '..', 'n/a'")
 
 
 def test_a_site_that_is_shut_in_most_months_keeps_its_figures(figures):
     read = figures(column(["fermé"] * 5 + [10, 20, 30] + ["fermé"] * 4))
-    assert read == {"Visitors": {"2020-06": 10, "2020-07": 20, "2020-08": 30}}
+    assert list(read["Visitors"].values()) == [0] * 5 + [10, 20, 30] + [0] * 4
+
+
+@pytest.mark.parametrize("word", ["closed", "(Shut)", "闭馆"])
+def test_a_month_marked_closed_had_no_visitors(delivery, word):
+    read = delivery(column([5, word, "n/a", 7]))
+    assert read.table.value.tolist() == [5, 0, 7]
+    assert f"Zero visitors are counted for 1 cell with {word!r}." in read.notes
 
 
 @pytest.mark.parametrize("slip", ["about 1200", "12O4", "1.2k", "3 m", "3万", "12,34,5", "(1200)"])

@@ -10,7 +10,9 @@ import pytest
 
 import footfall
 from footfall.errors import SettingsError
+from footfall.intake.inbox import read_files
 from footfall.intake.sites import site_name
+from footfall.settings import Settings
 from footfall.store import OvertakenError, Store
 
 MONTHS = pd.period_range("2017-01", "2019-12", freq="M", name="Month")
@@ -299,3 +301,31 @@ def test_the_loser_of_a_race_merges_onto_the_winners_history(intake):
     intake.run(send("august.csv", THREE.loc[["2019-08"]]))
     with pytest.raises(OvertakenError, match="withdraw again"):
         slow.publish(state)
+
+
+@pytest.mark.parametrize("first", ["visitors.csv", "q.csv"])
+def test_a_second_site_is_asked_about_though_the_first_file_named_none(intake, first):
+    intake.run(send(first, VISITS.loc[:"2019-05", "Castle"].rename("Visitors")))
+    june = send("mill.csv", VISITS.loc[["2019-06"], "Mill"].rename("Visitors"))
+    assert '--site "mill"' in intake.run(june).refused[0].reasons
+    intake.run(june, site="Mill")
+    assert stored().loc["2019-06"].dropna().to_dict() == {"Mill": VISITS.Mill["2019-06"]}
+
+
+@pytest.mark.parametrize("name", ["2019-06.csv", "Juni.csv", "lockdown.csv"])
+def test_a_fall_passes_under_a_name_that_names_no_site(intake, name):
+    intake.run(send("visitors.csv", VISITS.loc[:"2019-05", "Castle"].rename("Visitors")))
+    assert intake.run(send(name, VISITS.loc[["2019-06"], "Mill"].rename("Visitors"))).status == "published"
+
+
+def test_the_latest_delivery_is_not_read_again_unless_something_differs(intake):
+    def read(*names, **settings):
+        return [file.name for file in read_files(names, Settings(**settings), Store("store").ledger())]
+
+    earlier, latest = send("2018.csv", THREE[:24]), send("2019.csv", THREE[24:])
+    for name in (earlier, latest):
+        intake.run(name)
+    assert read(latest) == []
+    assert read(latest, file_unit=1000) == read(latest, afresh=True) == [latest]
+    assert read(earlier) == [earlier] and read(earlier, latest) == [earlier, latest]
+    assert read(send(latest, THREE[24:] + 1)) == [latest]

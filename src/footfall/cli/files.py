@@ -119,7 +119,7 @@ def impact(
 
     settings = options.settings()
     declared = Event.of(name=event, start=start, end=end, series=series or (), controls=control or ())
-    delivery = in_one_unit(parse(*load(file), settings))
+    delivery = in_one_unit(parse(*load(file), settings, unit_size=settings.unit_size))
     scale = scale_of(delivery.table, delivery.unit, None, None, settings)
     if scale.doubt:
         raise DataError(f"{delivery.name}: {scale.doubt}")
@@ -206,7 +206,7 @@ def _inspected(data: bytes, name: str, settings: "Settings") -> tuple["Inspectio
     store = Store(settings.store)
     state = HistoryState.load(store, ledger := store.ledger(), ledger.current)
     try:
-        recalled = read_as_before(data, name, settings, Habit.of(ledger.merged))
+        recalled = read_as_before(lambda: data, name, settings, Habit.of(ledger.merged))
     except DataError as error:
         return Inspection(name, error), None
     delivery = recalled.delivery

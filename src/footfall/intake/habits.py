@@ -7,7 +7,7 @@ a column is a running total. Nor is anyone there to give the flags again.
 import codecs
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Self
@@ -26,6 +26,7 @@ from footfall.reading.grid import Cells, Kind
 from footfall.reading.selection import ALL_COLUMNS
 from footfall.reading.shapes import MAX_LABELS, column_number, heading, labels_in
 from footfall.reading.units import in_one_unit
+from footfall.settings import Settings
 from footfall.settings.reading import OF_ONE_FILE, Reading
 from footfall.store import Receipt, digest
 
@@ -72,10 +73,11 @@ class Recalled:
     findings: tuple[Finding, ...] = ()
 
 
-def read_as_before(data: bytes, name: str, settings: Reading, habits: Sequence[Habit] = ()) -> Recalled:
+def read_as_before(data: Callable[[], bytes], name: str, settings: Settings, habits: Sequence[Habit] = ()) -> Recalled:
     """Read a file as the latest one of its shape was, by preference one from the same site. `habits` are oldest first.
 
-    The settings that are given now come before the remembered ones.
+    The settings that are given now come before the remembered ones. `data` gives the bytes anew for each reading,
+    so that those of a large file are not held beside its cells.
     """
     file, errors = _File(data, name, settings), []
     site = _site(name)
@@ -93,6 +95,11 @@ def read_as_before(data: bytes, name: str, settings: Reading, habits: Sequence[H
         raise (errors or [error])[0] from None  # what stopped the usual reading, and not a question that it answers
 
 
+def given_settings(settings: Reading) -> dict[str, Any]:
+    """The reading settings that are not at their defaults, as the ledger keeps them."""
+    return settings.model_dump(mode="json", include=set(Reading.model_fields), exclude_defaults=True)
+
+
 class _OutgrownError(DataError):
     """The remembered range of cells no longer ends where the table does."""
 
@@ -100,16 +107,18 @@ class _OutgrownError(DataError):
 class _File:
     """A file and its readings so far, each of which is made only once."""
 
-    def __init__(self, data: bytes, name: str, settings: Reading) -> None:
-        self.data, self.name = data, name
-        self.given = settings.model_dump(mode="json", include=set(Reading.model_fields), exclude_defaults=True)
+    def __init__(self, data: Callable[[], bytes], name: str, settings: Settings) -> None:
+        self.data, self.name, self.unit_size = data, name, settings.unit_size
+        self.given = given_settings(settings)
         self.readings: dict[str, Delivery | DataError] = {}
 
     def read(self, recalled: dict[str, Any], derived: Sequence[str] = ()) -> Delivery:
         chosen = recalled | self.given
         if (key := json.dumps([chosen, derived], sort_keys=True)) not in self.readings:
             try:
-                self.readings[key] = parse(self.data, self.name, Reading(**chosen), derived=derived)
+                self.readings[key] = parse(
+                    self.data(), self.name, Reading(**chosen), derived=derived, unit_size=self.unit_size
+                )
             except DataError as error:
                 self.readings[key] = error
         if isinstance(found := self.readings[key], DataError):
@@ -121,7 +130,7 @@ class _File:
         before = habit.shape
         shown = {name: value for name, value in before.settled.items() if name != "keys"}
         recalled = {name: value for name, value in (shown | habit.given).items() if name not in self.given}
-        if "encoding" in recalled and (recalled["encoding"].startswith("utf") or _is_unicode(self.data)):
+        if "encoding" in recalled and (recalled["encoding"].startswith("utf") or _is_unicode(self.data())):
             del recalled["encoding"]
         moved = "cells" in recalled and self.rim(recalled) != habit.rim
         derived = () if "columns" in self.given else before.left_out
@@ -196,7 +205,7 @@ class _File:
         settings = Reading(**recalled | self.given)
         (left, top), (right, bottom) = re.findall(r"([A-Z]+)(\d*)", settings.cells or "")
         try:
-            sheets = grids(self.data, settings.model_copy(update={"cells": None}), ReadLog())
+            sheets = grids(self.data(), settings.model_copy(update={"cells": None}), ReadLog())
         except DataError:
             return ""
         texts = []

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property, partial
 from itertools import accumulate, groupby
 from pathlib import PurePath
@@ -15,15 +16,14 @@ import pyarrow as pa
 
 from footfall.errors import DataError
 from footfall.history.totals import JOIN
-from footfall.intake.aligning import NOTHING
-from footfall.intake.habits import Habit, Recalled, read_as_before
+from footfall.intake.aligning import NOTHING, open_month
+from footfall.intake.habits import Habit, Recalled, given_settings, read_as_before
 from footfall.intake.hashes import InboxHashes
 from footfall.intake.sites import Labels, sites_in
 from footfall.languages import Message
 from footfall.reading import MAX_BYTES, Delivery
 from footfall.settings import Settings
-from footfall.settings.reading import Reading
-from footfall.store import StoreError, TooLargeError, UnavailableError, connect, digest, fetch
+from footfall.store import Ledger, Receipt, StoreError, TooLargeError, UnavailableError, connect, digest, fetch
 from footfall.store.backend import Backend, Entry
 
 log = logging.getLogger(__name__)
@@ -51,20 +51,26 @@ class ReceivedFile:
     recalled: Recalled | None = field(default=None, repr=False)  # how it was read
 
     @classmethod
-    def of(cls, name: str, data: bytes, settings: Reading, habits: Sequence[Habit] = ()) -> Self:
+    def of(cls, name: str, data: bytes, settings: Settings, habits: Sequence[Habit] = ()) -> Self:
+        return cls.unpack(name, digest(data), _packed(data), len(data), settings, habits)
+
+    @classmethod
+    def unpack(
+        cls, name: str, sha256: str, packed: bytes, size: int, settings: Settings, habits: Sequence[Habit]
+    ) -> Self:
+        """Read a file of which only the packed bytes are held."""
         try:
-            recalled = read_as_before(data, name, settings, habits)
+            recalled = read_as_before(partial(_unpacked, packed, size), name, settings, habits)
             recalled = replace(recalled, delivery=replace(recalled.delivery, tables=()))
             content: Delivery | DataError = recalled.delivery
         except DataError as error:
             recalled, content = None, error
-        packed = pa.compress(data, "zstd", asbytes=True)
         pa.default_memory_pool().release_unused()
-        return cls(name, digest(data), packed, content, len(data), recalled)
+        return cls(name, sha256, packed, content, size, recalled)
 
     @property
     def data(self) -> bytes | None:
-        return self.packed and pa.decompress(self.packed, self.size, "zstd", asbytes=True)
+        return self.packed and _unpacked(self.packed, self.size)
 
     @cached_property
     def last_month(self) -> str:
@@ -80,14 +86,27 @@ class ReceivedFile:
         return JOIN.join(map(str, self.table.get("shared", pd.Series()).unique())), self.name
 
 
-def read_files(addresses: Sequence[str], settings: Settings, habits: Sequence[Habit] = ()) -> list[ReceivedFile]:
-    """The files that a person gave, oldest month first. They are tried even if they have been seen before."""
-    novelty, habits = _Novelty(()), list(habits)
+def read_files(addresses: Sequence[str], settings: Settings, ledger: Ledger | None = None) -> list[ReceivedFile]:
+    """The files that a person gave, oldest month first.
+
+    They are tried even if they have been seen before, but for one that only repeats the store's latest delivery.
+    """
+    latest = ledger.deliveries[-1:] if ledger and len(addresses) == 1 else ()
+    novelty = _Novelty([(one.sha256, one.name) for one in latest if _reads_alike(one, addresses[0], settings)])
+    habits = Habit.of(ledger.merged if ledger else ())
     files = (
         _read_new(PurePath(address).name, address, partial(fetch, address, MAX_BYTES), novelty, settings, habits)
         for address in addresses
     )
     return sorted(filter(None, files), key=lambda file: file.last_month)
+
+
+def _reads_alike(earlier: Receipt, address: str, settings: Settings) -> bool:
+    """Whether the bytes of a merged delivery would give the same figures again. A month may have ended since."""
+    if earlier.status != "merged" or earlier.reading is None or earlier.name != _printable(PurePath(address).name):
+        return False
+    same_month = open_month(datetime.fromisoformat(earlier.received)) == open_month()
+    return same_month and not settings.afresh and given_settings(settings).items() <= earlier.reading.items()
 
 
 def read_inbox(
@@ -158,10 +177,20 @@ def _read_new(
     if data is None or not novelty.is_new(sha256 := digest(data), name, len(data)):
         return None
     novelty.add(sha256, name)
-    file = ReceivedFile.of(name, data, settings, habits)
+    packed, size = _packed(data), len(data)
+    del data
+    file = ReceivedFile.unpack(name, sha256, packed, size, settings, habits)
     if file.recalled and not file.recalled.findings:  # a history may come together with its next month
         habits.append(file.recalled.habit)
     return file
+
+
+def _packed(data: bytes) -> bytes:
+    return bytes(pa.compress(data, "zstd", asbytes=True))
+
+
+def _unpacked(packed: bytes, size: int) -> bytes:
+    return bytes(pa.decompress(packed, size, "zstd", asbytes=True))
 
 
 def _site(name: str) -> str:

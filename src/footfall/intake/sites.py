@@ -30,6 +30,7 @@ _COMMON = re.compile(
     r"|final|draft|provisional|revised|corrected|updated|fix|fixed|wrong|right|bad|good|standard|input|v\d+|q[1-4]"
     r"|deliver(?:y|ies)|upload|download|attachment|untitled|amended|resent|again|recent|initial|extra|more|late|early"
     r"|second|third|one|two|three|part|batch|base|rest|current|previous|past|version|rev|kopie|copie|copia"
+    r"|covid|lockdown|pandemic|collapse|closed|closure|reopen(?:ed|ing)"
     r"|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|(?:nov|dec)(?:ember)?|besucher|visiteurs|visitantes|visitatori|bezoekers|csv|tsv|txt"
 )
@@ -66,7 +67,9 @@ def name_by_site(
         first = next(filter(None, sites_in(others[0])), "")
         nameless = len(stored) == 1 and not site_name(stored[0]) if len(names) == 1 else set(names) == set(stored)
         first = given if _words(first) == _words(given) else first
-        return under_site(given, names), under_site(first, stored) if first and nameless else {}
+        # A first site that has no name keeps its heading, which tells the gate that it is not the one replaced.
+        kept = under_site(first, stored) if first else {name: name for name in stored}
+        return under_site(given, names), kept if nameless else {}
     sites = list(zip(sites_in(labels), sites_in(others[0]), strict=True))
     # Files whose names differ in the site alone, such as castle_2024-05 and abbey_2024-06, are of different sites.
     fellows = {sites_in(other)[1] for other in others if _pattern(other[1]) == _pattern(labels[1]) != ""}
@@ -140,9 +143,11 @@ def site_findings(
     else:
         odd = _distance(new, expected) > np.log(APART)
     if alike:
-        unrelated = sign and not overwrites and _unrelated(own, set().union(*named))
-        asked = unrelated or (sign and odd) or (refused and (sign or overwrites))
-        told = sign or (bool(own) and overwrites and odd)
+        ours, theirs = _naming(own), _naming(set().union(*named))
+        unrelated = sign and bool(ours and theirs) and not any(a in b or b in a for a in ours for b in theirs)
+        first_name = bool(ours) and not theirs and not overwrites  # abbey.csv after visitors.csv
+        asked = (unrelated and not overwrites) or ((sign or first_name) and odd) or (refused and (sign or overwrites))
+        told = sign or first_name or (bool(own) and overwrites and odd)
     else:  # headings such as Adults and Children may as well be sites, so only stronger signs count
         asked, told = (
             sign and odd and overwrites and _distance(new, old) > np.log(REVISED),
@@ -152,14 +157,10 @@ def site_findings(
     return [Finding.of("which_site", severity, site=site or "NAME", earlier=others[-1][1])] if asked or told else []
 
 
-def _unrelated(own: set[str], theirs: set[str]) -> bool:
-    """Whether two files' names each have a word that could name a site, and neither's is part of the other's."""
-    months = dates.month_names([dates.folded(word) for word in own | theirs])
-    own, theirs = (
-        {word for word in words if _NAMING.fullmatch(word) and not dates.dates(dates.folded(word), months)}
-        for words in (own, theirs)
-    )
-    return bool(own and theirs) and not any(one in other or other in one for one in own for other in theirs)
+def _naming(words: set[str]) -> set[str]:
+    """The words that could name a site: no initial, and no month in any language."""
+    months = dates.month_names([dates.folded(word) for word in words])
+    return {word for word in words if _NAMING.fullmatch(word) and not dates.dates(dates.folded(word), months)}
 
 
 def _expected(old: pd.Series, months: pd.Index) -> pd.Series:

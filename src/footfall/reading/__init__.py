@@ -40,7 +40,7 @@ from footfall.reading.delivery import (
     under_site,
     written_out,
 )
-from footfall.reading.derived import without_derived
+from footfall.reading.derived import refuse_suspects, without_derived
 from footfall.reading.grid import Grid
 from footfall.reading.limits import MAX_BYTES, check_limit
 from footfall.reading.markup import is_markup
@@ -53,7 +53,7 @@ from footfall.reading.workbooks import OLD_EXCEL, PARQUET, ZIP, markup_grids, pa
 from footfall.settings.reading import Reading
 from footfall.store import fetch, is_remote
 
-__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "grids", "load", "parse", "read", "read_drivers"]
+__all__ = ["MAX_BYTES", "Delivery", "LeftOut", "grids", "load", "parse", "read", "read_drivers", "read_history"]
 
 GZIP = b"\x1f\x8b"
 Source = str | PathLike[str] | BinaryIO
@@ -73,10 +73,15 @@ def read(source: Source, **settings: Any) -> pd.DataFrame:
     Raises:
         DataError: The file has a fault, or can be read in two ways. The message names the cell and the remedy.
     """
-    delivery = in_one_unit(replace(parse(*load(source), chosen := Reading.of(**settings)), tables=()))
+    return read_history(source, Reading.of(**settings))
+
+
+def read_history(source: Source, settings: Reading, unit_size: float = 1) -> pd.DataFrame:
+    """`read`, for a caller that may know the setting `unit_size`."""
+    delivery = in_one_unit(replace(parse(*load(source), settings, unit_size=unit_size), tables=()))
     history = sorted_history(delivery)
-    if chosen.site:
-        history["series"] = history.series.replace(under_site(chosen.site, history.series.unique()))
+    if settings.site:
+        history["series"] = history.series.replace(under_site(settings.site, history.series.unique()))
     history.attrs = {"unit_size": delivery.unit.size} if delivery.unit.size else {}
     return history
 
@@ -142,18 +147,24 @@ def parse(
     settings: Reading,
     language: str = "en",
     derived: Collection[str] = (),
+    unit_size: float = 1,
 ) -> Delivery:
     """What a file holds, and how it was read. The format is told from the bytes, as names are often wrong.
 
     `derived` are labels that an earlier file showed to be computed from other figures, which this one may be too
-    short to show.
+    short to show. With another `unit_size`, figures may have decimals though the file names no unit.
     """
     log = ReadLog(language)
     with naming_file(name):
         sheets = [replace(sheet, file=name) for sheet in grids(data, settings, log)]
+        del data  # which frees them, if the caller keeps none
         figures = read_sheets(sheets, settings, log)
+        if log.unless_persons and (settings.file_unit or unit_size) != 1:
+            raise DataError(log.unless_persons[0])
         if not settings.columns or (derived and settings.columns == ALL_COLUMNS):
             figures = without_derived(figures, log, derived, search=not settings.columns)
+        if not settings.columns:
+            refuse_suspects(figures, log.suspects)
     series = figures.series.cat
     names = np.array([name or UNNAMED for name in series.categories.tolist()], object)
     which, distinct = pd.factorize(merge_accents(names, series.codes.to_numpy(), figures.month.to_numpy()))
@@ -165,6 +176,7 @@ def parse(
         shared=pd.Categorical.from_codes(np.zeros(len(codes), np.int8), [JOIN.join(log.shared)]),
     )[[*COLUMNS, "place", "place_row", "shared"]].reset_index(drop=True)
     table = _without_repeats(table, codes * np.int64(100_000) + months, log)
+    del figures, series, codes, months
     totals = tuple(totals_in(table))
     table = _without_empty_totals(table, totals, log)
     unit, shape = find_unit(table, sheets, name, settings, log), shape_of(table, sheets, log)

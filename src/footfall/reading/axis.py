@@ -217,8 +217,8 @@ def _find_octobers(grid: Grid, column: int, found: np.ndarray) -> str:
 
 def _drop_false_years(cells: Cells, codes: np.ndarray, found: np.ndarray) -> None:
     """In "01 Jan, 02 Feb" and in "01-Jan, 01-Feb", the two digits are not a year."""
-    year, month = found[:2, found[1] > 0]
     if len(codes) > 1 and cells.matches(codes, r"^\d\d\W*[^\d\s]\D*$").all():
+        year, month = found[:2, found[1] > 0]
         found[0] *= not ((year % 100 == month).all() or (year == 2001).all())
 
 

@@ -90,6 +90,8 @@ class ReadLog:
     shared: list[str] = field(default_factory=list)  # labels that every figure has
     tables: list[Table] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)  # settings that were not given, as the file showed them
+    unless_persons: list[str] = field(default_factory=list)  # refusals that hold unless a figure of 1 is one person
+    suspects: list[str] = field(default_factory=list)  # labels such as Index, asked about unless shown to be derived
 
     def text(self, key: str, /, **fields: object) -> str:
         """An entry of the catalogue's [reading]. The other methods take their keys from there too."""
@@ -106,6 +108,8 @@ class ReadLog:
         self.left_out += other.left_out
         self.shared += other.shared
         self.tables += other.tables
+        self.unless_persons += other.unless_persons
+        self.suspects += other.suspects
         self.settled |= other.settled
 
     def _said(self, text: str) -> str:

@@ -68,6 +68,13 @@ def without_derived(
     return figures
 
 
+def refuse_suspects(figures: pd.DataFrame, suspects: Collection[str]) -> None:
+    """Ask about a label such as Index that no formula has explained."""
+    labels = {label for own in _labels(figures).values() for label in own} if suspects else set()
+    if asked := sorted(labels.intersection(suspects)):
+        raise DataError(Message("error.perhaps_sites", names=listed(map(quoted, asked))))
+
+
 def derived_labels(history: pd.DataFrame) -> set[str]:
     """The labels that the wording or the arithmetic of a delivery's series shows to be of derived figures."""
     figures = history.assign(month=YEAR * history.month.dt.year + history.month.dt.month - 1)

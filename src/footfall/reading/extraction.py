@@ -26,6 +26,7 @@ from footfall.reading.labels import column_labels, row_labels
 from footfall.reading.layout import MAX_EXAMINED, Layout, find_layout
 from footfall.reading.limits import MAX_ROWS, check_limit
 from footfall.reading.names import Level, distinguishing, group_ids, joined, name_key, unless_of_time
+from footfall.reading.numbers import GroupingError
 from footfall.reading.selection import ALL_COLUMNS, Lines, select_figures
 from footfall.reading.shapes import Table
 from footfall.reading.single_months import spans_months
@@ -138,19 +139,34 @@ def _values(block: Grid, settings: Reading, log: ReadLog) -> np.ndarray:
     texts = pd.unique(codes[kinds == Kind.TEXT])
     if (garbled := texts[cells.matches(texts, keywords.GARBLED) & ~cells.matches(texts, keywords.OPENS_REMARK)]).size:
         raise DataError(Message("error.not_a_number", cell=first(np.isin(codes, garbled))))
-    if (marks := codes[(kinds == Kind.TEXT) | (kinds == Kind.MISSING)]).size:
+    worded = (kinds == Kind.TEXT) | (kinds == Kind.MISSING)
+    marks, closed = codes[worded], worded.copy()
+    closed[worded] = cells.matches(marks, keywords.CLOSED) & ~cells.matches(marks, r"\d")
+
+    def counted(marks: np.ndarray) -> str:
         shown = listed(dict.fromkeys(quoted(cells[code]) for code in pd.unique(marks)[:20]))
-        log.leave_out(log.text("cells" if marks.size > 1 else "cell", cells=f"{marks.size:,}", marks=shown), "missing")
+        return log.text("cells" if marks.size > 1 else "cell", cells=f"{marks.size:,}", marks=shown)
+
+    if (missing := marks[~closed[worded]]).size:
+        log.leave_out(counted(missing), "missing")
+    if closed.any():
+        log.note("closed", cells=counted(codes[closed]))
 
     numbers = kinds == Kind.NUMBER
     counts = settings.columns != ALL_COLUMNS
-    persons = counts and block.delimiter == ";" and (settings.file_unit or 1) == 1 and not _states_scale(block)
-    values, mark = block.numbers(numbers, settings.decimal, counts, persons)
+    try:
+        values, mark = block.numbers(numbers, settings.decimal, counts)
+    except GroupingError as error:
+        if not counts or (settings.file_unit or 1) != 1 or _states_scale(block):
+            raise
+        log.unless_persons.append(error.args[0])
+        values, mark = block.numbers(numbers, ",")
     if (unfit := np.isnan(values) & numbers).any():
         raise DataError(Message("error.other_decimal", cell=first(unfit), mark=quoted(mark or ".")))
     if mark:
         log.note("decimal", mark=quoted(mark))
         log.settled["decimal"] = mark
+    values[closed] = 0
     return np.asarray(values)
 
 

@@ -11,7 +11,7 @@ from footfall.errors import DataError
 from footfall.history import NIXTLA
 from footfall.history.table import ArrowTable, as_pandas
 from footfall.history.totals import JOIN
-from footfall.reading import Source, read, read_drivers
+from footfall.reading import Source, read_drivers, read_history
 from footfall.settings.reading import Reading
 
 Figures: TypeAlias = Source | pd.DataFrame | pd.Series | ArrowTable
@@ -24,7 +24,10 @@ def as_history(figures: Figures, settings: dict[str, Any]) -> tuple[pd.DataFrame
     """
     reading = {name: value for name, value in settings.items() if name in Reading.model_fields}
     others = {name: value for name, value in settings.items() if name not in reading}
-    history = read(figures, **reading) if _is_file(figures) else _from_table(_flattened(as_pandas(figures)), reading)
+    if _is_file(figures):
+        history = read_history(figures, Reading.of(**reading), others.get("unit_size", 1))
+    else:
+        history = _from_table(_flattened(as_pandas(figures)), reading)
     # A spend is for one visitor, so money depends on the unit that the file states.
     return history, {"unit_size": history.attrs.get("unit_size", 1)} | others
 
@@ -47,7 +50,7 @@ def _from_table(table: pd.DataFrame, reading: dict[str, Any]) -> pd.DataFrame:
     if table.shape[1] == 1:
         raise DataError("The figures have no months. Give them a column or an index of dates.")
     plain = None if reading else _long(table)
-    return read(_as_file(table), **reading) if plain is None else plain
+    return read_history(_as_file(table), Reading.of(**reading)) if plain is None else plain
 
 
 def _flattened(table: pd.DataFrame) -> pd.DataFrame:

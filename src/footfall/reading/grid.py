@@ -149,9 +149,7 @@ class Grid:
     def kinds(self) -> np.ndarray:
         return np.asarray(self.cells.kind[self.codes])
 
-    def numbers(
-        self, figures: np.ndarray, mark: str | None, counts: bool = False, persons: bool = False
-    ) -> tuple[np.ndarray, str | None]:
+    def numbers(self, figures: np.ndarray, mark: str | None, counts: bool = False) -> tuple[np.ndarray, str | None]:
         """Every cell's value, and the decimal mark: the one given, or else the one that the masked `figures` show."""
         mark = mark or decimal_mark(
             self.cells.values.take(self.codes[figures], axis=1),
@@ -160,7 +158,6 @@ class Grid:
             self.delimiter,
             counts,
             lambda index: self.show(*np.argwhere(figures)[index]),
-            persons,
         )
         return self.cells.values[MARKS.index(mark or ".")][self.codes], mark
 

@@ -130,6 +130,7 @@ MISSING = (
     r"^(?:[^\p{L}\p{N}%％]*|n[./ ]{0,2}[adp]\.?|nan|nat|null|none|nil|x+|\.\.?[a-z]|:.{0,4}|#.*|\[.*\]|<\s*\d+|"
     r"k\.\s?a\.|s/[od]|closed|tb[acd]|not available|no data|missing|suppressed|ー)$"
 )
+CLOSED = _exactly("closed shut geschlossen gesloten fermée? cerrad[oa] chius[oa] fechad[oa] [闭閉休][馆館园園] 휴관")
 SCALED = r"^\d[\d., ]*(?:k|mn?|bn|mio\.?|thousand|million|[千万萬億亿]\pL*)$"
 # A figure with a slip or a word in it, as against a remark with a digit in it: "COVID19", "closed from 3 May".
 GARBLED = r"^\PL*\pN|^\PL*\pL{1,2}\pN|^\PL*\pL+\.?[ ~≈]+\d[\d.,' ]{2,}\PL*$|^[约約]\PL*\pN"

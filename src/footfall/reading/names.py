@@ -125,7 +125,8 @@ def count_groups(arrays: Sequence[np.ndarray], size: int) -> int:
 def repeated(keys: np.ndarray) -> np.ndarray:
     """Which keys occur more than once. For millions, sorting takes a fraction of the time and memory of hashing."""
     ordered = np.sort(keys)
-    return np.asarray(pd.Index(keys, copy=False).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.asarray(pd.Index(keys, copy=False).isin(twice)) if twice.size else np.zeros(len(keys), bool)
 
 
 def unless_of_time(level: Level, time: np.ndarray) -> Level:

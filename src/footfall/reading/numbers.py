@@ -27,6 +27,10 @@ class DecimalMarkError(DataError):
     """The figures do not show whether 1.234 is more than a thousand."""
 
 
+class GroupingError(DecimalMarkError):
+    """The points group thousands if the figures are single persons, who have no decimals."""
+
+
 @dataclass(frozen=True)
 class Numbers:
     """What some texts are worth: a row for each decimal mark, NaN where the text is no number."""
@@ -74,12 +78,10 @@ def decimal_mark(
     delimiter: str | None,
     counts: bool,
     show: Callable[[int], str],
-    persons: bool = False,
 ) -> str | None:
     """The decimal mark of a table's figures, or None if it makes no difference.
 
-    `elsewhere` are the marks that the rest of the sheet shows. `counts` seldom have decimals, and those of single
-    `persons` have none.
+    `elsewhere` are the marks that the rest of the sheet shows. `counts` seldom have decimals.
     """
     point, comma = values
     only = {".": np.isnan(comma), ",": np.isnan(point)}
@@ -107,10 +109,11 @@ def decimal_mark(
     likely = implied | set(proven) | ({"."} if delimiter == "," and (implied or not mixed) else set())
     if len(likely) == 1:
         return likely.pop()
-    if not likely and persons and delimiter == ";" and _grouped_by_points(point, comma, either):
-        return ","
     first = int(either.argmax())
-    raise DecimalMarkError(Message("error.decimal", cell=show(first), point=point[first], comma=comma[first]))
+    grouped_by_points = not likely and delimiter == ";" and _grouped_by_points(point, comma, either)
+    raise (GroupingError if grouped_by_points else DecimalMarkError)(
+        Message("error.decimal", cell=show(first), point=point[first], comma=comma[first])
+    )
 
 
 def _grouped_by_points(point: np.ndarray, comma: np.ndarray, either: np.ndarray) -> bool:

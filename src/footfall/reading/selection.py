@@ -66,8 +66,8 @@ def select_figures(
     if 1 < len(columns.positions) <= MAX_EXAMINED and rows.time.min() > YEAR:  # the rows have their years
         columns = _leave_out(layout, columns, _helper_columns(layout, rows, columns, keys, log), log, "helpers")
     block = grid.codes[rows.positions][:, columns.positions]
-    across, _ = _derived(grid, columns, block.T, distinguishing(columns.levels, columns.time))
-    down, labels = _derived(grid, rows, block, keys)
+    across, _ = _derived(grid, columns, block.T, distinguishing(columns.levels, columns.time), log)
+    down, labels = _derived(grid, rows, block, keys, log)
     if across.all() or down.all():
         raise NoTableError(Message("error.only_rates"))
     if down.any():
@@ -105,7 +105,9 @@ def _matches(side: Lines, patterns: tuple[str, ...]) -> np.ndarray:
     return found
 
 
-def _derived(grid: Grid, side: Lines, block: np.ndarray, needed: list[Level]) -> tuple[np.ndarray, list[str]]:
+def _derived(
+    grid: Grid, side: Lines, block: np.ndarray, needed: list[Level], log: ReadLog
+) -> tuple[np.ndarray, list[str]]:
     """Items that are computed from other figures, as their labels or their per cent signs show; and those labels."""
     cells, labels = grid.cells, []
     percent = cells.percent[block]
@@ -123,7 +125,7 @@ def _derived(grid: Grid, side: Lines, block: np.ndarray, needed: list[Level]) ->
             place = broken[~perhaps].any() & (large | keywords.matches(level.labels, keywords.ALSO_PLACES))
             sure |= perhaps & (signed | (~place & (broken | (~large & large.any()))))  # a lockdown makes all small
         if (namesakes := sure & _namesakes(level.labels)).any():
-            sure &= ~_sites_among(level, namesakes, cells.approximate[block], percent)
+            sure &= ~_possible_sites(level, namesakes, ~sure, cells.approximate[block], percent, log)
         if not level.naming:  # it may be a title, which speaks of the whole table
             sure &= ~keywords.matches(level.labels, "[:：]|.{40}") & (level.distinct > 1)
         if level.distinct > 1 and keywords.matches([level.title], keywords.UNIT)[0]:
@@ -138,15 +140,19 @@ def _namesakes(labels: list[str]) -> np.ndarray:
     return np.asarray(keywords.matches(labels, keywords.NAMESAKE) & ~keywords.matches(labels, keywords.AVERAGED))
 
 
-def _sites_among(level: Level, namesakes: np.ndarray, values: np.ndarray, percent: np.ndarray) -> np.ndarray:
-    """Those with whole figures, too large for rates, under a heading such as Site. With one of these signs, it asks."""
-    tests = (values < 0) | (values > np.floor(values)) | percent, values > MAX_RATE, values > 0
-    broken, above, filled = (np.bincount(level.ids, test.sum(axis=1), len(namesakes)) for test in tests)
-    whole, large = namesakes & (broken == 0), 2 * above > filled
-    headed = keywords.matches([level.title], keywords.NAME)[0]
-    if (doubtful := whole & (large != headed)).any():
-        raise DataError(Message("error.perhaps_sites", names=listed(map(quoted, compress(level.labels, doubtful)))))
-    return np.asarray(whole & large)
+def _possible_sites(
+    level: Level, namesakes: np.ndarray, counts: np.ndarray, values: np.ndarray, percent: np.ndarray, log: ReadLog
+) -> np.ndarray:
+    """Those whose figures could be counts: they have no sign, and no decimals unless the other `counts` have.
+
+    They are sites if they are large and stand under a heading such as Site. The rest are noted as in doubt.
+    """
+    tests = (values < 0) | percent, values > np.floor(values), values > MAX_RATE, values > 0
+    signed, broken, above, filled = (np.bincount(level.ids, test.sum(axis=1), len(namesakes)) for test in tests)
+    possible = namesakes & (signed == 0) & ((broken == 0) | broken[counts].any())
+    sites = (2 * above > filled) & keywords.matches([level.title], keywords.NAME)[0]
+    log.suspects += compress(level.labels, possible & ~sites)
+    return np.asarray(possible)
 
 
 def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:

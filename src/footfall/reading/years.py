@@ -49,6 +49,8 @@ def find_years(
             best = len(sizes) - 1 - int(np.argmax(sizes[::-1]))
             years, split, rest = found[best]
             shift = _shift(layout, np.zeros(len(rows), int), split, headings[best].labels, settings, log)
+            bare = years[rest.ids == 0]  # beside a plain 2022, "Muutos 2022" is seldom a series of its own
+            log.suspects += [rest.labels[at] for at in pd.unique(rest.ids[np.isin(years, bare[bare > 0])]) if at]
             headings = [*headings[:best], rest, *headings[best + 1 :]]
             return Years(shift, np.where(years > 0, years, -1), "years_above"), headings
     if own.all():

@@ -51,7 +51,7 @@ class Steps:
     dry_run: str | None = None  # a folder for the report, in which case nothing is written to the store
 
     def read_files(self, addresses: Sequence[str]) -> list[ReceivedFile]:
-        return inbox.read_files(addresses, self.settings, Habit.of(self.store.ledger().merged))
+        return inbox.read_files(addresses, self.settings, self.store.ledger())
 
     def read_inbox(self, address: str) -> list[ReceivedFile]:
         ledger = self.store.ledger()
