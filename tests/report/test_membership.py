@@ -135,7 +135,7 @@ def test_a_cost_says_what_it_does_not_count_and_whose_history_is_short(run, pane
     cost, text = first_screen.points(contents)[-1].sentence, summary(contents)
     assert "planned closure are not counted" in cost and "had no figure, and are estimated" in cost
     assert "before the event for b, so that part" in text and "so the estimate is rough" not in text
-    assert "only the months with a figure in both years" in text
+    assert "only the series and months with a figure in both years" in text
 
 
 def test_a_forecast_that_has_multiplied_is_not_given_in_per_cent(run, panel):

@@ -113,7 +113,7 @@ def test_the_track_record_is_that_of_the_series_shown(museums):
     past = museums.history[museums.history.month > "2020-06"]
     error = 0.4 * past.value[past.series == "Tring"].sum() + 0.02 * past.value[past.series != "Tring"].sum()
     assert (own.title, own.rows[0][2]) == ("Published at the time: All series", f"{error / past.value.sum():.0%}")
-    assert (median.title, median.rows[0][2]) == ("Published at the time: the median series", "2%")
+    assert (median.title, median.rows[0][2]) == ("Published at the time: across the series", "2%")
 
 
 def test_a_group_does_not_take_the_first_screen_from_the_whole_file(museums):

@@ -79,6 +79,13 @@ class Contents:
         return self.panel.months[-1]
 
     @cached_property
+    def first_new_month(self) -> pd.Timestamp:
+        """The first month that the previous forecast did not know. It is the as-of month, unless a run was missed."""
+        return (
+            self.as_of if self.previous is None or self.previous.empty else min(self.previous.month.min(), self.as_of)
+        )
+
+    @cached_property
     def full(self) -> Outlook:
         """The outlook, with the remainders and implied sums that are no rows of the data files."""
         assert self.outlook

@@ -1,4 +1,4 @@
-"""Figures that the report does not take at their word: in doubt, not reported, or too late to use."""
+"""Figures that the report does not take at their word: in doubt, corrected, not reported, or too late to use."""
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,18 @@ from footfall.history.months import YEAR, shifted
 from footfall.history.status import Status
 from footfall.report.blocks import Table, links
 from footfall.report.contents import Contents, among
+from footfall.report.latest import corrections
 from footfall.report.wording import rounded
 
 NAMED, LISTED = 3, 200  # figures in doubt on the first screen, and in the table
+FELT = 0.002  # of the leading total's month: a smaller correction is not worth a notice
 SLIGHT = 0.01  # of the leading total: an estimate for less is not worth a notice
 
 
 def notices(contents: Contents) -> list[str]:
     return [
         _in_doubt_notice(contents),
+        _corrections_notice(contents),
         _unfilled_months_notice(contents) or _later_figures_notice(contents),
         *_late_parts_notices(contents),
         late_notices(contents).get(contents.lead.name, "") if contents.outlook else "",
@@ -73,9 +76,26 @@ def _in_doubt_notice(contents: Contents) -> str:
         )
         for row in doubts.head(NAMED).itertuples()
     ]
-    figures += [words("language.more", count=len(doubts) - NAMED)] * (len(doubts) > NAMED)
-    listed = words("language.semicolon").join(figures)
+    listed = words.clauses(figures, len(doubts))
     return words.sentences(words("doubt.notice", figures=listed), words("doubt.remedy", count=len(doubts)))
+
+
+def _corrections_notice(contents: Contents) -> str:
+    """An earlier report may have made news of the wrong figure."""
+    words, rows = contents.words, corrections(contents)
+    if contents.lead.whole:
+        rows = rows[rows.by > FELT * contents.recent.loc[contents.lead.name].mean()]
+    figures = [
+        words(
+            "doubt.correction",
+            month=words.month(row.month),
+            of=words("language.of", name=row.series) if contents.lead.heading else "",
+            old=words.number(row.old),
+            new=words.number(row.new),
+        )
+        for row in rows.head(NAMED).itertuples()
+    ]
+    return words("doubt.corrected", figures=words.clauses(figures, len(rows))) if figures else ""
 
 
 def _unfilled_months_notice(contents: Contents) -> str:

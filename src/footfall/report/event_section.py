@@ -71,9 +71,10 @@ def _expected(story: EventStory) -> str:
     text = words("event.without", actual=actual, **figures)
     ends = [row.percent_lo95, row.percent_hi95]
     if row.verdict not in CLEAR or pd.isna(ends).any():
-        return text
+        return words.sentences(text, story.of_which())
     low, high = map(words.percent, sorted(map(abs, ends)))
-    return words.sentences(text, words(f"event.percent_{row.verdict}", low=low, high=high))
+    share = words(f"event.percent_{row.verdict}", low=low, high=high)
+    return words.sentences(text, share, story.of_which())
 
 
 @memoized

@@ -24,6 +24,7 @@ ESTIMATES = ["expected", "effect", "effect_lo95", "effect_hi95", "percent", "mon
 SLUMP = 0.7  # of the year before, in the last three months before an event
 NOTICED = 1  # per cent of the leading total, that a detected event still under way must move to be news
 SIZEABLE = 3  # per cent: an unclear effect that is smaller is not given a figure
+CAPPED_NEWS = 4  # months for which the final figure of an event that ran for five years is news
 FELT = 10  # per cent of the leading total, that a detected event must move to open the report
 
 
@@ -108,7 +109,7 @@ class EventStory:
     def current(self) -> bool:
         """Whether it is news: under way or over for less than a year, and either declared or large enough."""
         if not self.minor:
-            return self.under_way or (self.row.status != "capped" and self._months_ago("end") < YEAR)
+            return self.under_way or self._months_ago("end") < (CAPPED_NEWS if self.row.status == "capped" else YEAR)
         whole = self.contents.actual(self.contents.lead.name).loc[self.row.start : self.row.end].sum()
         return self.under_way and self.row.verdict in CLEAR and 100 * abs(self.row.effect) >= NOTICED * whole
 
@@ -192,7 +193,7 @@ class EventStory:
         side = "fewer" if row.against_pre_event < 0 else "more"
         later = words("event.with_later") if row.later_events else ""
         whole = isclose(row.pre_event + row.against_pre_event, row.actual, rel_tol=1e-6, abs_tol=1e-9 * row.pre_event)
-        partly = "" if whole else words("event.in_both")
+        partly = "" if whole else words("event.parts_in_both" if len(self.members) > 1 else "event.in_both")
         sentence = words.sentences(words(f"event.{side}", amount=gap, against=against), partly, later)
         return Point(words("event.plain"), words(f"event.figure_{side}", amount=gap), sentence)
 
@@ -230,6 +231,14 @@ class EventStory:
         key = "event.priced_gain" if money > 0 else "event.priced_loss"
         return words(key, names=words.names(names), amount=words.large(abs(money), inf), currency=currency)
 
+    @memoized
+    def of_which(self) -> str:
+        """How much of the subject's actual figure is estimated. A part's share of a stated total is not."""
+        panel, cells = self.contents.panel, self.held(self.impact.estimated)
+        places = panel.leaves.get_indexer(cells.series), panel.months.get_indexer(cells.month)
+        amount = panel.estimated[places][np.isnan(panel.known[places]) | (len(self.members) == 1)].sum()
+        return self.words("event.of_which", amount=self.words.amount(amount)) if amount else ""
+
     def gap(self) -> list[Layer]:
         """What was expected, and the shaded gap between that and what happened."""
         actual = self.contents.actual(self.subject.name)
@@ -261,9 +270,9 @@ class EventStory:
             labels = [words.month(month, "short") for month in rows.month]
         if total := len(rows) > 1:
             rows, labels = pd.concat([rows, self.own(self.impact.summary)]), [*labels, words("event.whole")]
-        unit_, columns = self._comparisons(rows)
+        heading, columns = self._comparisons(rows)
         title = words(f"event.by_{unit}") + self.subject.heading
-        return Table.of(title, unit_, {words("column.period"): labels} | columns, total=total)
+        return Table.of(title, heading, {words("column.period"): labels} | columns, note=self.of_which(), total=total)
 
     def by_series(self, most: int, recovery: bool = False) -> Table:
         """The table of series: totals first, then the largest loss; or the largest gain, if the event was one."""
@@ -273,7 +282,7 @@ class EventStory:
         rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
         unit, columns = self._comparisons(rows)
         columns = {words("column.series"): links(self.contents, rows.index)} | columns
-        columns[self.money_heading] = words.moves(rows.money.where(rows.verdict != "too long") / words.size)
+        columns[self.money_heading] = words.gains(quotable(rows).money)
         if rows.end.nunique() > 1:
             columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
         notes = [words(f"event.order_{self.side}"), words.cut(len(rows), len(summary))]
@@ -373,14 +382,16 @@ def event_layers(words: Words, actual: pd.Series, row: pd.Series, monthly: pd.Da
     `row` is its summary. Of a window that is too long to judge, what was expected is drawn for the first year alone.
     """
     months = monthly.set_index("month")
-    # A group has no sum for a month that a member missed, but its other members' effect is counted.
     around = months.actual.combine_first(actual.loc[shifted(row.start, -2 * YEAR) : shifted(row.end, YEAR)])
+    filled = ~around.index.isin(actual.index)
+    dotted = around[np.convolve(filled, [1, 1, 1])[1:-1] > 0]  # it joins the figures on either side
     months = months.loc[: shifted(row.start, YEAR - 1)] if row.verdict == "too long" else months
     side = row.verdict if row.verdict in CLEAR else "unclear"
     return [
         Layer("doubt", words("event.doubt"), months.lo95, months.hi95),
         *layers.gap(words, actual.reindex([shifted(row.start, -1)]), months, side),
-        Layer("actual", words("column.actual"), around),
+        *([Layer("estimated", words("event.filled"), dotted, read_from=None)] if filled.any() else []),
+        Layer("actual", words("column.actual"), around[~filled]),
     ]
 
 

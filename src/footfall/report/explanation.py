@@ -7,8 +7,7 @@ from footfall.history.months import YEAR
 from footfall.report.blocks import Section, Table
 from footfall.report.charts import Layer, chart
 from footfall.report.contents import Contents
-from footfall.report.forecast import monthly_width, next_year
-from footfall.report.wording import Scale, relative_width
+from footfall.report.wording import Scale
 
 PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers", "override"]
 
@@ -23,19 +22,13 @@ def parts(contents: Contents) -> Section:
     bars = [Layer(part, words(f"parts.{part}"), ends[part], ends[part] - months[part], bars=True) for part in months]
     layers = [*bars[::-1], Layer("actual", words("column.forecast"), forecast)]
     ranks = {"busiest": forecast.idxmax(), "quietest": forecast.idxmin()}
-    scale, year = words.scale(forecast), next_year(contents).loc[lead.name]
-    columns = {
-        words("parts.part"): [*(words(f"parts.{part}") for part in months), words("column.forecast")],
-        **{
-            words(f"parts.{rank}", month=words.month(month, "short")): _adding_up(
-                scale, months.loc[month], monthly_width(contents)
-            )
-            for rank, month in ranks.items()
-        },
-        words("column.next_twelve"): _adding_up(
-            scale, months.sum(), relative_width(year.forecast, year.lo95, year.hi95)
-        ),
+    scale = words.scale(forecast)
+    amounts = {
+        words(f"parts.{rank}", month=words.month(month, "short")): months.loc[month] for rank, month in ranks.items()
     }
+    amounts[words("column.next_twelve")] = months.sum()
+    columns = {words("parts.part"): [*(words(f"parts.{part}") for part in months), words("column.forecast")]}
+    columns |= {heading: _adding_up(scale, own) for heading, own in amounts.items()}
     meanings = words.sentences(*(words(f"parts.{part}_means") for part in months))
     return Section(
         words("parts.title"),
@@ -47,8 +40,10 @@ def parts(contents: Contents) -> Section:
     )
 
 
-def _adding_up(scale: Scale, amounts: pd.Series, width: float) -> list[str]:
-    """The parts, rounded to one step as a small one is known no better than a large one; then their sum."""
-    step = 10 ** np.floor(np.log10(amounts.abs().max() * scale.factor or 1) - 2) / scale.factor
-    cells = [scale.actual(round(amount / step) * step, signed=part != "level") for part, amount in amounts.items()]
-    return cells + scale.estimates([max(amounts.sum(), 0)], width)
+def _adding_up(scale: Scale, amounts: pd.Series) -> list[str]:
+    """The parts and their sum, to the third digit of the largest. The level takes up the rounding."""
+    total = max(amounts.sum(), 0)
+    step = 10 ** np.floor(np.log10(max(amounts.abs().max(), total) * scale.factor or 1) - 2) / scale.factor
+    others, total = (amounts.drop("level") / step).round(), round(total / step)
+    cells = [scale.actual(steps * step, signed=True) for steps in others]
+    return [scale.actual((total - others.sum()) * step), *cells, scale.actual(total * step)]

@@ -103,5 +103,6 @@ def picture(contents: Contents) -> Chart:
     if contents.outlook:
         layers = forecast.fan(contents, actual, contents.lead_forecast)
     layers = [*(layer for event in shown for layer in event.gap()), *layers]
-    notes = words("page.ranges") if contents.outlook else "", words("page.not_added") if not lead.whole else ""
-    return chart(words, words("page.chart") + lead.heading, layers, words.sentences(*notes))
+    scope = membership.newcomers(contents, actual.index.min()) if lead.whole else words("page.not_added")
+    note = words.sentences(words("page.ranges") if contents.outlook else "", scope)
+    return chart(words, words("page.chart") + lead.heading, layers, note)

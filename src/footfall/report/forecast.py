@@ -34,7 +34,7 @@ def next_year(contents: Contents) -> pd.DataFrame:
 def expected(contents: Contents) -> Point:
     words, lead, coming = contents.words, contents.lead, next_year(contents)
     row = coming.loc[lead.name]
-    figures = words.estimate(row.forecast, row.lo95, row.hi95)
+    figures = words.forecast(row.forecast, row.lo95, row.hi95)
     if row.hi95 > VAGUE * row.forecast:
         figure = words("language.range", **figures)
         sentences = [_total_sentence(contents, row)]
@@ -71,13 +71,6 @@ def fan(contents: Contents, actual: pd.Series, coming: pd.DataFrame) -> list[Lay
     return layers.fan(contents.words, actual, coming.set_index("month"), contents.levels)
 
 
-@memoized
-def monthly_width(contents: Contents) -> float:
-    """The one relative width by which all of the lead's months are rounded, as they are read against each other."""
-    rows = contents.lead_forecast
-    return float(np.median(np.nan_to_num(relative_width(rows.forecast, rows.lo95, rows.hi95), posinf=1)))
-
-
 def by_month(contents: Contents, most: int | None = None) -> Table:
     words, name = contents.words, contents.lead.name
     rows = contents.lead_forecast.set_index("month").iloc[:most]
@@ -90,18 +83,18 @@ def by_month(contents: Contents, most: int | None = None) -> Table:
         rows = pd.concat([rows, next_year(contents).loc[[name]].assign(before=rows.before.sum(skipna=False))])
         labels.append(words("forecast.twelve"))
     scale, widths = words.scale(rows.forecast), np.array(relative_width(rows.forecast, rows.lo95, rows.hi95))
-    widths[:months] = monthly_width(contents)
+    widths[:months] = np.median(np.nan_to_num(widths[:months], posinf=1))  # they are read against each other
     then = rows.assign(override=_previously_overridden(contents))
     columns = {
         words("column.month"): labels,
-        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
-        words("override.untouched"): scale.estimates(untouched(rows), widths),
+        words("column.forecast"): marked(scale.estimates(rows.forecast), rows),
+        words("override.untouched"): scale.estimates(untouched(rows)),
         **{
             words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
             for level in map("{:g}".format, contents.levels)
         },
         words("column.year_before"): list(map(scale.actual, rows.before)),
-        words("column.previous"): marked(scale.estimates(rows.then, widths), then),
+        words("column.previous"): marked(scale.estimates(rows.then), then),
     }
     title = words("forecast.by_month") + contents.lead.heading
     note = words.sentences(words("forecast.ranges") if total else "", footnote(words, rows) or footnote(words, then))
@@ -123,7 +116,7 @@ def by_series(contents: Contents, most: int, drawn: int = 0) -> Table:
             Link(words(marks[name], name=name) if name in marks else contents.label(name), name) for name in rows.index
         ],
         words("column.last_twelve"): list(map(scale.actual, rows.before)),
-        words("column.next_twelve"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("column.next_twelve"): marked(scale.estimates(rows.forecast), rows),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
         words("column.change"): words.changes(rows.change),
     }
@@ -186,7 +179,7 @@ def _change_clause(contents: Contents, row: pd.Series) -> str:
 
 def _total_sentence(contents: Contents, row: pd.Series, against: str = "") -> str:
     words = contents.words
-    when, figures = words.during(row["first"], row["last"]), words.estimate(row.forecast, row.lo95, row.hi95)
+    when, figures = words.during(row["first"], row["last"]), words.forecast(row.forecast, row.lo95, row.hi95)
     key = (
         "forecast.vague" if row.hi95 > VAGUE * row.forecast else "forecast.expected" if row.hi95 else "forecast.nothing"
     )
@@ -202,8 +195,7 @@ def _current_year(contents: Contents) -> str:
     counted = words("forecast.counted", amount=words.amount(row.actual)) if row.actual else ""
     coming = contents.lead_forecast.iloc[:YEAR]
     top = coming.loc[coming.forecast.idxmax()]
-    amount = words.large(top.forecast * words.size, monthly_width(contents))
-    peak = words("forecast.peak", month=words.month(top.month), amount=amount)
+    peak = words("forecast.peak", month=words.month(top.month), amount=words.amount(top.forecast))
     return words.sentences(
         _total_sentence(contents, row), counted, peak if top.forecast > 1.05 * coming.forecast.median() else ""
     )

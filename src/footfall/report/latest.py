@@ -10,6 +10,7 @@ from footfall.report.caching import memoized
 from footfall.report.contents import Contents, among
 
 WHOLE = 0.005  # of a total: parts with no forecast that come to less cannot move its miss by a point
+CORRECTED = 0.1  # of a figure: a larger revision put an error right
 SURPRISING = 5  # per cent: a smaller miss surprises nobody, however narrow the range was
 
 
@@ -22,7 +23,8 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     override                    True where an override reached that forecast, and otherwise blank
     compared                    the actual figure of the parts that had a forecast
     miss, missed                compared less forecast, and that in per cent
-    side                        "above" or "below" its range, "doubt" if the figure is in doubt, or ""
+    side                        "above" or "below" its range, "doubt" if the figure is in doubt, "corrected" if it
+                                is outside the range of a forecast whose last figure was wrong, or ""
     to_date, to_date_growth     the year so far, and its change on the same months of the year before
     """
     recent, hierarchy = contents.recent, contents.hierarchy
@@ -36,16 +38,27 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     table = table.join(_range(contents)).assign(override=overridden(contents, contents.previous, [contents.as_of]))
     doubted = among(table.index, contents.doubts.series[contents.doubts.month == contents.as_of])
     like = (table.compared == table.actual) & ~(table.missed.abs() < SURPRISING)
-    sides = [doubted, like & (table.actual > table.high), like & (table.actual < table.low)]
+    above, below, fixed = like & (table.actual > table.high), like & (table.actual < table.low), corrections(contents)
+    misled = among(table.index, fixed.series[fixed.month == shifted(contents.first_new_month, -1)]) & (above | below)
     first = year_start(contents, contents.as_of)
     to_date = counted(contents, first, contents.as_of)
     before = counted(contents, shifted(first, -YEAR), shifted(contents.as_of, -YEAR), throughout=True)
     return table.assign(
         growth=change(table.actual, table.before),
-        side=np.select(sides, ["doubt", "above", "below"], ""),
+        side=np.select([doubted, misled, above, below], ["doubt", "corrected", "above", "below"], ""),
         to_date=to_date,
         to_date_growth=change(to_date, before),
     )
+
+
+@memoized
+def corrections(contents: Contents) -> pd.DataFrame:
+    """The revisions of the last year's figures that are too large to be routine, the largest first."""
+    if (rows := contents.revisions) is None or rows.empty:
+        return pd.DataFrame(columns=["series", "month", "old", "new", "by"])
+    rows = rows.assign(by=(rows.new - rows.old).abs())
+    large = (rows.by > CORRECTED * rows.new) & (rows.month >= shifted(contents.as_of, -YEAR))
+    return rows[large].sort_values("by", ascending=False, kind="stable")
 
 
 @memoized

@@ -6,9 +6,10 @@ import pandas as pd
 from footfall.history import IDLE, within
 from footfall.history.months import YEAR, after_last
 from footfall.history.status import Status
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, among
 
 NOTICEABLE = 0.002  # of two years of a total: parts that come to less cannot move its change by half a point
+STEP = 0.05  # of a total: a smaller part makes no step that can be seen in its chart
 SLIGHT = 0.01  # a series under this share of the whole is not worth a notice
 
 
@@ -31,6 +32,18 @@ def like_for_like(contents: Contents, key: str, now: pd.DataFrame, before: pd.Da
     return words(
         key, names=words.names(list(map(contents.label, both.index[unlike]))), against=words.against(value, base)
     )
+
+
+def newcomers(contents: Contents, since: pd.Timestamp) -> str:
+    """The parts of the lead that opened after that month, and so make a step in its chart."""
+    words, panel = contents.words, contents.panel
+    held = among(panel.leaves, contents.hierarchy.members.get(contents.lead.name, []))
+    held &= ~among(panel.leaves, list(contents.hierarchy.remainders))
+    opening = panel.months[(panel.status != Status.NOT_YET_OPEN).argmax(1)]
+    sizes = panel.estimated[:, -YEAR:].sum(1)
+    new = np.flatnonzero(held & (opening > since) & (sizes > STEP * sizes[held].sum()))
+    named = [words("page.since", name=panel.leaves[row], month=words.month(opening[row])) for row in new]
+    return words("page.opened", names=words.names(named)) if named else ""
 
 
 def notices(contents: Contents) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from footfall.history.months import YEAR
+from footfall.history.months import YEAR, shifted
 from footfall.report import membership
 from footfall.report.blocks import Block, Heading, Highlights, Link, Point, Section, Table, links
 from footfall.report.caching import memoized
@@ -25,6 +25,7 @@ from footfall.report.wording import BLANK, agreeing
 SHOWN = 4  # series picked out on the first screen
 NEWS = 0.005  # of the whole file's month: a smaller miss does not make the headline
 MOVERS = 3  # named in a sentence
+EXCUSED = ("doubt", "corrected")  # the sides of a miss that is no news
 CAUSES = ["new_figures", "revisions", "settings"]
 FAINT = 0.05  # of all that moved a forecast: a cause or a series with less is not named
 
@@ -34,9 +35,9 @@ def headline(contents: Contents) -> str:
     """The one thing to know: a series that missed its forecast, the whole doing so, a young event, or a quiet month."""
     words, lead, month = contents.words, contents.lead, contents.words.month(contents.as_of)
     whole, odd = latest_month(contents).loc[lead.name], _surprises(contents)
-    # A miss that comes from a figure in doubt is no news, and has its notice.
-    in_doubt = _own_series(contents).query("side == 'doubt'").miss.abs().sum()
-    told = lead.whole and pd.notna(whole.missed) and whole.side != "doubt" and 2 * in_doubt <= abs(whole.miss)
+    # A miss that comes from a doubtful or a corrected figure is no news, and has its notice.
+    in_doubt = _own_series(contents).loc[lambda rows: rows.side.isin(EXCUSED)].miss.abs().sum()
+    told = lead.whole and pd.notna(whole.missed) and whole.side not in EXCUSED and 2 * in_doubt <= abs(whole.miss)
     general = told and abs(whole.missed) >= SURPRISING and abs(whole.miss) > 2 * odd.miss.abs().max()
     if lead.heading and len(odd) and not general and not (lead.whole and abs(odd.miss.iloc[0]) < NEWS * whole.actual):
         row, name = odd.iloc[0], contents.label(odd.index[0])
@@ -60,10 +61,13 @@ def came_in(contents: Contents) -> Point | None:
         fields = _against_forecast(contents, row)
         amount = fields["actual"] if row.compared == row.actual else amount
         forecast = words("news.forecast" if row.compared == row.actual else "news.forecast_alike", **fields)
-    recent = contents.recent
+    recent, known = contents.recent, shifted(contents.first_new_month, -1)
     sentence = words.sentences(
         words("latest.counted", amount=amount, of=lead.of, when=words.during(*[contents.as_of] * 2), against=against),
         forecast,
+        words("news.skipped", month=words.month(known))
+        if forecast and contents.first_new_month < contents.as_of
+        else "",
         words("override.then") if forecast and pd.notna(row.override) else "",
         membership.like_for_like(contents, "latest.alike", recent.iloc[:, -1:], recent.iloc[:, -1 - YEAR : -YEAR]),
     )
@@ -150,12 +154,14 @@ def by_series(contents: Contents, most: int) -> Table:
     whole = rows.actual.isna() | (rows.compared == rows.actual)
     forecasts = [agreeing(*pair, exact=True)[1] for pair in zip(rows.actual, rows.forecast.where(whole), strict=True)]
     first = year_start(contents, contents.as_of)
+    # A dash beside a large miss would be read as inside the range.
+    sides = rows.side.mask((rows.side == "") & rows.low.isna() & (rows.missed.abs() >= SURPRISING), "no_range")
     columns = {
         words("column.series"): links(contents, rows.index),
         words("column.actual"): words.counts(rows.actual),
         words("column.forecast"): marked(words.counts(forecasts), rows.where(whole, axis=0)),
         words("news.missed"): words.changes(rows.missed),
-        words("column.verdict"): [words(f"news.{side}") if side else BLANK for side in rows.side],
+        words("column.verdict"): [words(f"news.{side}") if side else BLANK for side in sides],
         words("column.year_before"): words.counts(rows.before),
         words("news.growth"): words.changes(rows.growth),
     }
@@ -163,9 +169,21 @@ def by_series(contents: Contents, most: int) -> Table:
         columns[words("news.year")] = words.counts(rows.to_date)
         columns[words("news.to_date_growth")] = words.changes(rows.to_date_growth)
     order = words("news.order") if rows.miss.count() > 2 else ""
-    notes = order, footnote(words, rows), words.cut(len(rows), len(table))
-    title, unit = words("news.table", month=words.month(contents.as_of)), words("language.axis")
-    return Table.of(title, unit, columns, note=words.sentences(*notes), searchable=True)
+    notes = order, _estimates_note(contents), footnote(words, rows), words.cut(len(rows), len(table))
+    title = words("news.table" if rows.forecast.count() else "news.table_first", month=words.month(contents.as_of))
+    return Table.of(title, words("language.axis"), columns, note=words.sentences(*notes), searchable=True)
+
+
+def _estimates_note(contents: Contents) -> str:
+    """The sums whose latest figure holds an estimate."""
+    panel, latest = contents.panel, contents.panel.totals.iloc[:, -1]
+    stated = panel.stated.iloc[:, -1].reindex(latest.index) > 0
+    sums = latest.index[(panel.hierarchy.summing @ panel.awaited[:, -1] > 0) & latest.notna() & ~stated]
+    return (
+        contents.words("news.estimated", names=contents.words.names(list(map(contents.label, sums))))
+        if len(sums)
+        else ""
+    )
 
 
 @memoized
@@ -225,7 +243,7 @@ def _movers(contents: Contents, most: int, least: float = 0) -> str:
     moves = moves.reindex([*hierarchy.members[contents.lead.name], *gone]).dropna()
     largest = moves[moves.abs() > least * moves.abs().sum()].sort_values(key=abs, ascending=False).head(most)
     named = [
-        words(f"bridge.{'up' if move > 0 else 'down'}", name=contents.label(name), amount=words.rough(abs(move)))
+        words(f"bridge.{'up' if move > 0 else 'down'}", name=contents.label(name), amount=words.amount(abs(move)))
         for name, move in largest.items()
     ]
     return words("bridge.movers", count=len(named), names=words.names(named)) if named else ""
@@ -240,10 +258,15 @@ def _causes(contents: Contents, always: bool = False) -> str:
     causes = causes[causes.abs() > FAINT * causes.abs().sum()]
     if not causes.index.isin(CAUSES[1:]).any():
         return words("bridge.only_new") if always and not moves[CAUSES[1:]].any(axis=None) else ""
+    if any(table is not None and "override" in table for table in (contents.previous, contents.forecast)):
+        causes = causes.rename({"settings": "overrides"})
     named = [
-        words(f"bridge.{'added' if move > 0 else 'took'}", cause=words(f"bridge.by_{cause}"), amount=amount)
-        for cause, move in causes.items()
-        for amount in [words.rough(abs(move))]
+        words(
+            "bridge.added" if move > 0 else "bridge.took",
+            cause=words(f"bridge.by_{key}"),
+            amount=words.amount(abs(move)),
+        )
+        for key, move in causes.items()
     ]
     return words("bridge.causes", causes=words.names(named))
 

@@ -55,14 +55,10 @@ def in_currency(contents: Contents, key: str) -> str:
 
 
 def in_money(words: Words, rows: pd.DataFrame, column: str = "forecast") -> list[str]:
-    return [written["amount"] if written else BLANK for written in _written(words, rows, column)]
+    """A column of amounts, which is blank if the table lacks it."""
+    return list(map(words.large, rows.reindex(columns=[column])[column]))
 
 
-def money_range(words: Words, rows: pd.DataFrame, column: str = "forecast") -> list[str]:
-    return [words("language.range", **written) if written else BLANK for written in _written(words, rows, column)]
-
-
-def _written(words: Words, rows: pd.DataFrame, column: str) -> list[dict[str, str]]:
-    stem = "" if column == "forecast" else f"{column}_"
-    figures = rows.reindex(columns=[column, f"{stem}lo95", f"{stem}hi95"]).to_numpy()
-    return [{} if pd.isna(amount) else words.estimate(amount, low, high, size=1) for amount, low, high in figures]
+def money_range(words: Words, rows: pd.DataFrame) -> list[str]:
+    figures = rows[["forecast", "lo95", "hi95"]].to_numpy()
+    return [words("language.range", **words.estimate(amount, low, high, size=1)) for amount, low, high in figures]

@@ -109,15 +109,12 @@ def notices(contents: Contents) -> list[str]:
         )
         for reason, rows in list(reasons)[:NOTICED]
     ]
-    listed += [words("language.more", count=len(reasons) - NOTICED)] if len(reasons) > NOTICED else []
     year, alone = rows_of(contents.periods, lead.name).iloc[0], ""
     if not np.isclose(year.untouched, year.forecast):
         more = year.untouched - year.forecast
         alone = words("override.more" if more > 0 else "override.fewer", of=lead.of, amount=words.amount(abs(more)))
     return [
-        words.sentences(
-            words("override.notice", count=len(reasons), list=words("language.semicolon").join(listed)), alone
-        )
+        words.sentences(words("override.notice", count=len(reasons), list=words.clauses(listed, len(reasons))), alone)
     ]
 
 
@@ -129,8 +126,8 @@ def _overrides(contents: Contents) -> list[Block]:
             words("column.series"): names_of(contents, rows),
             words("override.reason"): list(rows.override),
             words("column.period"): periods_of(words, rows),
-            words("override.untouched"): scale.estimates(rows.untouched, 0),
-            words("override.published"): scale.estimates(rows.forecast, 0),
+            words("override.untouched"): scale.estimates(rows.untouched),
+            words("override.published"): scale.estimates(rows.forecast),
         }
         note = words("override.note")
         blocks.append(Table.of(words("override.table"), scale.unit, columns, note=note, words=2, searchable=True))
@@ -142,9 +139,9 @@ def _overrides(contents: Contents) -> list[Block]:
         columns = {
             words("override.reason"): list(rows.override),
             words("column.period"): periods_of(words, rows),
-            words("override.untouched"): scale.estimates(rows.untouched, 0),
-            words("override.published"): scale.estimates(rows.forecast, 0),
-            words("column.actual"): scale.estimates(rows.actual, 0),
+            words("override.untouched"): scale.estimates(rows.untouched),
+            words("override.published"): scale.estimates(rows.forecast),
+            words("column.actual"): scale.estimates(rows.actual),
             words("column.verdict"): [words("override.helped" if one else "override.hurt") for one in rows.helped],
         }
         blocks += [
@@ -165,7 +162,7 @@ def _years(contents: Contents) -> list[Block]:
     before = rows.forecast.shift(fill_value=ended.iloc[:-1].sum(skipna=False))
     columns = {
         words("plan.year"): periods_of(words, rows),
-        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("column.forecast"): marked(scale.estimates(rows.forecast), rows),
         **{
             words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
             for level in map("{:g}".format, contents.levels)
@@ -199,7 +196,9 @@ def _revenue(contents: Contents) -> list[Block]:
             listed(words("revenue.by_period") + subject.heading, words("column.period"), periods_of(words, own), own)
         )
     if len(coming) > 1:
-        rows = coming.loc[contents.ranked(coming.index)[: contents.listed // 4]]
+        rows = coming.iloc[
+            np.lexsort([-coming.forecast, ~among(coming.index, contents.totals)])[: contents.listed // 4]
+        ]
         note = words.sentences(words("revenue.priced"), words.cut(len(rows), len(coming)))
         blocks.append(listed(words("revenue.by_series"), words("column.series"), names_of(contents, rows), rows, note))
     return blocks
@@ -208,7 +207,7 @@ def _revenue(contents: Contents) -> list[Block]:
 def _expected(contents: Contents, row: pd.Series, of: str) -> str:
     words, name = contents.words, contents.settings.currency
     currency = words("event.currency", name=words.currency(name)) if name else ""
-    figures, when = words.estimate(row.forecast, row.lo95, row.hi95, size=1), words.during(row["first"], row["last"])
+    figures, when = words.forecast(row.forecast, row.lo95, row.hi95, size=1), words.during(row["first"], row["last"])
     return words.sentences(
         words("revenue.expected", of=of, when=when, currency=currency, **figures), included(words, row)
     )

@@ -13,7 +13,7 @@ from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
 from footfall.report.latest import change
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
-from footfall.report.wording import BLANK, Words, relative_width
+from footfall.report.wording import Words, relative_width
 from footfall.settings.forecasting import Change
 from footfall.settings.planning import BASELINE
 
@@ -53,9 +53,9 @@ def tables(contents: Contents) -> list[Block]:
     rows = rows[(rows.period != "current year") | targeted].drop_duplicates(["scenario", "series", "first"])
     moved, found = rows.difference.abs() > NOTHING * rows.forecast, list[Block]()
     if lead.whole or moved[rows.series == lead.name].any() or not moved.any():
-        # A later year has rows only for the scenarios that move it, and for their baseline.
+        # A year has rows only for the scenarios that move it, and for their baseline.
         needed = (rows.scenario == BASELINE) & moved.groupby([rows.series, rows["first"]]).transform("any")
-        said = moved | needed | (rows.period != "later year")
+        said = moved | needed | (rows.period == "next 12 months")
         own = rows_of(rows[said], lead.name).sort_values("first", kind="stable")
         found.append(_table(contents, words("scenario.table") + lead.heading, own, {}))
     # Those are compared over the first period in which the scenario moves any, and in the year of a target.
@@ -75,23 +75,18 @@ def tables(contents: Contents) -> list[Block]:
 def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str, Sequence[str]]) -> Table:
     words, is_baseline = contents.words, rows.scenario == BASELINE
     scale, widths = words.scale(rows.forecast), relative_width(rows.forecast, rows.lo95, rows.hi95)
-    # With fewer digits than the baseline above it, a scenario would belie its difference.
-    widths = np.fmin(widths, widths.where(is_baseline).ffill())
     difference, baseline = rows.difference.mask(is_baseline), rows.forecast - rows.difference
     extra, periods = rows.reindex(columns=["chance", "money_difference"]), periods_of(words, rows)
     labels = {words("scenario.column"): list(rows.scenario.mask(is_baseline, words("scenario.baseline"))), **series}
     labels |= {words("column.period"): periods} if len(set(periods)) > 1 else {}
     columns = labels | {
-        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("column.forecast"): marked(scale.estimates(rows.forecast), rows),
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
-        words("scenario.difference"): scale.estimates(difference, widths, signed=True),
+        words("scenario.difference"): scale.estimates(difference, signed=True),
         words("column.percent"): words.changes(change(rows.forecast.mask(is_baseline), baseline)),
         words("scenario.chance"): [chance(words, share) for share in extra.chance],
         in_currency(contents, "revenue.title"): in_money(words, rows, "money"),
-        in_currency(contents, "scenario.money_difference"): [
-            BLANK if pd.isna(one) else ("+" if one > 0 else "") + words.large(one, 1)
-            for one in extra.money_difference.mask(is_baseline)
-        ],
+        in_currency(contents, "scenario.money_difference"): words.gains(extra.money_difference.mask(is_baseline)),
     }
     unit = scale.unit if len(set(periods)) > 1 else f"{periods[0]} · {scale.unit}"
     return Table.of(

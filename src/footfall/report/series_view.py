@@ -98,10 +98,8 @@ def _points(views: Views) -> list[Point]:
         )
     if contents.outlook:
         year = next_year(contents).reindex(views.names)
-        figures, vague = (
-            list(map(words.estimate, year.forecast, year.lo95, year.hi95)),
-            year.hi95 > VAGUE * year.forecast,
-        )
+        figures = list(map(words.forecast, year.forecast, year.lo95, year.hi95))
+        vague = year.hi95 > VAGUE * year.forecast
         points.append(
             point(
                 words("forecast.label"),

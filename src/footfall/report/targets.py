@@ -10,7 +10,7 @@ from footfall.history.months import YEAR, months_between
 from footfall.report import layers
 from footfall.report.blocks import Block, Point, Table
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents, among, rows_of
 from footfall.report.latest import change
 from footfall.report.plan import TARGET
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of, periods_of
@@ -21,15 +21,24 @@ LIKELY = 0.7  # from this chance a target is shown as on course, and up to 1 les
 
 
 def point(contents: Contents) -> Point | None:
-    """The first target: its chance, how that moved, and how the year stands."""
-    if not contents.outlook or contents.plan.targets.empty:
+    """The result of a year that has just ended, or else the first target's chance; then the chance of the next."""
+    if not contents.outlook or (rows := contents.plan.targets).empty:
         return None
-    words, row = contents.words, contents.plan.targets.iloc[0]
+    words, ended = contents.words, rows[rows["last"].between(contents.first_new_month, contents.as_of)]
+    own = rows_of(rows, rows.series.iloc[0])
+    row = next((one for _, one in rows_of(ended, own.series.iloc[0]).iterrows()), own.iloc[0])
     subject, state = contents.subject([row.series]), _state(contents, row)
+    said = [_standing(contents, row, subject.of)]
+    if len(ended) > 1 and row["last"] <= contents.as_of:
+        missed = sum(_state(contents, one) == "missed" for _, one in ended.iterrows())
+        said.append(words("target.results", count=missed, all=words.number(len(ended))))
+    for _, later in own[(own["last"] > row["last"]) & (own.needed > 0)].head(1).iterrows():
+        period, target = words.period(later["first"], later["last"]), words.amount(later.target)
+        said.append(words("target.next", period=period, target=target, chance=chance(words, later.chance)))
     figure = words("target.figure", chance=chance(words, row.chance)) if state == "open" else words(f"target.{state}")
     label = words("target.label", period=words.period(row["first"], row["last"], "short")) + subject.heading
     tone = "gain" if row.chance >= LIKELY else "loss" if row.chance <= 1 - LIKELY else ""
-    return Point(label, figure, _standing(contents, row, subject.of), tone)
+    return Point(label, figure, words.sentences(*said), tone)
 
 
 def sentences(contents: Contents, names: Sequence[str]) -> pd.Series:
@@ -43,10 +52,11 @@ def sentences(contents: Contents, names: Sequence[str]) -> pd.Series:
 
 
 def blocks(contents: Contents) -> list[Block]:
-    if not (first := point(contents)):
+    if contents.plan.targets.empty:
         return []
     row = contents.plan.targets.iloc[0]
-    text = contents.words.sentences(first.sentence, _pace(contents, row) if _state(contents, row) == "open" else "")
+    standing = _standing(contents, row, contents.subject([row.series]).of)
+    text = contents.words.sentences(standing, _pace(contents, row) if _state(contents, row) == "open" else "")
     return [text, *_chart(contents, row), *table(contents, contents.listed // 4), *_paces(contents), *_by_run(contents)]
 
 
@@ -61,14 +71,13 @@ def table(contents: Contents, most: int) -> list[Block]:
         for share, state in zip(rows.chance, states, strict=True)
     ]
     is_open, certain = np.array(states) == "open", rows.lo95 == rows.hi95
-    money = rows.reindex(columns=["money_target"]).money_target
     columns = _labels(contents, rows) | {
         words("target.target"): list(map(scale.actual, rows.target)),
-        words("column.forecast"): marked(scale.estimates(rows.forecast, widths), rows),
+        words("column.forecast"): marked(scale.estimates(rows.forecast), rows),
         words("language.level", level=95): scale.ranges(rows.lo95.mask(certain), rows.hi95.mask(certain), widths),
         words("target.column"): marked(chances, rows.where(pd.Series(is_open, rows.index), axis=0)),
         words("target.previous"): [chance(words, share) for share in rows.previous_chance.where(is_open)],
-        in_currency(contents, "target.worth"): [BLANK if pd.isna(one) else words.large(one) for one in money],
+        in_currency(contents, "target.worth"): in_money(words, rows, "money_target"),
         in_currency(contents, "target.revenue"): in_money(words, rows, "money"),
     }
     note = words.sentences(

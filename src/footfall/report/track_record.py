@@ -1,5 +1,7 @@
 """How earlier forecasts fared: those of the series shown, and those of the typical series."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -47,7 +49,8 @@ def scores(contents: Contents) -> list[Table]:
     tables = [_table(contents, kind, lead.heading, rows) for kind, rows in own.groupby("kind")]
     if lead.heading:
         heading = words("language.heading", name=words("track.median"))
-        tables += [_table(contents, kind, heading, rows) for kind, rows in contents.track.scores.groupby("kind")]
+        medians = (_table(contents, kind, heading, rows) for kind, rows in contents.track.scores.groupby("kind"))
+        tables += [replace(table, note=words("track.median_note")) for table in medians]
     return tables
 
 

@@ -62,7 +62,7 @@ class Views:
         """The marker of a figure that each name has."""
         if style in PLAIN:
             values = figures.reindex(self.index).to_numpy(float)[:, None]
-            nearly_all = (np.abs(values) > 99) & (np.abs(values) < 100)
+            nearly_all = np.ceil(-values if style == "change" else values) == 100
             slots = self._slots.add(np.where(nearly_all, values.round(1), values.round()))
         else:
             slots = self.grid(figures.to_frame(), rough=style != "count")

@@ -110,6 +110,11 @@ class Words:
         more = [self("language.more", count=len(names) - MAX_NAMES)] if len(names) > MAX_NAMES else []
         return format_list([*names[:MAX_NAMES], *more], locale=self._locale)
 
+    def clauses(self, first: Sequence[str], count: int) -> str:
+        """The first few of `count` items that have commas of their own."""
+        more = [self("language.more", count=count - len(first))] if count > len(first) else []
+        return self("language.semicolon").join([*first, *more])
+
     def place(self, place: str) -> str:
         """A place in the user's file, such as "cell B7", in the report's language."""
         return str(translated(Place(place), self.language))
@@ -151,7 +156,7 @@ class Words:
     def percent(self, value: float, signed: bool = False) -> str:
         if not math.isfinite(value):
             return BLANK
-        decimals = int(99 < abs(value) < 99.95)  # nearly all is not all
+        decimals = int(99 < abs(value) < 99.95 and not (signed and value > 0))  # nearly all is not all
         return self._percent(round(rounded(value), decimals), decimals, signed)
 
     def chance(self, share: float) -> str:
@@ -176,10 +181,6 @@ class Words:
         one, other = map(self._in_words, agreeing(value * self.size, base * self.size))
         return one, other
 
-    def rough(self, value: float) -> str:
-        """An amount in the user's unit, to two digits."""
-        return self.large(value * self.size, math.inf)
-
     def figure(self, amount: str) -> str:
         """An amount that stands alone in large type, where some languages need its unit."""
         return self("language.figure", amount=amount)
@@ -189,9 +190,9 @@ class Words:
         scaled = (value * self.size for value in values)
         return [self.number(value, 0) if abs(value) >= 100 else self.number(rounded(value)) for value in scaled]
 
-    def moves(self, values: Iterable[float]) -> list[str]:
-        """A column of differences in the user's unit, signed and to three digits."""
-        return [self.signed(rounded(value * self.size)) for value in values]
+    def gains(self, amounts: Iterable[float]) -> list[str]:
+        """A column of differences in money: +36.6 trillion."""
+        return [("+" if amount > 0 else "") + self.large(amount) for amount in amounts]
 
     def signed(self, value: float) -> str:
         return ("+" if value > 0 else "") + self.number(value)
@@ -203,11 +204,13 @@ class Words:
         """A currency as the language calls it, if it was given by its code."""
         return str(dict(self._entries["language.currencies"]).get(name.upper(), name))
 
-    def for_scripts(self) -> dict[str, str]:
+    def for_scripts(self) -> dict[str, Any]:
         """What the page's scripts write with."""
         keys = [key for key in self._entries if key.startswith("script.")] + ["language.range", "language.percent"]
         locale = "-".join(filter(None, [self._digits.language, self._digits.script, self._digits.territory]))
-        return {key.partition(".")[2]: self._entries[key] for key in keys} | {"locale": locale}
+        steps = [step for step in reversed(self._entries["language.steps"]) if "word" in step]
+        sizes = [(step["word"].partition("{figure}")[2], step["size"]) for step in steps]
+        return {key.partition(".")[2]: self._entries[key] for key in keys} | {"locale": locale, "sizes": sizes}
 
     def amount(self, value: float) -> str:
         """As `large`, for a figure in the user's unit, which may stand for thousands."""
@@ -220,17 +223,21 @@ class Words:
         negligible = [name for name, other in (("low", high), ("high", low)) if _negligible(figures[name], other)]
         return written | dict.fromkeys(negligible, self("language.little"))
 
+    def forecast(self, value: float, low: float, high: float, size: float | None = None) -> dict[str, str]:
+        """As `estimate`, but the amount keeps three digits: it is compared with last year, targets and scenarios."""
+        return self.estimate(value, low, high, size) | {"amount": self.large(value * (size or self.size))}
+
     def tick(self, value: float, largest: float) -> str:
         """A label on an axis that reaches `largest`."""
         step = self._step(largest * self.size, "tick")
         return str(step["tick"].format(figure=self.number(value * self.size / step["size"]))) if value else "0"
 
     def scale(self, figures: ArrayLike) -> "Scale":
-        """One unit for a whole table, in which most figures need no decimals and none is very long."""
+        """One unit for a whole table, in which most figures keep three digits and none is very long."""
         sizes = np.abs(np.asarray(figures, float)) * self.size
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
         small, largest = np.quantile(sizes, [0.1, 1]) if sizes.size else (100, 100)
-        step = self._step(np.clip(small / 10, largest / 1000, largest / 100), "unit")
+        step = self._step(np.clip(small / 100, largest / 1000, largest / 100), "unit")
         decimals = max(0, 1 - _magnitude(largest / step["size"]))
         return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals)
 
@@ -246,6 +253,8 @@ class Words:
 
     @memoized
     def _in_words(self, value: float) -> str:
+        if math.isnan(value):
+            return BLANK
         step = self._step(abs(value), "word")
         return str(step["word"].format(figure=self.number(value / step["size"])))
 
@@ -285,7 +294,7 @@ class Scale:
             others.append(cells[1])
         return ones, others
 
-    def estimates(self, values: Iterable[float], widths: ArrayLike, signed: bool = False) -> list[str]:
+    def estimates(self, values: Iterable[float], widths: ArrayLike = 0, signed: bool = False) -> list[str]:
         """A column, with one width for all its rows or one for each."""
         figures, widths = np.broadcast_arrays(np.fromiter(values, float) * self.factor, widths)
         return [self._cell(rounded(*pair), signed) for pair in zip(figures.tolist(), widths.tolist(), strict=True)]

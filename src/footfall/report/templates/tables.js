@@ -6,8 +6,10 @@ function order(cell, worded) {
   const text = cell.textContent.trim();
   if (cell.dataset.order) return +cell.dataset.order;
   if (text == BLANK) return null;
-  const [figure] = worded ? [] : text.match(/−?\d(?:[\d.,'’]|\s(?=\d))*/) ?? [];
-  return figure ? +figure.replace(/\D/g, sign => ({ "−": "-", [DECIMAL]: "." })[sign] ?? "") : text;
+  const [, figure, after] = worded ? [] : text.match(/(−?\d(?:[\d.,'’]|\s(?=\d))*)(.*)/) ?? [];
+  if (!figure) return text;
+  const [, size] = WORDS.sizes.find(([word]) => after.startsWith(word)) ?? ["", 1];  // such as million
+  return size * figure.replace(/\D/g, sign => ({ "−": "-", [DECIMAL]: "." })[sign] ?? "");
 }
 
 // Gives a table its sorting and, if it is long, its search.
