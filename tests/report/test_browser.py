@@ -170,6 +170,14 @@ def test_a_table_sorts_by_its_figures_in_any_number_format(opened, museums, numb
     assert names_in(months)[-2:] == ["Jan 2021", "12 months"]
 
 
+def test_a_column_of_money_sorts_millions_above_thousands(opened, run, panel):
+    page = opened(report(run(panel(list("abc")), detect=False, spend={"a": 500, "b": 2, "c": 100})))
+    table = page.locator("figure", has_text="Revenue in the next 12 months, by series")
+    for _ in range(2):
+        table.get_by_role("button", name="Revenue").click()
+    expect(table.locator("tbody th")).to_have_text(["b", "c", "a", "All series"])
+
+
 def test_odd_names_stay_text_and_nothing_spills_sideways(opened, many):
     page = opened(many, 320)
     assert set(NAMES) <= set(map(str.strip, page.locator("tbody th").all_text_contents()))

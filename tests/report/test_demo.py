@@ -17,7 +17,7 @@ def test_the_demo_of_several_sites_delivers_two_months_that_are_labelled_as_made
         return RunOutcome(published=["a run"])
 
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(running, "_start_flow", start)
+    monkeypatch.setattr(running, "_start", start)
     monkeypatch.setattr(running, "_print_outcome", lambda outcome, json: None)
     assert CliRunner().invoke(app, ["demo", str(tmp_path), "--sites"]).exit_code == 0
     (_, history), (settings, month) = started

@@ -10,7 +10,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from footfall.events import Assessment, measure
-from footfall.report import Contents, first_screen, forecast, news, notes, series_view, summary, track_record
+from footfall.report import (
+    Contents,
+    first_screen,
+    forecast,
+    news,
+    notes,
+    planning,
+    scenarios,
+    series_view,
+    summary,
+    track_record,
+)
 from footfall.report.event_story import stories
 from footfall.report.tree import parents
 from footfall.report.views import Views
@@ -268,3 +279,54 @@ def test_a_long_shut_site_is_forecast_at_its_median_as_the_page_explains(run, pa
     contents = run(panel(shocks=[("2019-06", "2020-12", 0)]), detect=False)
     assert contents.forecast.forecast.tolist() == pytest.approx(contents.forecast["median"].tolist())
     assert "at zero for a year, it is simply the middle outcome" in notes.method(contents).blocks[0]
+
+
+def test_a_corrected_figure_is_owned_up_to_and_the_miss_that_it_caused_is_no_surprise(sites):
+    month = pd.Timestamp("2020-11")
+    revisions = pd.DataFrame({"series": ["c", "a"], "month": month, "old": [6370.0, 1004], "new": [3670.0, 1000]})
+    contents = replace(with_forecasts(sites, c=2), revisions=revisions)
+    notice = "Corrected since the last report: November 2020 for c, from 6,370 to 3,670."
+    assert first_screen.notices(contents) == [notice]
+    assert first_screen.headline(contents) == "" and not news.highlights(contents).points
+
+
+def test_after_a_missed_month_the_page_says_which_forecast_it_compares_with(sites):
+    usual = with_forecasts(sites)
+    late = replace(usual, previous=pd.concat([usual.previous.assign(month=pd.Timestamp("2020-11")), usual.previous]))
+    assert "That forecast was made with figures to October 2020" in news.came_in(late).sentence
+    assert "was made with" not in news.came_in(usual).sentence
+
+
+def test_the_month_that_ends_a_year_gives_its_result_and_then_the_next_chance(run, panel):
+    history = panel(["a", "b"])
+    targets = [
+        {"year": 2020, "value": 30_000},
+        {"year": 2021, "value": 1e6},
+        {"series": "a", "year": 2020, "value": 1e6},
+    ]
+    point = planning.point(run(history, detect=False, targets=targets))
+    total = round(history[history.month >= "2020"].value.sum(), -2)
+    assert point.figure == "Reached" and f"in 2020 has been reached, with {total:,.0f}." in point.sentence
+    assert point.sentence.endswith("year was missed. For 2021, the chance of reaching 1\xa0million is <5%.")
+
+
+def test_a_scenario_that_has_begun_is_said_to_count_twice(run, panel):
+    changes = {start: [{"start": start, "end": "2021-06", "factor": 0.5}] for start in ("2020-11", "2021-01")}
+    contents = run(panel(), detect=False, scenarios=[{"name": name, "changes": own} for name, own in changes.items()])
+    begun, coming = scenarios.definitions(contents)
+    assert "It began in November 2020" in begun and "It began" not in coming
+
+
+def test_an_events_months_with_no_figure_are_not_passed_off_as_actual(run, panel):
+    history = panel(shocks=HALVED)
+    (story,) = stories(run(history[~history.month.between("2020-04", "2020-05")], events=FLOOD))
+    estimated = story.row.actual - history[~history.month.between("2020-04", "2020-05")].value.tail(10).sum()
+    assert f"includes an estimate of {round(estimated, -1):,.0f} for months" in story.by_period("month").note
+    marks = dict(story.against_expected().marks)
+    assert marks["line actual"].count("M") == 2 and len(marks["line estimated"].split()) == 2 * 4
+
+
+def test_the_chart_of_a_total_names_a_site_that_opened(run, panel):
+    history = panel(["old", "new"])
+    history = history[(history.series == "old") | (history.month >= "2018-05")]
+    assert first_screen.picture(run(history, detect=False)).note.endswith("The total includes new from May 2018.")

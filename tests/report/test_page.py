@@ -267,7 +267,7 @@ def test_the_chinese_page_has_no_english_left(run, read, panel):
     events = [{"name": "疫情", "start": "2020-01"}]
     contents = run(history, events=events, language="zh", unit_size=10_000, groups={"北京": ["*"]}, spend=5)
     text = read(replace(contents, previous=run(cut(history, "2020-11"), detect=False).outlook.table()))
-    assert set(re.findall("[A-Za-z]+", re.sub("“footfall withdraw.*?”", "", text))) == {
+    assert set(re.findall("[A-Za-z]+", re.sub("“footfall .*?”", "", text))) == {
         "LSTM",
         "footfall",
         "report",

@@ -41,6 +41,11 @@ def test_a_wide_interval_takes_away_a_digit():
     assert words().estimate(6123, 6012, 6234) == {"amount": "6,120", "low": "6,010", "high": "6,230"}
 
 
+def test_a_forecast_keeps_three_digits_and_a_small_offices_table_its_plain_numbers():
+    assert words().forecast(6123, 4567, 7891) == {"amount": "6,120", "low": "4,600", "high": "7,900"}
+    assert words().scale([28_000, 55_000, 462_000]).actual(40_781) == "40,781"
+
+
 def test_a_tiny_bound_cannot_be_read_as_millions():
     assert words().estimate(65_000, 0.68, 2.9e6)["low"] == "near zero"
 
@@ -56,7 +61,8 @@ def test_rounding_keeps_two_or_three_digits(value, spread):
 
 
 @pytest.mark.parametrize(
-    ("value", "written"), [(-99.6, "−99.6%"), (-72.4, "−72%"), (-0.2, "0%"), (4.6, "+5%"), (math.inf, "–")]
+    ("value", "written"),
+    [(-99.6, "−99.6%"), (-72.4, "−72%"), (-0.2, "0%"), (4.6, "+5%"), (99.1, "+99%"), (math.inf, "–")],
 )
 def test_nearly_all_is_not_rounded_to_all(value, written):
     assert words().percent(value, signed=True) == written

@@ -15,7 +15,7 @@ from footfall.report.latest import change
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
 from footfall.report.wording import Words, relative_width
 from footfall.settings.forecasting import Change
-from footfall.settings.planning import BASELINE
+from footfall.settings.planning import BASELINE, Scenario
 
 DRAWN = 12  # scenarios with a chart
 MOVED = 5  # series that are listed for each scenario
@@ -33,13 +33,20 @@ def blocks(contents: Contents) -> list[Block]:
 
 
 def definitions(contents: Contents) -> list[str]:
-    """What each scenario assumes."""
-    words, semicolon = contents.words, contents.words("language.semicolon")
-    return [
-        words("scenario.defined", name=one.name, changes=semicolon.join(_said(words, each) for each in one.changes))
-        for one in contents.settings.scenarios
-        if one.name in contents.full.in_scenarios
+    """What each scenario with months to come assumes."""
+    return [_definition(contents, one) for one in contents.settings.scenarios if one.name in contents.full.in_scenarios]
+
+
+def _definition(contents: Contents, scenario: Scenario) -> str:
+    """With a warning if the figures may show it already."""
+    words, now = contents.words, f"{contents.as_of:%Y-%m}"
+    changes = words("language.semicolon").join(_said(words, one) for one in scenario.changes)
+    # A level that is set outright, or a closure, is the same whatever the baseline.
+    begun = [
+        one.start for one in scenario.changes if one.kind in ("factor", "add") and one.start <= now < (one.end or "")
     ]
+    warning = words("scenario.begun", month=words.month(pd.Timestamp(min(begun)))) if begun else ""
+    return words.sentences(words("scenario.defined", name=scenario.name, changes=changes), warning)
 
 
 @memoized

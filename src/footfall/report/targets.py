@@ -16,7 +16,7 @@ from footfall.report.plan import TARGET
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of, periods_of
 from footfall.report.wording import BLANK, relative_width
 
-RUNS = 7  # the latest, whose chances are shown
+RUNS = 7  # whose chances are shown: the first, and the latest
 LIKELY = 0.7  # from this chance a target is shown as on course, and up to 1 less it as at risk
 
 
@@ -117,11 +117,12 @@ def _paces(contents: Contents) -> list[Block]:
 
 def _by_run(contents: Contents) -> list[Block]:
     words, rows = contents.words, contents.plan.targets.head(contents.listed // 4)
-    runs = contents.plan.chances.pivot(index=TARGET, columns="as_of", values="chance").iloc[:, -RUNS:]
+    runs = contents.plan.chances.pivot(index=TARGET, columns="as_of", values="chance")
     rows = rows[rows["last"] > contents.as_of]
     if runs.shape[1] < 3 or rows.empty:  # the first table has the last two
         return []
-    runs = runs.reindex(pd.MultiIndex.from_frame(rows[TARGET]))
+    runs = runs.reindex(pd.MultiIndex.from_frame(rows[TARGET])).dropna(axis=1, how="all")
+    runs = runs.drop(columns=runs.columns[1 : 1 - RUNS])
     columns = {words.month(month, "short"): [chance(words, share) for share in runs[month]] for month in runs}
     return [_table(contents, "target.runs", "", _labels(contents, rows) | columns, words("target.runs_note"))]
 

@@ -204,13 +204,16 @@ class Words:
         """A currency as the language calls it, if it was given by its code."""
         return str(dict(self._entries["language.currencies"]).get(name.upper(), name))
 
-    def for_scripts(self) -> dict[str, Any]:
+    def for_scripts(self) -> dict[str, str]:
         """What the page's scripts write with."""
         keys = [key for key in self._entries if key.startswith("script.")] + ["language.range", "language.percent"]
         locale = "-".join(filter(None, [self._digits.language, self._digits.script, self._digits.territory]))
+        return {key.partition(".")[2]: self._entries[key] for key in keys} | {"locale": locale}
+
+    def multipliers(self) -> list[tuple[str, float]]:
+        """The words that can follow a figure, such as million, each with its size; the largest first."""
         steps = [step for step in reversed(self._entries["language.steps"]) if "word" in step]
-        sizes = [(step["word"].partition("{figure}")[2], step["size"]) for step in steps]
-        return {key.partition(".")[2]: self._entries[key] for key in keys} | {"locale": locale, "sizes": sizes}
+        return [(step["word"].partition("{figure}")[2], step["size"]) for step in steps]
 
     def amount(self, value: float) -> str:
         """As `large`, for a figure in the user's unit, which may stand for thousands."""

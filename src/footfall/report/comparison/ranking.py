@@ -119,7 +119,7 @@ def table(result: Comparison, say: Formatter) -> Table:
     }
     zeros, by_rmse = result.zeros, scores.method[scores.rmse.idxmin()]
     note = words.sentences(
-        say("ranked_by", metric=result.ranked_by.upper()),
+        say("ranked_by", metric=result.ranked_by.upper(), first=say.time(result.plan.origins[0])),
         say("by_rmse", name=by_rmse) if scores.rmse[0] > scores.rmse.min() else "",
         say("close") if close else "",
         say("median", count=result.settings.seeds) if len(result.trials) > len(scores) else "",

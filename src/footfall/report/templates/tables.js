@@ -8,7 +8,7 @@ function order(cell, worded) {
   if (text == BLANK) return null;
   const [, figure, after] = worded ? [] : text.match(/(−?\d(?:[\d.,'’]|\s(?=\d))*)(.*)/) ?? [];
   if (!figure) return text;
-  const [, size] = WORDS.sizes.find(([word]) => after.startsWith(word)) ?? ["", 1];  // such as million
+  const [, size] = MULTIPLIERS.find(([word]) => after.startsWith(word)) ?? ["", 1];
   return size * figure.replace(/\D/g, sign => ({ "−": "-", [DECIMAL]: "." })[sign] ?? "");
 }
 
