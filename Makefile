@@ -37,12 +37,10 @@ $(VENV)/installed: $(VENV)/libraries
 	@touch $@
 
 $(VENV)/compiled: $(VENV)/libraries
-	@echo "Compiling the model's filters, which takes about half a minute."
-	@PREFECT_HOME=$(VENV) $(BIN)/python -P -c 'import footfall.flows.monthly, prefect.server.api.server, uvicorn' & \
-		$(BIN)/python -P -m footfall.run.warm_up && wait $$!
+	@$(BIN)/python -P -m footfall.run.warm_up
 	@touch $@
 
-demo: $(VENV)/compiled
+demo: $(VENV)/libraries
 	$(BIN)/footfall demo
 	$(BIN)/footfall demo --sites
 

@@ -8,6 +8,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 
@@ -79,6 +80,52 @@ def test_with_nowhere_to_keep_compiled_code_it_still_runs_and_says_what_to_set(t
         [sys.executable, tmp_path / "loops.py"], env={"HOME": os.devnull}, capture_output=True, text=True, check=True
     )
     assert (done.stdout, done.stderr.count("NUMBA_CACHE_DIR")) == ("42\n", 1)
+
+
+@pytest.mark.slow
+def test_after_an_install_a_run_leaves_all_compiling_to_the_background(tmp_path):
+    code = """
+import os, sys, numba.core.event, footfall.cli
+from footfall.run.warm_up import compile_in_background
+compile_in_background()
+os.wait()
+with numba.core.event.install_recorder("numba:compile") as compiles:
+    try: footfall.cli.main()
+    finally: print([event.data['dispatcher'] for _, event in compiles.buffer])
+"""
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "HOME": str(tmp_path)}
+    command = [sys.executable, "-c", code, "demo", "--sites"]
+    done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True, check=True)
+    assert (done.stdout.splitlines()[-1], "Compiling" in done.stderr) == ("[]", False)
+
+
+def test_of_two_processes_one_compiles_and_the_other_waits_for_its_work(tmp_path):
+    (tmp_path / "loops.py").write_text(
+        "import sys\nfrom footfall.distribution.compiling import compiled\n"
+        "@compiled\ndef double(x): return 2 * x\n"
+        "print(flush=True); sys.stdin.read(); print(double(21), len(double.stats.cache_misses))"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    both = [subprocess.Popen([sys.executable, tmp_path / "loops.py"], **pipes) for _ in range(2)]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        process.stdin.close()
+    assert sorted((process.stdout.read(), process.wait()) for process in both) == [("42 0\n", 0), ("42 1\n", 0)]
+
+
+def test_reading_loads_no_model_and_forecasting_no_gate_or_report():
+    code = """
+import sys, footfall, importlib.resources
+history = footfall.read(importlib.resources.files("footfall.demo") / "q_city.csv")
+print(*sys.modules)
+footfall.forecast(history, retrain=False)
+print(*sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True)
+    read, forecast = (set(line.split()) for line in done.stdout.splitlines())
+    assert not read & {"scipy", "numba", "torch"}
+    assert not forecast & {"prefect", "great_expectations", "footfall.report", "sklearn"}
 
 
 def test_a_user_with_no_home_and_no_account_name_can_load_prefect():

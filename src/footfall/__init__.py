@@ -49,6 +49,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'footfall' has no attribute {name!r}")
+    if _HOMES[name] in ("forecasting", "events"):
+        import_module("footfall.run.warm_up").compile_in_background()
     return getattr(import_module(f"footfall.{_HOMES[name]}"), name)
 
 

@@ -11,6 +11,7 @@ import typer
 
 from footfall.cli.options import READING, REPORT, File, Json, SettingsOptions, print_json, with_settings
 from footfall.errors import DataError, SettingsError
+from footfall.run.warm_up import compile_in_background
 from footfall.settings.events import UNNAMED
 from footfall.settings.forecasting import Event, Forecasting
 from footfall.settings.sources import anchored
@@ -108,6 +109,7 @@ def impact(
     json: Json = False,
 ) -> None:
     """Write the report of one event, with no store and no Prefect."""
+    compile_in_background()
     from footfall import events, report
     from footfall.history import tidy
     from footfall.intake.aligning import require_gate_names

@@ -21,6 +21,7 @@ from footfall.run.notifications import Notification, beat, send
 from footfall.run.outcome import RunOutcome
 from footfall.run.state import HistoryState
 from footfall.run.steps import Steps
+from footfall.run.warm_up import compile_in_background
 from footfall.store import Ledger, OvertakenError, connect, is_remote
 from footfall.store.ledger import Awaited
 from footfall.store.scratch import sweep
@@ -75,6 +76,7 @@ class Pipeline:
             require_gate_names(settings, state.names | self._queued)
         if not batch:
             return state.renamed(settings)
+        compile_in_background()
         state = replace(state, queued=tuple(file.labels for file in batch))
         series = [set(state.receipt(file, settings).names.values() or names_in(file.table)) for file in batch]
         together = Counter(name for names in series for name in names)
@@ -157,6 +159,7 @@ class Pipeline:
         steps, base = self.steps, inputs.state.base
         if inputs.is_published and not (even_if_unchanged or steps.dry_run):
             return steps.list_unchanged(inputs.state)
+        compile_in_background()
         # These load the model and the report, which a look that finds nothing new is spared.
         from footfall.run.draft import SUMMARY, save_report
         from footfall.run.planning import require_plan
