@@ -181,3 +181,12 @@ def test_where_most_figures_are_zero_never_expecting_anyone_does_not_win(daily, 
     assert compare(rare, methods, future=False).best == "rate"
     asked = compare(rare, methods, future=False, rank_by="mae")
     assert asked.best == "nobody" and "rate would be first" in repr(asked)
+
+
+def test_a_total_is_left_out_and_named_unless_it_is_asked_for(q_city):
+    rng = np.random.default_rng(0)
+    wide = pd.DataFrame(rng.poisson([300, 500, 900], (len(q_city), 3)), q_city.month, ["Castle", "Mill", "Zoo"])
+    long = wide.assign(Total=wide.sum(axis=1)).rename_axis(columns="series").stack().rename("value").reset_index()
+    result = compare(long, "naive")
+    assert list(result.pasts) == ["Castle", "Mill", "Zoo"] and "Total" in result.notes[-1]
+    assert "Total" in compare(long, "naive", series=["*"]).pasts

@@ -7,11 +7,14 @@ import logging
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 
+import pandas as pd
+
 from footfall.comparing.plan import MIN_TRAINING, Plan, plan_backtest
 from footfall.comparing.result import Comparison, Lead
 from footfall.comparing.trials import run_trial
 from footfall.errors import DataError, FootfallError, SettingsError
 from footfall.history.table import ArrowTable, as_pandas
+from footfall.history.totals import stated_totals
 from footfall.methods import NAMES, Method, Past, make
 from footfall.reading.any_frequency import read_pasts, read_table
 from footfall.reading.delivery import ReadLog, listed, quoted
@@ -31,6 +34,8 @@ def rank_methods(data: Figures, methods: Methods | None, settings: Comparing) ->
     """Read the data, and backtest every method on every series from the same origins."""
     log = ReadLog(settings.language)
     pasts = read_pasts(as_pandas(data) if isinstance(data, ArrowTable) else data, settings, log)
+    if not (settings.series or settings.columns):
+        pasts = _without_totals(pasts, log)
     plan = plan_backtest(pasts, settings)
     pasts = _scorable(pasts, plan, log)
     entrants = _labelled_methods("quick" if methods is None else methods, _quick(list(pasts.values())))
@@ -59,6 +64,17 @@ def rank_methods(data: Figures, methods: Methods | None, settings: Comparing) ->
         raise FootfallError("No method gave a forecast. " + " ".join(f"{name}: {why}" for name, why in reasons.items()))
     source = PurePath(data).name if isinstance(data, str | PurePath) and data != "-" else ""
     return Comparison(pasts, plan, trials, settings, notes, source)
+
+
+def _without_totals(pasts: dict[str, Past], log: ReadLog) -> dict[str, Past]:
+    """A monthly run makes a total from its parts, and in the scores it would count their errors again."""
+    if not next(iter(pasts.values())).monthly:
+        return pasts
+    names, figures = list(pasts), pd.concat([past.values for past in pasts.values()], axis=1, sort=True)
+    totals = [names[row] for row, parts in stated_totals(names, figures.to_numpy().T).items() if parts]
+    if totals:
+        log.leave_out(listed(map(quoted, totals)), "compared_total")
+    return {name: past for name, past in pasts.items() if name not in totals}
 
 
 def _quick(pasts: list[Past]) -> list[str]:
