@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import footfall
+from footfall.forecasting.validation import require_plan
 from footfall.settings.planning import Planning
 
 GROUPS = {"Small": ["S0", "S1"], "Large": ["S4", "S5"], "All": ["*"]}
@@ -178,12 +179,21 @@ def test_a_replay_repeats_each_series_fall_until_its_recovery(shocked):
     [
         ({"start": "2020-02", "end": "2020-04", "replay": 2016}, [1, 1, 0.2, 0.2, 1], [1, 1, 0.5, 0.5, 1]),
         ({"start": "2020-02", "replay": "Flood"}, [1, 0.2, 0.2, 0.2, 1], [1] * 5),
-        ({"start": "2019-02", "replay": "2016-03"}, [0.2, 0.5, 0.5, 0.5, 0.5], [0.5] * 5),
     ],
 )
-def test_a_replay_takes_a_year_or_an_event_and_may_have_begun(shocked, change, a, b):
+def test_a_replay_takes_a_year_or_an_event(shocked, change, a, b):
     ratios = months_of(shocked.under([change])) / months_of(shocked)
     np.testing.assert_allclose(ratios.loc[["A", "B"]].iloc[:, :5], [a, b])
+
+
+def test_a_replay_lapses_once_its_first_month_is_reported(shocked):
+    begun = {"start": "2019-12", "replay": "2016-03"}
+    with pytest.raises(footfall.SettingsError, match="Start it in 2020-01 or later"):
+        shocked.under([begun])
+    scenarios = [{"name": "Begun", "changes": [begun]}, {"name": "Coming", "changes": [begun | {"start": "2020-01"}]}]
+    panel = replace(shocked.panel, settings=Planning.of(scenarios=scenarios))
+    require_plan(panel, 12, standing=panel.settings.scenarios[0].changes)
+    assert list(replace(shocked, panel=panel).in_scenarios) == ["Coming"]
 
 
 def test_a_lone_series_replays_a_collapse_to_nothing(made):

@@ -40,6 +40,19 @@ def test_a_year_to_date_is_held_against_an_ordinary_season(made, usual):
     assert (ended.to_date, ended.forecast, ended.chance) == pytest.approx((*[history.value[-16:-4].sum()] * 2, 0))
 
 
+def test_a_targets_worth_does_not_fall_with_a_market_that_fails_it(made):
+    history = pd.concat([made(name, noise=0, end="2020-06") for name in ("Dear", "Cheap")], ignore_index=True)
+    history.loc[(history.series == "Dear") & (history.month >= "2020-01"), "value"] *= 0.6
+    settings = {
+        "groups": {"Both": ["*"]},
+        "spend": {"Dear": 30, "Cheap": 10},
+        "targets": [{"year": 2020, "value": 1000}],
+    }
+    for month in ("2019-10", "2020-02", "2020-06"):
+        table = footfall.outlook(history[history.month <= month], horizon=24, **settings, **QUICK).targets()
+        assert table.money_target.item() == pytest.approx(20 * 1000)
+
+
 def test_what_is_due_follows_the_targets_own_months_or_leaves_out_a_closure(made, usual):
     history = pd.concat([made(name, noise=0, end="2020-02") for name in "AB"])
     targets = [

@@ -18,10 +18,15 @@ STRETCH = 3
 
 
 def months_ahead(change: Change, panel: Panel[Declared]) -> tuple[int, int]:
-    """How far after the as-of month a change starts and ends. A replay with no end lasts as long as its past."""
+    """How far after the as-of month a change starts and ends. A replay with no end lasts as long as its past.
+
+    One whose first month has been reported is over: the forecast knows by now whether the event came.
+    """
     first, last = (
         months_between(panel.months[-1], pd.Timestamp(m)) for m in (change.start, change.end or change.start)
     )
+    if change.replay is not None and first < 1:
+        return first, first
     if change.replay is not None and not change.end:
         return first, first + Replay.of(change, panel).length - 1
     return first, last
@@ -53,9 +58,9 @@ def changed(forecast: Forecast, change: Change, drivers: DriverResponse | None) 
         drivers_called(change.driver, drivers.names if drivers else [])
         factors = drivers.factors(change, np.asarray(cells.any(0))) if drivers else 1
     elif change.replay is not None:
-        late = 1 - months_ahead(change, panel)[0]  # how many of its months have passed, or minus those until it starts
-        ratios = Replay.of(change, panel).factors(panel, horizon + late)[forecast.panel_rows, max(late, 0) :]
-        factors = np.pad(ratios, ((0, 0), (max(-late, 0), 0)))
+        wait = months_ahead(change, panel)[0] - 1
+        ratios = Replay.of(change, panel).factors(panel, horizon - wait)[forecast.panel_rows]
+        factors = np.pad(ratios, ((0, 0), (wait, 0)))
     elif change.add is not None:
         amounts = change.add * _shares(expected, cells, 0)
     elif change.value is not None or change.total is not None:

@@ -14,7 +14,7 @@ from footfall.forecasting.changes import cells_of, changed, left_of_total
 from footfall.forecasting.drivers import DriverResponse
 from footfall.forecasting.money import spend_by_leaf
 from footfall.forecasting.scenarios import side_by_side, with_money
-from footfall.forecasting.targets import listed, target_tables, with_progress
+from footfall.forecasting.targets import listed, target_tables, with_progress, with_worth
 from footfall.forecasting.validation import require_change
 from footfall.forecasting.views import Forecast, Overridden
 from footfall.history import require
@@ -139,7 +139,8 @@ class Outlook(Forecast):
         Returns:
             series, first, last and target; its `chance`, from 0 to 1; the year `to_date`, and what was `due` by now;
             what is still `needed`, and what those months brought the `year_before`; the year's `forecast` with its
-            intervals. With a spend, also the year's `money` and `money_target`.
+            intervals. With a spend, also the year's `money`, and `money_target`: the target at the mix of series of
+            the year before.
         """
         self._require_visitors()
         variants = [self, *([self.in_money()] if self.settings.spend else [])]
@@ -147,8 +148,7 @@ class Outlook(Forecast):
         table = with_progress(table, self)
         if not money:
             return table
-        table = with_money(table, money[0])
-        return table.assign(money_target=table.target * table.money / table.forecast.where(table.forecast > 0))
+        return with_worth(with_money(table, money[0]), variants[1])
 
     def scenarios(self, levels: Sequence[float] | None = None, monthly: bool = False) -> pd.DataFrame:
         """The baseline and each of the settings' scenarios, side by side.

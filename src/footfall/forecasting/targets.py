@@ -83,6 +83,24 @@ def with_progress(table: pd.DataFrame, forecast: Forecast) -> pd.DataFrame:
     return done[[*leading, *done.columns.drop(leading)]]
 
 
+def with_worth(table: pd.DataFrame, money: Forecast) -> pd.DataFrame:
+    """A table of targets and their year's money, with `money_target`: what each target is worth.
+
+    A total's visitors are priced at their mix in the latest twelve months before its year, so that the target's worth
+    does not fall with a market that fails it. With no visitors then, the forecast's mix is all there is.
+    """
+    assert money.prices is not None
+    panel, rows = money.panel, money.panel_rows
+    spend = (table.money / table.forecast.where(table.forecast > 0)).to_numpy(copy=True)
+    for first, places in table.groupby("first").indices.items():
+        before = np.flatnonzero(panel.months < first)[-YEAR:]
+        visitors = np.nansum(panel.estimated[np.ix_(rows, before)], 1)
+        held = money.hierarchy.matrix(table.series.iloc[places].tolist())
+        counts = held @ visitors
+        spend[places] = np.divide(held @ (visitors * money.prices[rows]), counts, out=spend[places], where=counts > 0)
+    return table.assign(money_target=table.target * spend)
+
+
 def _shares(panel: Panel[Forecasting], targets: pd.DataFrame, months: pd.DatetimeIndex) -> Floats:
     """Targets of one year x its months: each month's share, by the target's own phasing if it has one."""
     shares = usual_shares(panel, targets.series.tolist(), months)

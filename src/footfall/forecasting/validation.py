@@ -75,13 +75,18 @@ def require_change(
     driver_names: Sequence[str],
     to_come: Collection[str] = (),
 ) -> None:
-    """A change may have begun, and may run on past the horizon unless it is a total, which needs all of its months."""
+    """Stop at a change that is wrong. All but a replay may have begun, and all but a total may outlast the horizon."""
     _require_series(change.series, whose, panel, hierarchy, to_come)
     if change.driver is not None:
         drivers_called(change.driver, driver_names)
     if change.replay is not None:
         Replay.of(change, panel)
     (first, last), as_of = months_ahead(change, panel), panel.months[-1]
+    if first < 1 and change.replay is not None:
+        raise SettingsError(
+            f"{whose} replays an event from {change.start}, but the figures already run to {as_of:%Y-%m}. "
+            f"Start it in {shifted(as_of, 1):%Y-%m} or later, or remove it."
+        )
     if last < 1:
         raise SettingsError(
             f"{whose} has no month to change from {change.start}: the figures already run to {as_of:%Y-%m}. "
