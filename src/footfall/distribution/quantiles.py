@@ -21,22 +21,21 @@ SEASONING = 6, 24  # months of figures over which the point figure moves from th
 
 
 @compiled
-def value_at(quantiles: np.ndarray, score: float) -> float:
-    """It passes every segment and picks none by its number, so that a loop over scores can be vectorised."""
-    place = score / STEP + MIDDLE
-    value: float = quantiles[0] + (quantiles[1] - quantiles[0]) * place
-    for below in range(1, 2 * MIDDLE):
-        further = quantiles[below] + (quantiles[below + 1] - quantiles[below]) * (place - below)
-        value = further if place >= below else value
-    return 0.0 if value < 0 else value
+def interpolate(quantiles: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
+    """One month's values at some normal scores. It goes segment by segment, so that its loops are vectorised."""
+    for below in range(2 * MIDDLE):
+        start, slope = SCORES[below], (quantiles[below + 1] - quantiles[below]) / STEP
+        value, reach = quantiles[below], start if below else -np.inf
+        for place in range(len(out)):
+            on_line = value + slope * (scores[place] - start)
+            out[place] = out[place] if scores[place] < reach else 0.0 if on_line < 0 else on_line
 
 
 @compiled
 def _values(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     out = np.empty(scores.shape)
     for row in range(len(out)):
-        for column in range(scores.shape[1]):
-            out[row, column] = value_at(quantiles[row], scores[row, column])
+        interpolate(quantiles[row], scores[row], out[row])
     return out
 
 

@@ -12,7 +12,7 @@ from scipy.sparse import csc_array, csr_array
 
 from footfall.distribution.compiling import compiled
 from footfall.distribution.parallel import Arrays, Job, batches_of
-from footfall.distribution.quantiles import FADING, SAMPLES, Distribution, value_at
+from footfall.distribution.quantiles import FADING, SAMPLES, Distribution, interpolate
 from footfall.history.panel import RECENT
 
 SHARD = 4_000_000  # sampled values in one array
@@ -107,14 +107,11 @@ def _add_month(
     starts: np.ndarray, sums: np.ndarray, weights: np.ndarray, piece: int, out: np.ndarray,
 ) -> None:  # fmt: skip
     """Add each series' draws, as each variant moves them, to the sums that hold it."""
-    half, draws = scores.shape[1], np.empty(2 * scores.shape[1])
+    half, both, draws = SAMPLES // 2, np.empty(SAMPLES), np.empty(SAMPLES)
     for row in range(len(scores)):
-        own = quantiles[row, month]
         for sample in range(half):  # each score serves twice, once with its sign turned
-            draws[sample], draws[half + sample] = (
-                value_at(own, scores[row, sample]),
-                value_at(own, -scores[row, sample]),
-            )
+            both[sample], both[half + sample] = scores[row, sample], -scores[row, sample]
+        interpolate(quantiles[row, month], both, draws)
         for variant in range(len(moves)):
             times, plus = moves[variant, 0, row, month], moves[variant, 1, row, month]
             for place in range(starts[row], starts[row + 1] if times or plus else 0):
