@@ -172,3 +172,22 @@ def test_the_periods_of_a_few_series_are_their_rows_among_all(visits, times, nam
     for table, rows in result.tables.periods(names)._asdict().items():
         whole = getattr(result, table)
         assert_frame_equal(rows, whole[whole.series.isin(names)].reset_index(drop=True), atol=0.01)
+
+
+def test_a_fall_that_no_declared_event_counts_is_listed_and_not_costed(visits, times):
+    history = times(visits(["A", "B", "C"]), 0.3, "2016-03", "2016-08")
+    history = times(times(history, 0.4, "2020-08", series=["B"]), 0.4, "2020-06", series=["A"])
+    events = [{"name": "Flood", "start": "2016-03"}, {"name": "Works", "start": "2020-06", "series": ["A"]}]
+    made = assess(history, quick(events=events))
+    assert [impact.event.name for impact in made.impacts] == ["Flood", "Works"]
+    assert list(made.undeclared.series) == ["B"] and made.undeclared.start[0] == pd.Timestamp("2020-08")
+    assert assess(history, quick(events=events, detect=False)).undeclared.empty
+
+
+def test_a_totals_level_against_expected_is_that_of_its_monthly_table(visits, times):
+    history = times(times(visits(["A", "B"]), 0.5, "2019-01", series=["A"]), 0.5, "2019-01", "2019-04", ["B"])
+    history = times(history, 1.3, "2020-06", series=["B"])
+    result = footfall.impact(history, "2019-01", groups={"Both": ["A", "B"]}, retrain=False)
+    latest = result.monthly.query("series == 'Both'").tail(3)
+    level = result.recovery.set_index("series").of_expected["Both"]
+    assert level == pytest.approx(100 * latest.actual.sum() / latest.expected.sum()) and level < 90

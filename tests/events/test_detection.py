@@ -65,5 +65,17 @@ def test_series_that_fall_together_share_an_event_and_only_the_largest_and_the_l
     starts = {"a": "2020-02", "b": "2020-03", "c": "2020-04", "d": "2003-04", "e": "2009-01", "f": "2011-03"}
     starts["g"] = "2023-05"
     found = pd.DataFrame({"series": list(starts), "start": pd.to_datetime(list(starts.values()))})
-    chosen = worth_costing(waves(found.assign(loss=[50, 90, 40, 30, 2, 20, 1])), pd.Timestamp("2023-08"))
-    assert ["".join(wave.series) for wave in chosen] == ["abc", "d", "f", "g"]
+    sets, months = waves(found.assign(loss=[50, 90, 40, 30, 2, 20, 1])), pd.date_range("2000", "2023-08", freq="MS")
+
+    def costed(count):
+        return ["".join(wave.series) for wave in worth_costing(sets, pd.DataFrame(10, range(count), months))]
+
+    assert costed(100) == ["abc", "d", "f", "g"]
+    assert costed(200) == ["abc", "d"]  # one series in 200 must lose a thousandth of the year's 24,000
+
+
+@pytest.mark.parametrize("years", [[1, 1, 0.01, 0.1, 0.3, 1, 1, 1, 1], 1.5 ** np.minimum(np.arange(9), 6)])
+def test_years_of_collapse_or_of_boom_do_not_deafen_it_to_the_next_fall(visits, times, years):
+    history = visits(noise=0.03)
+    history = times(history.assign(value=history.value * np.repeat(years, 12)), 0.5, "2020-10")
+    assert spans(history)[-1] == ("A", "2020-10", "2020-12")

@@ -21,7 +21,7 @@ from footfall.events.overtaking import Onset, uncosted
 from footfall.events.study import LEAST_HISTORY, SHORTEST, EventStudy, countable
 from footfall.forecasting import Outlook
 from footfall.history import names_in, require, tidy
-from footfall.history.months import months_between
+from footfall.history.months import months_between, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
 from footfall.history.table import require_monthly
@@ -96,7 +96,7 @@ def assess(
     panel = history if isinstance(history, Panel) else Panel.of(history, settings)
     begun = [event for event in settings.events if pd.Timestamp(event.start) <= panel.months[-1]]
     detecting = settings.detect and not settings.events
-    found, listed = _disruptions(panel) if begun or detecting else pd.DataFrame(), pd.DataFrame()
+    found, listed = _disruptions(panel) if begun or settings.detect else pd.DataFrame(), pd.DataFrame()
     if detecting:
         listed, studies = _detected(found, panel)
     else:
@@ -108,7 +108,8 @@ def assess(
         _ = each.sensitivity, each.placebo
     capacity = chance_over_capacity(outlook, settings) if outlook else pd.DataFrame()
     skipped = tuple(study.event for study in studies if not study.measurable and not study.detected)
-    return Assessment(tuple(impacts), listed, capacity, skipped, files.used)
+    undeclared = _undeclared(found, impacts, panel) if settings.detect and settings.events else pd.DataFrame()
+    return Assessment(tuple(impacts), listed, capacity, skipped, files.used, undeclared)
 
 
 def require_names(settings: Events, names: Sequence[str]) -> None:
@@ -133,6 +134,15 @@ def _disruptions(panel: Panel[Events]) -> pd.DataFrame:
     )  # that fall is no event
     figures = pd.concat([pd.DataFrame(counted, panel.leaves, panel.months), totals])
     return disruptions(figures[figures.index.isin(panel.hierarchy.published)])
+
+
+def _undeclared(found: pd.DataFrame, impacts: Sequence[Impact], panel: Panel[Events]) -> pd.DataFrame:
+    """The disruptions that are under way, in series for which no event is being counted. The largest come first."""
+    falls = found[found.end >= shifted(panel.months[-1], -1)]  # a series may be a month late
+    for impact in impacts:
+        counted_until = impact.in_full().summary.set_index("series").end
+        falls = falls[~(falls.series.map(counted_until) >= falls.end)] if len(falls) else falls
+    return falls.sort_values("loss", ascending=False, ignore_index=True)
 
 
 def _declared(events: Sequence[Event], panel: Panel[Events]) -> list[EventStudy]:
@@ -166,7 +176,7 @@ def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, 
     studies, names, figures = [], pd.Series(None, index=found.index, dtype=str), countable(panel)
     # A total's fall is costed through its parts, and must not count twice toward the size of a wave.
     weighed = found.assign(loss=found.loss * np.where(found.series.isin(panel.leaves), 1, 1e-3))
-    for wave in worth_costing(waves(weighed), panel.months[-1]):
+    for wave in worth_costing(waves(weighed), figures):
         falls = _of_leaves(found.loc[wave.index].set_index("series"), panel, figures)
         if falls.empty:
             continue

@@ -23,10 +23,9 @@ BACK = 0.85  # of the year before a disruption: the level at which it has ended
 
 def normal_past(panel: Panel[Forecasting], start: pd.Timestamp, names: Sequence[str]) -> Panel[Forecasting]:
     """All that a counterfactual of those series is given: the months before `start`, less earlier events that ended."""
-    past = panel.until(shifted(start, -1))
-    others = ~past.leaves.isin(names)
-    events = [event for event in past.hierarchy.resolved(past.settings).events if pd.Timestamp(event.start) < start]
-    past = past.only(~others | (others.cumsum() <= NEIGHBOURS))
+    others = ~panel.leaves.isin(names) & ~np.isnan(panel.figures[:, panel.months < start]).all(1)
+    past = panel.only(~others | (others.cumsum() <= NEIGHBOURS)).until(shifted(start, -1))
+    events = [event for event in panel.hierarchy.resolved(past.settings).events if pd.Timestamp(event.start) < start]
     dated = [event for event in events if event.end]
     over = [event for event in dated if pd.Timestamp(event.end) < start]
     declared = within(over, past.hierarchy.leaves, past.months)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from footfall.history.months import YEAR, Floats, lagged, shifted
+from footfall.history.months import YEAR, Floats, lagged, run_totals, shifted
 
 FALL = 0.3  # a month has fallen when it is this far below the year before
 LEAST_LOSS = 0.75  # in average months: a run of fallen months that loses less is no disruption
@@ -12,6 +12,11 @@ SAME_WAVE = 6  # months within which a second fall is a relapse, and no new disr
 SETTLED = 5  # months after which a fall has found its depth
 SAME_EVENT = 2  # months by which a series can lead or lag the others and still share their event
 MOST = 3  # detected events to cost, as each takes retrainings
+# A wave with under these shares of the series and of a year's visits is only listed. Among thousands of series,
+# chance alone makes such waves.
+FEW, SLIGHT = 0.01, 0.001
+UPHEAVAL = 6  # months in a row at half or twice the year before, which are a collapse or a rebound and not noise
+STEADY = 2  # times their step from month to month: changes on the year that are larger come from a boom, not noise
 BATCH = 5000  # series at a time
 
 
@@ -39,9 +44,11 @@ def is_shared(wave: pd.DataFrame, figures: pd.DataFrame) -> bool:
     return bool(2 * len(wave) >= figures[wave.start.min()].count())
 
 
-def worth_costing(sets: list[pd.DataFrame], latest: pd.Timestamp) -> list[pd.DataFrame]:
-    """The largest waves, and the largest other one of the past year."""
-    recent = [wave for wave in sets[MOST:] if wave.start.max() > shifted(latest, -YEAR)]
+def worth_costing(sets: list[pd.DataFrame], figures: pd.DataFrame) -> list[pd.DataFrame]:
+    """The largest waves, and the largest other one of the past year. `figures` has all series by month."""
+    year = YEAR * figures.sum().median()
+    sets = [wave for wave in sets if len(wave) >= FEW * len(figures) or wave.loss.sum() >= SLIGHT * year]
+    recent = [wave for wave in sets[MOST:] if wave.start.max() > shifted(figures.columns[-1], -YEAR)]
     return sets[:MOST] + recent[:1]
 
 
@@ -110,7 +117,15 @@ def _usual(values: Floats) -> Floats:
 
 
 def _noise(change: Floats) -> Floats:
-    """A standard deviation read from the calmer changes, which holds when half the history is disrupted."""
-    known = (~np.isnan(change)).sum(axis=1)
-    third = np.sort(np.abs(change), axis=1)[np.arange(len(change)), known // 3]
-    return np.maximum(np.where(known >= YEAR, third / 0.43, 0.15), 0.02)
+    """The standard deviation of each series' changes on the year, outside its collapses and rebounds."""
+    upheaval = np.maximum(run_totals(change <= -2 / 3), run_totals(change >= 2 / 3)) >= UPHEAVAL
+    change = np.where(upheaval, np.nan, change)
+    noise = np.fmin(_deviation(change), STEADY * _deviation(np.diff(change, prepend=np.nan)))
+    return np.nan_to_num(noise, nan=0.15).clip(0.02)
+
+
+def _deviation(values: Floats) -> Floats:
+    """About zero, and read from the smallest third, which holds when half of them are disrupted. NaN if too few."""
+    known = (~np.isnan(values)).sum(axis=1)
+    third = np.sort(np.abs(values), axis=1)[np.arange(len(values)), known // 3]
+    return np.where(known >= YEAR, third / 0.43, np.nan)

@@ -1,8 +1,7 @@
 """One event's impact."""
 
 from collections.abc import Callable, Sequence
-from functools import cache as once
-from functools import partial
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
@@ -29,12 +28,12 @@ SHORT = 24  # months of history below which an estimate is marked
 
 
 def estimate(
-    asked: EventStudy, later: Sequence[Onset], cache: CounterfactualCache, outlook: Callable[[], Outlook]
+    asked: EventStudy, later: Sequence[Onset], files: CounterfactualCache, outlook: Callable[[], Outlook]
 ) -> Impact:
     # Always the whole 60 months, so that the paths do not change as the event goes on.
     reach = month_range(asked.start, LONGEST)
     past = asked.before(asked.start)
-    model = cache.model(past)
+    model = files.model(past)
     counterfactual = asked.counterfactual(past, model, reach)
     study = asked.among(asked.hit, counterfactual)
     checked = study.largest()
@@ -43,8 +42,8 @@ def estimate(
     closes = np.minimum(_window_ends(study, counterfactual, overtaken), overtaken - 1)
     ends = pd.Series(np.minimum(closes, study.elapsed - 1), study.hit)
     checks: dict[str, Callable[[], pd.DataFrame]] = {
-        "sensitivity": once(partial(robustness.sensitivity, checked, cache, model, counterfactual, ends)),
-        "placebo": once(partial(robustness.placebo, checked, cache)),
+        "sensitivity": cache(partial(robustness.sensitivity, checked, files, model, counterfactual, ends)),
+        "placebo": cache(partial(robustness.placebo, checked, files)),
     }
     return _impact(asked, study, counterfactual, closes, overtaken, checks, outlook)
 
@@ -70,7 +69,7 @@ def _impact(
         "summary": lambda: summary,
         "left_out": partial(_left_out, asked, study, contrast),
         "estimated": partial(_estimated, study, contrast),
-        "recovery": partial(recovery_table, study, counterfactual, overtaken, summary.series, outlook),
+        "recovery": partial(recovery_table, study, counterfactual, contrast, overtaken, summary.series, outlook),
     }
 
     def only(part: Outlook) -> Impact | None:
@@ -80,7 +79,7 @@ def _impact(
         kept, studies = study.windows.index.isin(panel.leaves), (asked.only(panel), study.only(panel))
         return _impact(*studies, counterfactual, closes[kept], overtaken[kept], checks, lambda: part)
 
-    made, names = {name: once(make) for name, make in makers.items()} | checks, study.panel.hierarchy.published
+    made, names = {name: cache(make) for name, make in makers.items()} | checks, study.panel.hierarchy.published
     return Impact(study.event, study.detected, tuple(study.controls.index), tables, names, made, only)
 
 

@@ -1,7 +1,7 @@
 """What an estimate holds.
 
 Months are first-of-month timestamps. Series come in the history's order, then the declared groups. A total's
-effect is the sum of its parts'; a part that is untouched, or has recovered, counts as itself on both contrast.
+effect is the sum of its parts'; a part that is untouched, or has recovered, counts as itself on both sides.
 Percentages run from -100 up, and a loss is negative.
 
 Every *comparison* (a row of `summary`, `monthly`, `cumulative` or `yearly`) has these columns:
@@ -179,3 +179,7 @@ class Assessment:
 
     kept: dict[str, bytes] = field(default_factory=dict, repr=False)
     """Files to hand to the next run, which then need not retrain for the same counterfactuals."""
+
+    undeclared: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    """Where events are declared, the falls under way that none of them counts, the largest first: series, start, end,
+    percent and loss (both against the year before)."""

@@ -8,7 +8,7 @@ import pandas as pd
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import NEAR_ZERO
 from footfall.events.grids import block, share, where_both_known
-from footfall.events.study import LONGEST, EventStudy
+from footfall.events.study import LONGEST, Contrast, EventStudy
 from footfall.forecasting import Outlook
 from footfall.history.months import Flags, Floats, Indices, month_range, months_between
 
@@ -71,6 +71,7 @@ def recovery_marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[F
 def recovery_table(
     study: EventStudy,
     counterfactual: Counterfactual,
+    contrast: Contrast,
     overtaken: Indices,
     names: pd.Series,
     outlook: Callable[[], Outlook],
@@ -110,11 +111,16 @@ def recovery_table(
     month = np.where(lost[:, -1] & (back < 0), lost.argmax(1), month)
     states = {"unaffected": ~away, "recovered": back >= 0, "overtaken": lost[:, -1]}
     states |= {"forecast": foreseen >= known, "unconfirmed": foreseen >= 0}
+    of_expected = level(now[:, latest], expected[:, latest]) if known <= LONGEST else np.full(len(now), np.nan)
+    # A total that is still being counted is given as in the monthly table, where its recovered parts are as expected.
+    counted = contrast.counted[:, known - 1 : known].any(1) & (np.arange(len(now)) >= len(study.hit))
+    counted &= ~np.isnan(of_expected)
+    of_expected[counted] = level(contrast.actual[:, latest], contrast.expected[:, latest])[counted]
     table = pd.DataFrame(
         {
             "series": study.names,
             "of_pre_event": of_pre_event,
-            "of_expected": level(now[:, latest], expected[:, latest]) if known <= LONGEST else np.nan,
+            "of_expected": of_expected,
             "state": np.select(list(states.values()), list(states), "not in sight"),
             "month": months[month].where(away & (month >= 0)),
         }
