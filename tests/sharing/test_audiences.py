@@ -79,7 +79,7 @@ def readable(path):
         return re.sub("<[^>]*>", " ", " ".join(texts))
     text = path.read_text(encoding="utf-8-sig")
     packed = re.findall(r'<script type="application/gzip"[^>]*>([^<]*)</script>', text)
-    text = re.sub(r'(?s)<style>.*?</style>|<script( type="application/gzip"[^>]*)?>.*?</script>|<meta[^>]*>', "", text)
+    text = re.sub(r"(?s)<style>.*?</style>|<script[^>]*>.*?</script>|<meta[^>]*>", "", text)
     return " ".join([text, *(gzip.decompress(base64.b64decode(data)).decode() for data in packed)])
 
 

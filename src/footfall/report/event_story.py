@@ -282,7 +282,8 @@ class EventStory:
         rows = summary.loc[list(dict.fromkeys([*totals, *order]))[:most]]
         unit, columns = self._comparisons(rows)
         columns = {words("column.series"): links(self.contents, rows.index)} | columns
-        columns[self.money_heading] = words.gains(quotable(rows).money)
+        widths = relative_width(rows.money, rows.money_lo95, rows.money_hi95)
+        columns[self.money_heading] = words.gains(quotable(rows).money, widths)
         if rows.end.nunique() > 1:
             columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
         notes = [words(f"event.order_{self.side}"), words.cut(len(rows), len(summary))]

@@ -190,9 +190,10 @@ class Words:
         scaled = (value * self.size for value in values)
         return [self.number(value, 0) if abs(value) >= 100 else self.number(rounded(value)) for value in scaled]
 
-    def gains(self, amounts: Iterable[float]) -> list[str]:
+    def gains(self, amounts: ArrayLike, widths: ArrayLike = 0) -> list[str]:
         """A column of differences in money: +36.6 trillion."""
-        return [("+" if amount > 0 else "") + self.large(amount) for amount in amounts]
+        pairs = zip(*(side.tolist() for side in np.broadcast_arrays(amounts, widths)), strict=True)
+        return [("+" if amount > 0 else "") + self.large(amount, width) for amount, width in pairs]
 
     def signed(self, value: float) -> str:
         return ("+" if value > 0 else "") + self.number(value)
