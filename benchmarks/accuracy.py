@@ -3,7 +3,8 @@
     make benchmark DATA=folder [ARGS="--tasks tourism --methods footfall Chronos-2"]
 
 The folder holds q_city.csv, panels/*.csv and corpus/test/*.csv.gz (unique_id, ds, y). Each method runs in a process of
-its own, one after another, with every core to itself. Times leave out imports and one warm-up forecast.
+its own, one after another, with every core to itself. Times leave out imports and one warm-up forecast. A task
+that is named several times is done that often, and its mean is shown.
 """
 
 import argparse
@@ -99,18 +100,6 @@ def ours(**settings):
     return forecast
 
 
-def without(part):
-    """The shipped model, not retrained, with one part switched off."""
-    from footfall.lightning_module import features, model
-
-    if part == "neighbours":
-        model.NEIGHBOURHOOD = 1
-    else:
-        days = features.calendar
-        features.calendar = lambda *span: 0 * days(*span)
-    return ours(retrain=False)
-
-
 def chronos(joint):
     from chronos import Chronos2Pipeline
 
@@ -166,8 +155,6 @@ METHODS = {
     "seasonal naive": partial(statistical, "SeasonalNaive"),
     "neuralforecast LSTM": neural,
 }
-USUAL = list(METHODS)
-METHODS |= {f"footfall, no {part}": partial(without, part) for part in ("neighbours", "calendar")}
 
 
 def score(forecast, cases):
@@ -204,7 +191,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", default=TASKS, choices=TASKS)
-    parser.add_argument("--methods", nargs="+", default=USUAL, choices=METHODS)
+    parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--peers", default=sys.executable, help="the Python that has benchmarks/peers.txt installed")
     parser.add_argument("--only", help=argparse.SUPPRESS)
     args = parser.parse_args()

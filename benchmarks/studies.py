@@ -2,19 +2,21 @@
 
 python benchmarks/studies.py DATA [STUDY...]    q-city, bp, motorway, direct, bikes, intervals; without any, all
 
-The folder holds the files that docs/studies.md lists.
+The folder holds the files that docs/studies.md lists. Each study takes one core, and is printed when it ends.
 """
 
 import sys
 import time
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import pandas as pd
+from joblib import Parallel, delayed
 
 import footfall
-from footfall import compare
+from footfall import compare, dispatch
 from footfall.comparing import read_table
-from footfall.comparing.dispatching import dispatch
 from footfall.methods import make
 
 NAIVE = ["naive", "seasonal-naive"]
@@ -25,7 +27,7 @@ SEEDS = 3
 
 
 def show(title, table):
-    print(f"\n{title}\n{table.to_string(index=False, float_format=lambda number: f'{number:,.3f}')}", flush=True)
+    print(f"\n{title}\n{table.to_string(index=False, float_format=lambda number: f'{number:,.3f}')}")
 
 
 def scored(title, data, methods, seeds=SEEDS, future=False, **settings):
@@ -126,12 +128,20 @@ def intervals(folder):
     show("Coverage of the monthly run's intervals", pd.DataFrame(rows))
 
 
-STUDIES = {"q-city": q_city, "bp": bp, "motorway": motorway, "direct": direct, "bikes": bikes, "intervals": intervals}
+# The longest come first, so that no core is left idle at the end.
+STUDIES = {"motorway": motorway, "direct": direct, "bikes": bikes, "q-city": q_city, "bp": bp, "intervals": intervals}
+
+
+def printed_by(study, folder):
+    start = time.process_time()
+    with redirect_stdout(StringIO()) as output:
+        STUDIES[study](folder)
+    return f"{output.getvalue()}\n{study}: {time.process_time() - start:.0f} s of processor time"
+
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or set(sys.argv[2:]) - set(STUDIES):
         sys.exit(__doc__)
-    for study in sys.argv[2:] or STUDIES:
-        start = time.process_time()
-        STUDIES[study](Path(sys.argv[1]))
-        print(f"\n{study}: {time.process_time() - start:.0f} s of processor time", flush=True)
+    jobs = (delayed(printed_by)(study, Path(sys.argv[1])) for study in sys.argv[2:] or STUDIES)
+    for text in Parallel(-1, return_as="generator_unordered")(jobs):
+        print(text, flush=True)

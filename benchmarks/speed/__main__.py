@@ -89,7 +89,8 @@ def features(data, inputs, through, features):
                 for feature, cost in INTERFACES[name](given, applicable(given, features)):
                     table[feature][given.name], failed = _cell(cost), failed or not cost
     for name, table in tables.items():
-        print_markdown({name: feature, **cells} for feature, cells in table.items())
+        cells = pd.DataFrame(table)  # inputs x features
+        print_markdown((cells if len(cells) > cells.shape[1] else cells.T).rename_axis(name).reset_index())
     if failed:
         raise FailedError("Some features failed.")
 

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from footfall.comparing.plan import MIN_TRAINING, Plan, plan_backtest
+from footfall.comparing.plan import MIN_TRAINING, BacktestPlan, plan_backtest
 from footfall.comparing.result import Comparison, Lead
 from footfall.comparing.trials import run_trial
 from footfall.errors import DataError, FootfallError, SettingsError
@@ -112,7 +112,7 @@ def _labelled_methods(methods: Methods, quick: list[str]) -> dict[str, Method]:
     return dict(made)
 
 
-def _scorable(pasts: Mapping[str, Past], plan: Plan, log: ReadLog) -> dict[str, Past]:
+def _scorable(pasts: Mapping[str, Past], plan: BacktestPlan, log: ReadLog) -> dict[str, Past]:
     """The series that have figures on both sides of the first origin."""
     first = plan.origins[0]
     faults = {

@@ -13,15 +13,18 @@ from footfall.settings.comparing import Comparing
 
 MIN_TRAINING = 2  # figures before the first origin
 MAX_DEFAULT_HORIZON = 96  # steps, of a horizon that was not asked for
-MAX_ORIGINS = (100, 400)  # at most, unless asked otherwise: for many series, and for one
+# Unless asked otherwise, the series share MAX_ORIGINS_IN_ALL, but each may always have MAX_ORIGINS_EACH.
+MAX_ORIGINS_EACH, MAX_ORIGINS_IN_ALL = 100, 400
 
 
 @dataclass(frozen=True)
-class Plan:
+class BacktestPlan:
+    """When each forecast is made, and how far it looks. All methods and series share one."""
+
     times: pd.DatetimeIndex  # every step of the data
     horizon: int
     origins: pd.DatetimeIndex  # the last time that each forecast sees
-    step: int
+    step: int  # from one origin to the next
 
     @property
     def test_times(self) -> pd.DatetimeIndex:
@@ -38,7 +41,7 @@ class Plan:
         return np.asarray((self.targets - self.targets.min()) * count // len(self.test_times))
 
 
-def plan_backtest(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
+def plan_backtest(pasts: Mapping[str, Past], settings: Comparing) -> BacktestPlan:
     """By default the last fifth is held out, or three horizons if that is more, but never above two fifths."""
     longest = max(pasts.values(), key=lambda past: len(past.values))
     times, season = longest.values.index, longest.season
@@ -49,7 +52,7 @@ def plan_backtest(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
     # Months are few, and the monthly run retrains: a fit that is many years old would not stand for it.
     held = max(3 * horizon, typical // 5 if longest.step.days < 28 else 0)
     room = max(0, min(held, 2 * typical // 5) - horizon)
-    most = settings.origins or max(MAX_ORIGINS[0], MAX_ORIGINS[1] // len(pasts))
+    most = settings.origins or max(MAX_ORIGINS_EACH, MAX_ORIGINS_IN_ALL // len(pasts))
     step = settings.step or max(1, math.ceil(room / most))
     # Origins fall on every hour of the day and day of the week in turn, so that none is favoured.
     while not settings.step and math.gcd(step, 7 * season) > 1:
@@ -61,4 +64,4 @@ def plan_backtest(pasts: Mapping[str, Past], settings: Comparing) -> Plan:
             f"There are {len(times):,} steps of figures, and this backtest needs {needed:,}. "
             "Give a longer history, or a smaller --horizon, --origins or --step."
         )
-    return Plan(times, horizon, times[len(times) - needed + MIN_TRAINING - 1 :: step][:count], step)
+    return BacktestPlan(times, horizon, times[len(times) - needed + MIN_TRAINING - 1 :: step][:count], step)

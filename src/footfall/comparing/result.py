@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from footfall.comparing.plan import Plan
+from footfall.comparing.plan import BacktestPlan
 from footfall.comparing.trials import Trial
 from footfall.history import metrics
 from footfall.languages import translated
 from footfall.methods import Past
 from footfall.settings.comparing import Comparing
 
-MAX_STRETCHES = 10  # at most, each at least half a horizon long
+MAX_STRETCHES = 10  # of the held-out time, each at least half a horizon long
 MIN_STRETCHES = 3  # for a lead to be tested
 MIN_LEAD = 2  # per cent: a lead that nobody would notice, however steady
 
@@ -36,7 +36,7 @@ class Comparison:
     """The results of a backtest of several methods. Each table is computed when it is first asked for."""
 
     pasts: Mapping[str, Past]
-    plan: Plan
+    plan: BacktestPlan
     trials: Sequence[Trial]
     settings: Comparing
     notes: Sequence[str] = ()  # how the data was read, and what was left out
@@ -178,20 +178,16 @@ class Comparison:
 
     def _lead(self, other: str) -> Lead:
         """Errors that are close in time go together, so the test counts stretches of time and not forecasts."""
-        count = int(
-            np.clip(
-                2 * len(self.plan.test_times) // self.plan.horizon, 1, min(MAX_STRETCHES, len(self.plan.test_times))
-            )
-        )
+        steps = len(self.plan.test_times)
+        count = min(max(2 * steps // self.plan.horizon, 1), MAX_STRETCHES, steps)
         ours, others = (self.scores_by(name, self.plan.stretches(count)) for name in (self.best, other))
         # In proportion, so that one hard stretch neither makes a lead nor hides one.
         gains = ((others - ours) / (others + ours).replace(0, 1)).dropna().to_numpy()
         scores = self.seeds[self.seeds.method.isin([self.best, other])].groupby("method")[self.ranked_by]
         mine, theirs = scores.median()[[self.best, other]]
         percent = float(100 * (1 - mine / theirs)) if theirs else 0.0
-        clear = percent >= MIN_LEAD and is_significant(
-            gains, (scores.var() / scores.size()).sum() / (mine + theirs) ** 2
-        )
+        seed_variance = (scores.var() / scores.size()).sum() / ((mine + theirs) ** 2 or 1)
+        clear = percent >= MIN_LEAD and is_significant(gains, seed_variance)
         return Lead(other, percent, int((gains > 0).sum()), len(gains), clear)
 
 

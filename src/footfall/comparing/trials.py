@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from footfall.comparing.plan import Plan
+from footfall.comparing.plan import BacktestPlan
 from footfall.distribution.parallel import with_progress
 from footfall.languages import Message
 from footfall.methods import Method, Past, walk
@@ -28,7 +28,10 @@ class Trial:
     failures: Mapping[str, str]
 
 
-def run_trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan, level: float, future: bool) -> Trial:
+def run_trial(
+    label: str, method: Method, pasts: Mapping[str, Past], plan: BacktestPlan, level: float, future: bool
+) -> Trial:
+    """Backtest a method, with intervals at `level` per cent. With `future` it also forecasts past the end."""
     end = plan.times[-1:] if future else plan.times[:0]
     made = np.full((3, len(pasts), len(plan.origins) + 1, plan.horizon), np.nan)
     seconds, losses, failures = np.zeros(len(pasts)), {}, {}
@@ -44,7 +47,7 @@ def run_trial(label: str, method: Method, pasts: Mapping[str, Past], plan: Plan,
     return Trial(label, method.seed, method.random, made[:, :, :-1], made[:, :, -1], seconds, losses, failures)
 
 
-def _closed_steps(past: Past, plan: Plan) -> np.ndarray:
+def _closed_steps(past: Past, plan: BacktestPlan) -> np.ndarray:
     """(Origins, then the end of the data) x steps: True where there is nothing to forecast.
 
     That is each hour or weekday that never had a figure, and the future of a series that fell silent long ago.

@@ -21,11 +21,11 @@ from footfall.lightning_module.decomposition import decompose
 from footfall.settings.forecasting import Declared
 
 SPAN = 6  # months over which the trend's direction is told
-SURE = 0.8  # the chance from which it is called up or down
-SLIGHT = 0.0051  # a smaller change would be written as 0%, and is neither
-STEADY = 0.02  # a trend that is that sure to have moved by less is steady
-SEASONAL = 18  # months of history below which seasons cannot be told from growth, and are left in
-TELLING = 2 * YEAR  # months of history below which no direction is given
+MIN_CHANCE = 0.8  # for it to be called up, down or steady
+MIN_CHANGE = 0.0051  # a smaller change would be written as 0%, and is neither
+STEADY = 0.02  # the change within which a trend is steady
+MIN_SEASONAL_MONTHS = 18  # with fewer, seasons cannot be told from growth, and are left in
+MIN_DIRECTION_MONTHS = 2 * YEAR
 SHARD = 1024  # series that a thread has in memory at once
 CENTRED_YEAR = np.r_[0.5, np.ones(YEAR - 1), 0.5] / YEAR
 
@@ -39,7 +39,7 @@ class Grids(NamedTuple):
 
 
 class Adjustment:
-    """Of one panel. A leaf is smoothed when it is first needed, and only once."""
+    """The seasonal adjustment of one panel. A leaf is smoothed when it is first needed, and only once."""
 
     def __init__(self, panel: Panel[Declared]) -> None:
         self.panel = panel
@@ -74,7 +74,7 @@ class Adjustment:
         """By name, the trend's `change` over the last SPAN months, in per cent, with `lo80` and `hi80`; the `chance`
         that it rose; and its `direction`: up, down, steady, unclear, or unknown where there are too few figures.
         """
-        panel, (value, _, trend) = self.panel, self.grids(names, TELLING)
+        panel, (value, _, trend) = self.panel, self.grids(names, MIN_DIRECTION_MONTHS)
         matrix, rows = panel.hierarchy.matrix(value.index), panel.leaves.get_indexer(value.index)
         with np.errstate(divide="ignore", invalid="ignore"):
             change = np.log(trend.iloc[:, -1] / trend.iloc[:, -1 - SPAN]).to_numpy()
@@ -83,15 +83,16 @@ class Adjustment:
             counted = panel.status == Status.COUNTED
             summed = matrix[totals] @ np.where(counted, panel.figures, self._trend * self._factors)
             seen = matrix[totals] @ counted > 0
-            _, own, variance[totals] = _components(self._first, summed, seen, ~seen & (summed == 0))
+            _, own, variance[totals] = _decomposed(self._first, summed, seen, ~seen & (summed == 0))
             with np.errstate(divide="ignore", invalid="ignore"):
                 variance[totals] += (np.log(own[:, -1] / own[:, -1 - SPAN]) - change[totals]) ** 2
         lately = matrix @ (panel.status[:, -SPAN:] == Status.COUNTED) > 0
-        known = (trend.count(axis=1) >= TELLING).to_numpy() & (lately.sum(1) > 1) & np.isfinite(change + variance)
+        old_enough = (trend.count(axis=1) >= MIN_DIRECTION_MONTHS).to_numpy()
+        known = old_enough & (lately.sum(1) > 1) & np.isfinite(change + variance)
         change, deviation = np.where(known, change, np.nan), np.sqrt(variance).clip(1e-4)
         chance, reach = ndtr(change / deviation), ndtri(0.9) * deviation
-        steady = ndtr((STEADY - change) / deviation) - ndtr((-STEADY - change) / deviation) >= SURE
-        up, down = (chance >= SURE) & (change >= SLIGHT), (chance <= 1 - SURE) & (change <= -SLIGHT)
+        steady = ndtr((STEADY - change) / deviation) - ndtr((-STEADY - change) / deviation) >= MIN_CHANCE
+        up, down = (chance >= MIN_CHANCE) & (change >= MIN_CHANGE), (chance <= 1 - MIN_CHANCE) & (change <= -MIN_CHANGE)
         cases = {"unknown": ~known, "up": up, "down": down, "steady": steady}
         ends = {"change": change, "lo80": change - reach, "hi80": change + reach}
         columns = {name: 100 * np.expm1(logs) for name, logs in ends.items()} | {"chance": chance}
@@ -106,7 +107,7 @@ class Adjustment:
 
     def _smooth(self, rows: Indices) -> None:
         batches = batches_of(rows[~self._done[rows]], SHARD)
-        job = Job("Adjusting for season", _components, [self._first], self._observed, batches)
+        job = Job("Adjusting for season", _decomposed, [self._first], self._observed, batches)
         for own, (factors, trend, variance) in zip(batches, job.results(), strict=True):
             self._factors[own], self._variance[own] = factors, variance
             closed = run_totals(self.panel.status[own] == Status.CLOSED) > DORMANT
@@ -121,7 +122,7 @@ class Adjustment:
         return self.panel.figures[rows], seen, status == Status.OUT_OF_SEASON
 
 
-def _components(first: int, figures: Floats, seen: Flags, off: Flags) -> tuple[Floats, Floats, Floats]:
+def _decomposed(first: int, figures: Floats, seen: Flags, off: Flags) -> tuple[Floats, Floats, Floats]:
     """Seasonal factors, the trend, and the variance of its log's change, from the figures that are `seen`.
 
     The factors average 1 over a year, with 0 for the months that are `off` season.
@@ -138,7 +139,7 @@ def _components(first: int, figures: Floats, seen: Flags, off: Flags) -> tuple[F
     made = decompose(logs, int(first), SPAN)
 
     trend, factors = np.exp(made.trend, dtype=float), np.exp(made.season, dtype=float)
-    young = np.logical_or.accumulate(used, 1).sum(1) < SEASONAL
+    young = np.logical_or.accumulate(used, 1).sum(1) < MIN_SEASONAL_MONTHS
     factors[young], trend[young] = 1, _moving_mean(np.where(used, figures, np.nan)[young])
     # Before a series opened, it had the closed season that it has had since.
     opening = used.argmax(1)[:, None]

@@ -14,7 +14,7 @@ from footfall.settings.forecasting import Change, Declared
 
 # A figure that replaces the model's keeps its relative uncertainty, up to this many times the model's. Beyond that the
 # model's is next to nothing, as for a site that has been shut, and its range is no measure of the new one's.
-STRETCH = 3
+MAX_STRETCH = 3
 
 
 def months_ahead(change: Change, panel: Panel[Declared]) -> tuple[int, int]:
@@ -68,8 +68,8 @@ def changed(forecast: Forecast, change: Change, drivers: DriverResponse | None) 
             wanted = change.value * _shares(expected, cells, 0)
         else:
             wanted = max(left_of_total(change, forecast), 0) * _shares(expected, cells, None)
-        factors = np.divide(wanted, expected, out=1.0 * (wanted > 0), where=expected > 0).clip(max=STRETCH)
-        amounts = np.where(wanted > STRETCH * expected, wanted - STRETCH * expected, 0)
+        factors = np.divide(wanted, expected, out=1.0 * (wanted > 0), where=expected > 0).clip(max=MAX_STRETCH)
+        amounts = np.where(wanted > MAX_STRETCH * expected, wanted - MAX_STRETCH * expected, 0)
     else:
         factors = change.factor or 0.0
     cells, past = np.pad(cells, ((0, 0), (RECENT, 0))), ((0, 0), (RECENT, 0))

@@ -53,7 +53,7 @@ def with_drivers(context: Context, drivers: pd.DataFrame | None, horizon: int) -
 
 
 def named_drivers(context: Context, drivers: pd.DataFrame | None, horizon: int) -> tuple[list[str], SeriesBatch]:
-    """The same, after the drivers' names."""
+    """The names of the drivers that are used, and the batch that `with_drivers` gives."""
     batch = SeriesBatch(context.values, context.first)
     if drivers is None:
         return [], batch

@@ -1,4 +1,4 @@
-"""What a visitor is worth."""
+"""Settings that give a number for each series, such as what a visitor spends."""
 
 from collections.abc import Mapping, Sequence
 

@@ -14,7 +14,7 @@ from footfall.forecasting.changes import cells_of, changed, left_of_total
 from footfall.forecasting.drivers import DriverResponse
 from footfall.forecasting.money import spend_by_leaf
 from footfall.forecasting.scenarios import side_by_side, with_money
-from footfall.forecasting.targets import listed, target_tables, with_progress, with_worth
+from footfall.forecasting.targets import current_targets, target_tables, with_progress, with_worth
 from footfall.forecasting.validation import require_change
 from footfall.forecasting.views import Forecast, Overridden
 from footfall.history import require
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Outlook(Forecast):
-    """A forecast of every series, as a distribution. Each table is a view of it, and all of them add up."""
+    """A forecast of every series, with its causes, its trend, and the plans that can be tried on it."""
 
     short: list[str]  # forecast from under two years of figures
     left_out: list[str]  # ended, or with no month to learn from
@@ -76,7 +76,7 @@ class Outlook(Forecast):
 
     def parts(self) -> pd.DataFrame:
         """Why the forecast is what it is: level, trend, season, holidays, recovery and drivers sum to it."""
-        return self.long({cause: self.by_name(values) for cause, values in self.causes().items()})
+        return self.long_table({cause: self.by_name(values) for cause, values in self.causes().items()})
 
     def under(self, changes: Iterable[Mapping[str, Any]] | str) -> Self:
         """The outlook in a scenario.
@@ -164,7 +164,7 @@ class Outlook(Forecast):
         self._require_visitors()
         outlooks = {BASELINE: self} | self.in_scenarios
         money = [one.in_money() for one in outlooks.values()] if self.settings.spend and not monthly else []
-        return side_by_side(outlooks, money, listed(self, self.settings.targets), levels, monthly)
+        return side_by_side(outlooks, money, current_targets(self, self.settings.targets), levels, monthly)
 
     @cached_property
     def in_scenarios(self) -> dict[str, Self]:
@@ -194,10 +194,8 @@ class Outlook(Forecast):
         """With those of the settings' overrides that are in force."""
         if not (overrides := [one for one in self.panel.settings.overrides if self.in_force(one)]):
             return self
-        reasons, which = (
-            list(dict.fromkeys(one.reason for one in overrides)),
-            np.full(self.distribution.centre.shape, -1),
-        )
+        reasons = list(dict.fromkeys(one.reason for one in overrides))
+        which = np.full(self.distribution.centre.shape, -1)
         for one in overrides:
             which[:, RECENT:][self._cells(one)] = reasons.index(one.reason)
         return replace(self._after(overrides, "override"), overrides=Overridden(self.distribution, reasons, which))

@@ -13,7 +13,7 @@ from footfall.history.panel import Panel
 from footfall.history.status import Status
 from footfall.settings.forecasting import Change, Declared
 
-SLIGHT = 0.1  # of a series' average month: a month below this is too small to measure a change from
+MIN_BASE = 0.1  # of a series' average month: a month below this is too small to measure a change from
 QUARTER = 3  # months that together must reach the year before the event, for a series to have recovered
 
 
@@ -56,7 +56,7 @@ class Replay:
         same = (months - year[0]) % YEAR
         then, normal = panel.known[:, months], panel.known[:, year]
         whole = (panel.status[:, year] != Status.NOT_YET_OPEN).all(1, keepdims=True)
-        sound = (whole & (normal > SLIGHT * np.nan_to_num(normal).mean(1, keepdims=True)))[:, same] & ~np.isnan(then)
+        sound = (whole & (normal > MIN_BASE * np.nan_to_num(normal).mean(1, keepdims=True)))[:, same] & ~np.isnan(then)
         own = sound & (panel.status[:, months] != Status.CLOSED)
         pooled = np.where(own.any(0), own, sound)  # if all were closed, that was the event
         sums = [pd.Series(np.where(pooled, figures, 0).sum(0)) for figures in (then, normal[:, same])]

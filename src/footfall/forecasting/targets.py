@@ -15,8 +15,8 @@ from footfall.history.panel import Panel
 from footfall.settings.forecasting import Forecasting
 from footfall.settings.planning import Target
 
-SEASONS = 8  # past years among which the usual season is sought. A pandemic spoils three, which the rest outvote
-USUAL = 3  # of the more ordinary half of them, the latest so many are averaged
+PAST_YEARS = 8  # among which the usual season is sought. A pandemic spoils three, which the rest outvote
+USUAL_YEARS = 3  # of the more ordinary half of them, the latest so many are averaged
 KEYS = ["series", "first", "last"]
 
 
@@ -31,8 +31,8 @@ def grand_total(hierarchy: Hierarchy) -> str | None:
     return next(whole, None)
 
 
-def listed(forecast: Forecast, targets: Sequence[Target]) -> pd.DataFrame:
-    """series, first, last, target and phasing.
+def current_targets(forecast: Forecast, targets: Sequence[Target]) -> pd.DataFrame:
+    """The targets that a forecast can speak of, with the columns series, first, last, target and phasing.
 
     A target is left out a year after its end, and while the forecast does not hold its series or all of its months.
     """
@@ -45,8 +45,8 @@ def listed(forecast: Forecast, targets: Sequence[Target]) -> pd.DataFrame:
 def target_tables(
     variants: Sequence[Forecast], targets: Sequence[Target], levels: Sequence[float] | None = None
 ) -> list[pd.DataFrame]:
-    """For each of several variants of a forecast: the targets `listed`, with each year's total and its chance."""
-    if (asked := listed(variants[0], targets)).empty:
+    """For each of several variants of a forecast: the `current_targets`, with each year's total and its chance."""
+    if (asked := current_targets(variants[0], targets)).empty:
         return [asked.assign(actual=0.0, forecast=0.0, chance=0.0) for _ in variants]
     grid = asked.pivot(index="series", columns=["first", "last"], values="target")
     named = [replace(one, names=grid.index.tolist()) for one in variants]
@@ -58,7 +58,7 @@ def running_total(
     forecast: Forecast, targets: Sequence[Target], series: str, first: pd.Timestamp, levels: Sequence[float]
 ) -> pd.DataFrame:
     """By month of one target's year: the forecast from its start, with intervals, and what is `due` by then."""
-    asked, months = listed(forecast, targets), month_range(first, YEAR)
+    asked, months = current_targets(forecast, targets), month_range(first, YEAR)
     row = asked[(asked.series == series) & (asked["first"] == first)]
     table = period_tables([forecast.named([series])], [Period("", first, last) for last in months], levels)[0]
     due = row.target.item() * np.append(_shares(forecast.panel, row, months)[0, :-1].cumsum(), 1)
@@ -103,30 +103,30 @@ def with_worth(table: pd.DataFrame, money: Forecast) -> pd.DataFrame:
 
 def _shares(panel: Panel[Forecasting], targets: pd.DataFrame, months: pd.DatetimeIndex) -> Floats:
     """Targets of one year x its months: each month's share, by the target's own phasing if it has one."""
-    shares = usual_shares(panel, targets.series.tolist(), months)
+    shares = _usual_shares(panel, targets.series.tolist(), months)
     for place, phasing in enumerate(targets.phasing):
         if phasing:
             shares[place] = np.divide(phasing, sum(phasing))
     return shares
 
 
-def usual_shares(panel: Panel[Forecasting], names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
+def _usual_shares(panel: Panel[Forecasting], names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
     """Names x the months of a year: the share that each takes in an ordinary year, allowing for declared closures.
 
     NaN for a name with no whole year before those months.
     """
-    earlier = month_range(shifted(months[0], -SEASONS * YEAR), SEASONS * YEAR)
-    years = panel.actuals(names).reindex(columns=earlier).to_numpy().reshape(len(names), SEASONS, YEAR)
+    earlier = month_range(shifted(months[0], -PAST_YEARS * YEAR), PAST_YEARS * YEAR)
+    years = panel.actuals(names).reindex(columns=earlier).to_numpy().reshape(len(names), PAST_YEARS, YEAR)
     sums = years.sum(2, keepdims=True)
     shares = years / np.where(sums > 0, sums, np.nan)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a name with no whole year
         oddness = np.abs(shares - np.nanmedian(shares, 1, keepdims=True)).sum(2)
         ordinary = oddness <= np.nanmedian(oddness, 1, keepdims=True) + 1e-9
-    latest = ordinary & (ordinary[:, ::-1].cumsum(1)[:, ::-1] <= USUAL)
+    latest = ordinary & (ordinary[:, ::-1].cumsum(1)[:, ::-1] <= USUAL_YEARS)
     usual = np.nansum(shares * latest[..., None], 1)
 
     hierarchy = panel.hierarchy
     closed = within(hierarchy.resolved(panel.settings).closures, hierarchy.leaves, months)
-    sizes, held = np.nan_to_num(panel.counted[:, -SEASONS * YEAR :]).sum(1, keepdims=True), hierarchy.matrix(names)
+    sizes, held = np.nan_to_num(panel.counted[:, -PAST_YEARS * YEAR :]).sum(1, keepdims=True), hierarchy.matrix(names)
     usual *= held @ (sizes * ~closed)
     return np.asarray(usual / np.where(usual.any(1), usual.sum(1), np.nan)[:, None])

@@ -54,11 +54,12 @@ def require_plan(
         for change in scenario.changes
         if change not in standing or months_ahead(change, panel)[1] > 0
     ]
-    for whose, change in changes:
-        require_change(change, whose, panel, hierarchy, horizon, driver_names, to_come)
+    for subject, change in changes:
+        require_change(change, subject, panel, hierarchy, horizon, driver_names, to_come)
     cells = [np.flatnonzero(cells_of(one, panel, hierarchy, horizon)) for one in overrides]
     for (one, own), (other, theirs) in combinations(zip(overrides, cells, strict=True), 2):
-        for leaf, ahead in (divmod(cell, horizon) for cell in np.intersect1d(own, theirs, assume_unique=True)[:1]):
+        if len(shared := np.intersect1d(own, theirs, assume_unique=True)):
+            leaf, ahead = divmod(shared[0], horizon)
             raise SettingsError(
                 f"The overrides {one.reason!r} and {other.reason!r} both set {hierarchy.leaves[leaf]!r} in "
                 f"{shifted(panel.months[-1], ahead + 1):%Y-%m}. Give each its own series or months, or make them one."
@@ -68,7 +69,7 @@ def require_plan(
 
 def require_change(
     change: Change,
-    whose: str,
+    subject: str,
     panel: Panel[Declared],
     hierarchy: Hierarchy,
     horizon: int,
@@ -76,7 +77,7 @@ def require_change(
     to_come: Collection[str] = (),
 ) -> None:
     """Stop at a change that is wrong. All but a replay may have begun, and all but a total may outlast the horizon."""
-    _require_series(change.series, whose, panel, hierarchy, to_come)
+    _require_series(change.series, subject, panel, hierarchy, to_come)
     if change.driver is not None:
         drivers_called(change.driver, driver_names)
     if change.replay is not None:
@@ -84,15 +85,15 @@ def require_change(
     (first, last), as_of = months_ahead(change, panel), panel.months[-1]
     if first < 1 and change.replay is not None:
         raise SettingsError(
-            f"{whose} replays an event from {change.start}, but the figures already run to {as_of:%Y-%m}. "
+            f"{subject} replays an event from {change.start}, but the figures already run to {as_of:%Y-%m}. "
             f"Start it in {shifted(as_of, 1):%Y-%m} or later, or remove it."
         )
     if last < 1:
         raise SettingsError(
-            f"{whose} has no month to change from {change.start}: the figures already run to {as_of:%Y-%m}. "
+            f"{subject} has no month to change from {change.start}: the figures already run to {as_of:%Y-%m}. "
             f"Choose months from {shifted(as_of, 1):%Y-%m}, or remove it."
         )
-    _require_reach(last if change.kind == "total" else first, whose, as_of, horizon)
+    _require_reach(last if change.kind == "total" else first, subject, as_of, horizon)
 
 
 def _require_targets(panel: Panel[Planning], hierarchy: Hierarchy, horizon: int, to_come: Collection[str]) -> None:
@@ -122,7 +123,7 @@ def _require_targets(panel: Panel[Planning], hierarchy: Hierarchy, horizon: int,
 
 
 def _require_series(
-    patterns: Sequence[str], whose: str, panel: Panel[Declared], hierarchy: Hierarchy, to_come: Collection[str]
+    patterns: Sequence[str], subject: str, panel: Panel[Declared], hierarchy: Hierarchy, to_come: Collection[str]
 ) -> None:
     """A series that has ended is known, and is passed over: its plan has expired with it."""
     for pattern in patterns:
@@ -130,13 +131,13 @@ def _require_series(
             names = {name.casefold(): name for name in hierarchy.names}
             close = get_close_matches(pattern.casefold(), names, n=1)
             remedy = f"Did you mean {names[close[0]]!r}?" if close else "Correct or remove it."
-            raise SettingsError(f"{whose} names {pattern!r}, which matches no series. {remedy}")
+            raise SettingsError(f"{subject} names {pattern!r}, which matches no series. {remedy}")
 
 
-def _require_reach(ahead: int, whose: str, as_of: pd.Timestamp, horizon: int) -> None:
+def _require_reach(ahead: int, subject: str, as_of: pd.Timestamp, horizon: int) -> None:
     if ahead > horizon:
         remedy = f"Set horizon = {ahead} or more" if ahead <= LONGEST else f"No horizon is over {LONGEST}: correct it"
         raise SettingsError(
-            f"{whose} needs {shifted(as_of, ahead):%Y-%m}, beyond the horizon, which ends in "
+            f"{subject} needs {shifted(as_of, ahead):%Y-%m}, beyond the horizon, which ends in "
             f"{shifted(as_of, horizon):%Y-%m}. {remedy}."
         )

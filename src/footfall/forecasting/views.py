@@ -16,7 +16,7 @@ from footfall.history.months import YEAR, Flags, Floats, Indices, shifted
 from footfall.history.panel import RECENT, Panel
 from footfall.settings.forecasting import Forecasting, Span
 
-HOLDING = 0.25  # an interval with no more than this beyond each end is stretched to hold the forecast
+MAX_STRETCHED_TAIL = 0.25  # intervals with no more than this beyond each end are stretched to hold the forecast
 ROUNDING = 1e-12  # of an amount: a sum that falls short of it by less has reached it
 
 
@@ -79,10 +79,6 @@ class Forecast:
         While an override is in force, `untouched` has the model's own figure, and `override` the reason.
         """
         return monthly_tables([self], levels)[0]
-
-    def quantiles(self, chances: list[float]) -> np.ndarray:
-        """An array of names x months x `chances`: the figure that each month stays below with that probability."""
-        return np.asarray(_monthly_quantiles([self], chances)[0])
 
     def paths(self, names: Sequence[str] | None = None, months: int | None = None) -> np.ndarray:
         """An array of `names` (by default all) x samples x the first `months`. Sum it for a total's true interval."""
@@ -164,20 +160,23 @@ class Forecast:
         recent[self.panel_rows] = self.distribution.centre[:, :RECENT]
         return np.asarray(sums * self._prices + recent[:, past[-RECENT:]].sum(1))
 
-    def counted(self, period: Period) -> tuple[Floats, Floats]:
-        """For each name: what has been reported of a period, and what the period holds beyond the distribution."""
+    def reported_and_fixed(self, period: Period) -> tuple[Floats, Floats]:
+        """For each name: what has been reported of a period, and the fixed amount to add to its paths' sums.
+
+        That amount is what the distribution lacks: earlier months, ended series, and a stated total's discrepancy.
+        """
         panel, hierarchy = self.panel, self.panel.hierarchy
         past, rows = (panel.months >= period.first) & (panel.months <= period.last), self._rows_in_panel
         # A stated total is taken as stated, where rounding puts it a little off its parts.
         price = hierarchy.summing @ self._prices / hierarchy.summing.sum(axis=1)
-        odds = np.r_[np.zeros(len(hierarchy.leaves)), panel.discrepancies.to_numpy()[:, past].sum(1) * price]
-        beyond = self.to_date(past)
-        beyond[self.panel_rows] -= self.distribution.centre[:, :RECENT][:, past[-RECENT:]].sum(1)
+        discrepancy = np.r_[np.zeros(len(hierarchy.leaves)), panel.discrepancies.to_numpy()[:, past].sum(1) * price]
+        fixed = self.to_date(past)
+        fixed[self.panel_rows] -= self.distribution.centre[:, :RECENT][:, past[-RECENT:]].sum(1)
         actual = np.nansum(panel.known[:, past], 1) * self._prices
-        return (hierarchy.with_sums(actual) + odds)[rows], (hierarchy.with_sums(beyond) + odds)[rows]
+        return (hierarchy.with_sums(actual) + discrepancy)[rows], (hierarchy.with_sums(fixed) + discrepancy)[rows]
 
-    def marks(self, spans: Flags) -> dict[str, np.ndarray]:
-        """Names x spans of the window: the model's own figures, and the overrides' reasons, if any is in force."""
+    def override_columns(self, spans: Flags) -> dict[str, np.ndarray]:
+        """`untouched` and `override`, each as names x `spans` of the window. Empty if no override is in force."""
         if not self.overrides:
             return {}
         reasons = np.full((len(self.names), len(spans)), "", object)
@@ -187,8 +186,8 @@ class Forecast:
         untouched = self.by_name(self.overrides.untouched.centre @ spans.T)
         return {"untouched": untouched, "override": np.where(reasons == "", np.array(None), reasons)}
 
-    def long(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-        """A row for each name and month to come, from grids of those."""
+    def long_table(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+        """A row for each name and month to come, from a grid of names x months for each column."""
         keys = {
             "series": pd.Index(self.names, str).repeat(len(self.months)),
             "month": np.tile(self.months, len(self.names)),
@@ -219,7 +218,7 @@ def monthly_tables(variants: Sequence[Forecast], levels: Sequence[float] | None 
     ends = _tails(variants[0], levels) | {"median": 0.5}
     months = np.eye(len(variants[0].window), dtype=bool)[RECENT:]
     return [
-        one.long(_intervals(one.expected.to_numpy(), bounds, ends) | one.marks(months))
+        one.long_table(_intervals(one.expected.to_numpy(), bounds, ends) | one.override_columns(months))
         for one, bounds in zip(variants, _monthly_quantiles(variants, list(ends.values())), strict=True)
     ]
 
@@ -230,27 +229,32 @@ def period_tables(
     levels: Sequence[float] | None = None,
     at_least: Floats | None = None,
 ) -> list[pd.DataFrame]:
-    """For each of such forecasts, a row for each period and name. `at_least` (names x periods) adds its `chance`."""
+    """The totals over `periods`, for each of several forecasts of the same names that were made from one by steps.
+
+    A table has a row for each period and name. `at_least` (names x periods) adds the `chance` of reaching it.
+    """
     first, ends = variants[0], _tails(variants[0], levels)
     spans = np.array([(first.window >= period.first) & (first.window <= period.last) for period in periods])
-    actual, beyond = np.array([[one.counted(period) for period in periods] for one in variants]).transpose(2, 0, 3, 1)
-    bounds, chances = np.empty((*beyond.shape, len(ends))), np.empty(beyond.shape)
+    past = np.array([[one.reported_and_fixed(period) for period in periods] for one in variants])
+    actual, fixed = past.transpose(2, 0, 3, 1)  # each variants x names x periods
+    bounds, chances = np.empty((*fixed.shape, len(ends))), np.empty(fixed.shape)
     distinct, which = np.unique(spans, axis=0, return_inverse=True)  # in December the year is the next 12 months
     distributions = [one.distribution for one in variants]
     for rows, samples in sampled_sums(distributions, first.hierarchy.matrix(first.names), distinct):
         samples.sort()
         bounds[:, rows] = quantile(samples, list(ends.values()))[:, :, which]
         if at_least is not None:
-            needed = at_least[rows] * (1 - ROUNDING) - beyond[:, rows]
+            needed = at_least[rows] * (1 - ROUNDING) - fixed[:, rows]
             chances[:, rows] = (samples[:, :, which] >= needed[..., None]).mean(-1)
     labels = pd.DataFrame(periods).loc[np.arange(len(periods)).repeat(len(first.names))].reset_index(drop=True)
     labels.insert(0, "series", pd.Index(first.names * len(periods), str))
     tables = []
     for place, one in enumerate(variants):
-        forecast, marks = one.by_name(one.distribution.centre @ spans.T) + beyond[place], one.marks(spans)
-        columns = {"actual": actual[place]} | _intervals(forecast, bounds[place] + beyond[place, ..., None], ends)
+        forecast, overrides = one.by_name(one.distribution.centre @ spans.T) + fixed[place], one.override_columns(spans)
+        columns = {"actual": actual[place]} | _intervals(forecast, bounds[place] + fixed[place, ..., None], ends)
         columns |= {} if at_least is None else {"chance": chances[place]}
-        columns |= marks and marks | {"untouched": marks["untouched"] + beyond[place]}
+        if overrides:
+            columns |= overrides | {"untouched": overrides["untouched"] + fixed[place]}
         tables.append(_frame(dict(labels) | {name: values.T.ravel() for name, values in columns.items()}))
     return tables
 
@@ -277,7 +281,7 @@ def _intervals(forecast: np.ndarray, bounds: np.ndarray, ends: dict[str, float])
     columns = {"forecast": forecast}
     for place, (name, chance) in enumerate(ends.items()):
         stretch, bound = np.minimum if chance < 0.5 else np.maximum, bounds[..., place]
-        columns[name] = stretch(bound, forecast) if min(chance, 1 - chance) <= HOLDING else bound
+        columns[name] = stretch(bound, forecast) if min(chance, 1 - chance) <= MAX_STRETCHED_TAIL else bound
     return columns
 
 

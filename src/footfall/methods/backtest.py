@@ -76,9 +76,9 @@ def walk(
     if times.empty or not times.is_monotonic_increasing or not times.is_unique:
         raise SettingsError("Give one origin or more, in order, each once.")
     joint = {name: past for name, past in pasts.items() if method.pretrained and not method.refusal(past)}
-    walks = _together(method, joint, times, horizon, refit) if joint else {}
+    walks = _walk_together(method, joint, times, horizon, refit) if joint else {}
     for name, past in pasts.items():
-        yield name, walks.get(name) or _alone(method, past, times, horizon, refit)
+        yield name, walks.get(name) or _walk_alone(method, past, times, horizon, refit)
 
 
 def joint_forecasts(fitted: Method, pasts: Sequence[Past], origin: pd.Timestamp, horizon: int) -> np.ndarray:
@@ -90,7 +90,7 @@ def joint_forecasts(fitted: Method, pasts: Sequence[Past], origin: pd.Timestamp,
     return forecasts
 
 
-def _alone(method: Method, past: Past, origins: pd.DatetimeIndex, horizon: int, refit: list[pd.Timestamp]) -> Walk:
+def _walk_alone(method: Method, past: Past, origins: pd.DatetimeIndex, horizon: int, refit: list[pd.Timestamp]) -> Walk:
     start = time.process_time()
     try:
         forecasts, losses = method.rolling_forecasts(past, origins, horizon, refit)
@@ -99,7 +99,7 @@ def _alone(method: Method, past: Past, origins: pd.DatetimeIndex, horizon: int, 
     return Walk(past, origins, forecasts, time.process_time() - start, losses)
 
 
-def _together(
+def _walk_together(
     method: Method, pasts: Mapping[str, Past], origins: pd.DatetimeIndex, horizon: int, refit: list[pd.Timestamp]
 ) -> dict[str, Walk]:
     """Empty if the series cannot be forecast together. Each is then tried alone, which shows whose fault it is."""

@@ -11,7 +11,7 @@ from footfall.history.months import YEAR
 from footfall.history.panel import RECENT
 from footfall.history.past import Past
 
-MIN_RESIDUALS = 3  # errors at a step, for it to have a width of its own
+MIN_RESIDUALS = 3  # at a step, for it to have a width of its own
 MIN_EMPIRICAL = 100  # independent errors, from which their own shape is trusted
 MAX_ORIGINS = 500  # origins whose errors count
 ERROR_MONTHS = 60  # from which series' correlation is taken, as in the default model

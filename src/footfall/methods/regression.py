@@ -16,7 +16,7 @@ TRAINING_ROWS = 300_000  # rows that the network is shown, over all epochs
 CALENDAR_OFFSETS = (YEAR, YEAR + 7)  # the first number of the weekdays, and of the times of day
 
 
-def calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
+def _calendar(times: pd.DatetimeIndex, step: pd.Timedelta) -> np.ndarray:
     """Times x kinds: the number of each one's month, weekday, and time of day at the weekend or not."""
     kinds = [times.month.to_numpy() - 1]
     if step < 2 * DAY:
@@ -46,7 +46,7 @@ class Regression(Method):
         state = fit_scaler(numbers)
         if times[-1] - times[0] < 365 * DAY:  # within one year, a trend cannot be told from the season
             state["span"] = np.where(np.arange(numbers.shape[1]) == 1, np.inf, state["span"])
-        state["kinds"], counts = np.unique(calendar(times, past.step), return_counts=True)
+        state["kinds"], counts = np.unique(_calendar(times, past.step), return_counts=True)
         state["shares"] = counts / len(times)
         inputs, targets = _inputs(state, times, past.step, numbers), scaled(state, numbers)[:, 0]
         if self.kind != "relu":
@@ -84,7 +84,7 @@ def _years(times: pd.DatetimeIndex) -> np.ndarray:
 
 def _inputs(state: State, times: pd.DatetimeIndex, step: pd.Timedelta, numbers: np.ndarray) -> np.ndarray:
     """Calendar dummies and scaled numbers. A month or a day that training never met counts as the average one."""
-    kinds, family = calendar(times, step), np.digitize(state["kinds"], CALENDAR_OFFSETS)
+    kinds, family = _calendar(times, step), np.digitize(state["kinds"], CALENDAR_OFFSETS)
     met = np.isin(kinds, state["kinds"])
     marks = np.where(met[:, family], kinds[:, family] == state["kinds"], state["shares"])
     return np.hstack([marks, scaled(state, numbers)[:, 1:]])
