@@ -1,4 +1,3 @@
-import gc
 import logging
 import os
 import shutil
@@ -183,7 +182,6 @@ def call(monkeypatch, capsys):
 
     def main(*arguments):
         monkeypatch.setattr(sys, "argv", ["footfall", *map(str, arguments)])
-        monkeypatch.setattr(gc, "freeze", lambda: None)
         logger = logging.getLogger("footfall")
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
             patch.setattr(logger, "handlers", list(logger.handlers))

@@ -1,8 +1,6 @@
 """The `footfall` command. Each command imports what it needs when it runs, so that --help answers at once."""
 
-import gc
 import logging
-import os
 import sys
 from typing import Annotated
 
@@ -55,8 +53,6 @@ def footfall(
 
 
 def main() -> None:
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds on to a tenth of a large run
-    gc.set_threshold(100_000)  # the libraries make millions of objects as they load, and none is garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     progress = logging.getLogger("footfall")
     progress.addHandler(logging.StreamHandler())
@@ -69,8 +65,6 @@ def main() -> None:
     except OSError as error:
         cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
         _stop(f"{cause}. Check the path, its permissions and the free space.", 1)
-    finally:
-        gc.freeze()  # spares a last collection of those objects on the way out
 
 
 def _stop(message: str, status: int) -> None:
