@@ -79,7 +79,7 @@ class Regression(Method):
 
 
 def _years(times: pd.DatetimeIndex) -> np.ndarray:
-    return np.asarray(times.year + times.day_of_year / 366)
+    return np.asarray(times.year.to_numpy() + times.day_of_year.to_numpy() / 366)
 
 
 def _inputs(state: State, times: pd.DatetimeIndex, step: pd.Timedelta, numbers: np.ndarray) -> np.ndarray:
