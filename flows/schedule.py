@@ -24,6 +24,7 @@ from footfall.flows.launch import Server, ServerError
 from footfall.flows.monthly import monthly
 from footfall.settings.operation import Operation
 from footfall.store import Store
+from footfall.tasks import collect_garbage_again
 from footfall.tasks.monitoring import end_unfinished, retract_withdrawn, watch_for_crashes
 
 POLL_SECONDS = 0.25
@@ -66,6 +67,7 @@ class Schedule:
         """Until SIGTERM or Ctrl-C. A run that is under way is cancelled, and the next one finishes its job."""
         Thread(target=self._follow_rollbacks, daemon=True).start()
         _stop_on_interrupt(self.stopping)
+        collect_garbage_again()
         with self._folder, suppress(asyncio.CancelledError):
             asyncio.run(self._run())
         if self._has_lost_server():

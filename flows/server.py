@@ -1,6 +1,5 @@
 """The server process that footfall.flows.launch starts: Prefect's own app, and around it the job's pages."""
 
-import gc
 import json
 import logging
 import os
@@ -11,6 +10,7 @@ from threading import Thread
 from starlette.requests import ClientDisconnect
 
 from footfall.flows.middleware import own_pages_only, retrying
+from footfall.tasks import collect_garbage_again
 
 
 def _is_no_disconnect(record: logging.LogRecord) -> bool:
@@ -39,7 +39,6 @@ def main(host: str, port: str, job: str) -> None:
     print(listener.getsockname()[1], flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads the pipe any more
 
-    gc.disable()  # collecting while so much is imported doubles the time to start
     import uvicorn
     from prefect.server.api.server import create_app
 
@@ -52,8 +51,7 @@ def main(host: str, port: str, job: str) -> None:
     app = with_pages(app, json.loads(job), os.environ["PREFECT_SERVER_API_AUTH_STRING"])
     config = uvicorn.Config(own_pages_only(app), log_config=None, access_log=False, timeout_graceful_shutdown=3)
     server = uvicorn.Server(config)
-    gc.freeze()
-    gc.enable()
+    collect_garbage_again()
 
     def stop() -> None:
         sys.stdin.read()
