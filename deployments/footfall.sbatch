@@ -12,5 +12,5 @@
 #SBATCH --time=1:00:00
 
 # A node may have no home folder, and the install may be read-only.
-export NUMBA_CACHE_DIR="$PWD/.footfall/numba" XDG_CACHE_HOME="$PWD/.footfall/cache"
+export NUMBA_CACHE_DIR="$PWD/.footfall/numba"
 exec /opt/footfall/bin/footfall run "$@"

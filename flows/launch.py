@@ -29,7 +29,7 @@ class Server:
     sign_in: str  # how, in a sentence that holds no secret
 
 
-def has_own_server() -> bool:
+def is_server_named() -> bool:
     """Whether the user has named a server of their own."""
     return bool(os.environ.get("PREFECT_API_URL"))
 
@@ -64,7 +64,7 @@ def persistent_server(settings: Operation, job: Mapping[str, Any] | None = None)
 
     It also serves the pages of the job, which is given as a flow's parameters `config` and `flags`.
     """
-    if has_own_server():
+    if is_server_named():
         yield None
         return
     password = settings.password.get_secret_value() if settings.password else None

@@ -6,11 +6,13 @@ import signal
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from threading import Event, Thread
 from typing import Any
 from uuid import UUID
 
 import httpx
+from prefect.client.schemas.objects import StateType
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
@@ -94,8 +96,10 @@ class Schedule:
     def _end_killed_runs(self) -> None:
         """Those that were killed together with the last `footfall serve`, so that nothing could report them."""
         cause = "The run was killed together with `footfall serve`, as when its machine stops."
+        current = Store(self.settings.store).ledger().current
         for run in end_unfinished(self.deployments, Crashed(message=f"{cause} The next run finishes the job.")):
-            if run.deployment_id == self.deployments[0]:
+            made_good = current and run.updated and datetime.fromisoformat(current.published) > run.updated
+            if run.deployment_id == self.deployments[0] and run.state_type != StateType.CANCELLING and not made_good:
                 with suppress(SettingsError):  # its flags may be wrong, and must not keep the schedule from starting
                     mark_killed(run, cause)
 

@@ -1,6 +1,7 @@
 import json
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tomllib
@@ -56,6 +57,19 @@ def test_the_demo_runs_in_a_slurm_job_loads_no_other_method_and_leaves_nothing_b
     assert sorted(path.name for path in tmp_path.iterdir()) == ["footfall-demo", "home", "temporary"]
     assert [*(tmp_path / "home").glob(".prefect"), *(tmp_path / "temporary").glob("footfall-*")] == []
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.slow
+def test_sigterm_ends_a_run_with_no_traceback_and_clears_up(tmp_path):
+    os.mkfifo("pipe.csv")
+    command, variables = [sys.executable, "-m", "footfall.cli", "run", "pipe.csv"], {"TMPDIR": str(tmp_path)}
+    with (
+        subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE, text=True) as process,
+        (tmp_path / "pipe.csv").open("w"),  # which returns once the run is reading it
+    ):
+        process.terminate()
+        assert (process.wait(60), process.stderr.read()) == (128 + signal.SIGTERM, "")
+    assert [path.name for path in tmp_path.iterdir()] == ["pipe.csv"]
 
 
 def test_the_demo_keeps_out_of_a_real_job(call, tmp_path):

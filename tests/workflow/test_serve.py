@@ -296,6 +296,25 @@ def test_ones_own_password_is_used_and_a_killed_serve_takes_its_server_along(tmp
     assert not (tmp_path / ".footfall/password").exists()
 
 
+def test_a_served_look_has_its_time_limit_and_one_killed_with_serve_leaves_the_job_failing(
+    tmp_path, free_port, api_at, until, call
+):
+    port, variables = free_port(), os.environ | {"FOOTFALL_PASSWORD": "admin:hunter2"}
+    api, arguments = api_at(f"http://127.0.0.1:{port}/api", "admin:hunter2"), ("--port", port, "--schedule", NEVER)
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    with serving(tmp_path, variables, *arguments):
+        hung = start(api, flags={"drivers": str(pipe), "timeout_hours": 0.001})
+        assert "was ended after" in until(lambda: finished(api, hung))["message"]
+        doomed = start(api, flags={"drivers": str(pipe)})
+        until(lambda: state(api, doomed)["name"] == "Running")
+        for process in marked(f"TEST_MARK={tmp_path}"):
+            os.kill(process, signal.SIGKILL)
+    with serving(tmp_path, variables, *arguments):
+        assert state(api, doomed)["name"] == "Crashed"
+    status, output, _ = call("status")
+    assert (status, "killed together with" in output) == (1, True)
+
+
 def test_a_process_worker_runs_the_deployments_of_prefect_yaml(tmp_path, prefect_api, write):
     def prefect(*arguments):
         command = [sys.executable, "-m", "prefect", *map(str, arguments)]

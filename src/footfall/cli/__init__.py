@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
-from footfall.cli import comparing, files, running, scenarios, status, vintages
+from footfall.cli import comparing, impacts, pretraining, running, scenarios, starting, status, vintages
 from footfall.errors import FootfallError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     running.demo,
-    files.init,
-    files.inspect,
+    starting.init,
+    starting.inspect,
     running.run,
     scenarios.scenario,
-    files.impact,
+    impacts.impact,
     comparing.compare,
     running.serve,
     status.status,
@@ -26,7 +26,7 @@ for command in (
     vintages.report,
     running.withdraw,
     vintages.rollback,
-    files.pretrain,
+    pretraining.pretrain,
 ):
     # Typer would cut the summary to one line of the list.
     app.command(short_help=command.__doc__)(command)

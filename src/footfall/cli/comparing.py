@@ -1,14 +1,13 @@
 """`footfall compare`."""
 
 from dataclasses import asdict
-from json import loads
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from footfall.cli.options import READING, REPORT, File, Json, SettingsOptions, print_json, with_settings
+from footfall.cli.options import READING, REPORT, File, Json, SettingsOptions, print_json, records, with_settings
 from footfall.errors import SettingsError
 from footfall.languages import catalogue
 from footfall.settings.comparing import Comparing
@@ -61,7 +60,6 @@ def compare(
 
 
 def _plain(result: "Comparison") -> dict[str, Any]:
-    tables = {name: getattr(result, name) for name in ("table", "failures", "forecast")}
     return {
         "best": result.best,
         "ranked_by": result.ranked_by,
@@ -70,6 +68,4 @@ def _plain(result: "Comparison") -> dict[str, Any]:
         "horizon": result.plan.horizon,
         "origins": [origin.isoformat() for origin in result.plan.origins],
         "notes": list(result.notes),
-    } | {
-        name: loads(table.to_json(orient="records", date_format="iso", date_unit="s")) for name, table in tables.items()
-    }
+    } | {name: records(getattr(result, name), date_unit="s") for name in ("table", "failures", "forecast")}

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
@@ -15,6 +15,9 @@ from footfall.settings import Settings
 from footfall.settings.group import SettingsGroup
 from footfall.settings.reading import Reading
 from footfall.settings.sources import SECRETS, anchored, config_file, from_text, gather
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 READING = tuple(Reading.model_fields)
 REPORT = ("language", "title", "unit", "unit_size")
@@ -72,6 +75,11 @@ def with_settings(*names: str, group: type[SettingsGroup] = Settings) -> Callabl
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1))
+
+
+def records(table: "pd.DataFrame", date_unit: str = "ms") -> Any:
+    """A table's rows, with values that JSON can hold."""
+    return json.loads(table.to_json(orient="records", date_format="iso", date_unit=date_unit))
 
 
 def _flag(field: FieldInfo) -> Any:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from footfall.cli.options import FORECAST, READING, REPORT, Json, SettingsOptions, print_json, with_settings
-from footfall.flows.launch import disown_prefect, has_own_server, join_server, persistent_server
+from footfall.flows.launch import disown_prefect, is_server_named, join_server, persistent_server
 from footfall.run.mount_check import require_mounted
 from footfall.settings.reading import OF_ONE_FILE
 from footfall.settings.sources import warn_if_exposed
@@ -142,7 +142,7 @@ def _start(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcom
     """Make a run in this process: as a flow run if PREFECT_API_URL names a server, and otherwise without Prefect."""
     settings = options.settings()
     warn_if_exposed(options.config)
-    if has_own_server():
+    if is_server_named():
         join_server(settings)
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # our own lines say it all
         from footfall.flows.engine import run_flow

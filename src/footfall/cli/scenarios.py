@@ -1,6 +1,5 @@
 """The command that tries a scenario on the published forecast."""
 
-import json as jsonlib
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from footfall.cli.options import Json, SettingsOptions, print_json, with_settings
+from footfall.cli.options import Json, SettingsOptions, print_json, records, with_settings
 from footfall.errors import SettingsError
+from footfall.languages import template
 from footfall.settings import Settings
 from footfall.settings.forecasting import Change
 from footfall.settings.planning import Scenario
@@ -84,8 +84,7 @@ def scenario(
     if out:
         out.write_bytes(as_csv(outlook.scenarios(monthly=True)))
     if json:
-        rows = jsonlib.loads(contents.plan.scenarios.to_json(orient="records", date_format="iso"))
-        print_json({"run": published.run.path, "as_of": inputs.as_of, "scenarios": rows})
+        print_json({"run": published.run.path, "as_of": inputs.as_of, "scenarios": records(contents.plan.scenarios)})
     else:
         opening = [first_screen.dateline(contents), *planning.notices(contents), *scenarios.definitions(contents)]
         print(as_text([*opening, *scenarios.tables(contents)]))
@@ -99,8 +98,8 @@ def _chosen(settings: Settings, names: list[str], change: dict[str, Any]) -> tup
                 "A change needs --start, and one name at most: --start 2026-03 --end 2026-06 --factor 0.8."
             )
         try:
-            trial = {"name": names[0] if names else _trial(settings), "changes": [Change.of(**change)]}
-            return Settings.of(scenarios=[trial]).scenarios
+            name = names[0] if names else template(settings.language, "scenario.column")
+            return Settings.of(scenarios=[{"name": name, "changes": [Change.of(**change)]}]).scenarios
         except SettingsError as error:
             raise SettingsError(re.sub(r"setting '(\w+)'", r"--\1", f"The change is wrong: {error}.")) from None
     known = {one.name: one for one in settings.scenarios}
@@ -110,9 +109,3 @@ def _chosen(settings: Settings, names: list[str], change: dict[str, Any]) -> tup
         if name not in known:
             raise SettingsError(f"There is no scenario called {name!r}. Choose from {', '.join(map(repr, known))}.")
     return tuple(known[name] for name in dict.fromkeys(names or known))
-
-
-def _trial(settings: Settings) -> str:
-    from footfall.languages import template
-
-    return template(settings.language, "scenario.column")

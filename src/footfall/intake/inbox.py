@@ -103,7 +103,7 @@ def read_files(addresses: Sequence[str], settings: Settings, ledger: Ledger | No
 
 def _reads_alike(earlier: Receipt, address: str, settings: Settings) -> bool:
     """Whether the bytes of a merged delivery would give the same figures again. A month may have ended since."""
-    if earlier.status != "merged" or earlier.reading is None or earlier.name != _printable(PurePath(address).name):
+    if earlier.status != "merged" or earlier.reading is None or earlier.name != printable(PurePath(address).name):
         return False
     same_month = open_month(datetime.fromisoformat(earlier.received)) == open_month()
     return same_month and not settings.afresh and given_settings(settings).items() <= earlier.reading.items()
@@ -126,14 +126,14 @@ def read_inbox(
     entries = sorted(_settled(entries, inbox, settings.settle_seconds), key=lambda entry: (entry.modified, entry.name))
     found, habits, listed = [], list(habits), {name for _, name in seen}
     for entry in entries:
-        if (known := hashes.of(entry)) and not novelty.is_new(known, _printable(entry.name), entry.size):
+        if (known := hashes.of(entry)) and not novelty.is_new(known, printable(entry.name), entry.size):
             continue
         take = partial(_take, inbox, entry, hashes, listed)
         found.append(_read_new(entry.name, f"{entry.name} {entry.size}", take, novelty, settings, habits))
     # A copy that had only paused may have gone on while it was read.
     unmoved = set(entries) & set(inbox.entries())
     hashes.keep(unmoved)
-    by_name = {_printable(entry.name): entry for entry in unmoved}
+    by_name = {printable(entry.name): entry for entry in unmoved}
     read = [file for file in found if file and file.name in by_name]
     return _merge_order([one for one in read if not _may_be_partial(one, by_name[one.name], settings)], as_of or "")
 
@@ -168,11 +168,11 @@ def _read_new(
     habits: list[Habit],
 ) -> ReceivedFile | None:
     """A file, unless it has been seen. `identity` stands in for its bytes if they cannot be taken."""
-    name = _printable(name)
+    name = printable(name)
     try:
         data = get()
     except DataError as error:
-        sha256 = digest(_printable(identity).encode())
+        sha256 = digest(printable(identity).encode())
         return ReceivedFile(name, sha256, None, error) if novelty.is_new(sha256, name, MAX_BYTES) else None
     if data is None or not novelty.is_new(sha256 := digest(data), name, len(data)):
         return None
@@ -238,8 +238,8 @@ def _take(inbox: Backend, entry: Entry, hashes: InboxHashes, listed: Collection[
     except UnavailableError:
         raise
     except StoreError as error:
-        log.warning("%s", _printable(str(error)))
-        if _printable(entry.name) not in listed:
+        log.warning("%s", printable(str(error)))
+        if printable(entry.name) not in listed:
             raise DataError(Message("error.unopened")) from None
         return None
     if found:
@@ -251,7 +251,7 @@ def _is_delivery(entry: Entry, inbox: Backend, settings: Settings) -> bool:
     if entry.name.startswith(LOCKS) or not entry.size or inbox.address(entry.name) == settings.drivers:
         return False
     if not entry.name.lower().endswith(ENDINGS):
-        log.info("Passed over %s: the inbox takes %s.", _printable(entry.name), ", ".join(ENDINGS))
+        log.info("Passed over %s: the inbox takes %s.", printable(entry.name), ", ".join(ENDINGS))
         return False
     return True
 
@@ -265,10 +265,10 @@ def _settled(entries: list[Entry], inbox: Backend, seconds: float) -> list[Entry
     time.sleep(wait)
     now = set(inbox.entries())
     for entry in set(entries) - now:
-        log.info("%s is still being written. The next run will take it.", _printable(entry.name))
+        log.info("%s is still being written. The next run will take it.", printable(entry.name))
     return [entry for entry in entries if entry in now]
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     """A file's name can hold terminal codes, and bytes that are not text."""
     return "".join(character if character.isprintable() else " " if character.isspace() else "?" for character in name)

@@ -78,7 +78,7 @@ def _bridge(
     settings = _settings_then(manifest["settings"], inputs.settings)
     drivers = inputs.drivers if settings.drivers else None
     # A file for a second site gives the stored series other names for good.
-    labels = {old: new for one in (*state.earlier, *state.receipts) for old, new in one.stored_names.items()}
+    labels = {old: new for one in state.deliveries for old, new in one.stored_names.items()}
     labels = {old: new for old, new in labels.items() if old not in outlook.panel.hierarchy.rows}
     if labels or manifest["settings"].get("rename", {}) != settings.rename:
         earlier = HistoryState.load(store, store.ledger(), run).relabelled(labels).renamed(settings).history

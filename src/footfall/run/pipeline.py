@@ -9,7 +9,7 @@ from pathlib import Path
 from footfall.errors import DataError, SettingsError
 from footfall.history import names_in
 from footfall.intake.aligning import require_gate_names
-from footfall.intake.inbox import ReceivedFile, _printable, by_month
+from footfall.intake.inbox import ReceivedFile, by_month, printable
 from footfall.intake.sites import sites_in
 from footfall.intake.verdict import Verdict
 from footfall.reading.targets import with_targets_read
@@ -120,7 +120,7 @@ class Pipeline:
             sweep(self.store)
         ledger = self.store.ledger()
         if ledger.refusals and self.settings.inbox and self._from_inbox:
-            names = {_printable(entry.name) for entry in connect(self.settings.inbox).entries()}
+            names = {printable(entry.name) for entry in connect(self.settings.inbox).entries()}
             ledger = self.store.amend(lambda now: now.with_inbox(names))
         if self.routine:
             forget_noted_failure(self.settings)
@@ -141,7 +141,7 @@ class Pipeline:
         for address in addresses:
             if is_remote(address) or Path(address).name != address or Path(address).exists():
                 found.append(address)
-            elif inbox and address in (names := {_printable(one.name): one.name for one in connect(inbox).entries()}):
+            elif inbox and address in (names := {printable(one.name): one.name for one in connect(inbox).entries()}):
                 found.append(connect(inbox).address(names[address]))
             elif (refused := self.store.ledger().find_refused(address)) and refused.file:
                 copies.append(refused)

@@ -66,6 +66,11 @@ class HistoryState:
         }
 
     @property
+    def deliveries(self) -> tuple[Receipt, ...]:
+        """All that the history is made of, in the order in which they were merged."""
+        return *self.earlier, *self.receipts
+
+    @property
     def names(self) -> set[str]:
         """Every series that is stored, retired ones and former names included."""
         return {name for table in (self.history, self.archive) if table is not None for name in names_in(table)}
@@ -79,7 +84,7 @@ class HistoryState:
 
     def with_confirmed(self, settings: Settings) -> Settings:
         """The settings, with the figures that were let in by --accept, and are still as they were, as `confirmed`."""
-        cells = [cell for receipt in (*self.earlier, *self.receipts) for cell in receipt.confirmed]
+        cells = [cell for receipt in self.deliveries for cell in receipt.confirmed]
         if not cells or self.history is None:
             return settings
         table = shaped(pd.DataFrame([(settings.current_name(name), *rest) for name, *rest in cells], columns=COLUMNS))
@@ -90,7 +95,7 @@ class HistoryState:
     @property
     def unit_size(self) -> float | None:
         """What a stored figure of 1 stands for, if a file has said."""
-        return next((one.unit_size for one in (*self.earlier, *self.receipts)[::-1] if one.unit_size), None)
+        return next((one.unit_size for one in self.deliveries[::-1] if one.unit_size), None)
 
     def with_unit(self, settings: Settings) -> Settings:
         """The settings, with the files' unit unless they have their own `unit_size`."""
@@ -111,7 +116,7 @@ class HistoryState:
         receipt = Receipt(sha256=file.sha256, name=file.name, status="merged", labels=file.labels[0])
         if not (recalled := file.recalled):
             return receipt, Scale(None)
-        merged, site = (*self.earlier, *self.receipts), settings.site or given_site(file.labels, self._sites)
+        merged, site = self.deliveries, settings.site or given_site(file.labels, self._sites)
         others = [*((one.labels, one.name) for one in merged), *self.queued] if merged else []
         names, stored = name_by_site(file.table, file.labels, self.history, others, site)
         table, history = relabel(file.table, names), relabel(self.history, stored)
@@ -130,7 +135,7 @@ class HistoryState:
     @property
     def _sites(self) -> list[tuple[Labels, str | None]]:
         """The merged files, each with the site that a person gave it; none, if no file was given one."""
-        sites = [((one.labels, one.name), (one.reading or {}).get("site")) for one in (*self.earlier, *self.receipts)]
+        sites = [((one.labels, one.name), (one.reading or {}).get("site")) for one in self.deliveries]
         return sites if any(site for _, site in sites) else []
 
     def check(
@@ -145,7 +150,7 @@ class HistoryState:
         from footfall.expectations import judge  # takes seconds, which a run with nothing to check is spared
 
         state, table = self.relabelled(receipt.stored_names), as_stored(file.table, receipt)
-        merged = (*self.earlier, *self.receipts)
+        merged = self.deliveries
         usual = any(one.roster == receipt.roster for one in merged)
         settings, elsewhere = self.with_confirmed(settings), [*elsewhere, *receipt.stored_names.values()]
         verdict = judge(table, state.history, settings, state.archive, accept, elsewhere=elsewhere, usual_series=usual)
