@@ -72,12 +72,14 @@ def _decompose(y: np.ndarray, weights: np.ndarray, span: int) -> tuple[np.ndarra
     scales = np.array([_noise_variance(made, freedom) for made in bank])
     spread = np.array([(np.log(made.variances) * seen).sum(0) for made in bank])
     shares = softmax(-(spread + freedom * np.log(scales)) / 2, 0).astype(f32)
-    trend = sum(share * made.level for share, made in zip(shares, bank, strict=True))
-    season = sum(share * made.season for share, made in zip(shares, bank, strict=True))
+    trend, season = np.zeros((2, *y.shape), f32)
+    for share, made in zip(shares, bank, strict=True):
+        trend += share * made.level
+        season += share * made.season
     changes = np.array([made.level[-1] - made.level[-1 - span] for made in bank])
     within = scales * np.array([made.change_variance for made in bank])
     variance = (shares * (within + (changes - (shares * changes).sum(0)) ** 2)).sum(0)
-    return trend + start, np.asarray(season), variance
+    return trend + start, season, variance
 
 
 def _freedom(seen: np.ndarray) -> np.ndarray:

@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from inputs import EVENT
-
 import footfall
 
 
@@ -28,7 +26,7 @@ class Notebook:
 
     @cached_property
     def impact(self):
-        return footfall.impact(self.history, EVENT)
+        return footfall.impact(self.history, self.given.event)
 
     def chance(self):
         return self.outlook.chance(self.name, self.given.month(1), self.given.month(12), at_least=1e6)

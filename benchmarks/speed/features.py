@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import tomlkit
 from calls import CALLS
-from inputs import EVENT, made_up
+from inputs import made_up
 from measuring import FOOTFALL, Cost, FailedError, execute, run_flow, watched
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -73,7 +73,7 @@ def command(given, wanted):
     series = ["--series", given.largest[0]]
     alone = {
         "inspect": plain("inspect", given.file),
-        "impact": plain("impact", given.file, "--start", EVENT),
+        "impact": plain("impact", given.file, "--start", given.event),
         "compare": plain("compare", given.file),
     }
     stored = {
@@ -118,7 +118,11 @@ INTERFACES = {interface.__name__: interface for interface in (python, command, s
 
 
 def applicable(given, wanted):
-    impossible = {"compare": given.count > MOST_COMPARED, "next-month": not given.next_month}
+    impossible = {
+        "compare": given.count > MOST_COMPARED,
+        "next-month": not given.next_month,
+        "rollback": not {"plan", "withdraw"} & set(wanted),  # there would be no earlier run
+    }
     return {name for name in wanted if not impossible.get(name)}
 
 

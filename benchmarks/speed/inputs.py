@@ -27,10 +27,16 @@ class Input:
     def month(self, ahead):
         return str(self.as_of + ahead)
 
+    @property
+    def event(self):
+        """The pandemic's first month, or a year before the end of a file that stops sooner."""
+        return self.month(-11) if self.month(0) < EVENT else EVENT
+
     def plan(self):
         """Settings with something of every kind: targets, scenarios, an override and a spend."""
         summer, few = {"start": self.month(4), "end": self.month(6)}, {"series": self.largest}
-        changes = [summer | {"factor": 0.8}, summer | few | {"add": 5000}, {"start": self.month(2), "replay": "2020"}]
+        replay = {"start": self.month(2), "replay": self.event}
+        changes = [summer | {"factor": 0.8}, summer | few | {"add": 5000}, replay]
         return {
             "targets": [{"series": name, "year": (self.as_of + 1).year, "value": 1e6} for name in self.largest],
             "scenarios": [{"name": f"Scenario {place}", "changes": [one]} for place, one in enumerate(changes, 1)],
