@@ -9,7 +9,7 @@ from footfall.expectations.case import Case
 from footfall.expectations.revisions import REVISION
 from footfall.expectations.rule import rule
 from footfall.history import matching
-from footfall.history.months import Flags, lagged
+from footfall.history.months import YEAR, Flags, lagged
 from footfall.history.status import Status
 from footfall.intake.aligning import differs, name_parts
 from footfall.intake.sites import site_name
@@ -28,7 +28,7 @@ def _awaited(case: Case) -> Flags:
     columns = np.arange(len(case.ordinals))
     last = np.maximum.accumulate(np.r_[0, np.where(_well_reported(case.known), columns, 0)[:-1]])
     # A first closed season has no status yet, so a month that had no figure last year is not awaited either.
-    shut = lagged(~case.known & ~np.isnan(case.since), 12, fill=False) | case.elsewhere[:, None]
+    shut = lagged(~case.known & ~np.isnan(case.since), YEAR, fill=False) | case.elsewhere[:, None]
     shut |= (case.status == Status.CLOSED) | (case.status == Status.OUT_OF_SEASON)
     return np.asarray((case.value[:, last] > 0) & ~shut & case.new.any(axis=0) & (columns > 0))
 

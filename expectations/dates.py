@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from footfall.expectations.case import Case, with_withdrawal
 from footfall.expectations.norms import median
 from footfall.expectations.rule import rule
-from footfall.history.months import Flags, after_last, lagged
+from footfall.history.months import YEAR, Flags, after_last, lagged
 from footfall.history.status import Status
 from footfall.intake.aligning import open_month
 
@@ -34,11 +34,11 @@ def wrong_year(case: Case) -> pd.DataFrame:
     rows = []
     for run in runs:
         start, sent = run[0], case.new[:, run[0]]
-        if run is body or not sent.any() or case.held[:, run].any() or len(run) > (3 if case.first_delivery else 12):
+        if run is body or not sent.any() or case.held[:, run].any() or len(run) > (3 if case.first_delivery else YEAR):
             continue
         others = np.setdiff1d(np.concatenate(runs), run)
         distance = np.abs(case.ordinals[others, None] - case.ordinals[run]).min()
-        before = others[(case.ordinals[others] + 1 - case.ordinals[start]) % 12 == 0]
+        before = others[(case.ordinals[others] + 1 - case.ordinals[start]) % YEAR == 0]
         votes = vacant[sent][:, before].mean(axis=0)
         best = before[len(votes) - 1 - votes[::-1].argmax()] if votes.any() else body[-1]
         likely = case.months[best] + pd.DateOffset(months=1)
@@ -53,7 +53,7 @@ def backdated(case: Case) -> pd.DataFrame:
     starts = np.zeros(len(case.ordinals), bool)
     starts[[run[0] for run in _runs(case, case.sent, apart=1) if len(run) <= 6]] = True
     due = np.broadcast_to(case.ordinals, case.known.shape).max(axis=1, where=case.known, initial=0, keepdims=True) + 1
-    moved = case.changed & starts & (due % 12 == case.ordinals % 12)
+    moved = case.changed & starts & (due % YEAR == case.ordinals % YEAR)
     moved[moved] = ~np.isclose(case.value[moved], case.stored[moved], rtol=0.005)
     # A figure that puts a slip right is a correction, even where it is all that the file holds.
     before = np.abs(np.log(case.stored[moved]) - case.norms.expected[moved])
@@ -61,7 +61,7 @@ def backdated(case: Case) -> pd.DataFrame:
     count, of = moved.sum(axis=0), (case.held & (case.value > 0))[case.expected_series].sum(axis=0)
     table = case.by_month(moved, measure=count / np.maximum(of, count), count=count, of=np.maximum(of, count))
     behind = median(np.broadcast_to(due, moved.shape), moved) - case.ordinals
-    years = (behind[moved.any(axis=0)] // 12).astype(int).tolist()
+    years = (behind[moved.any(axis=0)] // YEAR).astype(int).tolist()
     return table.assign(likely=[month + pd.DateOffset(years=n) for month, n in zip(table.month, years, strict=True)])
 
 

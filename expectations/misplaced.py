@@ -7,7 +7,7 @@ from footfall.expectations.case import Case
 from footfall.expectations.coverage import is_unnamed
 from footfall.expectations.norms import FloatGrid, median, trailing_sum
 from footfall.expectations.rule import rule
-from footfall.history.months import Flags, lagged
+from footfall.history.months import YEAR, Flags, lagged
 
 # Months back to a figure that gets sent again, and how many powers of ten less likely that slip is than the first.
 LAGS = {1: 0, 2: 1, 3: 1, 12: 0.5}
@@ -33,11 +33,11 @@ def _copies(case: Case, lag: int) -> pd.DataFrame:
     equal, visited = case.value == lagged(case.value, lag), case.value > 0
     # A series that has been repeating itself (a constant, a quarter split in three, an estimate) proves nothing.
     judged = case.fresh & visited & lagged(visited, lag, fill=False)
-    judged &= (trailing_sum(equal & visited, 12) < 2) & ~lagged(equal, 12, fill=False)
+    judged &= (trailing_sum(equal & visited, YEAR) < 2) & ~lagged(equal, YEAR, fill=False)
     copied = np.nonzero(judged & equal)
     value, noise = case.value[copied], np.nan_to_num(norms.noise[copied], nan=0.2)
     surprise = norms.size[copied] - norms.expected[copied]
-    off_season = np.where(norms.age[copied] > 12, np.minimum(np.abs(surprise) / noise, 6), 0)
+    off_season = np.where(norms.age[copied] > YEAR, np.minimum(np.abs(surprise) / noise, 6), 0)
     chance = _last_place(value) / (2 * noise * value) * np.exp(-off_season)
     of = judged.sum(axis=0)
     count, odds = (np.bincount(copied[1], each, len(of)) for each in (None, -np.log10(np.minimum(chance, 0.5))))

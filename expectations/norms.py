@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from footfall.history.months import lagged, median_of_three_years
+from footfall.history.months import YEAR, lagged, median_of_three_years
 
 FloatGrid = NDArray[np.floating]
 BLOCK = 100_000  # cells
@@ -45,7 +45,7 @@ def trailing_mean(grid: FloatGrid, months: int) -> FloatGrid:
 
 def mean_miss(miss: FloatGrid, age: FloatGrid, months: int) -> FloatGrid:
     """The mean miss in the months before. The first year's misses are only its seasons, so they are a stopgap."""
-    seasoned = trailing_mean(np.where(age > 12, miss, np.nan), months)
+    seasoned = trailing_mean(np.where(age > YEAR, miss, np.nan), months)
     return np.where(age > 13, seasoned, trailing_mean(miss, months))
 
 
@@ -89,7 +89,7 @@ class Norms:
 
     @property
     def year_ago(self) -> FloatGrid:
-        return lagged(self.size, 12)
+        return lagged(self.size, YEAR)
 
     @property
     def surprise(self) -> FloatGrid:
@@ -103,9 +103,9 @@ def _norms(value: FloatGrid) -> list[FloatGrid]:
     expected = previous + _usual_step(size)
     miss = np.abs(size - expected)
     noise = np.maximum(np.fmax(mean_miss(np.minimum(miss, 1), age, 24), mean_miss(miss, age, 3) / 2), 0.03)
-    record = lagged(size, 12)
-    for month in range(12):
-        record[:, month::12] = np.fmax.accumulate(record[:, month::12], axis=1)
+    record = lagged(size, YEAR)
+    for month in range(YEAR):
+        record[:, month::YEAR] = np.fmax.accumulate(record[:, month::YEAR], axis=1)
     return [size, previous, expected, noise, record, lagged(np.fmax.accumulate(size, axis=1)), age]
 
 
@@ -113,6 +113,6 @@ def _usual_step(size: FloatGrid) -> FloatGrid:
     """The change into each month in earlier years: the median of three, which outvotes a pandemic."""
     step = size - lagged(size)
     usual = median_of_three_years(step)
-    for fewer in (*(lagged(step, 12 * years) for years in (1, 2, 3)), np.zeros(1)):
+    for fewer in (*(lagged(step, YEAR * years) for years in (1, 2, 3)), np.zeros(1)):
         usual = np.where(np.isnan(usual), fewer, usual)
     return np.asarray(usual)

@@ -83,6 +83,7 @@ def check_plausibility(case: Case, place: Callable[[int], str]) -> Verdict:
     findings: list[Finding] = []
     unlisted, explained = {}, set[str | None]()
     for (rule, table), outcome in zip(tables, outcomes, strict=True):
+        outcome.require_run()
         found = [_finding(rule, case, row, place) for row in table.loc[outcome.rows].to_dict("records")]
         found = [finding for finding in found if finding.month not in explained]
         if rule.severity == "warning":

@@ -26,6 +26,7 @@ SHAPE: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def check_shape(aligned: Aligned, place: Callable[[int], str]) -> Verdict:
+    """`place` says where in the user's file a row of the delivery is."""
     rows = aligned.delivered
     if rows.empty and not aligned.first_delivery:
         rows = aligned.early
@@ -41,6 +42,7 @@ def check_shape(aligned: Aligned, place: Callable[[int], str]) -> Verdict:
 
     findings, unlisted = [], {}
     for rule, outcome in zip(SHAPE, outcomes, strict=True):
+        outcome.require_run()
         if not outcome.met and not outcome.rows:
             said = worded(rule, {"months": apart})
             return Verdict(

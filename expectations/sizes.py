@@ -53,7 +53,7 @@ def unit(case: Case) -> pd.DataFrame:
     count, shift = judged.sum(axis=0), median(surprise, judged)
     power = np.round(shift / TEN)
     # A few series, or young ones, can really grow manyfold. Many old ones cannot, all at once.
-    seasoned = median(norms.age, judged) >= 12
+    seasoned = median(norms.age, judged) >= YEAR
     limit = np.log(np.where(seasoned, np.where(count >= 3, 5, 30), 300))
     up = median(norms.map(_excess), judged) / limit
     # A fall to a hundredth is what a lockdown does. A fall of just a thousand or more, from an ordinary month,
@@ -77,8 +77,9 @@ def _in_thousands(case: Case, judged: Flags) -> Flags:
     """Several series that move by just a factor of a thousand from an ordinary month, while the rest are ordinary."""
     norms, off = case.norms, np.abs(case.norms.surprise)
     far = judged & (off > np.log(100))
-    exact = far & (np.abs(off - 3 * TEN) < np.fmin(0.2 + 2 * norms.noise, 0.7))
-    exact &= ~lagged(np.abs(norms.size - norms.year_ago) > np.log(3), fill=False)
+    exact = far.copy()
+    exact[far] = np.abs(off[far] - 3 * TEN) < np.fmin(0.2 + 2 * norms.noise[far], 0.7)
+    exact &= ~lagged(norms.map(lambda own: np.abs(own.size - own.year_ago)) > np.log(3), fill=False)
     count = exact.sum(axis=0)
     # In a lockdown the others fall too, and those that fall furthest land anywhere.
     ordinary = (median(off, judged & ~far & (count >= 2)) < np.log(1.5)) & (2 * count > far.sum(axis=0))
@@ -89,7 +90,7 @@ def _in_thousands(case: Case, judged: Flags) -> Flags:
 def seam(case: Case) -> pd.DataFrame:
     """Older years, added in front of the history. `unit` looks back, and so cannot see these."""
     if case.first_delivery:  # here `unit` only warns, but no reopening is 300 times the best of a year or more
-        judged = (case.norms.age >= 12) & (case.value > 0)
+        judged = (case.norms.age >= YEAR) & (case.value > 0)
         rise = median(case.norms.size - case.norms.peak, judged)
         return case.by_month(judged, measure=rise - np.log(6), factor=10.0 ** -np.round(rise / TEN))
     begun = np.logical_or.accumulate(case.held, axis=1)

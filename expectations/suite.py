@@ -30,6 +30,11 @@ class ExpectationResult:
     observed: Any
     exception: str | None
 
+    def require_run(self) -> None:
+        """Stop if a built-in expectation raised, as for want of memory. It would seem to have found nothing."""
+        if self.exception:
+            raise RuntimeError(f"Great Expectations could not finish the check: {self.exception}")
+
 
 def expect(kind: str, /, **arguments: Any) -> Expectation:
     """An expectation by its name in Great Expectations' gallery."""

@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.expectations.case import Case, with_withdrawal
 from footfall.expectations.norms import median, rounded
 from footfall.expectations.rule import rule
-from footfall.history.months import lagged
+from footfall.history.months import YEAR, lagged
 from footfall.history.status import Status
 
 
@@ -24,7 +24,7 @@ def unusual(case: Case) -> pd.DataFrame:
 @rule(at_most=40, severity="warning", explains=True)
 def collapse(case: Case) -> pd.DataFrame:
     case = case.lately
-    year_ago = lagged(case.value, 12)
+    year_ago = lagged(case.value, YEAR)
     usual = np.where(np.isnan(year_ago), lagged(case.value), year_ago)
     judged = case.recent & (usual > 0) & (case.status == Status.COUNTED)
     # Last year alone would miss a second collapse, and last month alone would miss one that lasts.
@@ -38,7 +38,7 @@ def collapse(case: Case) -> pd.DataFrame:
 def rebound(case: Case) -> pd.DataFrame:
     case = case.lately
     share = case.value / np.exp(np.where(np.isnan(case.norms.record), case.norms.peak, case.norms.record))
-    judged = case.recent & (lagged(share) < 0.5) & (share > 0) & (case.norms.age >= 12)
+    judged = case.recent & (lagged(share) < 0.5) & (share > 0) & (case.norms.age >= YEAR)
     judged &= case.status == Status.COUNTED
     judged &= 2 * judged.sum(axis=0) >= case.recent.sum(axis=0)
     rise = np.minimum(share / lagged(share), 1e6)

@@ -9,6 +9,7 @@ import pytest
 
 import footfall
 from footfall import DataError, SettingsError, check
+from footfall.expectations import plausibility, suite
 from footfall.intake.verdict import Verdict
 
 
@@ -123,3 +124,13 @@ def test_a_frame_of_quarters_or_years_is_refused(q_city, period):
 @pytest.mark.parametrize("months", [range(4, 11), (7, 8), (3, 4, 12)])
 def test_a_site_with_rows_for_its_season_only_is_monthly(q_city, months):
     assert footfall.check(q_city[:48][lambda table: table.month.dt.month.isin(months)]).passed
+
+
+def test_an_expectation_that_raises_lets_nothing_pass(monkeypatch):
+    def misdirected(kind, **arguments):
+        return suite.expect(kind, **arguments | {"column": "no_such_rule"})
+
+    monkeypatch.setattr(plausibility, "expect", misdirected)
+    figures = pd.DataFrame({"series": "Zoo", "month": pd.date_range("2020-01", periods=24, freq="MS"), "value": 50.0})
+    with pytest.raises(RuntimeError, match="could not finish"):
+        check(figures)

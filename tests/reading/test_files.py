@@ -197,3 +197,17 @@ def test_rows_are_split_as_the_csv_module_does_wherever_a_stretch_ends(monkeypat
     rows = zip(grid.codes, grid.fields, strict=True)
     found = [grid.cells.written.take(codes[:count]).to_pylist() for codes, count in rows]
     assert found == list(csv.reader(io.StringIO(text, newline="")))
+
+
+def test_sheets_to_choose_from_come_with_their_titles(refusal):
+    sheets = {
+        name: [[title], ["Month", site], ["2020-01", 510], ["2020-02", 620]]
+        for name, title, site in [("T1", "Arrivals by air", "Airport"), ("T2", "Arrivals by sea", "Port")]
+    }
+    assert "'T1' (Arrivals by air), 'T2' (Arrivals by sea)" in refusal(sheets)
+
+
+def test_what_every_sheet_leaves_out_is_folded(delivery):
+    rows = [["Month", "Castle"], ["Jan", 510], ["Feb", 620], ["Total", 1130]]
+    left_out = delivery({str(year): rows for year in range(2010, 2020)}).left_out
+    assert [one.what for one in left_out[2:]] == ["sheet 2012, row 4 'Total'", "7 more like these"]

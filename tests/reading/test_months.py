@@ -222,3 +222,9 @@ def test_periods_of_a_financial_year_are_not_taken_for_calendar_months(refusal):
 def test_financial_years_in_two_digits_need_only_their_rule(figures):
     read = figures("Month,FY19,FY20 ¶ Dec,1,3 ¶ Jan,2,4", year_labels="end")
     assert read == {"Visitors": {"2018-12": 1, "2019-01": 2, "2019-12": 3, "2020-01": 4}}
+
+
+def test_a_financial_year_that_is_written_once_in_the_first_column_is_asked_about(figures, refusal):
+    content = "Year,Month,Visitors ¶ FY2020,Nov,510 ¶ ,Dec,620 ¶ ,Jan,430 ¶ ,Feb,440"
+    assert "--year-labels" in refusal(content)
+    assert figures(content, year_labels="end")["Visitors"]["2019-11"] == 510

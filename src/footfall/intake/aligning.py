@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from footfall.errors import DataError, SettingsError
 from footfall.history import COLUMNS, matching, require, shaped
+from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
 from footfall.languages import Message
 from footfall.reading import keywords
@@ -198,9 +199,9 @@ def _aliases(
 def _calendar(tables: list[pd.DataFrame], series: int) -> NDArray[np.int64]:
     """Every month from first to last, less whole years of any long gap: a mistyped year must not cost memory."""
     months = np.concatenate([table.month.unique().dropna() for table in tables])
-    ordinals = np.unique(months.astype("datetime64[M]").astype(np.int64)) + 1970 * 12
+    ordinals = np.unique(months.astype("datetime64[M]").astype(np.int64)) + 1970 * YEAR
     gaps = np.diff(ordinals, prepend=ordinals[:1] - 1)
-    steps = np.where(gaps > 36, 25 + (gaps - 25) % 12, gaps)
+    steps = np.where(gaps > 36, 25 + (gaps - 25) % YEAR, gaps)
     if series * steps.sum() > MAX_CELLS:
         raise DataError(Message("error.too_many_months", series=series, months=steps.sum(), limit=MAX_CELLS))
     return np.asarray(np.repeat(ordinals - steps.cumsum(), steps) + np.arange(1, steps.sum() + 1))

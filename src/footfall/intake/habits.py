@@ -9,22 +9,21 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import PurePath
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
 from footfall.errors import DataError
-from footfall.intake.sites import site_name
+from footfall.intake.sites import site_of_file
 from footfall.intake.verdict import Finding
 from footfall.languages import Message
 from footfall.reading import Delivery, grids, keywords, parse
 from footfall.reading.delivery import ReadLog, Shape, listed, quoted
 from footfall.reading.derived import derived_labels
-from footfall.reading.grid import Cells, Kind
+from footfall.reading.grid import Cells, Kind, cell_range
 from footfall.reading.selection import ALL_COLUMNS
-from footfall.reading.shapes import MAX_LABELS, column_number, heading, labels_in
+from footfall.reading.shapes import MAX_LABELS, heading, labels_in
 from footfall.reading.units import in_one_unit
 from footfall.settings import Settings
 from footfall.settings.reading import OF_ONE_FILE, Reading
@@ -80,8 +79,8 @@ def read_as_before(data: Callable[[], bytes], name: str, settings: Settings, hab
     so that those of a large file are not held beside its cells.
     """
     file, errors = _File(data, name, settings), []
-    site = _site(name)
-    for habit in () if settings.afresh else sorted(habits, key=lambda habit: _site(habit.name) == site)[::-1]:
+    site = site_of_file(name)
+    for habit in () if settings.afresh else sorted(habits, key=lambda habit: site_of_file(habit.name) == site)[::-1]:
         try:
             if len(file.readings) < MAX_TRIED and (found := file.read_like(habit)):
                 return found
@@ -126,7 +125,7 @@ class _File:
         return found
 
     def read_like(self, habit: Habit) -> Recalled | None:
-        """None if the file has another shape."""
+        """The file as read with an earlier one's settings, less those that do not fit. None if it has another shape."""
         before = habit.shape
         shown = {name: value for name, value in before.settled.items() if name != "keys"}
         recalled = {name: value for name, value in (shown | habit.given).items() if name not in self.given}
@@ -203,17 +202,17 @@ class _File:
     def rim(self, recalled: dict[str, Any]) -> str:
         """A hash of the cells just beneath the range and just to its right, where a growing table puts its news."""
         settings = Reading(**recalled | self.given)
-        (left, top), (right, bottom) = re.findall(r"([A-Z]+)(\d*)", settings.cells or "")
+        (top, bottom), (left, right) = cell_range(settings.cells or "")
         try:
             sheets = grids(self.data(), settings.model_copy(update={"cells": None}), ReadLog())
         except DataError:
             return ""
         texts = []
         for sheet in sheets:
-            rows = (sheet.rows >= int(top or 1) - 1) & (sheet.rows < float(bottom or "inf"))
-            columns = (sheet.columns >= column_number(left)) & (sheet.columns <= column_number(right))
-            beneath = sheet.codes[sheet.rows == int(bottom or -1)][:, columns]
-            beside = sheet.codes[:, sheet.columns == column_number(right) + 1][rows][:1]
+            rows = (sheet.rows >= top) & (sheet.rows <= bottom)
+            columns = (sheet.columns >= left) & (sheet.columns <= right)
+            beneath = sheet.codes[sheet.rows == bottom + 1][:, columns]
+            beside = sheet.codes[:, sheet.columns == right + 1][rows][:1]
             codes = np.append(beneath, beside)
             texts += ["0" if sheet.cells.kind[code] == Kind.NUMBER else sheet.cells[code] for code in codes if code]
         return digest(json.dumps(texts).encode())[:16]
@@ -251,10 +250,6 @@ def _changes(earlier: Habit, now: Shape, recalled: dict[str, Any], chosen: dict[
 def _stems(text: str) -> set[str]:
     words = re.findall(r"[^\W\d_]+", re.sub(r"\(.*\)|\b(?:number|no|of|total|count|monthly)\b", " ", text))
     return {word[:STEM].removesuffix("s") for word in words}
-
-
-def _site(name: str) -> str:
-    return site_name(PurePath(name).stem).casefold()
 
 
 def _is_unicode(data: bytes) -> bool:

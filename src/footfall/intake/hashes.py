@@ -46,5 +46,5 @@ class InboxHashes:
 
 
 def _version(entry: Entry) -> str:
-    """Not the tag alone, which on some servers is no hash of the bytes."""
+    """A key for one state of an object. Not the tag alone, which on some servers is no hash of the bytes."""
     return f"{entry.name} {entry.size} {entry.modified} {entry.tag}"

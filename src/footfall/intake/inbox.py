@@ -19,7 +19,7 @@ from footfall.history.totals import JOIN
 from footfall.intake.aligning import NOTHING, open_month
 from footfall.intake.habits import Habit, Recalled, given_settings, read_as_before
 from footfall.intake.hashes import InboxHashes
-from footfall.intake.sites import Labels, sites_in
+from footfall.intake.sites import Labels, site_of_file
 from footfall.languages import Message
 from footfall.reading import MAX_BYTES, Delivery
 from footfall.settings import Settings
@@ -152,10 +152,10 @@ class _Novelty:
             self.add(sha256, name)
 
     def add(self, sha256: str, name: str) -> None:
-        self.senders[sha256].add(_site(name))
+        self.senders[sha256].add(site_of_file(name))
 
     def is_new(self, sha256: str, name: str, size: int) -> bool:
-        sites, site = self.senders[sha256], _site(name)
+        sites, site = self.senders[sha256], site_of_file(name)
         return not sites or (size < TINY and site not in sites and all([*sites, site]))
 
 
@@ -191,10 +191,6 @@ def _packed(data: bytes) -> bytes:
 
 def _unpacked(packed: bytes, size: int) -> bytes:
     return bytes(pa.decompress(packed, size, "zstd", asbytes=True))
-
-
-def _site(name: str) -> str:
-    return sites_in(("", name))[1].casefold()
 
 
 def _merge_order(by_age: Sequence[ReceivedFile], as_of: str) -> list[ReceivedFile]:

@@ -47,6 +47,11 @@ def site_name(text: str) -> str:
     return name if any(map(str.isalpha, name)) else ""
 
 
+def site_of_file(name: str) -> str:
+    """A key that is the same for the files of one site, by their names."""
+    return site_name(PurePath(name).stem).casefold()
+
+
 def sites_in(labels: Labels) -> list[str]:
     """The site that each of a file's labels would name, which may be none."""
     return [site_name(labels[0]), site_name(PurePath(labels[1]).stem)]
@@ -128,7 +133,7 @@ def site_findings(
     alike = len(names) == len(stored) == 1 and not site_name(names[0])
     if not others or not (alike or (set(names) == set(stored) and len(names) <= MAX_HEADINGS)):
         return []
-    new, old = (rows.groupby("month").value.sum() for rows in (table, history))
+    new, old = _by_month(table), _by_month(history)
     if ((new / old[old > 0]).dropna() - 1).abs().median() <= UNEVEN:  # it repeats the stored months
         return []
     site = next(filter(None, sites_in(labels)), "")
@@ -163,6 +168,10 @@ def _naming(words: set[str]) -> set[str]:
     return {word for word in words if _NAMING.fullmatch(word) and not dates.dates(dates.folded(word), months)}
 
 
+def _by_month(table: pd.DataFrame) -> pd.Series:
+    return table.groupby("month").value.sum()
+
+
 def _expected(old: pd.Series, months: pd.Index) -> pd.Series:
     """A rough guess from the other months: a year before with the latest growth, or else the last month."""
     rest = old[~old.index.isin(months) & (old > 0)]
@@ -189,7 +198,7 @@ def _pattern(file: str) -> str:
 
 def _other_figures(table: pd.DataFrame, history: pd.DataFrame, akin: bool) -> bool:
     """Whether the months that both hold differ as two sites' do, and not as a revision or a change of unit does."""
-    new, old = (rows.groupby("month").value.sum() for rows in (table, history))
+    new, old = _by_month(table), _by_month(history)
     ratio = (new / old)[lambda ratio: ratio.between(1e-9, 1e9)]
     if len(ratio) < EVIDENCE:
         return bool(new.index.equals(old.index) and (ratio != 1).all())

@@ -87,4 +87,5 @@ class Verdict:
     @classmethod
     def from_dict(cls, kept: dict[str, Any]) -> Self:
         findings = tuple(Finding(**finding) for finding in kept["findings"])
-        return cls(findings, kept["accepted"], kept["unlisted"], kept["results"])
+        confirmed = list(map(tuple, kept.get("confirmed", ())))  # release 0.1 kept none
+        return cls(findings, kept["accepted"], kept["unlisted"], kept["results"], confirmed)

@@ -180,11 +180,12 @@ def parse(
     totals = tuple(totals_in(table))
     table = _without_empty_totals(table, totals, log)
     unit, shape = find_unit(table, sheets, name, settings, log), shape_of(table, sheets, log)
-    notes, left_out = tuple(dict.fromkeys(log.notes)), tuple(dict.fromkeys(log.left_out))
+    notes, left_out = tuple(dict.fromkeys(log.notes)), log.folded()
     return Delivery(name, table, notes, left_out, totals, unit, shape, tuple(log.tables))
 
 
 def grids(data: bytes, settings: Reading, log: ReadLog) -> list[Grid]:
+    """The cells of each sheet that is to be read. A text or Parquet file is one sheet."""
     check_limit(len(data), MAX_BYTES, "bytes")
     if data.startswith(GZIP):
         try:

@@ -134,9 +134,9 @@ def _read_axis(grid: Grid, column: int, shaped: np.ndarray, settings: Reading) -
     above = codes[: used.argmax()]
     heading = cells[above[above > 0][-1]] if above.any() else ""
     named = settings.month_column is not None and name_key(settings.month_column) == name_key(heading)
-    if not named and (settings.month_column or (len(heading) < 30 and keywords.matches([heading], keywords.ISSUED)[0])):
+    if not named and (settings.month_column or (len(heading) < 30 and keywords.says(heading, keywords.ISSUED))):
         return None
-    hinted = named or bool(keywords.matches([heading], keywords.MONTH if shape == ORDINAL else keywords.TIME)[0])
+    hinted = named or keywords.says(heading, keywords.MONTH if shape == ORDINAL else keywords.TIME)
     distinct = pd.unique(codes[used])
     heads_columns = shape == DIGITS and grid.turned and not (grid.kinds[:, :column] == Kind.NUMBER).any()
     heads_columns &= column == 0 or len(distinct) > 1
@@ -272,7 +272,7 @@ def _choose_axis(grid: Grid, axes: list[MonthAxis]) -> MonthAxis:
         axes = [max(reversed(axes), key=lambda axis: (axis.consecutive, axis.year.any()))]
     best = max(axes, key=lambda axis: (axis.year.any(), axis.day.any(), axis.consecutive))
     if any(((axis.month != best.month) & (axis.month > 0) & (best.month > 0)).any() for axis in axes):
-        headed = [axis for axis in axes if keywords.matches([axis.heading], keywords.TIME)[0]]
+        headed = [axis for axis in axes if keywords.says(axis.heading, keywords.TIME)]
         if len(headed) != 1:
             raise DataError(Message("error.several_dates", names=listed(quoted(axis.heading) for axis in axes)))
         best = headed[0]

@@ -88,7 +88,7 @@ def in_common_years(sheet: Grid, guess: bool, era: str | None = None) -> Rewritt
 
 def _in_era(sheet: Grid, era: str) -> Rewritten | None:
     """Where the calendar is known, the first lone year or month will do if no line runs as they do."""
-    readers: list[Callable[..., Texts | None]] = [partial(_eras, sheet)] * (era == "japanese")
+    readers: list[Callable[..., Texts | None]] = [partial(_eras, sheet)] if era == "japanese" else []
     readers += [partial(_numbers, sheet, one) for one in (*CALENDARS, SHORT) if one.name == era]
     found = (_rewrite(sheet, partial(read, lone=lone), era, lone) for lone in (False, True) for read in readers)
     return next(filter(None, found), None)

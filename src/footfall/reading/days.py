@@ -30,7 +30,7 @@ def days_above(headings: list[Level], size: int, expected: bool) -> tuple[np.nda
     """In a table of days by months, the day of each column, and the other headings."""
     for level in headings:
         numbered = level.distinct >= 28 and level.matches(r"^(?:0?[1-9]|[12]\d|3[01])$").mean() > 0.9
-        if numbered and (expected or keywords.matches([level.title], keywords.DAY)[0]):
+        if numbered and (expected or keywords.says(level.title, keywords.DAY)):
             days = np.array([int(label) if label.isdecimal() else 0 for label in level.labels])[level.ids]
             return days, [other for other in headings if other is not level]
     return np.zeros(size, int), headings

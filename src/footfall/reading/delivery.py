@@ -1,10 +1,11 @@
 """The result of reading a file, its log, and the pieces of the reader's messages."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, TypeAlias
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
 from footfall.languages import Listing, Message, Place, cause_of, translated
 
-Table: TypeAlias = Any  # shapes.Table, which is made of parts that import this module
+if TYPE_CHECKING:
+    from footfall.reading.shapes import Table
+
+FOLDED = 3  # things left out for one reason that are still named, where there are many
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Delivery:
     totals: tuple[str, ...]  # series that look like totals, the grandest first
     unit: Unit  # as the file states it; the table's values are as written
     shape: Shape
-    tables: tuple[Table, ...] = field(repr=False)  # where they lie. These hold the whole sheets, so a run drops them
+    tables: tuple["Table", ...] = field(repr=False)  # where they lie. They hold whole sheets, so a run drops them
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class ReadLog:
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)  # labels that every figure has
-    tables: list[Table] = field(default_factory=list)
+    tables: list["Table"] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)  # settings that were not given, as the file showed them
     unless_persons: list[str] = field(default_factory=list)  # refusals that hold unless a figure of 1 is one person
     suspects: list[str] = field(default_factory=list)  # labels such as Index, asked about unless shown to be derived
@@ -111,6 +115,16 @@ class ReadLog:
         self.unless_persons += other.unless_persons
         self.suspects += other.suspects
         self.settled |= other.settled
+
+    def folded(self) -> tuple[LeftOut, ...]:
+        """What was left out. Where sheet after sheet has the same reason, the first few stand for the rest."""
+        alike = defaultdict(list)
+        for one in dict.fromkeys(self.left_out):
+            alike[one.why].append(one)
+        for why, own in alike.items():
+            if len(own) > 2 * FOLDED:
+                own[FOLDED:] = [LeftOut(self.text("more_alike", count=len(own) - FOLDED), why)]
+        return tuple(chain.from_iterable(alike.values()))
 
     def _said(self, text: str) -> str:
         """English stays a Message, which can still be translated."""

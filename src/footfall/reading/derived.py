@@ -80,7 +80,7 @@ def derived_labels(history: pd.DataFrame) -> set[str]:
     figures = history.assign(month=YEAR * history.month.dt.year + history.month.dt.month - 1)
     labels = _labels(figures)
     spelt = list({label for own in labels.values() for label in own})
-    said = compress(spelt, keywords.matches(spelt, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}"))
+    said = compress(spelt, keywords.matches(spelt, keywords.SAYS_DERIVED))
     return set(map(label_of, [*said, *(_proven(figures, labels)[0] if len(labels) > 1 else ())]))
 
 

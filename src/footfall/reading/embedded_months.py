@@ -52,7 +52,7 @@ def _parted(text: str, names: Mapping[str, int]) -> tuple[str, str]:
         reading = dates.dates(dates.folded(month), names)
         # "Quarter 1 2020" names no month, and "Jan to Mar 2020" names several.
         if reading and reading[0].year and not re.fullmatch(r"\d+ \d+", month):
-            several = keywords.matches([measure], keywords.SEVERAL_MONTHS + r"|\b(?:since|until|as at|as of)$")[0]
+            several = keywords.says(measure, keywords.SEVERAL_MONTHS + r"|\b(?:since|until|as at|as of)$")
             several |= not names.keys().isdisjoint(re.split(r"[\W_]+", dates.folded(measure)))
             return ("", text) if several else (measure if "(" in measure else measure.rstrip(")"), month)
     return "", text

@@ -38,9 +38,10 @@ MAX_UNIT_TEXTS = 500  # that are read closely; with more, one may be a unit
 
 
 def extract_figures(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog, alone: bool) -> Block:
+    """The figures of the table along a line of months. It is `alone` if its sheet has no other."""
     layout = find_layout(grid, axis, settings, log)
     axis, titles = layout.axis, _titles(layout)
-    if keywords.matches([axis.heading], keywords.SEVERAL_MONTHS + "$")[0]:
+    if keywords.says(axis.heading, keywords.SEVERAL_MONTHS + "$"):
         raise NoTableError(Message("error.several_months", heading=quoted(axis.heading)))
     if grid.columns[axis.column] < 0 and not alone and (spans := list(filter(spans_months, titles))):
         raise NoTableError(Message("error.several_months", heading=quoted(spans[0])))

@@ -171,9 +171,8 @@ class Grid:
 
     def within(self, cells: str) -> "Grid":
         """The part inside a range such as B5:N40, or B5:N for all rows from the fifth."""
-        (left, top), (right, bottom) = re.findall(r"([A-Z]+)(\d*)", cells)
-        rows = (self.rows >= int(top or 1) - 1) & (self.rows < float(bottom or "inf"))
-        part = self.part(rows, (self.columns >= _position(left)) & (self.columns <= _position(right)))
+        (top, bottom), (left, right) = cell_range(cells)
+        part = self.part((self.rows >= top) & (self.rows <= bottom), (self.columns >= left) & (self.columns <= right))
         return part.part(np.count_nonzero(part.codes, axis=1) > 0, np.count_nonzero(part.codes, axis=0) > 0)
 
     def turn(self) -> "Grid":
@@ -217,8 +216,15 @@ def letters(column: int) -> str:
     return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
-def _position(letters: str) -> int:
-    return 26 * (_position(letters[:-1]) + 1) + ord(letters[-1]) - ord("A") if letters else -1
+def column_number(letters: str) -> int:
+    """Column A is 0, and no letter is -1."""
+    return 26 * (column_number(letters[:-1]) + 1) + ord(letters[-1]) - ord("A") if letters else -1
+
+
+def cell_range(cells: str) -> tuple[tuple[int, float], tuple[int, int]]:
+    """The first and last row and column of a range such as B5:N40, from 0. The last row of B5:N is infinite."""
+    (left, top), (right, bottom) = re.findall(r"([A-Z]+)(\d*)", cells)
+    return (int(top or 1) - 1, float(bottom or "inf") - 1), (column_number(left), column_number(right))
 
 
 def per_cell(taken: np.ndarray, line: np.ndarray, of_rows: bool) -> np.ndarray:

@@ -4,6 +4,7 @@ They are hints: the shape of the table decides wherever it can. Patterns are RE2
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +18,16 @@ _LETTERS = r"A-Za-z\x{c0}-\x{1fff}\x{3041}-\x{d7ff}\x{f900}-\x{fdff}"
 
 def matches(texts: "Sequence[str] | pa.Array", pattern: str) -> np.ndarray:
     array = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
+    if not len(array):  # Arrow would compile the pattern all the same
+        return np.zeros(0, bool)
     pattern = pattern.replace(r"\pL", f"[{_LETTERS}]").replace(r"\PL", f"[^{_LETTERS}]")
     return np.array(pc.match_substring_regex(array, f"(?i){pattern}"), bool)
+
+
+@lru_cache(1000)
+def says(text: str, pattern: str) -> bool:
+    """Whether one text matches. Sheet after sheet of a workbook has the same headings."""
+    return bool(matches([text], pattern)[0])
 
 
 def _anywhere(words: str, unspaced: str = "") -> str:
@@ -97,6 +106,7 @@ _ALONE = [word for word in _PERHAPS.split() if word not in _PLACES.split()]
 OPENS_DERIVED = (
     rf"^\PL*(?:(?:{'|'.join(_ALONE)})\PL*$|(?:{'|'.join(_PERHAPS.split())})(?: (?:on|of|from|over|in|since|vs)| ?\d))"
 )
+SAYS_DERIVED = f"{DERIVED}|{OPENS_DERIVED}"
 NAMESAKE = r"^(?:index|ratio|(?-i:Average [A-Z])(?:\pL|['’ ])+)$"
 AVERAGED = _anywhere(
     r"(?:dai|week|month|year)ly (?:day|week|month|year|site|night|number|count|guest|arrival|admission)s? visit\pL* "
@@ -125,6 +135,7 @@ NAME = _anywhere(
     r"site venue location museum park airport station attraction store branch nom pays pa[ií]s nombre land",
     "名称 地区 国家 国籍 景区 城市 地域",
 )
+NAMING = f"{NAME}|{KEY}"  # heads the names of series
 GENERIC = _exactly("y values? obs.value count number figure amount data visitors valeur valor wert 数值 值 値")
 MISSING = (
     r"^(?:[^\p{L}\p{N}%％]*|n[./ ]{0,2}[adp]\.?|nan|nat|null|none|nil|x+|\.\.?[a-z]|:.{0,4}|#.*|\[.*\]|<\s*\d+|"

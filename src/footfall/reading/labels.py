@@ -31,7 +31,7 @@ def row_labels(layout: Layout) -> list[Level]:
     levels = []
     for position, level in _levels(grid, codes, layout.rows, titles):
         column, full = columns[position], codes[position, layout.rows].all()
-        named = bool(keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0]) and not grid.turned
+        named = keywords.says(level.title, keywords.NAMING) and not grid.turned
         before = column < max(layout.figures[0], layout.axis.column)
         # The first column names the series, unless it numbers the rows or gives the quarter.
         leading = (
@@ -65,7 +65,7 @@ def column_labels(layout: Layout) -> list[Level]:
         if grid.turned:
             full = bool(codes[index, layout.figures].all())
             worded = bool(keywords.matches(level.labels, r"\pL").any())
-            named = bool(keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0])
+            named = keywords.says(level.title, keywords.NAMING)
             levels.append(replace(level, naming=named or (index == 0 and worded), full=full, alone=named or worded))
         else:
             main = rows[index] == layout.header

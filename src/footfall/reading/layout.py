@@ -40,6 +40,7 @@ class Layout:
 
 
 def find_layout(grid: Grid, axis: MonthAxis, settings: Reading, log: ReadLog) -> Layout:
+    """Sort the columns into time, labels, figures and remarks, and the rows without a month into headings and notes."""
     axis = merged_months(grid, axis)
     grid = _without_neighbour(grid, axis, log)
     cells, rows = grid.cells, np.flatnonzero(axis.month).astype(np.int32)
@@ -108,7 +109,7 @@ def _calendar(
     of_years = (np.count_nonzero(years, axis=0) >= np.where(blocks, 0.5, 0.81) * filled) & (filled > 0)
     of_years &= placed | headed
     of_years &= (cells.year[hints] == 0) | (position < axis.column)
-    of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.matches(hints, f"{keywords.NAME}|{keywords.KEY}")
+    of_dates = (2 * cells.month[body].sum(axis=0) > filled) & ~cells.matches(hints, keywords.NAMING)
     counting = (cells.approximate > WEEKS)[body].any(axis=0)  # "Day" may head the day visitors
     of_days = cells.matches(hints, keywords.DAY) & (filled > 0) & ~counting
     compact = 100 * own[:99].astype(int) + axis.month[axis.month > 0][:99]

@@ -92,12 +92,11 @@ class Level:
     @cached_property
     def coded(self) -> int:
         """How little its labels say: 0 for words, 1 for the likes of ES and E0600001, 2 for numbers and flags."""
-        if keywords.matches([self.title], keywords.KEY)[0]:
+        if keywords.says(self.title, keywords.KEY):
             return 0
         labels = self.labels[:1000]
-        if (
-            keywords.matches(labels, r"^\PL*$|\de\+\d+$|(?-i:^[a-z]$)").all()
-            or keywords.matches([self.title], keywords.CODE)[0]
+        if keywords.matches(labels, r"^\PL*$|\de\+\d+$|(?-i:^[a-z]$)").all() or keywords.says(
+            self.title, keywords.CODE
         ):
             return 2
         return int(keywords.matches(labels, r"^\PL*$|^[a-z]{0,4}[-_]?\d[\w.-]*$|(?-i:^[A-Z]{1,3}$)").all())
@@ -110,11 +109,10 @@ class Level:
 
 def group_ids(arrays: Sequence[np.ndarray], size: int) -> np.ndarray:
     """A number for each combination of the arrays' values, counting from zero in order of appearance."""
-    combined = np.zeros(size, np.int64)
+    combined = np.zeros(size, np.int32)
     for array in arrays:
-        combined *= int(array.max()) + 1
-        combined += array
-        combined = pd.factorize(combined)[0]
+        keys = combined * np.int64(int(array.max()) + 1) + array if combined.any() else array
+        combined = pd.factorize(np.asarray(keys))[0].astype(np.int32)
     return combined
 
 
@@ -131,7 +129,7 @@ def repeated(keys: np.ndarray) -> np.ndarray:
 
 def unless_of_time(level: Level, time: np.ndarray) -> Level:
     """The level, as no name if it describes the time: one label for each, in turns (high, low) or as a status."""
-    if not level.naming or keywords.matches([level.title], f"{keywords.NAME}|{keywords.KEY}")[0]:
+    if not level.naming or keywords.says(level.title, keywords.NAMING):
         return level
     label = np.zeros(time.max() - time.min() + 1, np.int32)
     label[time - time.min()] = level.ids
@@ -176,8 +174,8 @@ def distinguishing(levels: Sequence[Level], time: np.ndarray) -> list[Level]:
     if kept:
         return kept
     constant = [level for level in levels if level.distinct == 1 and level.alone and level.ids.any()]
-    constant = [level for level in constant if not keywords.matches([level.title], keywords.ATTRIBUTE)[0]]
-    headed = [level for level in constant if keywords.matches([level.title], keywords.NAME)[0]]
+    constant = [level for level in constant if not keywords.says(level.title, keywords.ATTRIBUTE)]
+    headed = [level for level in constant if keywords.says(level.title, keywords.NAME)]
     return headed[-1:] or [level for level in constant if level.naming][:1] or constant[-1:]
 
 
@@ -186,7 +184,7 @@ def joined(levels: Sequence[Level], size: int) -> Level:
     combined = group_ids([level.ids for level in levels], size)
     check_limit(int(combined.max()) + 1, MAX_SERIES, "series")
     example = np.empty(combined.max() + 1, int)
-    example[combined] = np.arange(size)
+    example[combined] = np.arange(size, dtype=np.int32)
     names = [JOIN.join(filter(None, {level.labels[level.ids[item]]: 0 for level in levels})) for item in example]
     which, distinct = pd.factorize(np.array(["", *names], object))
     return Level(which[1:].astype(np.int32)[combined], distinct.tolist())

@@ -100,8 +100,8 @@ def _matches(side: Lines, patterns: tuple[str, ...]) -> np.ndarray:
     found = np.zeros(len(side.positions), bool)
     for level in side.levels:
         labels = [name_key(label) for label in level.labels]
-        per_cell = set(matching(map(_pattern, patterns), labels)) - {""}
-        found |= np.array([label in per_cell for label in labels])[level.ids]
+        wanted = set(matching(map(_pattern, patterns), labels)) - {""}
+        found |= np.array([label in wanted for label in labels])[level.ids]
     return found
 
 
@@ -115,7 +115,7 @@ def _derived(
     for level in side.levels:
         if not (level.full or any(level is other for other in needed)):
             continue  # a footnote, whose words would otherwise be carried to everything after it
-        sure = keywords.matches(level.labels, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}")
+        sure = keywords.matches(level.labels, keywords.SAYS_DERIVED)
         perhaps = keywords.matches(level.labels, keywords.PERHAPS_DERIVED)
         if perhaps.any():
             values = cells.approximate[block]
@@ -128,7 +128,7 @@ def _derived(
             sure &= ~_possible_sites(level, namesakes, ~sure, cells.approximate[block], percent, log)
         if not level.naming:  # it may be a title, which speaks of the whole table
             sure &= ~keywords.matches(level.labels, "[:：]|.{40}") & (level.distinct > 1)
-        if level.distinct > 1 and keywords.matches([level.title], keywords.UNIT)[0]:
+        if level.distinct > 1 and keywords.says(level.title, keywords.UNIT):
             sure |= _in_small_units(level, cells.approximate[block])
         found |= sure[level.ids]
         labels += [label for label, derived in zip(level.labels, sure, strict=True) if derived]
@@ -150,7 +150,7 @@ def _possible_sites(
     tests = (values < 0) | percent, values > np.floor(values), values > MAX_RATE, values > 0
     signed, broken, above, filled = (np.bincount(level.ids, test.sum(axis=1), len(namesakes)) for test in tests)
     possible = namesakes & (signed == 0) & ((broken == 0) | broken[counts].any())
-    sites = (2 * above > filled) & keywords.matches([level.title], keywords.NAME)[0]
+    sites = (2 * above > filled) & keywords.says(level.title, keywords.NAME)
     log.suspects += compress(level.labels, possible & ~sites)
     return np.asarray(possible)
 
@@ -166,7 +166,7 @@ def _in_small_units(units: Level, values: np.ndarray) -> np.ndarray:
 def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Level], log: ReadLog) -> np.ndarray:
     """Columns of numbers that count nothing, beside one that does. Those that only may be such are asked about."""
     grid, series = layout.grid, group_ids([level.ids for level in keys], len(rows.positions))
-    sites = [one for one in rows.levels if one.everywhere and not keywords.matches([one.title], keywords.ATTRIBUTE)[0]]
+    sites = [one for one in rows.levels if one.everywhere and not keywords.says(one.title, keywords.ATTRIBUTE)]
     named = bool(keys) or any(level.full and not level.coded for level in sites)
     sample = np.flatnonzero(series < MAX_EXAMINED)[:MAX_SAMPLE]
     rows, series, size = rows[sample], series[sample], len(sample)
@@ -174,7 +174,9 @@ def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Leve
     day = pd.DatetimeIndex(first_days(rows.time, "D") + np.maximum(rows.day - 1, 0))
     daily = len(set(rows.day)) > 3
     calendar = [day.year, day.month, day.quarter, day.days_in_month, 100 * day.year + day.month]
-    calendar += [day.day, day.day_of_year, day.isocalendar().week.astype(int)] * daily
+    if daily:
+        calendar += [day.day, day.day_of_year, day.isocalendar().week.astype(int)]
+    parts = np.array(calendar)
 
     def follows(own: np.ndarray, *keys: np.ndarray) -> bool:
         """Whether a column has one number for each combination of the keys, which occur often."""
@@ -198,7 +200,7 @@ def _helper_columns(layout: Layout, rows: Lines, columns: Lines, keys: list[Leve
                 flag and not (keys or daily or of_status[index]) and (ones.sum() == 1 or ones[ones.argmax() :].all())
             )
             flags[index] = flag and not opens
-            found[index] |= numbering or weekly or flags[index] or any((own == part).all() for part in calendar)
+            found[index] |= numbering or weekly or flags[index] or (own == parts).all(axis=1).any()
             coded = 1 < len(distinct) <= min(9, size / 4) and distinct | {0} == set(
                 range(int(min(9, max(distinct))) + 1)
             )

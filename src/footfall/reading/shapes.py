@@ -10,7 +10,7 @@ import pandas as pd
 from footfall.history.totals import JOIN
 from footfall.reading import keywords
 from footfall.reading.delivery import ReadLog, Shape
-from footfall.reading.grid import Cells, Grid, Kind, span
+from footfall.reading.grid import Cells, Grid, Kind, column_number, span
 from footfall.reading.layout import Layout
 from footfall.reading.names import Level, name_key
 from footfall.reading.unit_words import without_unit
@@ -103,7 +103,7 @@ def _measure(figures: pd.DataFrame, tables: Sequence[Table]) -> str:
             taken = taken[np.isin(layout.grid.columns[taken], _columns_of(figures))]
         found |= set(map(heading, _words(layout.grid.cells, layout.titles[taken])))
     text = found.pop() if len(found) == 1 else ""
-    return "" if keywords.matches([text], UNSAID)[0] else text
+    return "" if keywords.says(text, UNSAID) else text
 
 
 def label(text: str) -> str:
@@ -137,11 +137,6 @@ def cells_of(figures: pd.DataFrame, tables: Sequence[Table], sheet: str | None) 
 def _columns_of(figures: pd.DataFrame) -> list[int]:
     starts = map(_PLACE.fullmatch, figures.place.unique())
     return [column_number(start[2] or "") for start in starts if start]
-
-
-def column_number(letters: str) -> int:
-    """Column A is 0."""
-    return sum((ord(letter) - 64) * int(26**power) for power, letter in enumerate(letters[::-1])) - 1
 
 
 def _words(cells: Cells, codes: np.ndarray) -> list[str]:

@@ -37,6 +37,8 @@ from footfall.reading.times import numbered_periods
 from footfall.reading.years import NoYearError
 from footfall.settings.reading import Reading
 
+TITLE_ROWS = 3
+
 Splitter = Callable[[Grid, Reading], list[tuple[Grid, MonthAxis]]]
 
 
@@ -76,13 +78,21 @@ def read_sheets(sheets: Sequence[Grid], settings: Reading, log: ReadLog) -> pd.D
     if differ := len(parts) > 1 and not settings.sheet and not _continue_one_another(parts):
         parts = _without_rates(parts, [part.titles[0] for part in parts], settings, log)
     if len(parts) > 1:
-        names = listed((quoted(part.titles[0]) for part in parts), shown=30)
+        names = [part.titles[0] for part in parts]
         if differ and not _continue_one_another(parts):
-            raise DataError(Message("error.several_sheets", names=names))
-        log.note("sheets", names=names)
+            offered = (_with_title(sheet) for sheet in sheets if sheet.sheet in names)
+            raise DataError(Message("error.several_sheets", names=listed(offered, shown=30)))
+        log.note("sheets", names=listed(map(quoted, names), shown=30))
     elif parts[0].titles[0]:
         log.note("one_sheet", name=quoted(parts[0].titles[0]))
     return _join(parts, settings, log)
+
+
+def _with_title(sheet: Grid) -> str:
+    """A sheet's name, with the longest text that stands alone in one of its first rows."""
+    name, top = quoted(sheet.sheet or ""), sheet.codes[:TITLE_ROWS]
+    titles = [sheet.cells[row.max()] for row in top if np.count_nonzero(row) == 1]
+    return Message("error.cell", text=name, place=max(titles, key=len)[:100]) if titles else name
 
 
 def _refusal(spare: Sequence[tuple[Grid, NoTableError]]) -> DataError:
@@ -152,7 +162,7 @@ def _holds_rates(grid: Grid, axis: MonthAxis) -> bool:
     """Whether a table says that it is derived, or has figures that are mostly no counts."""
     values = grid.cells.approximate[grid.codes[axis.month > 0]]
     uncountable = (values < 0) | ((values > np.floor(values)) & (values < MAX_RATE))
-    said = grid.cells.matches(grid.codes[:50, :50], f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}")
+    said = grid.cells.matches(grid.codes[:50, :50], keywords.SAYS_DERIVED)
     headings = said[:, : axis.column] if grid.turned else said[: axis.first]
     return bool(headings.any() or 2 * uncountable.sum() > np.isfinite(values).sum())
 
@@ -207,7 +217,7 @@ def _continue_one_another(parts: Sequence[Block]) -> bool:
 
 
 def _without_rates(parts: Sequence[Block], titles: list[str], settings: Reading, log: ReadLog) -> list[Block]:
-    derived = keywords.matches(titles, f"{keywords.DERIVED}|{keywords.OPENS_DERIVED}") & (not settings.columns)
+    derived = keywords.matches(titles, keywords.SAYS_DERIVED) & (not settings.columns)
     if derived.all() or not derived.any():
         return list(parts)
     log.leave_out(listed(dict.fromkeys(map(quoted, compress(titles, derived)))), "rate_tables")

@@ -108,7 +108,7 @@ def refuse_undated(passed: Sequence[Grid], read: Sequence[Grid]) -> None:
 def _sums_up(sheet: Grid) -> bool:
     """Whether a sheet is named as a total, a year, or a range such as Jan-Dec."""
     name, span = sheet.sheet or "", r"\pL\.? ?[-–~] ?\pL"
-    said = keywords.matches([name], f"{keywords.SUMMARY}|{keywords.DERIVED}|^summ|汇总|{span}")[0]
+    said = keywords.says(name, f"{keywords.SUMMARY}|{keywords.DERIVED}|^summ|汇总|{span}")
     return bool(said or dates.year(dates.folded(name)).number)
 
 
@@ -132,7 +132,7 @@ def spans_months(title: str) -> bool:
 
 def _months_in(text: str) -> set[dates.Date]:
     """The months that a title names with their years. A range, or a date with its day, gives more than a month."""
-    if keywords.matches([text], f"{keywords.ISSUED}|{keywords.SEVERAL_MONTHS}")[0]:
+    if keywords.says(text, f"{keywords.ISSUED}|{keywords.SEVERAL_MONTHS}"):
         return set()
     plain = re.sub(r"(?<=[\u0e01-\u0e4e])\.", "", dates.folded(text[:200]))  # Thai abbreviates with points inside
     tokens = re.findall(rf"\d{{4}}[年년] ?\d\d?[月월](?:\d\d?日)?|\d+(?:[-/.]\d+)*|{dates.WORD.pattern}", plain)

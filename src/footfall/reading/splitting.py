@@ -16,6 +16,7 @@ from footfall.settings.reading import Reading
 
 
 def split_tables(sheet: Grid, settings: Reading) -> list[tuple[Grid, MonthAxis]]:
+    """The tables of a sheet, side by side or stacked, each turned so that its months run down."""
     try:
         grid, axes = find_axes(months_from_sections(sheet), settings)
     except NoMonthsError:

@@ -21,7 +21,7 @@ from footfall.languages import Message
 from footfall.reading import markup
 from footfall.reading.delimited import detected_encoding
 from footfall.reading.delivery import ReadLog, listed, quoted
-from footfall.reading.grid import Cells, Grid
+from footfall.reading.grid import Cells, Grid, column_number
 from footfall.reading.limits import MAX_CELLS, MAX_ROWS, MAX_SHEET_CELLS, MAX_TABLES, MAX_UNPACKED, check_limit
 from footfall.settings.reading import Reading
 
@@ -49,7 +49,7 @@ def sheet_grids(data: bytes, wanted: tuple[str, ...], log: ReadLog) -> Iterator[
 
 
 def markup_grids(data: bytes, settings: Reading, log: ReadLog) -> Iterator[Grid]:
-    """The same of a workbook that is written as HTML or XML."""
+    """The sheets asked for, or else the visible ones, of a workbook that is written as HTML or XML."""
     check_limit(len(data), markup.MAX_MARKUP, "bytes")
     encoding = settings.encoding or markup.declared_encoding(data) or detected_encoding(data)
     try:
@@ -120,7 +120,7 @@ def _padded(data: bytes) -> io.BytesIO:
 def _extent(sheet: bytes) -> int:
     """Calamine sets aside the whole rectangle, so one stray entry in a far corner would exhaust the memory."""
     letters = set(re.findall(rb'\br="([A-Z]{1,3})\d+"[^<>]*(?<!/)>', sheet))
-    widths = (sum((letter - 64) * 26**power for power, letter in enumerate(name[::-1])) for name in letters)
+    widths = (column_number(name.decode()) + 1 for name in letters)
     last = re.match(rb'(?s).*\br="[A-Z]{1,3}(\d{1,9})"[^<>]*(?<!/)>', sheet)
     return max(widths) * int(last[1]) if last else 0
 

@@ -69,7 +69,7 @@ def find_years(
         mentioned = dates.years_in(title)[0]
         if len(mentioned) > 1:
             break
-        if mentioned and not keywords.matches([title], keywords.ISSUED)[0]:
+        if mentioned and not keywords.says(title, keywords.ISSUED):
             year, split = mentioned.pop()
             shift = _shift(layout, np.zeros(len(rows), int), split, [title], settings, log)
             return Years(year + shift, none, note), [_without(level, year) for level in headings]
@@ -184,8 +184,9 @@ def _carried(layout: Layout, written: np.ndarray, split: bool, settings: Reading
         source = len(written) - 1 - last_written(written[::-1] > 0)[::-1][rows]
         source[source == len(written)] = np.flatnonzero(written)[-1]
     source[source < 0] = np.flatnonzero(written)[0]
-    label = [layout.grid.cells[layout.titles[layout.years]]] if layout.years is not None else []
-    label += [layout.grid.cells[layout.grid.codes[source[0], layout.years or layout.axis.column]]]
+    grid, column = layout.grid, layout.axis.column if layout.years is None else layout.years
+    label = [] if layout.years is None else [grid.cells[layout.titles[column]]]
+    label += [grid.cells[grid.codes[source[0], column]]]
     financial = split or settings.year_labels in ("start", "end") or keywords.matches(label, keywords.FINANCIAL).any()
     if financial or (source == rows).all():
         return np.asarray(written[source] + _shift(layout, written[source], split, label, settings, log))
