@@ -151,7 +151,7 @@ def _season_shape(x: Any, shape: Any) -> Any:
 
 
 @compiled
-def _project(x: Any, shape: Any, ahead: int, month: int, days: np.ndarray) -> Any:
+def _project(x: Any, shape: Any, ahead: np.intp, month: int, days: np.ndarray) -> Any:
     """Each filter's forecast for `ahead` months on, in its own units."""
     out = x[LEVEL] + lanes(TRENDED)[ahead] * x[SLOPE] + lanes(DECAYED)[ahead] * x[SHOCK] + FADED[ahead] * x[CYCLE]
     out += x[SEASON + month] + (x[STRETCH] + ahead * x[STRETCHING]) * shape[month]

@@ -22,7 +22,7 @@ VECTOR = ir.VectorType(ir.FloatType(), LANES)
 CACHE_LINE = 64  # bytes
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     """LANES figures in single precision, which take the OPERATIONS with each other or with a number."""
 
 
@@ -58,10 +58,11 @@ def _define(operation: Callable[..., Any], instruction: Callable[..., Any]) -> N
 
         return instruction(builder, *map(vector, arguments, signature.args))
 
+    typer: Any = type_callable(operation)
     if operation is np.sqrt:
-        type_callable(operation)(lambda _: lambda one: TYPE if one == TYPE else None)
+        typer(lambda _: lambda one: TYPE if one == TYPE else None)
     else:
-        type_callable(operation)(lambda _: lambda one, other: TYPE if TYPE in (one, other) else None)
+        typer(lambda _: lambda one, other: TYPE if TYPE in (one, other) else None)
     for operands in ((Lanes,), (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
         lower_builtin(operation, *operands)(generate)
 
@@ -88,8 +89,8 @@ def _lanes(_: Any, array: Any) -> Any:
 
 
 # These two work only in compiled code.
-first: Callable[[Any], float] = intrinsic(_first)  # the figure in the first lane
-lanes: Callable[[np.ndarray], Any] = intrinsic(_lanes)  # an array whose last axis has LANES figures, as one of Lanes
+first: Any = intrinsic(_first)  # the figure in the first lane
+lanes: Any = intrinsic(_lanes)  # an array whose last axis has LANES figures, as one of Lanes
 
 
 @compiled

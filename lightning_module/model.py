@@ -9,7 +9,6 @@ import safetensors.torch
 import torch
 from scipy.special import ndtr, ndtri
 
-from footfall.distribution.parallel import Job, batches_of
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES, at
 from footfall.errors import FootfallError
@@ -21,6 +20,7 @@ from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalis
 from footfall.lightning_module.network import Network, pair, pooled
 from footfall.lightning_module.retraining import READ, retrain
 from footfall.lightning_module.training import device, one_thread
+from footfall.parallel import Job, batches_of
 
 NEIGHBOURHOOD = 128  # series that see each other; attention costs its square
 VERY_MANY = 20_000  # series, beyond which quantiles are kept in single precision: they are a run's largest array

@@ -15,10 +15,10 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import LambdaCallback
 from torch import nn
 
-from footfall.distribution.parallel import one_blas_thread
 from footfall.errors import FootfallError, SettingsError
 from footfall.lightning_module.examples import Examples
 from footfall.lightning_module.network import copula_loss, pinball_loss
+from footfall.parallel import one_blas_thread
 
 COPULA_WEIGHT = 0.02  # small, so that the quantiles decide what the shared layers learn
 

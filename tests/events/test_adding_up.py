@@ -102,3 +102,11 @@ def test_a_part_that_is_newly_listed_is_not_counted_twice(visits):
     whole = with_sums(visits("abc"), Total=list("abc"))
     outlook = footfall.outlook(whole.query("series != 'c' or month > '2020-06'"), retrain=False)
     assert outlook.expected.loc["Total"].sum() == pytest.approx(whole.value[-12:].sum(), rel=0.08)
+
+
+def test_a_total_is_as_hard_to_tell_as_its_only_part_that_was_hit(visits):
+    history = visits(["A", "B", "C"], "2012-01", "2018-12", noise=0.02)
+    walk = np.exp((np.random.default_rng(0).normal(0, 0.25, 84) * (np.arange(84) < 36)).cumsum())
+    history.loc[history.series == "A", "value"] *= walk / 10
+    result = footfall.impact(history, "2015-01", "2018-12", series="A", groups={"All": ["*"]}, retrain=False)
+    assert list(result.summary.verdict) == ["too long"] * 2

@@ -130,7 +130,7 @@ def test_verdict_interval_and_chance_agree(seed, actual, spread, zeros):
     rng = np.random.default_rng(seed)
     paths = np.exp(rng.normal(0, spread, (1, 200))) * (rng.random((1, 200)) >= zeros)
     near = np.r_[actual, np.sort(paths[0])[[0, 4, 5, 194, 195]]]
-    made = compare(near, np.ones(6), paths.repeat(6, axis=0), np.ones(6), np.ones(6), (80,))
+    made = compare(near, np.ones(6), paths.repeat(6, axis=0), np.zeros(6), np.ones(6), np.ones(6), (80,))
     for row in pd.DataFrame(made).itertuples():
         verdict = VERDICTS[row.verdict]
         assert row.lo95 <= row.lo80 <= row.expected <= row.hi80 <= row.hi95

@@ -152,6 +152,6 @@ def test_the_adjustment_is_the_same_on_any_number_of_cores(panel, monkeypatch):
     monkeypatch.setattr("footfall.forecasting.adjustment.SHARD", 1)
     tables = []
     for cores in (1, 3):
-        monkeypatch.setattr("footfall.distribution.parallel.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("footfall.parallel.cores", lambda cores=cores: cores)
         tables.append(adjustment(panel).table(panel.series.unique()))
     pd.testing.assert_frame_equal(*tables, check_exact=True)

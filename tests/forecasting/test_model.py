@@ -80,7 +80,7 @@ def test_a_prediction_is_the_same_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr("footfall.lightning_module.model.NEIGHBOURHOOD", 4)
     values, made = simulate(np.random.default_rng(0), np.arange(30), 500, 40), []
     for cores in (1, 3):
-        monkeypatch.setattr("footfall.distribution.parallel.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("footfall.parallel.cores", lambda cores=cores: cores)
         made.append(Model.shipped().predict(values, 500, 12))
     assert all(map(np.array_equal, *made))
 

@@ -193,7 +193,7 @@ def test_paths_are_the_same_to_the_last_digit_on_any_number_of_cores(monkeypatch
         past=np.ones((300, 24)),
     )
     for threads in (1, 2):
-        monkeypatch.setattr("footfall.distribution.parallel.cpu_count", lambda threads=threads: threads)
+        monkeypatch.setattr("footfall.parallel.cores", lambda threads=threads: threads)
         with threadpool_limits(threads):
             drawn.append(summed_paths(spread, csr_array(np.r_[np.eye(300), np.ones((1, 300))]), np.eye(14, dtype=bool)))
     assert np.array_equal(*drawn)

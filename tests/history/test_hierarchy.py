@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from footfall.history.hierarchy import Hierarchy
 from footfall.history.panel import Panel
 from footfall.history.totals import totals_in
 from footfall.settings.forecasting import Declared
@@ -96,3 +97,16 @@ def test_late_parts_share_what_the_total_leaves_for_them():
     late = np.r_[np.ones(35), np.nan]
     panel = Panel.of(history({"a": A * late, "b": B * late, "c": C, "d": D, "Total": A + B + C + D}), Declared())
     assert panel.known[:2, -1].sum() == pytest.approx(A[-1] + B[-1])
+
+
+@pytest.mark.parametrize("odd", ["Shop_REVENUE", "Übernachtungen", "GESAMTZAHL", "ВСЕГО", "合计", "Gallery"])
+def test_words_in_names_mean_the_same_among_thousands_as_among_a_few(odd):
+    def found(count):
+        names = [f"Site {number}" for number in range(count)]
+        figures = np.random.default_rng(0).uniform(1, 2, (count, 36))
+        whole = Hierarchy.of(
+            [odd, "Castle visits", *names], np.r_[[1.2 * figures.sum(0)], figures[:1], figures], Declared()
+        )
+        return list(whole.members)
+
+    assert found(1500) == found(250)

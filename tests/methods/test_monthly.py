@@ -97,7 +97,7 @@ def test_too_many_series_are_refused_before_any_is_fitted(q_city, model, most):
 
 
 def test_a_long_fit_says_how_far_it_has_come(q_city, caplog, monkeypatch):
-    monkeypatch.setattr("footfall.distribution.parallel.LOG_SECONDS", 0)
+    monkeypatch.setattr("footfall.parallel.LOG_SECONDS", 0)
     caplog.set_level("INFO", "footfall")
     make("naive").fit_batch(SeriesBatch(np.array([q_city.value + more for more in range(3)]), 552))
     assert caplog.messages == ["naive: 33% done.", "naive: 66% done."]

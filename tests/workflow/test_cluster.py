@@ -117,6 +117,7 @@ def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket
     for size in ("lightning_module.model.NEIGHBOURHOOD", "distribution.sums.BATCH"):
         monkeypatch.setattr(f"footfall.{size}", 2)
     monkeypatch.setattr("footfall.run.cluster.SHARD", 4)
+    monkeypatch.setattr("footfall.distribution.sums.SENT", 10)
     noise = np.random.default_rng(0).uniform(9, 11, (11, 60))
     sites = [q_city.assign(series=f"Site {i}", value=q_city.value * row) for i, row in enumerate(noise)]
     pd.concat(sites).round({"value": 0}).to_csv("sites.csv", index=False)

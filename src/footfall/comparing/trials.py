@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from footfall.comparing.plan import BacktestPlan
-from footfall.distribution.parallel import with_progress
 from footfall.languages import Message
 from footfall.methods import Method, Past, walk
+from footfall.parallel import with_progress
 
 MAX_FORECAST = 1e17  # far above any figure that is read
 MIN_CYCLES = 3  # days or weeks, to tell when a site is shut

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from footfall.distribution.compiling import compiled
 from footfall.history.months import YEAR
+from footfall.parallel import by_rows
 
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
 STEP, MIDDLE = 0.65, 4
@@ -49,8 +50,9 @@ def at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def _mean(quantiles: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Series x months: the mean over normal scores whose standard deviation is `reach`, by Gauss-Hermite quadrature."""
     scores, weights = hermegauss(15)
-    months = (at(quantiles[:, month], scores * reach[:, month, None]) for month in range(reach.shape[1]))
-    return np.stack([(values * weights).sum(1) / weights.sum() for values in months], 1)
+    return by_rows(
+        lambda own, far: (at(own, scores * far[..., None]) * weights).sum(2) / weights.sum(), quantiles, reach
+    )
 
 
 def quantile(ordered: np.ndarray, chance: float | list[float]) -> np.ndarray:
@@ -126,9 +128,7 @@ class Distribution:
 
     def bounds(self, probabilities: list[float]) -> np.ndarray:
         """Series x months x probabilities: the figure that each month stays below with that probability."""
-        values = np.empty((*self.centre.shape, len(probabilities)))
-        for month in range(values.shape[1]):
-            values[:, month] = at(self.quantiles[:, month], ndtri(probabilities))
+        values = by_rows(lambda own: at(own, ndtri(probabilities)), self.quantiles)
         values *= np.asarray(self.scale)[..., None]
         values += np.asarray(self.shift)[..., None]
         return np.asarray(values.clip(0, out=values))

@@ -6,48 +6,65 @@ the series the correlation that they had, with no matrix of all pairs, and which
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from footfall.distribution.compiling import compiled
-from footfall.distribution.parallel import Arrays, Job, batches_of
 from footfall.distribution.quantiles import FADING, SAMPLES, Distribution, interpolate
 from footfall.history.panel import RECENT
+from footfall.parallel import Arrays, Job, batches_of
 
 SHARD = 4_000_000  # sampled values in one array
+SENT = 2  # arrays of samples for each series, at most, that are worth fetching from a cluster's workers
 BATCH = 256  # series that are drawn at a time, at most
 
 
+class _Pieces(NamedTuple):
+    """Months that lie in the same spans are summed as one piece."""
+
+    in_span: np.ndarray  # spans x pieces
+    of_month: np.ndarray
+
+    def by_span(self, sums: np.ndarray) -> np.ndarray:
+        """From variants x sums x pieces x samples."""
+        if (self.in_span.sum(1) == 1).all():
+            return sums[:, :, self.in_span.nonzero()[1]]
+        return np.stack([sums[:, :, own].sum(2) for own in self.in_span], 2)
+
+
 def sampled_sums(
-    variants: Sequence[Distribution], matrix: csr_array, spans: np.ndarray
+    variants: Sequence[Distribution], matrix: csr_array, spans: np.ndarray, total_spans: np.ndarray | None = None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Some of the matrix's rows at a time, with their samples: variants x those rows x spans x samples.
 
     `matrix` has each sum's weight for each series, and `spans` is spans by months, true for the months of each.
+    The sums of several series may have `total_spans` instead, over the same months.
     """
     months = np.flatnonzero(spans.any(0))
-    parts, pieces = np.unique(spans[:, months], axis=1, return_inverse=True)  # months in the same spans are one piece
-    most = max(SHARD // (len(variants) * max(parts.shape[1], 1) * SAMPLES), 8)
-
-    def by_span(sums: np.ndarray) -> np.ndarray:
-        own_pieces = parts.shape[0] == parts.shape[1] and (parts.sum(1) == 1).all()
-        return sums[:, :, parts.nonzero()[1]] if own_pieces else np.stack([sums[:, :, own].sum(2) for own in parts], 2)
+    whole, own = (
+        _Pieces(*np.unique(given[:, months], axis=1, return_inverse=True))
+        for given in (spans if total_spans is None else total_spans, spans)
+    )
+    counts = [pieces.in_span.shape[1] for pieces in (whole, own)]
+    most_totals, most_singles = (max(SHARD // (len(variants) * max(count, 1) * SAMPLES), 8) for count in counts)
 
     # A sum of one series is finished with its batch. The others are kept, so they are done a shard at a time.
     sizes = np.diff(matrix.indptr)
     singles, totals = np.flatnonzero(sizes == 1), np.flatnonzero(sizes != 1)
-    for start in range(0, max(len(totals), 1), most):
-        shard, alone = totals[start : start + most], singles[: 0 if start else None]
-        sums = np.zeros((len(variants), len(shard), parts.shape[1], SAMPLES))
-        weights = csc_array(matrix[np.r_[shard, alone]])
-        job = _sampling(variants, weights, months, pieces, min(most, BATCH) if len(alone) else BATCH)
+    for start in range(0, max(len(totals), 1), most_totals):
+        shard, alone = totals[start : start + most_totals], singles[: 0 if start else None]
+        sums = np.zeros((len(variants), len(shard), counts[0], SAMPLES))
+        weights, size = csc_array(matrix[np.r_[shard, alone]]), min(most_singles, BATCH) if len(alone) else BATCH
+        job = _sampling(variants, weights, months, np.stack([whole.of_month, own.of_month]), len(shard), size)
         for held, drawn in job.results():
             count = np.searchsorted(held, len(shard))
-            sums[:, held[:count]] += drawn[:, :count]
-            if count < len(held):
-                yield alone[held[count:] - len(shard)], by_span(drawn[:, count:])
-        yield shard, by_span(sums)
+            to_totals, to_singles = np.split(drawn, [count * counts[0]], 1)
+            sums[:, held[:count]] += to_totals.reshape(len(variants), count, counts[0], SAMPLES)
+            if len(done := alone[held[count:] - len(shard)]):
+                yield done, own.by_span(to_singles.reshape(len(variants), len(done), counts[1], SAMPLES))
+        yield shard, whole.by_span(sums)
 
 
 def summed_paths(distribution: Distribution, matrix: csr_array, spans: np.ndarray) -> np.ndarray:
@@ -59,7 +76,7 @@ def summed_paths(distribution: Distribution, matrix: csr_array, spans: np.ndarra
 
 
 def _sampling(
-    variants: Sequence[Distribution], weights: csc_array, months: np.ndarray, pieces: np.ndarray, size: int
+    variants: Sequence[Distribution], weights: csc_array, months: np.ndarray, pieces: np.ndarray, totals: int, size: int
 ) -> Job:
     base = variants[0]
 
@@ -76,16 +93,21 @@ def _sampling(
             own.data,
         )
 
-    common = base.seed, base.quantiles.shape[1], months, pieces
+    common = base.seed, base.quantiles.shape[1], months, pieces, totals
     batches = batches_of(np.flatnonzero(np.diff(weights.indptr)), size)
-    return Job("Drawing paths", sample, common, inputs, batches, portable=weights.shape[0] < len(batches))
+    arrays = totals * len(batches) * len(set(pieces[0])) + (weights.shape[0] - totals) * len(set(pieces[1]))
+    return Job("Drawing paths", sample, common, inputs, batches, portable=arrays <= SENT * weights.shape[1])
 
 
 def sample(
-    seed: int, window: int, months: np.ndarray, pieces: np.ndarray, quantiles: np.ndarray, persistence: np.ndarray,
-    errors: np.ndarray, moves: np.ndarray, starts: np.ndarray, sums: np.ndarray, weights: np.ndarray,
+    seed: int, window: int, months: np.ndarray, pieces: np.ndarray, totals: int,
+    quantiles: np.ndarray, persistence: np.ndarray, errors: np.ndarray, moves: np.ndarray,
+    starts: np.ndarray, sums: np.ndarray, weights: np.ndarray,
 ) -> Arrays:  # fmt: skip
-    """The sums that hold any of a batch of series, and what those add to them: variants x sums x pieces x samples."""
+    """The sums that hold any of a batch of series, and what those add: variants x each sum's pieces x samples.
+
+    `pieces` has each month's piece in the first so many sums, the `totals`, and then in the rest.
+    """
     draws = _normal_draws(int(seed), int(window), errors.shape[1])
     errors = np.pad(errors.clip(-3, 3), ((0, 0), (0, 1)), constant_values=0.3)
     running = np.pad(errors[:, :-1].cumsum(1), ((0, 0), (6, 0)))
@@ -93,18 +115,20 @@ def sample(
     loadings /= np.linalg.norm(loadings, axis=2, keepdims=True)
     shares = np.sqrt(np.stack([1 - persistence.T, persistence.T], 2))[..., None]
     held, places = np.unique(sums, return_inverse=True)
-    out = np.zeros((len(moves), len(held), pieces.max(initial=-1) + 1, SAMPLES))
-    quantiles, holders = np.ascontiguousarray(quantiles, float), (starts.astype(int), places, weights.astype(float))
+    pieces = pieces[(held >= totals).astype(int)]
+    ends = (pieces.max(1, initial=-1) + 1).cumsum()
+    slots = (np.r_[0, ends[:-1]][:, None] + pieces)[places].T.copy()  # months x each series' sums
+    out, quantiles = np.zeros((len(moves), ends[-1], SAMPLES)), np.ascontiguousarray(quantiles, float)
     for place, month in enumerate(months):
         scores = (shares[place] * loadings).astype(np.float32, copy=False).reshape(len(errors), -1) @ draws[month]
-        _add_month(quantiles, scores, moves, place, *holders, pieces[place], out)
+        _add_month(quantiles, scores, moves, place, starts.astype(int), slots[place], weights.astype(float), out)
     return held, out
 
 
 @compiled
 def _add_month(
     quantiles: np.ndarray, scores: np.ndarray, moves: np.ndarray, month: int,
-    starts: np.ndarray, sums: np.ndarray, weights: np.ndarray, piece: int, out: np.ndarray,
+    starts: np.ndarray, slots: np.ndarray, weights: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
     """Add each series' draws, as each variant moves them, to the sums that hold it."""
     half, both, draws = SAMPLES // 2, np.empty(SAMPLES), np.empty(SAMPLES)
@@ -115,7 +139,7 @@ def _add_month(
         for variant in range(len(moves)):
             times, plus = moves[variant, 0, row, month], moves[variant, 1, row, month]
             for place in range(starts[row], starts[row + 1] if times or plus else 0):
-                into, weight = out[variant, sums[place], piece], weights[place]
+                into, weight = out[variant, slots[place]], weights[place]
                 for sample in range(len(into)):
                     into[sample] += weight * max(times * draws[sample] + plus, 0.0)
 

@@ -24,7 +24,7 @@ from footfall.history import names_in, require, tidy
 from footfall.history.months import months_between, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
-from footfall.history.table import require_monthly
+from footfall.history.table import among, require_monthly
 from footfall.reading.frames import Figures, as_history
 from footfall.settings.events import UNNAMED, Events
 from footfall.settings.forecasting import Event
@@ -133,7 +133,7 @@ def _disruptions(panel: Panel[Events]) -> pd.DataFrame:
         summing @ (unlike * usual) > (1 - EXPLAINED) * (summing @ usual)
     )  # that fall is no event
     figures = pd.concat([pd.DataFrame(counted, panel.leaves, panel.months), totals])
-    return disruptions(figures[figures.index.isin(panel.hierarchy.published)])
+    return disruptions(figures[among(figures.index, panel.hierarchy.published)])
 
 
 def _undeclared(found: pd.DataFrame, impacts: Sequence[Impact], panel: Panel[Events]) -> pd.DataFrame:
@@ -159,7 +159,7 @@ def _declared(events: Sequence[Event], panel: Panel[Events]) -> list[EventStudy]
                 "A control is a series that the event did not touch: take it out of one of the two."
             )
         least = months_between(pd.Timestamp(event.start), pd.Timestamp(event.end)) if event.end else SHORTEST - 1
-        windows = pd.DataFrame({"first": 0, "least": least}, index=hit[~hit.isin(controls)])
+        windows = pd.DataFrame({"first": 0, "least": least}, index=hit[~among(hit, controls)])
         counted = pd.DataFrame(panel.counted, panel.leaves, panel.months) if len(controls) else figures[:0]
         studies.append(EventStudy(event, False, panel, figures, windows, without_own_falls(counted, controls)))
     for one, other in combinations(studies, 2):
@@ -175,14 +175,14 @@ def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, 
     """The disruptions, each with the event that costs it; and those events."""
     studies, names, figures = [], pd.Series(None, index=found.index, dtype=str), countable(panel)
     # A total's fall is costed through its parts, and must not count twice toward the size of a wave.
-    weighed = found.assign(loss=found.loss * np.where(found.series.isin(panel.leaves), 1, 1e-3))
+    weighed = found.assign(loss=found.loss * np.where(among(found.series, panel.leaves), 1, 1e-3))
     for wave in worth_costing(waves(weighed), figures):
         falls = _of_leaves(found.loc[wave.index].set_index("series"), panel, figures)
         if falls.empty:
             continue
         start, name = falls.start.min(), f"{wave.start[wave.loss.idxmax()]:%Y-%m}"
         # A series that was already down has no month of its own in which it was hit.
-        falls.loc[falls.index.isin(found.series[(found.start < start) & (found.end >= start)]), "start"] = start
+        falls.loc[among(falls.index, found.series[(found.start < start) & (found.end >= start)]), "start"] = start
         event = Event(name=name, start=f"{start:%Y-%m}", series=tuple(falls.index))
         offsets = {"first": panel.months.get_indexer(falls.start), "least": panel.months.get_indexer(falls.end)}
         studies.append(
@@ -194,7 +194,7 @@ def _detected(found: pd.DataFrame, panel: Panel[Events]) -> tuple[pd.DataFrame, 
 
 def _of_leaves(wave: pd.DataFrame, panel: Panel[Events], figures: pd.DataFrame) -> pd.DataFrame:
     """A wave's leaves, in order. One too noisy to show its fall takes the months of its total, or of most series."""
-    hierarchy, falls = panel.hierarchy, [wave[wave.index.isin(panel.leaves)]]
+    hierarchy, falls = panel.hierarchy, [wave[among(wave.index, panel.leaves)]]
     for total in wave.index.intersection(list(hierarchy.members)):
         parts = pd.Index(hierarchy.members[total])
         if falls[0].loss.reindex(parts).sum() >= EXPLAINED * wave.loss[total]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from footfall.history.months import YEAR, Flags, Floats, lagged, shifted
 from footfall.history.outliers import directions
 from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.history.table import among
+from footfall.parallel import by_rows
 from footfall.settings.forecasting import Forecasting
 
 NEIGHBOURS = 500  # untouched series to forecast alongside: an event at one site must not cost as much as 100,000
@@ -23,7 +26,7 @@ BACK = 0.85  # of the year before a disruption: the level at which it has ended
 
 def normal_past(panel: Panel[Forecasting], start: pd.Timestamp, names: Sequence[str]) -> Panel[Forecasting]:
     """All that a counterfactual of those series is given: the months before `start`, less earlier events that ended."""
-    others = ~panel.leaves.isin(names) & ~np.isnan(panel.figures[:, panel.months < start]).all(1)
+    others = ~among(panel.leaves, names) & ~np.isnan(panel.figures[:, panel.months < start]).all(1)
     past = panel.only(~others | (others.cumsum() <= NEIGHBOURS)).until(shifted(start, -1))
     events = [event for event in panel.hierarchy.resolved(past.settings).events if pd.Timestamp(event.start) < start]
     dated = [event for event in events if event.end]
@@ -58,7 +61,9 @@ def _ended_disruptions(values: Floats, months: pd.DatetimeIndex) -> Flags:
 def _fresh_dips(values: Floats) -> Flags:
     """The low months after a sudden fall that came just before the event."""
     latest, dips = values[:, -5 * YEAR :], np.zeros(values.shape, bool)
-    _, unusual, low = directions(latest, ~np.isnan(latest), far=0, widening=SURPRISES)[..., -FRESH:]
+    _, unusual, low = by_rows(partial(directions, far=0, widening=SURPRISES), latest, ~np.isnan(latest))[
+        ..., -FRESH:
+    ].swapaxes(0, 1)
     recovered = latest >= BACK * lagged(latest, YEAR)
     fallen = np.logical_or.accumulate((unusual < 0) & (low < 0), 1)
     settled = fallen[:, -SHARED_FRESH - 1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from footfall.events.grids import block
 from footfall.history.months import Flags, Floats, Indices, months_between
 from footfall.history.panel import Panel
 from footfall.methods import Method
+from footfall.parallel import by_rows
 from footfall.settings.forecasting import Forecasting
 
 
@@ -31,18 +31,22 @@ class Counterfactual:
     @classmethod
     def of(cls, past: Panel[Forecasting], model: Method, months: pd.DatetimeIndex, index: pd.DataFrame) -> Self:
         seen = forecasting.predict(_divided(past, index), model, months_between(past.months[-1], months[-1]))
-        return cls(pd.Index(seen.hierarchy.leaves), seen.distribution, seen.window.get_indexer(months), months, index)
+        coming = replace(seen.distribution, shift=np.zeros((1, 1)))  # only past months had one, and it is large
+        return cls(pd.Index(seen.hierarchy.leaves), coming, seen.window.get_indexer(months), months, index)
 
-    @cached_property
+    @property
     def centre(self) -> pd.DataFrame:
-        return pd.DataFrame(self.distribution.centre[:, self.columns], self.series)
+        return pd.DataFrame(self.distribution.centre[:, self.columns], self.series, copy=False)
 
     def expected(self, names: Sequence[str]) -> Floats:
         return scaled(np.array(self.centre.reindex(names)), self.index, names, self.months)
 
     def band(self, names: Sequence[str]) -> Floats:
         """Series by month by the two ends of its 80 % interval."""
-        bounds = self.distribution.bounds([0.1, 0.9])[np.ix_(self.series.get_indexer(names), self.columns)]
+        bounds = by_rows(
+            lambda rows: self.distribution.take(rows).bounds([0.1, 0.9])[:, self.columns],
+            self.series.get_indexer(names),
+        )
         return scaled(bounds, self.index, names, self.months)
 
     def counting(self, names: Sequence[str], counted: Flags, later: Floats) -> Distribution:
@@ -50,12 +54,8 @@ class Counterfactual:
         whole, count = self.distribution, counted.shape[1]
         rows, columns = self.series.get_indexer(names), self.columns[:count]
         scale, shift = np.zeros((2, *whole.centre.shape))
-        factors, (own_scale, own_shift) = (
-            scaled(counted, self.index, names, self.months[:count]),
-            whole.moves(rows, columns),
-        )
-        scale[np.ix_(rows, columns)] = factors * own_scale
-        shift[np.ix_(rows, columns)] = factors * own_shift + later * counted
+        cells, factors = np.ix_(rows, columns), scaled(counted, self.index, names, self.months[:count])
+        scale[cells], shift[cells] = factors * np.broadcast_to(whole.scale, scale.shape)[cells], later * counted
         return replace(whole, scale=scale, shift=shift)
 
 
@@ -83,4 +83,4 @@ def scaled(values: np.ndarray, index: pd.DataFrame, names: Sequence[str], months
     if index.empty:
         return values
     factors = np.nan_to_num(block(index, names, months), nan=1.0)
-    return values * np.expand_dims(factors, tuple(range(2, values.ndim)))
+    return np.asarray(values * np.expand_dims(factors, tuple(range(2, values.ndim))))

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from footfall.history.months import YEAR, Floats, lagged, run_totals, shifted
+from footfall.history.months import YEAR, Floats, Indices, lagged, run_totals, shifted
+from footfall.parallel import Job, batches_of, on_threads
 
 FALL = 0.3  # a month has fallen when it is this far below the year before
 LEAST_LOSS = 0.75  # in average months: a run of fallen months that loses less is no disruption
@@ -17,13 +18,23 @@ MOST = 3  # detected events to cost, as each takes retrainings
 FEW, SLIGHT = 0.01, 0.001
 UPHEAVAL = 6  # months in a row at half or twice the year before, which are a collapse or a rebound and not noise
 STEADY = 2  # times their step from month to month: changes on the year that are larger come from a boom, not noise
-BATCH = 5000  # series at a time
+BATCH = 2500  # series at a time
 
 
 def disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     """series, start, end, percent and loss (both against the year before), from a table of series by month."""
-    parts = [_disruptions(figures.iloc[row : row + BATCH]) for row in range(0, max(len(figures), 1), BATCH)]
-    return pd.concat(parts, ignore_index=True)
+    values, batches = figures.to_numpy(), batches_of(np.arange(len(figures)), BATCH) or [np.arange(0)]
+    job = Job("", lambda rows: [_disruptions(values[rows], rows)], (), lambda rows: [rows], batches)
+    found = pd.concat([part for (part,) in on_threads(job)], ignore_index=True)
+    return pd.DataFrame(
+        {
+            "series": figures.index[found.row],
+            "start": figures.columns[found.start],
+            "end": figures.columns[found.end],
+            "percent": 100 * (found.actual / found.before - 1).to_numpy(),
+            "loss": (found.before - found.actual).to_numpy(),
+        }
+    )
 
 
 def waves(found: pd.DataFrame) -> list[pd.DataFrame]:
@@ -52,8 +63,8 @@ def worth_costing(sets: list[pd.DataFrame], figures: pd.DataFrame) -> list[pd.Da
     return sets[:MOST] + recent[:1]
 
 
-def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
-    values = figures.to_numpy()
+def _disruptions(values: Floats, rows: Indices) -> pd.DataFrame:
+    """Each one's row, its first and last column, and the sums of its figures and of those a year before."""
     before = _years_back(values, 1)
     usual = _usual(values)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -66,7 +77,7 @@ def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     at = row[fallen], month[fallen]
     months = pd.DataFrame(
         {
-            "row": at[0],
+            "row": rows[at[0]],
             "month": at[1],
             "actual": values[at],
             "before": before[at],
@@ -90,17 +101,8 @@ def _disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     ]
     runs = runs.reset_index("deeper").reset_index(drop=True)
     relapse = ~runs.deeper & runs.row.eq(runs.row.shift()) & (runs.start - runs.end.shift() <= SAME_WAVE)
-    found = runs.groupby((~relapse).cumsum()).agg(
+    return runs.groupby((~relapse).cumsum()).agg(
         {"row": "first", "start": "min", "end": "max", "actual": "sum", "before": "sum"}
-    )
-    return pd.DataFrame(
-        {
-            "series": figures.index[found.row],
-            "start": figures.columns[found.start],
-            "end": figures.columns[found.end],
-            "percent": 100 * (found.actual / found.before - 1).to_numpy(),
-            "loss": (found.before - found.actual).to_numpy(),
-        }
     )
 
 
@@ -120,8 +122,8 @@ def _noise(change: Floats) -> Floats:
     """The standard deviation of each series' changes on the year, outside its collapses and rebounds."""
     upheaval = np.maximum(run_totals(change <= -2 / 3), run_totals(change >= 2 / 3)) >= UPHEAVAL
     change = np.where(upheaval, np.nan, change)
-    noise = np.fmin(_deviation(change), STEADY * _deviation(np.diff(change, prepend=np.nan)))
-    return np.nan_to_num(noise, nan=0.15).clip(0.02)
+    steps = np.diff(np.where(abs(change) < 2, change, np.nan), prepend=np.nan)  # zeros would all look alike
+    return np.nan_to_num(np.fmin(_deviation(change), STEADY * _deviation(steps)), nan=0.15).clip(0.02)
 
 
 def _deviation(values: Floats) -> Floats:

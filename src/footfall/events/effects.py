@@ -18,11 +18,18 @@ TOO_WIDE = 3  # an interval whose top is this many times its bottom could hide a
 
 
 def compare(
-    actual: Floats, expected: Floats, paths: Floats, usual: Floats, ahead: Floats, levels: Sequence[float]
+    actual: Floats,
+    expected: Floats,
+    paths: Floats,
+    certain: Floats,
+    usual: Floats,
+    ahead: Floats,
+    levels: Sequence[float],
 ) -> dict[str, NDArray[Any]]:
     """A comparison's columns, with the verdict as a place in VERDICTS. `paths` has samples last, and gets sorted.
 
-    `usual` is the size of an ordinary total of these months, and `ahead` how many months after the start they end.
+    `certain` is what every path has from a total's untouched parts. `usual` is the size of an ordinary total of these
+    months, and `ahead` how many months after the start they end.
     """
     paths.sort(axis=-1)
     columns: dict[str, NDArray[Any]] = {"actual": actual, "expected": expected}
@@ -37,7 +44,7 @@ def compare(
     chance = (1 + above - below) / 2
     inside = np.clip(chance, TAIL, 1 - TAIL)
     least = np.where(expected > NEAR_ZERO * usual, NEAR_ZERO * usual, np.inf)
-    too_long = (ahead > YEAR) & (high > TOO_WIDE * low) & (high > NEAR_ZERO * usual)
+    too_long = (ahead > YEAR) & (high - certain > TOO_WIDE * (low - certain)) & (high - certain > NEAR_ZERO * usual)
     return columns | {
         "effect": actual - expected,
         "effect_lo95": actual - high,

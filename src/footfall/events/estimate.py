@@ -22,6 +22,7 @@ from footfall.forecasting import Outlook
 from footfall.history.months import Flags, Indices, month_range, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.history.table import among
 from footfall.settings.events import Events
 
 SHORT = 24  # months of history below which an estimate is marked
@@ -74,9 +75,9 @@ def _impact(
 
     def only(part: Outlook) -> Impact | None:
         panel = cast(Panel[Events], part.panel)
-        if not summary.series.isin(panel.leaves).any():
+        if not among(summary.series, panel.leaves).any():
             return None
-        kept, studies = study.windows.index.isin(panel.leaves), (asked.only(panel), study.only(panel))
+        kept, studies = among(study.windows.index, panel.leaves), (asked.only(panel), study.only(panel))
         return _impact(*studies, counterfactual, closes[kept], overtaken[kept], checks, lambda: part)
 
     made, names = {name: cache(make) for name, make in makers.items()} | checks, study.panel.hierarchy.published

@@ -11,6 +11,7 @@ from footfall.events.detection import SETTLED, is_shared, waves
 from footfall.events.grids import block
 from footfall.events.study import LONGEST, EventStudy
 from footfall.history.months import YEAR, Floats, Indices, month_range, months_between
+from footfall.history.table import among
 
 NEVER = 10 * LONGEST
 COLLAPSE = 0.5  # of its visitors: a wider event that takes this much overtakes even a series that was further down
@@ -33,7 +34,7 @@ class Onset:
 
 def uncosted(found: pd.DataFrame, figures: pd.DataFrame) -> Iterator[Onset]:
     """The disruptions that half of the series share, measured plainly against the year before."""
-    for wave in waves(found[found.series.isin(figures.index)]):
+    for wave in waves(found[among(found.series, figures.index)]):
         start = wave.start.min()
         if is_shared(wave, figures):
             months = month_range(start, YEAR)
@@ -75,7 +76,7 @@ def _is_another(onset: Onset, study: EventStudy, lag: int) -> bool:
 
 
 def _reaches_further(onset: Onset, study: EventStudy) -> bool:
-    return not onset.effects.index.isin(study.hit).all()
+    return not among(onset.effects.index, study.hit).all()
 
 
 def _share(effects: Floats, expected: Floats) -> Floats:

@@ -11,10 +11,11 @@ from footfall.events.grids import block, share, where_both_known
 from footfall.events.study import LONGEST, Contrast, EventStudy
 from footfall.forecasting import Outlook
 from footfall.history.months import Flags, Floats, Indices, month_range, months_between
+from footfall.history.table import among
+from footfall.parallel import by_rows
 
 CLOSE = 0.05  # within this share of expected counts as back
 HOLDS = 6  # months for which a recovery must hold
-BATCH = 5000  # series at a time
 LATEST = 3  # months that make up "now"
 
 
@@ -28,16 +29,13 @@ def recovered(
     That must be so for the month, for the three months from it, and for the six or all up to the column `least`:
     a lull before a relapse is no recovery.
     """
-    parts = [
-        _recovered(actual[rows], expected[rows], band[rows], pre_event[rows], first[rows], least[rows])
-        for rows in np.array_split(np.arange(len(actual)), len(actual) // BATCH + 1)
-    ]
-    return np.concatenate([back for back, _ in parts]), np.concatenate([away for _, away in parts])
+    back, away = by_rows(_recovered, actual, expected, band, pre_event, first, least).T
+    return back, away > 0
 
 
 def _recovered(
     actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Indices, least: Indices
-) -> tuple[Indices, Flags]:
+) -> Indices:
     count, length = actual.shape
     month, row = np.arange(length), np.arange(count)[:, None]
     opening = (month >= first[:, None]) & (month <= least[:, None])
@@ -59,7 +57,7 @@ def _recovered(
     held = np.maximum(month + HOLDS, least[:, None] + 1)
     back = (margin >= 0) & (month > worst) & begun & (held <= last_known + 1)
     back &= back_until(month + 3) & back_until(held)
-    return np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1) > 0
+    return np.stack([np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1)], 1)
 
 
 def recovery_marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Floats]:
@@ -125,4 +123,4 @@ def recovery_table(
             "month": months[month].where(away & (month >= 0)),
         }
     )
-    return table[table.series.isin(names)].reset_index(drop=True)
+    return table[among(table.series, names)].reset_index(drop=True)

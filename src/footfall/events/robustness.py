@@ -19,6 +19,7 @@ from footfall.history import within
 from footfall.history.months import YEAR, Floats, month_range, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.history.table import among
 from footfall.methods import Method
 from footfall.settings.forecasting import Forecasting
 
@@ -121,7 +122,9 @@ def _quiet_years(study: EventStudy) -> dict[pd.Timestamp, list[str]]:
         able = study.measurable_over(months, PLACEBO_HISTORY)
         # The year after a fall is a rebound, and no quieter.
         fell = found.series[(found.start <= months[-1]) & (found.end >= shifted(months[0], -YEAR))]
-        quiet = able & ~figures.index.isin(fell) & ~within([*declared, *settings.ignore], study.hit, months).any(axis=1)
+        quiet = (
+            able & ~among(figures.index, fell) & ~within([*declared, *settings.ignore], study.hit, months).any(axis=1)
+        )
         if 2 * quiet.sum() > able.sum() and len(years) < PLACEBOS:
             years[months[0]] = list(figures.index[quiet])
     return years

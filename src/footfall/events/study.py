@@ -16,6 +16,7 @@ from footfall.history import DORMANT
 from footfall.history.months import YEAR, Flags, Floats, Indices, month_range, months_between, shifted
 from footfall.history.panel import Panel
 from footfall.history.status import Status
+from footfall.history.table import among
 from footfall.methods import Method
 from footfall.settings.events import Events
 from footfall.settings.forecasting import Event, Forecasting
@@ -92,7 +93,7 @@ class EventStudy:
     def only(self, panel: Panel[Events]) -> Self:
         """The same study in a panel that has some of the series."""
         windows, controls, charged = (
-            table[table.index.isin(panel.leaves)] for table in (self.windows, self.controls, self.charged)
+            table[among(table.index, panel.leaves)] for table in (self.windows, self.controls, self.charged)
         )
         event = self.event.model_copy(update={"series": tuple(windows.index), "controls": tuple(controls.index)})
         return type(self)(event, self.detected, panel, countable(panel), windows, controls, charged)
@@ -102,14 +103,14 @@ class EventStudy:
         if len(self.hit) <= MAX_CHECKED:
             return self
         windows = self.windows.iloc[np.sort(np.argsort(-self.usual[: len(self.hit), 0], kind="stable")[:MAX_CHECKED])]
-        kept = ~self.figures.index.isin(set(self.hit) - set(windows.index))
+        kept = ~among(self.figures.index, set(self.hit) - set(windows.index))
         return replace(self, panel=self.panel.only(kept), figures=self.figures[kept], windows=windows)
 
     @cached_property
     def totals(self) -> list[str]:
         """The totals that hold a series that was hit."""
         hierarchy = self.panel.hierarchy
-        held = hierarchy.summing @ self.figures.index.isin(self.hit)
+        held = hierarchy.summing @ among(self.figures.index, self.hit)
         return [total for total, count in zip(hierarchy.members, held, strict=True) if count]
 
     @cached_property

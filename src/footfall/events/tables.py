@@ -1,7 +1,7 @@
 """The comparisons of one estimate: in all, and by month, cumulative and by year."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +15,9 @@ from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import VERDICTS, compare
 from footfall.events.study import Contrast, EventStudy
 from footfall.history.months import Flags, Floats, Indices
+from footfall.history.table import among
+
+KEPT = 64  # totals, at most, whose monthly paths are drawn along with the summary's and kept
 
 Columns = dict[str, NDArray[Any]]
 
@@ -32,6 +35,7 @@ class EffectTables:
     study: EventStudy
     contrast: Contrast
     counterfactual: Counterfactual
+    _monthly: dict[int, Floats] = field(default_factory=dict, repr=False)  # those paths, by the total's row
 
     def total(self) -> pd.DataFrame:
         contrast, rows = self.contrast, np.arange(len(self._names))
@@ -42,9 +46,9 @@ class EffectTables:
             contrast.counted.shape[1] - contrast.counted[:, ::-1].argmax(1)[:, None],
         )
 
-        def compared(batch: Indices, paths: Floats) -> Columns:
+        def compared(batch: Indices, paths: Floats, untouched: Floats) -> Columns:
             return compare(
-                actual[batch], expected[batch], paths, usual[batch], ahead[batch], self.study.settings.levels
+                actual[batch], expected[batch], paths, untouched, usual[batch], ahead[batch], self.study.settings.levels
             )
 
         columns = self._columns(compared, rows, np.ones((1, len(contrast.months)), bool))
@@ -52,7 +56,7 @@ class EffectTables:
         return self._table(rows, columns, 0, counted > 0, **span, months=counted)
 
     def periods(self, names: Sequence[str]) -> Periods:
-        contrast, months, rows = self.contrast, self.contrast.months, np.flatnonzero(self._names.isin(names))
+        contrast, months, rows = self.contrast, self.contrast.months, np.flatnonzero(among(self._names, names))
         year = (months.year - (months.month < self.study.settings.year_starts)).to_numpy()
         years, new_year = np.unique(year, return_index=True)
 
@@ -61,10 +65,12 @@ class EffectTables:
             runs = join.accumulate(values, 1), join.reduceat(values, new_year, 1)
             return np.concatenate([values, *runs], 1, dtype=float)
 
-        def compared(batch: Indices, paths: Floats) -> Columns:
+        def compared(batch: Indices, paths: Floats, untouched: Floats) -> Columns:
             usual = self.study.usual[batch] * contrast.counted[batch]
             actual, expected = along(contrast.actual[batch]), along(contrast.expected[batch])
-            return compare(actual, expected, along(paths), along(usual), ahead, self.study.settings.levels)
+            return compare(
+                actual, expected, along(paths), along(untouched), along(usual), ahead, self.study.settings.levels
+            )
 
         ahead = along(np.arange(1, len(months) + 1)[None], np.maximum)
         columns = self._columns(compared, rows, np.eye(len(months), dtype=bool))
@@ -85,32 +91,46 @@ class EffectTables:
         )
         return pd.DataFrame(actual, hit, contrast.months), pd.DataFrame(expected, hit, contrast.months)
 
-    def drawn(self, weights: sparse.csr_array, spans: Flags) -> Iterator[tuple[Indices, Floats]]:
-        """The paths of weighted sums of the series that were hit, over spans of the months, a few sums at a time."""
+    def drawn(self, weights: sparse.csr_array, *spans: Flags) -> Iterator[tuple[Indices, Floats]]:
+        """The paths of weighted sums of the series that were hit, as `sampled_sums` gives them."""
         counterfactual, months, hit = self.counterfactual, self.contrast.months, np.unique(weights.indices)
         names = self._names[hit]
         counting = counterfactual.counting(names, self.contrast.counted[hit], self.study.later_effects(months, names))
         leaves = sparse.eye_array(len(counterfactual.series), format="csr")[counterfactual.series.get_indexer(names)]
         window = np.eye(counting.centre.shape[1], dtype=bool)[counterfactual.columns[: len(months)]]
-        for sums, paths in sampled_sums([counting], weights[:, hit] @ leaves, spans @ window):
+        for sums, paths in sampled_sums([counting], weights[:, hit] @ leaves, *(own @ window for own in spans)):
             yield sums, paths[0]
 
     @cached_property
     def _names(self) -> pd.Index:
         return pd.Index(self.study.names)
 
-    def _columns(self, compared: Callable[[Indices, Floats], Columns], rows: Indices, spans: Flags) -> Columns:
-        """What `compared` makes of the paths of those rows. A total also holds its parts outside their windows."""
+    def _columns(self, compared: Callable[[Indices, Floats, Floats], Columns], rows: Indices, spans: Flags) -> Columns:
+        """What `compared` makes of those rows' paths, and of what a total holds in parts outside their windows."""
         hit, actual = len(self.study.hit), self.contrast.actual
         weights = sparse.vstack([sparse.eye_array(hit), self.study.membership], "csr")[rows]
         untouched = (actual[rows] - weights @ actual[:hit]) @ spans.T
         places, parts = [], []
-        for batch, paths in self.drawn(weights, spans):
-            paths += untouched[batch, :, None]
+        for batch, paths in self._paths(rows, weights, spans):
+            paths = (paths + untouched[batch, :, None]).clip(0)
             places.append(batch)
-            parts.append(compared(rows[batch], paths.clip(0, out=paths)))
+            parts.append(compared(rows[batch], paths, untouched[batch]))
         order = np.concatenate(places).argsort()
         return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+
+    def _paths(self, rows: Indices, weights: sparse.csr_array, spans: Flags) -> Iterator[tuple[Indices, Floats]]:
+        """Places among the rows, with their paths. A total needs all of its parts drawn, so a few totals' are kept."""
+        kept, several = np.isin(rows, list(self._monthly)), np.diff(weights.indptr) > 1
+        fresh, months = np.flatnonzero(~kept), np.eye(spans.shape[1], dtype=bool)
+        keeping = len(self.study.totals) <= KEPT
+        if len(fresh) or not len(rows):  # an empty table still has its columns
+            for batch, paths in self.drawn(weights[fresh], spans, months if keeping else spans):
+                if keeping and several[fresh[batch]].all():
+                    self._monthly.update(zip(rows[fresh[batch]], paths, strict=True))
+                    paths = np.einsum("sm,nmk->nsk", spans, paths)
+                yield fresh[batch], paths
+        for place in np.flatnonzero(kept)[:, None]:
+            yield place, np.einsum("sm,mk->sk", spans, self._monthly[rows[place[0]]])[None]
 
     def _span(self, flags: Flags) -> Columns:
         dates = self.contrast.months.to_numpy()

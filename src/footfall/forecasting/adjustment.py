@@ -11,13 +11,13 @@ import pandas as pd
 from scipy.ndimage import correlate1d
 from scipy.special import ndtr, ndtri
 
-from footfall.distribution.parallel import Job, batches_of
 from footfall.errors import SettingsError
 from footfall.history import DORMANT
 from footfall.history.months import YEAR, Flags, Floats, Indices, run_totals
 from footfall.history.panel import Panel
 from footfall.history.status import Status
 from footfall.lightning_module.decomposition import decompose
+from footfall.parallel import Job, batches_of
 from footfall.settings.forecasting import Declared
 
 SPAN = 6  # months over which the trend's direction is told

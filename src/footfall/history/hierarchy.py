@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from footfall.errors import SettingsError
 from footfall.history.months import Floats
-from footfall.history.table import DORMANT, matching
+from footfall.history.table import DORMANT, matching, searched
 from footfall.history.totals import keys_of, stated_totals
 from footfall.settings.forecasting import Declared, Span
 
@@ -195,10 +195,7 @@ def _implied(
 
 def _one_measure(names: Sequence[str]) -> bool:
     """Not so for "Visits" beside "Nights", or "Castle" beside "Shop revenue". A word that all have is no difference."""
-    text = "\n".join(names).replace("_", " ")
-    counts = [
-        sum(1 for name in text.split("\n") if measure.search(name)) if measure.search(text) else 0
-        for measure in MEASURES
-    ]
+    spaced = [name.replace("_", " ") for name in names]
+    counts = [len(searched(measure, measure.pattern.replace(r"\b", ""), spaced)) for measure in MEASURES]
     money, visits, *others = (count if count < len(names) else 0 for count in counts)
     return not money and not (any(others) and (visits or ODD_ONE * sum(others) >= len(names)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from footfall.history.months import YEAR, Flags, Floats, lagged, median_of_three_years
+from footfall.parallel import by_rows
 
 # A figure is far when it lies outside every reading of its series by FAR, plus WIDENING times the series' usual
 # surprise. Both were set on public panels, to doubt a dropped digit and under one true figure in 500.
@@ -11,13 +12,11 @@ LOW = np.log(1.4)  # below the year before or the month before: a fall, though p
 COMPANY = 0.01  # of the series: so many are far in any month of a large panel, by chance
 HABIT = 0.03  # of a series' months: one that is far more often than this is merely erratic
 FEWEST = 6  # figures that a series needs before one is doubted
-BLOCK = 2000  # series at a time
 
 
 def lone_outliers(figures: Floats, counted: Flags) -> Flags:
     """Those counted figures that are far from their series, in a month when other series do not move with them."""
-    blocks = [np.s_[start : start + BLOCK] for start in range(0, max(len(figures), 1), BLOCK)]
-    lone, sudden, moved = np.concatenate([directions(figures[rows], counted[rows]) for rows in blocks], axis=1)
+    lone, sudden, moved = by_rows(directions, figures, counted).swapaxes(0, 1)
     others, found = counted.sum(0) - 1, np.zeros_like(counted)
     for side in (-1, 1):
         shared = (sudden == side).sum(0) - 1 > COMPANY * others
@@ -27,7 +26,10 @@ def lone_outliers(figures: Floats, counted: Flags) -> Flags:
 
 
 def directions(figures: Floats, counted: Flags, far: float = FAR, widening: float = WIDENING) -> np.ndarray:
-    """Three grids of -1 for down, 1 for up, or 0: far from the months around, far from the past, and off the past."""
+    """Series x 3 x months, of -1 for down, 1 for up, or 0.
+
+    The three are: far from the months around, far from the past, and off the past.
+    """
     count = counted.sum(1, keepdims=True)
     mean = figures.sum(1, where=counted, keepdims=True) / count.clip(1)
     size = np.log(np.where(counted, figures / np.where(mean > 0, mean, 1) + 0.01, np.nan).astype(np.float32))
@@ -45,4 +47,4 @@ def directions(figures: Floats, counted: Flags, far: float = FAR, widening: floa
     lone[(lone < 0) & lagged(size < year_ago - LOW, fill=False)] = 0  # a fall that follows a low month goes on
     lone[(lone > 0) & (size < lagged(size, 3 * YEAR) + FAR)] = 0  # a return to the level before a long closure
     lone *= (count > FEWEST) & (np.count_nonzero(lone, axis=1, keepdims=True) <= np.maximum(HABIT * count, 2))
-    return np.stack([lone, outside(past, limit), outside(past[:2], LOW)])
+    return np.stack([lone, outside(past, limit), outside(past[:2], LOW)], 1)

@@ -10,7 +10,7 @@ import pandas as pd
 from footfall.history.completion import completed
 from footfall.history.hierarchy import Hierarchy
 from footfall.history.panel import Given, Panel
-from footfall.history.table import matching
+from footfall.history.table import among, matching
 from footfall.settings.forecasting import Declared
 
 
@@ -57,24 +57,24 @@ class Selection:
     def panel(self, settings: Given) -> Panel[Given]:
         """Each cell keeps the status that it has in the whole."""
         whole, rows = self.whole, self.whole.leaves.get_indexer(self.leaves)
-        stated = whole.stated[whole.stated.index.isin(self.hierarchy.stated)]
+        stated = whole.stated[among(whole.stated.index, self.hierarchy.stated)]
         return Panel(settings, self.hierarchy, whole.months, whole.figures[rows], whole.status[rows], stated)
 
     def rows(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of a table by series that are about these."""
-        return table[table.series.isin(self.hierarchy.names)].reset_index(drop=True) if len(table) else table
+        return table[among(table.series, self.hierarchy.names)].reset_index(drop=True) if len(table) else table
 
     def earlier(self, table: pd.DataFrame, column: str, keys: Sequence[str]) -> pd.DataFrame:
         """The same of earlier runs' figures. A total may have held other series then, and stays only if it did not."""
         if (table := self.rows(table)).empty:
             return table
         grid = table.pivot_table(column, "series", list(keys), aggfunc="last")
-        sums = completed(grid[grid.index.isin(self.granted)], self.hierarchy).to_numpy()
+        sums = completed(grid[among(grid.index, self.granted)], self.hierarchy).to_numpy()
         places = grid.columns.get_indexer(table.set_index(list(keys)).index)
         expected = sums[[self.hierarchy.rows[name] for name in table.series], places]
-        return table[table.series.isin(self.granted) | np.isclose(table[column], expected, rtol=1e-9, atol=0)]
+        return table[among(table.series, self.granted) | np.isclose(table[column], expected, rtol=1e-9, atol=0)]
 
     def _within(self, leaves: Collection[str]) -> list[str]:
         hierarchy = self.whole.hierarchy
-        outside = hierarchy.summing @ ~self.whole.leaves.isin(list(leaves))
+        outside = hierarchy.summing @ ~among(self.whole.leaves, list(leaves))
         return [total for total, count in zip(hierarchy.members, outside, strict=True) if not count]

@@ -1,7 +1,7 @@
 """The one table shape (series, month, value), and what was known of it as of a month."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from contextlib import suppress
 from fnmatch import translate
 from typing import Any, Protocol, runtime_checkable
@@ -9,9 +9,10 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from footfall.errors import DataError, SettingsError
-from footfall.history.months import spacing
+from footfall.history.months import Flags, spacing
 from footfall.languages import Message
 from footfall.settings.forecasting import Span
 
@@ -122,6 +123,12 @@ def names_in(history: pd.DataFrame) -> pd.Index:
     return pd.Index(history.series.unique().astype(str), name="series")
 
 
+def among(column: pd.Series | pd.Index, names: Collection[str] | pd.Series | pd.Index) -> Flags:
+    """Which of a column of names are among those. pandas' `isin` takes a second for every 100,000 that it is given."""
+    sought = list(names) if isinstance(names, Set) else names
+    return np.array(pc.is_in(*(pa.array(pd.array(side, dtype=str)) for side in (column, sought))))
+
+
 def spread(history: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
     """Series x months of values, NaN where there is none."""
     index = pd.Index(names)
@@ -174,11 +181,19 @@ def matching(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
     return [name for name in names if name in picked]
 
 
+def searched(pattern: re.Pattern[str], loosely: str, names: Sequence[str]) -> list[int]:
+    """The places of the names that hold a pattern. Arrow, which is far faster, first sifts them by a looser one."""
+    likely = np.ones(len(names), bool)
+    if len(names) > 1000:  # or compiling it would take longer than the search
+        likely = pc.match_substring_regex(pa.array(names, pa.string()), loosely, ignore_case=True)
+    return [place for place in np.flatnonzero(likely).tolist() if pattern.search(names[place])]
+
+
 def within(spans: Iterable[Span], names: Sequence[str], months: pd.DatetimeIndex) -> np.ndarray:
     """Series x months: whether any of the spans covers it."""
     covered, index = np.zeros((len(names), len(months)), bool), pd.Index(names)
     for span in spans:
-        rows = index.isin(matching(span.series, names)) if span.series else np.ones(len(names), bool)
+        rows = among(index, matching(span.series, names)) if span.series else np.ones(len(names), bool)
         covered[np.ix_(rows, (months >= span.start) & (months <= (span.end or span.start)))] = True
     return covered
 

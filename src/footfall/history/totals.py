@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, Flags, Floats, Indices, after_last, run_totals
-from footfall.history.table import names_in, spread
+from footfall.history.table import names_in, searched, spread
 
 TOTAL_WORDS = (
     "(?:sub)?tota(?:l|le|les|ls|al|lt|ux|is) all sum summe overall (?:ins)?gesamt[a-zäöü]* zusammen ensemble "
@@ -20,6 +20,8 @@ _TOTAL = re.compile(
     r"(?!(?<=\ball) (?:saints|souls|hallows|other|\w+ \w))|" + "|".join(TOTAL_SIGNS.split()),
     re.IGNORECASE,
 )
+_NAMED = re.compile(f"^$|{_TOTAL.pattern}", re.IGNORECASE)  # a blank key marks a total too
+_LOOSELY_NAMED = "|".join(["^$", *TOTAL_WORDS.split(), *TOTAL_SIGNS.split()])
 JOIN = " / "  # between a name's keys, as the reader writes it
 SEPARATORS = ("|", ",", ";", "_")  # publishers' own, where every name has as many
 
@@ -61,8 +63,8 @@ def stated_totals(names: Sequence[str], figures: Floats) -> dict[int, list[int]]
         return {}
     found: dict[int, list[int]] = {}
     known = np.nan_to_num(figures[:, -YEAR * 3 :]).sum(1)
-    for rows, labels, searched in _slices(keys_of(names)):
-        for total, parts in _Search(figures, rows, labels, found).totals(searched):
+    for rows, labels, unhinted in _slices(keys_of(names)):
+        for total, parts in _Search(figures, rows, labels, found).totals(unhinted):
             # A table with two keys has two ways to its grand total: the one that leaves less over is kept.
             if not found.get(total) or known[parts].sum() > (1 + ROUNDING) * known[found[total]].sum():
                 found[total] = parts
@@ -89,19 +91,19 @@ class _Search:
     def __init__(self, figures: Floats, rows: list[int], labels: list[str], found: dict[int, list[int]]) -> None:
         self.figures, self.found, self.rows = figures, found, np.array(rows)
         self.labels = dict(zip(rows, labels, strict=True))
-        named = [row for row, label in self.labels.items() if not label or _TOTAL.search(label)]
+        named = [rows[place] for place in searched(_NAMED, _LOOSELY_NAMED, labels)]
         self.named = set(named if len(named) < len(rows) else ())  # a word that every name has names the measure
 
-    def totals(self, searched: bool) -> Iterator[tuple[int, list[int]]]:
+    def totals(self, unhinted: bool) -> Iterator[tuple[int, list[int]]]:
         whole = len(self.rows) == len(self.figures)
-        if len(self.rows) < 2 or not (searched or self.named or whole):
+        if len(self.rows) < 2 or not (unhinted or self.named or whole):
             return
         sizes = np.fmax.reduce(self.figures[self.rows], axis=1, initial=0)
         order = self.rows[np.argsort(sizes, kind="stable")].tolist()
         free = dict.fromkeys(row for row in order if not (whole and self.found.get(row)))
-        hinted = [row for row in free if searched or row in self.named or row == order[-1]]
+        hinted = [row for row in free if unhinted or row in self.named or row == order[-1]]
         for total in hinted if len(free) * len(hinted) <= MOST_PAIRS else hinted[-1:]:
-            parts = self._parts(total, np.array([row for row in free if row != total], int), searched, order[-1])
+            parts = self._parts(total, np.array([row for row in free if row != total], int), unhinted, order[-1])
             if parts is not None:
                 yield total, parts
             if parts:

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from footfall.distribution.parallel import with_progress
 from footfall.distribution.prediction import Prediction
 from footfall.distribution.quantiles import MIDDLE, Distribution
 from footfall.errors import DataError, FootfallError, SettingsError
@@ -22,6 +21,7 @@ from footfall.history.past import Past
 from footfall.languages import Message, cause_of
 from footfall.methods.batch import SeriesBatch
 from footfall.methods.intervals import MIN_RESIDUALS, as_prediction, residuals
+from footfall.parallel import with_progress
 from footfall.settings.forecasting import Forecasting
 
 log = logging.getLogger(__name__)

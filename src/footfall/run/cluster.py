@@ -14,9 +14,9 @@ from typing import Protocol
 import numpy as np
 
 from footfall import forecasting, provenance
-from footfall.distribution.parallel import Arrays, Job, executor, on_threads
 from footfall.errors import SettingsError
 from footfall.methods import Method
+from footfall.parallel import Arrays, Job, executor, on_threads
 from footfall.settings import Settings
 from footfall.settings.operation import Operation
 from footfall.store import Store, as_json

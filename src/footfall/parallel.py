@@ -11,12 +11,12 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 log = logging.getLogger(__name__)
 
 THREADS = 8  # at most; each holds a batch's arrays, about 100 MB
+ROWS = 1000  # of a grid of series by months, that stay in the processor's cache
 LOG_SECONDS = 10  # between lines of progress
 
 Item = TypeVar("Item")
@@ -39,6 +39,13 @@ class Job(NamedTuple):
         return with_progress(executor.get()(self), len(self.batches), self.name)
 
 
+def cores() -> int:
+    """That this process may use, within any container's limit."""
+    from joblib import cpu_count  # which a look that finds nothing new need not wait for
+
+    return int(cpu_count())
+
+
 def one_blas_thread() -> AbstractContextManager[object]:
     """Inside it, NumPy's products come out the same on any number of cores."""
     return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
@@ -46,10 +53,14 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 def on_threads(job: Job) -> Iterator[Arrays]:
     """Only a few batches are done ahead of the caller, so their results cannot pile up."""
-    threads, ahead = min(cpu_count(), THREADS), deque[Future[Arrays]]()
+    threads, ahead = min(cores(), THREADS), deque[Future[Arrays]]()
+
+    def do(rows: np.ndarray) -> Arrays:
+        return job.work(*job.common, *job.inputs(rows))
+
     with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         for rows in job.batches:
-            ahead.append(pool.submit(job.work, *job.common, *job.inputs(rows)))
+            ahead.append(pool.submit(do, rows))
             if len(ahead) > 2 * threads:
                 yield ahead.popleft().result()
         while ahead:
@@ -62,6 +73,21 @@ executor: ContextVar[Callable[[Job], Iterator[Arrays]]] = ContextVar("executor",
 def batches_of(rows: np.ndarray, most: int) -> list[np.ndarray]:
     """The fewest batches, of nearly equal size, that have at most so many rows."""
     return np.array_split(rows, -(-len(rows) // most)) if len(rows) else []
+
+
+def by_rows(work: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+    """`work(*arrays)`, where each row of the result comes from that row of each array, on every core of this machine.
+
+    It is given a few rows at a time, so that its own steps take next to no memory.
+    """
+    batches, whole = batches_of(np.arange(len(arrays[0])), ROWS), None
+    if len(batches) < 2:
+        return work(*arrays)
+    job = Job("", lambda *own: [work(*own)], (), lambda rows: [one[rows[0] : rows[-1] + 1] for one in arrays], batches)
+    for rows, (part,) in zip(batches, on_threads(job), strict=True):
+        whole = np.empty((len(arrays[0]), *part.shape[1:]), part.dtype) if whole is None else whole
+        whole[rows] = part
+    return cast(np.ndarray, whole)
 
 
 def with_progress(items: Iterable[Item], count: int, name: str) -> Iterator[Item]:
