@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from scipy.special import ndtr, ndtri
 
-from footfall.distribution.prediction import Prediction
+from footfall.distribution.prediction import ERROR_MONTHS, Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES, at
 from footfall.errors import FootfallError
 from footfall.history.months import YEAR, after_last
@@ -27,7 +27,6 @@ VERY_MANY = 20_000  # series, beyond which quantiles are kept in single precisio
 # The networks are a little too sure of panels that they have not seen. With every quantile this much further from the
 # middle, their 80 and 95 % intervals held 81 and 95 % of calm months on panels held out of pretraining.
 WIDENING = 1.04
-ERROR_MONTHS = 60  # from which the series' correlation is taken
 
 
 def _canonical_order(values: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+ERROR_MONTHS = 60  # of past errors, from which the series' correlation is taken
+
 
 class Prediction(NamedTuple):
     """Series first, in the user's units. Months are the RECENT past ones, forecast one ahead, then those to come."""

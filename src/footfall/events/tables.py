@@ -14,7 +14,7 @@ from footfall.distribution.sums import sampled_sums
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import VERDICTS, compare
 from footfall.events.study import Contrast, EventStudy
-from footfall.history.months import Flags, Floats, Indices
+from footfall.history.months import Flags, Floats, Indices, year_start
 from footfall.history.table import among
 
 KEPT = 64  # totals, at most, whose monthly paths are drawn along with the summary's and kept
@@ -57,7 +57,7 @@ class EffectTables:
 
     def periods(self, names: Sequence[str]) -> Periods:
         contrast, months, rows = self.contrast, self.contrast.months, np.flatnonzero(among(self._names, names))
-        year = (months.year - (months.month < self.study.settings.year_starts)).to_numpy()
+        year = np.array([year_start(month, self.study.settings.year_starts).year for month in months])
         years, new_year = np.unique(year, return_index=True)
 
         def along(values: NDArray[Any], join: np.ufunc = np.add) -> Floats:

@@ -27,6 +27,11 @@ def months_between(first: pd.Timestamp, last: pd.Timestamp) -> int:
     return int(YEAR * (last.year - first.year) + last.month - first.month)
 
 
+def year_start(month: pd.Timestamp, year_starts: int) -> pd.Timestamp:
+    """The first month of the year that holds a month, where years begin in the calendar month `year_starts`."""
+    return shifted(month, -((month.month - year_starts) % YEAR))
+
+
 def spacing(months: pd.Series) -> int:
     """1 for monthly figures, even if they skip a closed season; 3, 6 or 12 for quarters, half years or years."""
     gaps = np.diff(np.unique(months.dropna().unique().to_numpy().astype("datetime64[M]")).astype(int))

@@ -1,6 +1,7 @@
 """All that a method is given: one regular series up to an origin, and its drivers."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,12 @@ def forward_fill(values: np.ndarray) -> np.ndarray:
     """Gaps take the value before them, down the first axis, so that none borrows from later. Leading gaps stay."""
     rows = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1))
     return np.take_along_axis(values, np.maximum.accumulate(np.where(np.isnan(values), 0, rows)), 0)
+
+
+@cache
+def _length(freq: pd.DateOffset) -> pd.Timedelta:
+    start = pd.Timestamp("2001-01-01") + freq
+    return (start + 20 * freq - start) / 20
 
 
 @dataclass(frozen=True)
@@ -105,9 +112,7 @@ class Past:
     @property
     def step(self) -> pd.Timedelta:
         """The length of a step: of a typical one, where they differ."""
-        freq = self.values.index.freq
-        start = pd.Timestamp("2001-01-01") + freq
-        return (start + 20 * freq - start) / 20
+        return _length(self.values.index.freq)
 
     @property
     def season(self) -> int:

@@ -34,7 +34,7 @@ class SeriesBatch(NamedTuple):
         origin = origin.tz_localize(None).to_period("M").start_time
         count = 1 + max([YEAR, *(months_between(past.values.index[0], origin) for past in pasts if len(past.values))])
         months = month_range(shifted(origin, 1 - count), count + horizon)
-        figures = np.array([_by_month(past.values, months[:count]) for past in pasts])
+        figures = np.array([_by_month(past.values, months)[:count] for past in pasts])
         status = statuses(figures, list(map(str, range(len(pasts)))), months[:count], Declared())
         values = np.where(status == Status.COUNTED, figures, np.nan)[:, -LENGTH:]
         going = (after_last(~np.isnan(figures)).sum(1) <= DORMANT) & ~np.isnan(values).all(1)
@@ -43,9 +43,12 @@ class SeriesBatch(NamedTuple):
         in_season = status[:, np.arange(horizon) % YEAR - YEAR] != Status.OUT_OF_SEASON
         months = months[max(count - LENGTH, 0) :]
         known = [_by_month(past.known, months).T for past in compress(pasts, going)]
+        drivers = pd.DataFrame(
+            np.vstack(known), [name for past in compress(pasts, going) for name in past.known], months
+        )
         batch = cls(values[going], months[0].to_period("M").ordinal)
         owners = np.repeat(np.arange(len(known)), list(map(len, known)))
-        return batch.driven_by(pd.concat(known), owners), np.where(going[:, None], in_season, np.nan)
+        return batch.driven_by(drivers, owners), np.where(going[:, None], in_season, np.nan)
 
     def driven_by(self, drivers: pd.DataFrame, owners: Indices) -> Self:
         """With a table of drivers by months, none of which may lack a month to come."""
@@ -76,5 +79,10 @@ class SeriesBatch(NamedTuple):
             yield Past.of(pd.Series(values[start : end + 1], months[start : end + 1]), known)
 
 
-def _by_month(table: pd.Series | pd.DataFrame, months: pd.DatetimeIndex) -> pd.Series | pd.DataFrame:
-    return table.set_axis(table.index.tz_localize(None).to_period("M").to_timestamp()).reindex(months)
+def _by_month(table: pd.Series | pd.DataFrame, months: pd.DatetimeIndex) -> Floats:
+    """Its rows for those months, whichever day of the month its index has. NaN where it has none."""
+    own = table.index.tz_localize(None).to_numpy().astype("datetime64[M]")
+    places = (own - np.datetime64(months[0], "M")).astype(int)
+    inside, found = (places >= 0) & (places < len(months)), np.full((len(months), *table.shape[1:]), np.nan)
+    found[places[inside]] = table.to_numpy(float)[inside]
+    return found
