@@ -12,6 +12,12 @@
     return reply.status === 204 ? null : reply.json();
   }
 
+  async function startRun(job, parameters) {
+    const deployment = await call("GET", `/api/deployments/name/monthly/${job}-monthly`);
+    const run = await call("POST", `/api/deployments/${deployment.id}/create_flow_run`, { parameters });
+    location.assign(`/runs/flow-run/${run.id}`);
+  }
+
   const actions = {
     async signIn(form) {
       const password = btoa(String.fromCharCode(...new TextEncoder().encode(form.password.value.trim())));
@@ -19,12 +25,8 @@
       localStorage.setItem(KEY, password);
       location.reload();
     },
-    async accept(form) {
-      const deployment = await call("GET", `/api/deployments/name/monthly/${form.dataset.job}-monthly`);
-      const parameters = { files: [form.dataset.file], accept: form.reason.value };
-      const run = await call("POST", `/api/deployments/${deployment.id}/create_flow_run`, { parameters });
-      location.assign(`/runs/flow-run/${run.id}`);
-    },
+    look: (form) => startRun(form.dataset.job, {}),
+    accept: (form) => startRun(form.dataset.job, { files: [form.dataset.file], accept: form.reason.value }),
     async dismiss(form) {
       await call("POST", `/footfall/dismiss/${form.dataset.file}`);
       location.reload();
@@ -63,7 +65,8 @@
     const link = (text, href) => element("a", text, "font-weight: 600; text-decoration: underline; white-space: nowrap", href);
     const bar = element("aside", "", "position: fixed; inset: auto 0 0 0; z-index: 40; display: flex; gap: 1.2rem; color: #fff; font-size: 14px");
     bar.ariaLabel = "Health of the job";
-    document.body.append(bar);
+    const room = document.createElement("style");
+    document.body.append(bar, room);
     let password, path, shown, asked = 0;
 
     async function refresh() {
@@ -81,11 +84,11 @@
       }
       if (shown === (shown = JSON.stringify(health))) return;
       bar.replaceChildren(element("span", health.message, "flex: 1; overflow-wrap: anywhere"));
-      bar.append(link(health.waiting?.length ? "See why, or accept" : "Details", "/footfall/"));
+      bar.append(link(health.waiting?.length ? "See why, or accept" : "Details, or run now", "/footfall/"));
       if (health.own) bar.append(link("This run's report", health.own));
       if (health.report) bar.append(link("Open the report", "/store/latest/report.html"));
       Object.assign(bar.style, { background: COLOURS[health.state] ?? "#49525e", padding: ".6rem 1rem" });
-      document.body.style.paddingBottom = `${bar.offsetHeight}px`;
+      room.textContent = `body, [data-sidebar=sidebar] { padding-bottom: ${bar.offsetHeight}px !important }`;
     }
     refresh();
     setInterval(refresh, 500);

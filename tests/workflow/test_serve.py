@@ -159,6 +159,7 @@ def test_the_first_page_tells_the_health_and_leads_to_the_report(served, page):
     assert served.first["name"].startswith("healthy · as of 2019-11, published")
     assert "Published the forecast as of 2019-11" in served.hook.heard[0][1]
     page.get_by_text("Healthy. The last forecast, as of 2019-11").wait_for()
+    page.get_by_text("Logout").click(trial=True, timeout=20_000)  # the bar does not cover it
     complaints = []
     page.on("pageerror", lambda error: complaints.append(error))
     page.on("console", lambda said: said.type == "error" and "/store/" in page.url and complaints.append(said.text))
@@ -188,7 +189,10 @@ def test_a_stored_page_runs_its_scripts_and_links_but_cannot_reach_the_api(serve
 
 def test_a_refused_file_is_accepted_in_the_browser(served, page, until):
     served.bucket.put_object(Key="inbox/december.csv", Body="Month,Visitors\n2019-12,75000\n")
-    refused = start(served.api)
+    page.goto(f"{served.site}/footfall/")
+    page.get_by_role("button", name="Run now").click()
+    page.wait_for_url("**/flow-run/*")
+    refused = {"id": page.url.rpartition("/")[2]}
     assert until(lambda: finished(served.api, refused))["name"] == "Refused"
     page.goto(served.site)
     page.get_by_text("Waiting on december.csv (refused on").wait_for()

@@ -60,6 +60,9 @@ def test_paths_start_from_the_file_or_the_working_folder_as_they_were_given(tmp_
         ('webhook = "hunter2"', "starts with https"),
         ('notify = ["json://a/hunter2, json://b"]', "several addresses as a list"),
         ('password = "admin:hunter2\\u5bc6"', "only ASCII"),
+        ("horizon = 6\nunit_size = 10,000", "line that sets `unit_size`.*no separators"),
+        ('[[events]]\nname = "Fire"\nstart = "2020-03"\ntitle = "Visits"', "'title' is no key.*move its line above"),
+        ('retire = "Pier"', "'retire' is a list: write it in square brackets"),
         ('accept = "always"', "no setting 'accept'"),
     ],
 )
@@ -112,6 +115,18 @@ def test_remembering_keeps_the_users_comments_and_tables(tmp_path):
     settings = gather()
     assert (settings.decimal, settings.sheet, settings.events[0].name) == (",", ('表 "1"',), "Flood")
     assert path.read_text().startswith("# ours")
+
+
+def test_one_name_stands_for_a_list_of_one_series():
+    (event,) = Settings.of(events=[{"name": "Fire", "start": "2020-03", "series": "Pier", "controls": "Zoo"}]).events
+    assert (event.series, event.controls) == (("Pier",), ("Zoo",))
+
+
+def test_a_new_unit_size_is_warned_of(intake, write, caplog):
+    intake.run(write("q.csv"))
+    assert "unit_size" not in caplog.text
+    intake.run(unit_size=10_000)
+    assert "now stands for 10,000, and in the last report for 1." in caplog.text
 
 
 def test_every_setting_that_names_a_series_follows_its_rename():

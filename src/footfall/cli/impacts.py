@@ -1,7 +1,7 @@
 """`footfall impact`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from footfall.errors import DataError
 from footfall.run.warm_up import compile_in_background
 from footfall.settings.events import UNNAMED
 from footfall.settings.forecasting import Event
-
-if TYPE_CHECKING:
-    pass
 
 
 @with_settings(*READING, "model", "retrain", "seed", "accelerator", *REPORT)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -132,10 +133,16 @@ def serve(options: SettingsOptions) -> None:
             log.warning("No inbox is set, so scheduled runs will take no files. Set `inbox` in footfall.toml.")
         address = await_server()
         schedule = Schedule(settings, options.parameters(), server)
-        print(f"Serving at {address}. Schedule: {settings.schedule} ({settings.timezone}). Ctrl-C stops.", flush=True)
+        print(f"Serving at {address}. It runs {_when(settings.schedule)} ({settings.timezone}). Ctrl-C stops.")
         if server:
-            print(server.sign_in, flush=True)
+            print(f"{server.sign_in}\nTo run now, as for a file that is already in the inbox: {address}/footfall/")
+        sys.stdout.flush()
         schedule.run()
+
+
+def _when(cron: str) -> str:
+    daily = re.fullmatch(r"(\d+) (\d+) \* \* \*", cron.strip())
+    return f"daily at {int(daily[2]):02}:{int(daily[1]):02}" if daily else f"on the schedule {cron}"
 
 
 def _start(name: str, options: SettingsOptions, **parameters: Any) -> "RunOutcome":

@@ -166,6 +166,7 @@ class Pipeline:
 
         inputs.validate(to_come=self._queued)
         require_plan(inputs, self.store, self._queued)
+        self._warn_of_new_unit(inputs)
         if steps.dry_run:
             draft = steps.produce(inputs, steps.retrain(inputs), [base])
             self.outcome.as_of, self.outcome.report = inputs.as_of, save_report(draft.files, steps.dry_run)
@@ -182,6 +183,16 @@ class Pipeline:
             send(Notification.published(run, summary, page, self.settings), self.settings)
         self.outcome.summary, self.outcome.worse_than_seasonal_naive = draft.files[SUMMARY].decode(), draft.worse
         return True
+
+    def _warn_of_new_unit(self, inputs: RunInputs) -> None:
+        """It multiplies every figure in the report, and no check of a delivery can see that."""
+        base, now = inputs.state.base, inputs.settings.unit_size
+        if base and (then := self.store.manifest(base)["settings"].get("unit_size", now)) != now:
+            log.warning(
+                "A figure of 1 now stands for %s, and in the last report for %s. If that is wrong, correct "
+                "`unit_size` and run again.",
+                *(f"{size:,.15g}" for size in (now, then)),
+            )
 
     def _report_late(self, ledger: Ledger, month: str) -> None:
         """People hear once of each late month."""

@@ -17,7 +17,7 @@ class Span(SettingsGroup):
 
     start: Month
     end: Month | None = Field(None, description="The last month. Without it, the span is the one month.")
-    series: tuple[str, ...] = Field((), description="Names or patterns such as 'Tate *'. Without it, every series.")
+    series: Names = Field((), description="Names or patterns such as 'Tate *'. Without it, every series.")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -33,7 +33,7 @@ class Event(Span):
     end: Month | None = Field(
         None, description="The last month. Without it, the event lasts 12 months or more: until recovery, at most 60."
     )
-    controls: tuple[str, ...] = Field((), description="Series that the event did not touch. They narrow the interval.")
+    controls: Names = Field((), description="Series that the event did not touch. They narrow the interval.")
 
     @property
     def certain(self) -> Span:
@@ -45,7 +45,6 @@ class Event(Span):
 class Change(Span):
     """What a scenario does to some months to come. A change to a total is shared among its parts."""
 
-    series: Names = Field((), description="Names or patterns such as 'Tate *'. Without it, every series.")
     factor: float | None = Field(None, ge=0, le=1e6, description="Multiplies each month.")
     add: float | None = Field(None, ge=-LARGEST, le=LARGEST, description="Is added to each month.")
     value: float | None = Field(None, ge=-LARGEST, le=LARGEST, description="Is the figure of each month.")

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from footfall.settings.forecasting import Declared
 from footfall.settings.group import SettingsGroup
+from footfall.settings.reading import Names
 
 NAMING = ("series", "controls")  # the keys of a setting's tables that name series
 BY_NAME = ("groups", "totals", "audiences", "spend", "capacity")  # settings that are tables of names
@@ -17,7 +18,7 @@ class OwnExpectation(SettingsGroup):
     model_config = ConfigDict(extra="allow")
 
     type: str = Field(description="Its name, such as expect_column_values_to_be_between.")
-    series: tuple[str, ...] = Field((), description="Names or patterns such as 'Tate *'. Without it, every series.")
+    series: Names = Field((), description="Names or patterns such as 'Tate *'. Without it, every series.")
     severity: Literal["error", "warning"] = Field("error", description="An error refuses the delivery.")
     remedy: str | None = Field(None, description="What to tell the person who sees it fail.")
 

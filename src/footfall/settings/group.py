@@ -43,8 +43,10 @@ class SettingsGroup(BaseModel):
             if isinstance(key, str) and key in group.model_fields:
                 kind = group.model_fields[key].annotation
                 group = next((one for one in (kind, *get_args(kind)) if hasattr(one, "model_fields")), None) or group
-        remedy = "remove it" if group is cls else f"the keys there are {', '.join(group.model_fields)}"
         close = get_close_matches(str(path[-1]), group.model_fields, n=1)
+        if group is not cls and path[-1] in cls.model_fields and not close:
+            return f"{path[-1]!r} is no key of [[{path[0]}]]: move its line above the first heading in brackets"
+        remedy = "remove it" if group is cls else f"the keys there are {', '.join(group.model_fields)}"
         return f"there is no setting {name!r}: " + (f"did you mean {close[0]!r}?" if close else remedy)
 
     @classmethod
@@ -55,5 +57,7 @@ class SettingsGroup(BaseModel):
         if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
             heading = ".".join(key for key in problem["loc"] if isinstance(key, str))
             return f"setting {name!r} is a list: head each of its tables with two brackets, as [[{heading}]]"
+        if problem["type"] == "tuple_type":
+            return f'setting {name!r} is a list: write it in square brackets, as ["a", "b"] or [80, 95]'
         reason = problem["msg"].removeprefix("Value error, ")
         return f"setting {name!r}: {reason}" if name else str(reason)

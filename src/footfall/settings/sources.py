@@ -7,6 +7,7 @@ replace another, nor read the file, as it refuses the byte-order mark that Notep
 import json
 import logging
 import os
+import re
 import stat
 import tomllib
 from collections.abc import Mapping
@@ -98,10 +99,20 @@ def _variables() -> dict[str, Any]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"Could not read {path}: {error.strerror}. Check its permissions.") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not in UTF-8. Save it again in that encoding.") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        raise SettingsError(
+            f"{path} is not valid TOML: {error}. Correct {_faulty_line(text, error)}. "
+            'Text and months go in straight quotes, as "2020-03", and numbers have no separators.'
+        ) from None
+
+
+def _faulty_line(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Only its key is quoted, as its value may be a secret."""
+    number = re.search(r"at line (\d+)", str(error))
+    key = number and re.match(r"\s*(\w+)\s*=", text.split("\n")[int(number[1]) - 1])
+    return f"the line that sets `{key[1]}`" if key else "that line"
