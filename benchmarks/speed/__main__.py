@@ -28,7 +28,7 @@ from measuring import FOOTFALL, Cost, FailedError, execute, print_markdown, proc
 import footfall
 
 FLOOR = "import pytorch_lightning, great_expectations, prefect"
-COMPARED_FILES = ["forecast.csv", "impact.csv"]
+COMPARED_FILES = ["forecast.csv", "impact.csv", "trend.csv"]
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "GX_ANALYTICS_ENABLED": "false", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
 
 
