@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from footfall.distribution.prediction import Prediction
+from footfall.distribution.prediction import ERROR_MONTHS, Prediction
 from footfall.distribution.quantiles import MIDDLE, SCORES
 from footfall.history.months import YEAR
 from footfall.history.panel import RECENT
@@ -14,7 +14,6 @@ from footfall.history.past import Past
 MIN_RESIDUALS = 3  # at a step, for it to have a width of its own
 MIN_EMPIRICAL = 100  # independent errors, from which their own shape is trusted
 MAX_ORIGINS = 500  # origins whose errors count
-ERROR_MONTHS = 60  # from which series' correlation is taken, as in the default model
 UNTESTED_SPREAD = 0.5  # in logs, of a series too short for any backtest
 
 
