@@ -124,7 +124,7 @@ def test_the_workbook_holds_no_formula_or_link(made):
 
 
 def test_of_very_many_series_the_workbook_keeps_totals_and_the_largest(run, panel, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_SERIES", 3)
+    monkeypatch.setattr(workbook, "DETAILED", 3)
     book = sheets(files(run(panel(list("abcdef")), groups={"Small": ["a"]})))
     assert {row[0] for row in book["Forecast"].values} == {"Series", "All series", "Small", "f"}
     assert "Of 8 series, this workbook holds the totals and the largest" in list(book["Summary"].values)[-1][0]

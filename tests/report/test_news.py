@@ -16,13 +16,13 @@ from footfall.report import (
     forecast,
     news,
     notes,
-    planning,
     scenarios,
     series_view,
     summary,
     track_record,
 )
 from footfall.report.event_story import stories
+from footfall.report.targets import point as point_of
 from footfall.report.tree import parents
 from footfall.report.views import Views
 from footfall.report.wording import Words, agreeing
@@ -304,7 +304,7 @@ def test_the_month_that_ends_a_year_gives_its_result_and_then_the_next_chance(ru
         {"year": 2021, "value": 1e6},
         {"series": "a", "year": 2020, "value": 1e6},
     ]
-    point = planning.point(run(history, detect=False, targets=targets))
+    point = point_of(run(history, detect=False, targets=targets))
     total = round(history[history.month >= "2020"].value.sum(), -2)
     assert point.figure == "Reached" and f"in 2020 has been reached, with {total:,.0f}." in point.sentence
     assert point.sentence.endswith("year was missed. For 2021, the chance of reaching 1\xa0million is <5%.")

@@ -138,7 +138,7 @@ def test_a_recovery_past_the_estimates_end_says_what_it_is_measured_by(run, read
 def test_a_collapse_that_is_costed_is_not_asked_to_be_declared(run, read, panel):
     found = [Finding("collapse", "warning", "Low.", "Declare it.", None, month) for month in ("2020-04", "2017-04")]
     text = read(run(panel(shocks=HALVED), {"verdicts": [("a.csv", Verdict(tuple(found)))]}, events=FLOOD))
-    assert re.search("2017-04 Low. .*declare it.* 2020-04 Low. They are taken as real. This month is part of", text)
+    assert re.search("2017-04 Low. .*declare it.* 2020-04 Low. The fall is taken as real. This month is part of", text)
 
 
 def test_a_forecast_is_the_same_figure_wherever_it_appears(run, read, q_city):

@@ -52,7 +52,10 @@ def test_a_tiny_bound_cannot_be_read_as_millions():
 
 def test_a_bound_next_to_zero_gets_no_digits_in_a_table():
     scale = words().scale([1100, 2200])
-    assert scale.ranges([-2200, -2200], [-0.32, -820], 2, signed=True) == ["−2,200\xa0to ≈0", "−2,200\xa0to −820"]
+    assert scale.ranges([-2200, -2200], [-0.32, -820], 2, signed=True) == [
+        "−2,200\xa0to just\xa0below\xa00",
+        "−2,200\xa0to −820",
+    ]
 
 
 @given(st.floats(1e-9, 1e15), st.floats(0, 1e15))

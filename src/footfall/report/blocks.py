@@ -58,7 +58,7 @@ class Table:
     head: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
-    words: int = 1  # how many of the first columns hold words, not figures
+    text_columns: int = 1  # how many of the first hold words, not figures
     total: bool = False  # whether the last row sums up the others
     sparks: Sequence[Chart] = ()  # a small chart for each of the first rows
     spark_head: str = ""

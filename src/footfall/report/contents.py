@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from footfall.settings.forecasting import Declared
     from footfall.track import TrackRecord
 
+Names = Sequence[str] | pd.Series | pd.Index
+
 BARE = {"total", "grand total", "all", "合计", "总计", "総数"}  # "visits for TOTAL" says no more than "visits"
+DETAILED = 500  # series in the workbook: the totals and the largest
 LISTED = 40_000  # rows in all of a page's tables of series, which keeps it under 10 MB
 
 
@@ -164,12 +167,11 @@ class Contents:
             return self.words("language.remainder", name=self.hierarchy.remainders[name])
         return self.words("language.everything") if name == EVERYTHING and name in self.hierarchy.implied else name
 
-    def ranked(self, names: Iterable[str]) -> list[str]:
+    def ranked(self, names: Names) -> list[str]:
         """Names of the hierarchy in the order of a table: totals first, then the largest."""
-        names = names.tolist() if isinstance(names, pd.Index | pd.Series) else names
-        return sorted(names, key=self._places.__getitem__)
+        return list(self._order[among(self._order, names)].tolist())
 
-    def subject(self, names: Iterable[str]) -> Subject:
+    def subject(self, names: Names) -> Subject:
         first, *others = self.ranked(names)
         if len(self.hierarchy.names) == 1:
             return Subject(first, True, "", "")
@@ -190,15 +192,15 @@ class Contents:
         return self.panel.actuals([name]).iloc[0].dropna()
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.order)}
+    def _order(self) -> pd.Index:
+        return pd.Index(self.order)
 
 
 def rows_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[table.series == name]
 
 
-def among(column: pd.Series | pd.Index, names: Sequence[str] | pd.Series | pd.Index) -> Flags:
+def among(column: pd.Series | pd.Index, names: Names) -> Flags:
     """Which of a column of names are among those. pandas' `isin` takes a second for every 100,000 that it is given."""
     texts, sought = (pa.array(pd.array(side, dtype=str)) for side in (column, names))
     return np.array(pc.is_in(texts, sought))

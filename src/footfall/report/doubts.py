@@ -42,12 +42,12 @@ def table(contents: Contents) -> list[Table]:
     rows = doubts.sort_values("month", ascending=False, kind="stable").head(LISTED)
     columns = {
         words("column.series"): links(contents, rows.series),
-        words("column.month"): [words.month(month, "short") for month in rows.month],
+        words("column.month"): words.months(rows.month),
         words("doubt.value"): list(map(words.number, rows.value)),
         words("doubt.usual"): [words.number(rounded(value, width=1)) for value in rows.expected],
     }
     note = words.sentences(words("doubt.note"), words.cut(len(rows), len(doubts)))
-    return [Table.of(words("doubt.title"), words.delivered(), columns, note=note, words=2)] if len(rows) else []
+    return [Table.of(words("doubt.title"), words.delivered(), columns, note=note, text_columns=2)] if len(rows) else []
 
 
 def _in_doubt_notice(contents: Contents) -> str:

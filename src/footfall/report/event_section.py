@@ -6,13 +6,16 @@ from footfall.history.months import YEAR
 from footfall.report.blocks import Block, Heading, Section, Table, links
 from footfall.report.caching import memoized
 from footfall.report.contents import Contents, among
-from footfall.report.event_story import CLEAR, FELT, EventStory, stories
+from footfall.report.event_story import FELT, EventStory, stories
+from footfall.report.layers import CLEAR
 from footfall.report.wording import relative_width
 
 
 def section(story: EventStory) -> Section:
     words, row, contents, subject = story.words, story.row, story.contents, story.subject
     status = "faded" if row.status == "recovered" and row.effect > 0 else row.status
+    if status == "recovered" and story.held(story.impact.summary).end.nunique() > 1:
+        status = "parts_recovered"
     blocks: list[Block] = [
         words("event.found") if story.impact.detected else "",
         words("event.largest", name=subject.name) if not subject.whole else "",
@@ -45,15 +48,15 @@ def uncosted(contents: Contents) -> list[Section]:
     rows = found.sort_values("start", ascending=False, kind="stable").head(200)
     columns = {
         words("column.series"): links(contents, rows.series),
-        words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
-        words("disruptions.change"): [words.percent(percent, signed=True) for percent in rows.percent],
+        words("column.period"): words.periods(rows.start, rows.end),
+        words("disruptions.change"): words.changes(rows.percent),
     }
     table = Table.of(
         words("disruptions.table"),
         "",
         columns,
         note=words.cut(len(rows), len(found)),
-        words=2,
+        text_columns=2,
         searchable=True,
         shown=15,
     )
@@ -124,7 +127,7 @@ def _sensitivity(story: EventStory) -> list[Block]:
     columns = {
         words("trust.variant"): [words("variant.reported"), *(words(f"variant.{name}") for name in variants.variant)],
         words("column.effect"): scale.estimates(effects, width, signed=True),
-        words("column.percent"): [words.percent(percent, signed=True) for percent in (row.percent, *variants.percent)],
+        words("column.percent"): words.changes((row.percent, *variants.percent)),
     }
     inside = variants.effect.between(row.effect_lo95, row.effect_hi95).sum()
     return [
@@ -157,11 +160,11 @@ def _placebo(story: EventStory) -> list[Block]:
     scale, widths = words.scale(rows.expected), relative_width(rows.expected, rows.lo95, rows.hi95)
     actual, expected = scale.pairs(rows.actual, rows.expected)
     columns = {
-        words("column.period"): [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)],
+        words("column.period"): words.periods(rows.start, rows.end),
         words("column.actual"): actual,
         words("column.expected"): expected,
         words("language.level", level=95): scale.ranges(rows.lo95, rows.hi95, widths),
-        words("column.difference"): [words.percent(percent, signed=True) for percent in rows.percent],
+        words("column.difference"): words.changes(rows.percent),
         words("column.verdict"): [words("trust.outside" if alarm else "trust.inside") for alarm in rows.false_alarm],
     }
     return [

@@ -15,11 +15,11 @@ from footfall.report import layers
 from footfall.report.blocks import Point, Table, links
 from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, Subject, among, rows_of
+from footfall.report.contents import DETAILED, Contents, Subject, among, rows_of
+from footfall.report.layers import CLEAR
 from footfall.report.wording import BLANK, Words, relative_width
 from footfall.settings.events import UNNAMED
 
-CLEAR = ("loss", "gain")
 ESTIMATES = ["expected", "effect", "effect_lo95", "effect_hi95", "percent", "money"]
 SLUMP = 0.7  # of the year before, in the last three months before an event
 NOTICED = 1  # per cent of the leading total, that a detected event still under way must move to be news
@@ -59,8 +59,13 @@ class EventStory:
         return self.own(self.impact.summary).iloc[0]
 
     @cached_property
+    def all_periods(self) -> Periods:
+        """Of the subject and of the workbook's series together, since a total needs the paths of all its parts."""
+        return self.impact.tables.periods([self.subject.name, *self.contents.order[:DETAILED]])
+
+    @cached_property
     def periods(self) -> Periods:
-        return self.impact.tables.periods([self.subject.name])
+        return Periods(*map(self.own, self.all_periods))
 
     @cached_property
     def parts(self) -> pd.DataFrame:
@@ -209,7 +214,8 @@ class EventStory:
         long_ago = row.month < self.contents.as_of - pd.DateOffset(years=3)  # today's level is then another story
         standing = words("recovery.standing", levels=words.names(levels)) if levels and not long_ago else ""
         month = words.month(row.month) if pd.notna(row.month) else ""
-        sentence = words.sentences(words(f"recovery.{row.state}", month=month), self._new_mark(rows), standing)
+        meaning = self._new_mark(rows) or ("" if row.state == "overtaken" else words("recovery.means"))
+        sentence = words.sentences(words(f"recovery.{row.state}", month=month), meaning, standing)
         return Point(words("recovery.label"), self._recovered(row.state, row.month), sentence)
 
     def points(self) -> list[Point]:
@@ -218,8 +224,7 @@ class EventStory:
     @memoized
     def money(self) -> str:
         """The subject's effect in money; or else that of the parts that have a spend."""
-        words, row, currency = self.words, self.row, self.contents.settings.currency
-        currency = words("event.currency", name=words.currency(currency)) if currency else ""
+        words, row, currency = self.words, self.row, self.words.after_amount(self.contents.settings.currency)
         if pd.notna(row.money):
             written = words.estimate(*_as_sizes(row, "money"), size=1)
             return words(f"event.money_{row.verdict}", currency=currency, **written) if row.verdict in CLEAR else ""
@@ -242,10 +247,10 @@ class EventStory:
     def gap(self) -> list[Layer]:
         """What was expected, and the shaded gap between that and what happened."""
         actual = self.contents.actual(self.subject.name)
-        return event_layers(self.words, actual, self.row, self.periods.monthly)[1:-1]
+        return layers.event(self.words, actual, self.row, self.periods.monthly)[1:-1]
 
     def against_expected(self) -> Chart:
-        drawn = event_layers(self.words, self.contents.actual(self.subject.name), self.row, self.periods.monthly)
+        drawn = layers.event(self.words, self.contents.actual(self.subject.name), self.row, self.periods.monthly)
         note = self.words("event.first_year") if self.row.verdict == "too long" else ""
         return chart(self.words, self.words("event.chart") + self.subject.heading, drawn, note)
 
@@ -253,21 +258,21 @@ class EventStory:
         words, months = self.words, self.periods.cumulative.set_index("month")
         side = self.row.verdict if self.row.verdict in CLEAR else "unclear"
         months = months[["effect", "effect_lo95", "effect_hi95"]] * (-1 if side == "loss" else 1)
-        layers = [
+        drawn = [
             Layer(side, words("language.level", level=95), months.effect_lo95, months.effect_hi95),
             Layer(side, words("event.estimate"), months.effect),
         ]
-        return chart(words, words(f"event.running_{side}") + self.subject.heading, layers)
+        return chart(words, words(f"event.running_{side}") + self.subject.heading, drawn)
 
     def by_period(self, unit: str) -> Table:
         """The table of the effect by "year" or by "month", with the whole window as its last row."""
         words = self.words
         if unit == "year":
             rows = self.periods.yearly
-            labels = [words.period(*span, "short") for span in zip(rows.start, rows.end, strict=True)]
+            labels = words.periods(rows.start, rows.end)
         else:
             rows = self.periods.monthly
-            labels = [words.month(month, "short") for month in rows.month]
+            labels = words.months(rows.month)
         if total := len(rows) > 1:
             rows, labels = pd.concat([rows, self.own(self.impact.summary)]), [*labels, words("event.whole")]
         heading, columns = self._comparisons(rows)
@@ -284,9 +289,10 @@ class EventStory:
         columns = {words("column.series"): links(self.contents, rows.index)} | columns
         widths = relative_width(rows.money, rows.money_lo95, rows.money_hi95)
         columns[self.money_heading] = words.gains(quotable(rows).money, widths)
-        if rows.end.nunique() > 1:
-            columns[words("column.until")] = [words.month(month, "short") for month in rows.end]
         notes = [words(f"event.order_{self.side}"), words.cut(len(rows), len(summary))]
+        if rows.end.nunique() > 1:
+            columns[words("column.until")] = words.months(rows.end)
+            notes.append(words("event.windows") if totals else "")
         if recovery and self.side == "loss":
             columns[words("recovery.label")] = self.recoveries(rows)
             notes.append(self._new_mark(self._states(rows)))
@@ -375,25 +381,6 @@ def _as_sizes(row: pd.Series, column: str) -> tuple[float, float, float]:
     """An estimate and its interval as sizes, since the sentence gives the direction."""
     value, low, high = row[[column, f"{column}_lo95", f"{column}_hi95"]]
     return (-value, -high, -low) if row.verdict == "loss" else (value, low, high)
-
-
-def event_layers(words: Words, actual: pd.Series, row: pd.Series, monthly: pd.DataFrame) -> list[Layer]:
-    """A series around an event: the range of what was expected, the gap, and what happened.
-
-    `row` is its summary. Of a window that is too long to judge, what was expected is drawn for the first year alone.
-    """
-    months = monthly.set_index("month")
-    around = months.actual.combine_first(actual.loc[shifted(row.start, -2 * YEAR) : shifted(row.end, YEAR)])
-    filled = ~around.index.isin(actual.index)
-    dotted = around[np.convolve(filled, [1, 1, 1])[1:-1] > 0]  # it joins the figures on either side
-    months = months.loc[: shifted(row.start, YEAR - 1)] if row.verdict == "too long" else months
-    side = row.verdict if row.verdict in CLEAR else "unclear"
-    return [
-        Layer("doubt", words("event.doubt"), months.lo95, months.hi95),
-        *layers.gap(words, actual.reindex([shifted(row.start, -1)]), months, side),
-        *([Layer("estimated", words("event.filled"), dotted, read_from=None)] if filled.any() else []),
-        Layer("actual", words("column.actual"), around[~filled]),
-    ]
 
 
 @memoized

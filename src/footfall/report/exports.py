@@ -18,9 +18,9 @@ IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95
 
 def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, bytes]:
     """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
-    with ThreadPoolExecutor(1) as pool:  # Arrow writes those while Python words the rest
+    made = {**beside, "report.xlsx": workbook(contents)}  # first, as it draws paths, which take the most memory
+    with ThreadPoolExecutor(1) as pool:  # Arrow writes the data files while Python words the page
         data = {name: pool.submit(write) for name, write in _data_files(contents)}
-        made = {**beside, "report.xlsx": workbook(contents)}
         page = report(contents, vintages.links(contents.words, [*made, *data])).encode()
     return made | {name: written.result() for name, written in data.items()} | {"report.html": page}
 

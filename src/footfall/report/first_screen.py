@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from footfall.history.months import YEAR, shifted
-from footfall.report import doubts, forecast, membership, news, planning, track_record, trend
+from footfall.report import doubts, forecast, membership, news, planning, targets, track_record, trend
 from footfall.report.blocks import Point
 from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
@@ -62,7 +62,7 @@ def points(contents: Contents) -> list[Point]:
         found = [
             latest,
             forecast.expected(contents),
-            planning.point(contents),
+            targets.point(contents),
             news.revised(contents),
             cost,
         ]

@@ -8,13 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from footfall.history.months import YEAR
 from footfall.report import layers, membership
-from footfall.report.blocks import Block, Gallery, Link, Point, Section, Table, links
+from footfall.report.blocks import Block, Gallery, Link, Point, Section, Table
 from footfall.report.caching import memoized
 from footfall.report.charts import Layer, chart, sparks
 from footfall.report.contents import Contents, among, rows_of
 from footfall.report.latest import change, previous_forecast
-from footfall.report.plan_cells import footnote, included, marked, untouched
-from footfall.report.wording import BLANK, relative_width
+from footfall.report.plan_cells import footnote, included, marked, names_of, untouched
+from footfall.report.wording import relative_width
 
 GALLERY = 12  # series with a chart of their own
 VAGUE = 3  # where the range reaches this many times the forecast, the range is the headline
@@ -77,7 +77,7 @@ def by_month(contents: Contents, most: int | None = None) -> Table:
     rows = rows.assign(
         before=contents.actual(name).reindex(rows.index.shift(-YEAR, "MS")).to_numpy(), then=_previous(contents)
     )
-    labels = [words.month(month, "short") for month in rows.index]
+    labels = words.months(rows.index)
     months = len(rows)
     if total := months == YEAR:
         rows = pd.concat([rows, next_year(contents).loc[[name]].assign(before=rows.before.sum(skipna=False))])
@@ -89,10 +89,7 @@ def by_month(contents: Contents, most: int | None = None) -> Table:
         words("column.month"): labels,
         words("column.forecast"): marked(scale.estimates(rows.forecast), rows),
         words("override.untouched"): scale.estimates(untouched(rows)),
-        **{
-            words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
-            for level in map("{:g}".format, contents.levels)
-        },
+        **scale.intervals(rows, contents.levels, widths),
         words("column.year_before"): list(map(scale.actual, rows.before)),
         words("column.previous"): marked(scale.estimates(rows.then), then),
     }
@@ -231,10 +228,12 @@ def _capacity(contents: Contents) -> list[Block]:
     rows = risky.nlargest(24, "chance").sort_index()
     scale = words.scale(rows.capacity)
     columns = {
-        words("column.series"): links(contents, rows.series) if contents.lead.heading else [BLANK] * len(rows),
-        words("column.month"): [words.month(month, "short") for month in rows.month],
+        words("column.series"): names_of(contents, rows),
+        words("column.month"): words.months(rows.month),
         words("column.capacity"): list(map(scale.actual, rows.capacity)),
         words("column.chance"): list(map(words.chance, rows.chance)),
     }
     note = words.sentences(words("capacity.note"), words.cut(len(rows), len(risky)))
-    return [Table.of(words("capacity.title"), scale.unit, columns, note=note, words=1 + bool(contents.lead.heading))]
+    return [
+        Table.of(words("capacity.title"), scale.unit, columns, note=note, text_columns=1 + bool(contents.lead.heading))
+    ]

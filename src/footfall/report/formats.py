@@ -24,14 +24,27 @@ def for_csv(table: pd.DataFrame, rounded: bool = False) -> pa.Table:
     return pa.table({name: _column(column, rounded) for name, column in table.items()})
 
 
-def csv_bytes(*tables: pa.Table) -> bytes:
-    """One file, from tables that `for_csv` made of the same columns."""
-    out = io.BytesIO()
-    out.write(",".join(tables[0].column_names).encode() + b"\n")
-    for table in tables:
-        csv.write_csv(table, out, csv.WriteOptions(include_header=False, batch_size=16_384))
-    data = out.getvalue()
-    return data if data.isascii() else codecs.BOM_UTF8 + data  # without the mark Excel misreads anything but ASCII
+def csv_bytes(table: pa.Table) -> bytes:
+    """Of a table that `for_csv` made."""
+    file = CsvFile()
+    file.append(table)
+    return file.finished()
+
+
+class CsvFile:
+    """Is written a table at a time, so that a very long one need not be in memory twice."""
+
+    def __init__(self) -> None:
+        self._out = io.BytesIO()
+
+    def append(self, table: pa.Table) -> None:
+        if not self._out.tell():
+            self._out.write(",".join(table.column_names).encode() + b"\n")
+        csv.write_csv(table, self._out, csv.WriteOptions(include_header=False, batch_size=16_384))
+
+    def finished(self) -> bytes:
+        data = self._out.getvalue()
+        return data if data.isascii() else codecs.BOM_UTF8 + data  # without the mark Excel misreads anything but ASCII
 
 
 def parquet_bytes(table: pa.Table) -> bytes:

@@ -83,7 +83,7 @@ class Inspection:
         count = delivery.table.series.nunique()
         series = [f"  {one.series}: {_span(one)}" for one in ends]
         if count > len(ends):
-            series.insert(FIRST, f"  ... and {count - len(ends):,} more, which --json lists")
+            series.insert(FIRST, f"  ... and {count - len(ends):,} more, which --html shows and --json lists")
         parts = [f"{self.name}: {len(months):,} figures, {months.min():%Y-%m} to {months.max():%Y-%m}."]
         parts += [f"{count:,} series:", *series]
         sections = {

@@ -12,6 +12,7 @@ from footfall.report.blocks import Block, Section, Table, links
 from footfall.report.caching import memoized
 from footfall.report.contents import Contents
 from footfall.report.event_story import stories
+from footfall.report.latest import change
 from footfall.report.wording import BLANK, Words
 
 MONTHS = {"month", "today", "likely", "ends", "earlier"}  # those of a finding's numbers that are YYYY-MM
@@ -67,7 +68,9 @@ def findings(
     }
     columns = places | {words("column.cause"): causes, words("column.remedy"): remedies}
     more = sum(verdict.unlisted.get(rule, 0) for rule in {finding.rule for finding in listed})
-    return [Table.of(title, "", columns, note=words("data.unlisted", count=more) if more else "", words=len(columns))]
+    return [
+        Table.of(title, "", columns, note=words("data.unlisted", count=more) if more else "", text_columns=len(columns))
+    ]
 
 
 @memoized
@@ -118,8 +121,10 @@ def method(contents: Contents) -> Section:
     return Section(
         words("method.title"),
         [
-            words.sentences(*model, words("method.ranges"), words("method.events") if contents.impacts else ""),
-            words("method.recovery") if contents.impacts else "",
+            words.sentences(*model, words("method.ranges")),
+            words.sentences(
+                *(words(f"method.{key}") for key in ("events", "baseline", "recovery") if contents.impacts)
+            ),
             words("method.rounding"),
         ],
     )
@@ -136,13 +141,13 @@ def _revisions(contents: Contents) -> list[Block]:
     # These are the user's own figures, so they are given as delivered: unrounded, and in the file's unit.
     columns = {
         words("column.series"): links(contents, rows.series),
-        words("column.month"): [words.month(month, "short") for month in rows.month],
+        words("column.month"): words.months(rows.month),
         words("column.old"): list(map(words.number, rows.old)),
         words("column.new"): list(map(words.number, rows.new)),
-        words("column.change"): [words.percent(change, signed=True) for change in 100 * (rows.new / rows.old - 1)],
+        words("column.change"): words.changes(change(rows.new, rows.old)),
     }
     note = words.cut(len(rows), len(revisions))
     return [
         words("data.revised", count=len(revisions)),
-        Table.of(words("data.revisions"), words.delivered(), columns, note=note, words=2, searchable=True),
+        Table.of(words("data.revisions"), words.delivered(), columns, note=note, text_columns=2, searchable=True),
     ]

@@ -17,10 +17,6 @@ def names_of(contents: Contents, rows: pd.DataFrame) -> list[str]:
     return links(contents, rows.series) if contents.lead.heading else [BLANK] * len(rows)
 
 
-def periods_of(words: Words, rows: pd.DataFrame) -> list[str]:
-    return [words.period(*ends, "short") for ends in zip(rows["first"], rows["last"], strict=True)]
-
-
 def marked(cells: Sequence[str], rows: pd.DataFrame, mark: str = MARK) -> list[str]:
     reached = rows.override.notna() if "override" in rows else [False] * len(rows)
     return [cell + mark if is_reached else cell for cell, is_reached in zip(cells, reached, strict=True)]

@@ -10,14 +10,12 @@ from footfall.report import scenarios, targets
 from footfall.report.blocks import Block, Heading, Point, Section, Table
 from footfall.report.contents import Contents, among, rows_of
 from footfall.report.latest import change
-from footfall.report.plan_cells import MARK, footnote, in_money, included, marked, money_range, names_of, periods_of
+from footfall.report.plan_cells import MARK, footnote, in_money, included, marked, money_range, names_of
 from footfall.report.views import Views
 from footfall.report.wording import relative_width
 
 NOTICED = 3  # overrides that the first screen spells out
 UNMARKED = "\u2060"  # has no width. An empty text would show in a view's cell as a dash
-
-point = targets.point
 
 
 def section(contents: Contents) -> Section | None:
@@ -41,7 +39,7 @@ def brief(contents: Contents) -> list[Block | Point]:
         return []
     return [
         *_years(contents),
-        point(contents) or "",
+        targets.point(contents) or "",
         *targets.table(contents, 10),
         *scenarios.tables(contents)[:1],
         *_revenue(contents)[:1],
@@ -125,12 +123,14 @@ def _overrides(contents: Contents) -> list[Block]:
         columns = {
             words("column.series"): names_of(contents, rows),
             words("override.reason"): list(rows.override),
-            words("column.period"): periods_of(words, rows),
+            words("column.period"): words.periods(rows["first"], rows["last"]),
             words("override.untouched"): scale.estimates(rows.untouched),
             words("override.published"): scale.estimates(rows.forecast),
         }
         note = words("override.note")
-        blocks.append(Table.of(words("override.table"), scale.unit, columns, note=note, words=2, searchable=True))
+        blocks.append(
+            Table.of(words("override.table"), scale.unit, columns, note=note, text_columns=2, searchable=True)
+        )
     if lapsed := [one.reason for one in contents.settings.overrides if not contents.full.in_force(one)]:
         quoted = [words("plan.quoted", text=reason) for reason in dict.fromkeys(lapsed)]
         blocks.append(words("override.lapsed", count=len(quoted), names=words.names(quoted)))
@@ -138,7 +138,7 @@ def _overrides(contents: Contents) -> list[Block]:
         scale = words.scale(rows[["untouched", "forecast", "actual"]])
         columns = {
             words("override.reason"): list(rows.override),
-            words("column.period"): periods_of(words, rows),
+            words("column.period"): words.periods(rows["first"], rows["last"]),
             words("override.untouched"): scale.estimates(rows.untouched),
             words("override.published"): scale.estimates(rows.forecast),
             words("column.actual"): scale.estimates(rows.actual),
@@ -161,12 +161,9 @@ def _years(contents: Contents) -> list[Block]:
     )
     before = rows.forecast.shift(fill_value=ended.iloc[:-1].sum(skipna=False))
     columns = {
-        words("plan.year"): periods_of(words, rows),
+        words("plan.year"): words.periods(rows["first"], rows["last"]),
         words("column.forecast"): marked(scale.estimates(rows.forecast), rows),
-        **{
-            words("language.level", level=level): scale.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
-            for level in map("{:g}".format, contents.levels)
-        },
+        **scale.intervals(rows, contents.levels, widths),
         words("plan.on_year"): words.changes(change(rows.forecast, before)),
     }
     note = words.sentences(words("plan.years_note"), footnote(words, rows))
@@ -193,7 +190,12 @@ def _revenue(contents: Contents) -> list[Block]:
     blocks: list[Block] = [words.sentences(_expected(contents, own.iloc[0], subject.of), words("revenue.certain"))]
     if len(own) > 1:
         blocks.append(
-            listed(words("revenue.by_period") + subject.heading, words("column.period"), periods_of(words, own), own)
+            listed(
+                words("revenue.by_period") + subject.heading,
+                words("column.period"),
+                words.periods(own["first"], own["last"]),
+                own,
+            )
         )
     if len(coming) > 1:
         rows = coming.iloc[
@@ -205,8 +207,7 @@ def _revenue(contents: Contents) -> list[Block]:
 
 
 def _expected(contents: Contents, row: pd.Series, of: str) -> str:
-    words, name = contents.words, contents.settings.currency
-    currency = words("event.currency", name=words.currency(name)) if name else ""
+    words, currency = contents.words, contents.words.after_amount(contents.settings.currency)
     figures, when = words.forecast(row.forecast, row.lo95, row.hi95, size=1), words.during(row["first"], row["last"])
     return words.sentences(
         words("revenue.expected", of=of, when=when, currency=currency, **figures), included(words, row)

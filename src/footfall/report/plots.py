@@ -16,7 +16,6 @@ from footfall.history.months import YEAR
 from footfall.history.panel import Panel
 from footfall.report import layers
 from footfall.report.charts import Chart, chart
-from footfall.report.event_story import event_layers
 from footfall.report.templating import TEMPLATES
 from footfall.report.wording import Words
 from footfall.settings.presentation import Presentation
@@ -73,7 +72,7 @@ def plot_impact(impact: Impact, series: str | None, **presentation: Any) -> Plot
     whole = [name for name in summary.index if hit.issuperset(panel.hierarchy.members.get(name, [name]))]
     words, name = _words(panel, presentation), _chosen(series, whole if series is None else list(summary.index), panel)
     months, actual = impact.tables.periods([name]).monthly, panel.actuals([name]).iloc[0].dropna()
-    return Plot(chart(words, name, event_layers(words, actual, summary.loc[name], months)))
+    return Plot(chart(words, name, layers.event(words, actual, summary.loc[name], months)))
 
 
 def _words(panel: Panel[Any], given: dict[str, Any]) -> Words:

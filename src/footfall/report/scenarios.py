@@ -12,7 +12,7 @@ from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, rows_of
 from footfall.report.latest import change
-from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of, periods_of
+from footfall.report.plan_cells import chance, footnote, in_currency, in_money, marked, names_of
 from footfall.report.wording import Words, relative_width
 from footfall.settings.forecasting import Change
 from footfall.settings.planning import BASELINE, Scenario
@@ -83,7 +83,7 @@ def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str,
     words, is_baseline = contents.words, rows.scenario == BASELINE
     scale, widths = words.scale(rows.forecast), relative_width(rows.forecast, rows.lo95, rows.hi95)
     difference, baseline = rows.difference.mask(is_baseline), rows.forecast - rows.difference
-    extra, periods = rows.reindex(columns=["chance", "money_difference"]), periods_of(words, rows)
+    extra, periods = rows.reindex(columns=["chance", "money_difference"]), words.periods(rows["first"], rows["last"])
     labels = {words("scenario.column"): list(rows.scenario.mask(is_baseline, words("scenario.baseline"))), **series}
     labels |= {words("column.period"): periods} if len(set(periods)) > 1 else {}
     columns = labels | {
@@ -97,7 +97,7 @@ def _table(contents: Contents, title: str, rows: pd.DataFrame, series: dict[str,
     }
     unit = scale.unit if len(set(periods)) > 1 else f"{periods[0]} · {scale.unit}"
     return Table.of(
-        title, unit, columns, note=footnote(words, rows), words=min(len(labels), 2), searchable=bool(series)
+        title, unit, columns, note=footnote(words, rows), text_columns=min(len(labels), 2), searchable=bool(series)
     )
 
 

@@ -155,7 +155,7 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
             for level in map("{:g}".format, contents.levels)
         }
         columns = {
-            words("column.month"): [words.month(month, "short") for month in coming.index],
+            words("column.month"): words.months(coming.index),
             words("column.forecast"): [
                 marker(slot, "estimate") + planning.view_marks(views, marks[marks.month == month])
                 for month, slot in coming.forecast.items()
@@ -164,7 +164,7 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
         tables.append(Table.of(words("forecast.by_month"), words("language.axis"), columns | ranges))
     before = views.actuals.reindex(columns=months.shift(-YEAR, "MS")).set_axis(months, axis=1)
     columns = {
-        words("column.month"): [words.month(month, "short") for month in months],
+        words("column.month"): words.months(months),
         words("column.actual"): [marker(slot, "count") for slot in views.actual[months]],
         words("column.year_before"): year_before(months),
         words("column.change"): [views.cell(change(views.actuals[month], before[month]), "change") for month in months],
@@ -221,12 +221,10 @@ def _events(views: Views) -> list[Block]:
         own = story.impact.summary.set_index("series").loc[lambda rows: among(rows.index, views.names)]
         said = quotable(own)
         low, high = (views.cell(said[f"effect_{end}95"], "effect") for end in ("lo", "hi"))
-        spans = list(zip(own.start, own.end, strict=True))
-        periods = {span: words.period(*span, "short") for span in set(spans)}
         rows.append(
             [
                 story.name,
-                views.text(pd.Series([periods[span] for span in spans], own.index)),
+                views.text(pd.Series(words.periods(own.start, own.end), own.index)),
                 views.cell(said.effect, "effect"),
                 words("language.range", low=low, high=high),
                 views.cell(said.percent, "change"),
@@ -240,7 +238,7 @@ def _events(views: Views) -> list[Block]:
         return []
     head = [words(f"column.{key}") for key in ("event", "period", "effect")] + [words("language.level", level=95)]
     head += [words("column.percent"), story.money_heading, words("column.verdict"), words("recovery.label")]
-    return [Table(words("view.effects"), words("language.axis"), head, rows, words=2), *charts]
+    return [Table(words("view.effects"), words("language.axis"), head, rows, text_columns=2), *charts]
 
 
 def _event_chart(views: Views, story: EventStory, summary: pd.DataFrame) -> list[Block]:

@@ -13,7 +13,7 @@ from footfall.report.charts import Chart, Layer, chart
 from footfall.report.contents import Contents, among, rows_of
 from footfall.report.latest import change
 from footfall.report.plan import TARGET
-from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of, periods_of
+from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of
 from footfall.report.wording import BLANK, relative_width
 
 RUNS = 7  # whose chances are shown: the first, and the latest
@@ -184,10 +184,13 @@ def _pace(contents: Contents, row: pd.Series) -> str:
 
 def _labels(contents: Contents, rows: pd.DataFrame) -> dict[str, Any]:
     words = contents.words
-    return {words("column.series"): names_of(contents, rows), words("plan.year"): periods_of(words, rows)}
+    return {
+        words("column.series"): names_of(contents, rows),
+        words("plan.year"): words.periods(rows["first"], rows["last"]),
+    }
 
 
 def _table(contents: Contents, key: str, unit: str, columns: dict[str, Any], note: str) -> Table:
     return Table.of(
-        contents.words(key), unit, columns, note=note, words=1 + bool(contents.lead.heading), searchable=True
+        contents.words(key), unit, columns, note=note, text_columns=1 + bool(contents.lead.heading), searchable=True
     )

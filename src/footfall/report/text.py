@@ -12,7 +12,8 @@ from footfall.report import event_section, first_screen, forecast, news, notes, 
 from footfall.report.blocks import Block, Heading, Point, Table
 from footfall.report.caching import memoized
 from footfall.report.contents import Contents
-from footfall.report.event_story import CLEAR, stories
+from footfall.report.event_story import stories
+from footfall.report.layers import CLEAR
 
 BRIEF = 10  # series in a table
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -106,7 +107,7 @@ def _training(contents: Contents) -> list[Block | Point]:
         "": ["█" * round(20 * mean / means.max()) if mean > 0 else "" for mean in means],
         words("training.loss"): [words.number(mean, 4) for mean in means],
     }
-    return [Table.of(words("training.title"), "", columns, note=words("training.note"), words=2)]
+    return [Table.of(words("training.title"), "", columns, note=words("training.note"), text_columns=2)]
 
 
 def _plain(text: str) -> str:
@@ -132,7 +133,7 @@ def _text(block: Block | Point) -> str:
 
     def padded(place: int, cell: str) -> str:
         gap = " " * (widths[place] - cell_len(cell))
-        return cell + gap if place < block.words else gap + cell
+        return cell + gap if place < block.text_columns else gap + cell
 
     lines = ["  " + "  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
     return "\n".join(filter(None, [_plain(_caption(block)), *lines, block.note]))
@@ -145,7 +146,7 @@ def _markdown(block: Block | Point) -> str:
         return f"## {_escaped(block.text)}"
     if not isinstance(block, Table):
         return _escaped(str(block))
-    rule = [":--" if place < block.words else "--:" for place in range(len(block.head))]
+    rule = [":--" if place < block.text_columns else "--:" for place in range(len(block.head))]
     head, *rows = ([_escaped(cell) for cell in row] for row in (block.head, *block.rows))
     grid = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
     return "\n\n".join(filter(None, [f"**{_escaped(_caption(block).strip())}**", grid, _escaped(block.note)]))

@@ -21,7 +21,7 @@ from footfall.history.hierarchy import Hierarchy
 from footfall.history.months import YEAR
 from footfall.history.panel import Panel
 from footfall.report import rounding
-from footfall.report.formats import as_csv, csv_bytes, for_csv
+from footfall.report.formats import CsvFile, as_csv, for_csv
 from footfall.settings.forecasting import Forecasting
 
 PARQUET, CSV, MEMBERS = "tidy.parquet", "tidy.csv", "members.csv"
@@ -51,9 +51,9 @@ def tidy_files(panel: Panel[Forecasting], vintages: Iterable[Vintage]) -> TidyFi
 
     The oldest vintages and years are left out whole, so that no year's sum is short of some months or series.
     """
-    table, cut, texts, out = _TidyTable(panel), set[str](), list[pa.Table](), io.BytesIO()
-    with parquet.ParquetWriter(out, table.schema, store_schema=False) as writer, ThreadPoolExecutor(1) as pool:
-        writing: Future[None] = pool.submit(lambda: None)
+    table, cut, text, out = _TidyTable(panel), set[str](), CsvFile(), io.BytesIO()
+    with parquet.ParquetWriter(out, table.schema, store_schema=False) as writer, ThreadPoolExecutor(2) as pool:
+        writing: list[Future[None]] = []
         for blocks in (table.actuals(), map(table.forecast, vintages)):
             rows = 0
             for block in blocks:
@@ -61,16 +61,20 @@ def tidy_files(panel: Panel[Forecasting], vintages: Iterable[Vintage]) -> TidyFi
                 rows, cut = rows + len(block), cut | full
                 if PARQUET in full:
                     break
+                _finish(writing)  # one block is written while the next is made
                 typed = pa.Table.from_pandas(block, preserve_index=False).cast(table.schema)
-                writing.result()  # one block is written while the next is made
-                writing = pool.submit(writer.write_table, typed)
+                writing = [pool.submit(writer.write_table, typed)]
                 if CSV not in full:
-                    texts.append(for_csv(block, rounded=True))
-        text = csv_bytes(*texts)
-        writing.result()
+                    writing.append(pool.submit(text.append, for_csv(block, rounded=True)))
+        _finish(writing)
     members = table.hierarchy.members
     held = pd.DataFrame([(total, leaf) for total in members for leaf in members[total]], None, ["total", "series"])
-    return TidyFiles({PARQUET: out.getvalue(), CSV: text, MEMBERS: as_csv(held.astype(str))}, sorted(cut))
+    return TidyFiles({PARQUET: out.getvalue(), CSV: text.finished(), MEMBERS: as_csv(held.astype(str))}, sorted(cut))
+
+
+def _finish(jobs: Iterable[Future[None]]) -> None:
+    for job in jobs:
+        job.result()
 
 
 def tree(hierarchy: Hierarchy) -> pd.DataFrame:

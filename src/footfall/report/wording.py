@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from babel import Locale
 from babel.dates import format_date
 from babel.lists import format_list
@@ -20,6 +21,7 @@ from footfall.settings.presentation import Presentation
 
 DIGITS = 3  # no estimate is written with more
 MAX_NAMES = 8  # names listed in a sentence before "and so many more"
+PLAIN = 1e6  # a table of smaller figures writes them in full, and not in thousands
 BLANK = "–"
 NEGLIGIBLE = 0.01  # an interval's end under this share of its other end has no digit that means anything
 
@@ -131,6 +133,15 @@ class Words:
     def month(self, month: date, style: str = "month") -> str:
         return _month(month, self(f"dates.{style}"), self._locale)
 
+    def months(self, months: Iterable[date]) -> list[str]:
+        """A column of months."""
+        return [self.month(month, "short") for month in months]
+
+    def periods(self, firsts: Iterable[date], lasts: Iterable[date]) -> list[str]:
+        """A column of periods."""
+        return [self.period(first, last, "short") for first, last in zip(firsts, lasts, strict=True)]
+
+    @memoized
     def period(self, first: date, last: date, style: str = "month") -> str:
         if first == last:
             return self.month(first, style)
@@ -205,6 +216,10 @@ class Words:
         """A currency as the language calls it, if it was given by its code."""
         return str(dict(self._entries["language.currencies"]).get(name.upper(), name))
 
+    def after_amount(self, currency: str | None) -> str:
+        """What follows an amount of money in a sentence: its currency, if one is set."""
+        return self("event.currency", name=self.currency(currency)) if currency else ""
+
     def for_scripts(self) -> dict[str, str]:
         """What the page's scripts write with."""
         keys = [key for key in self._entries if key.startswith("script.")] + ["language.range", "language.percent"]
@@ -241,7 +256,7 @@ class Words:
         sizes = np.abs(np.asarray(figures, float)) * self.size
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
         small, largest = np.quantile(sizes, [0.1, 1]) if sizes.size else (100, 100)
-        step = self._step(np.clip(small / 100, largest / 1000, largest / 100), "unit")
+        step = self._step(np.clip(small / 100, largest / 1000, largest / 100) if largest >= PLAIN else 1, "unit")
         decimals = max(0, 1 - _magnitude(largest / step["size"]))
         return Scale(self, step["unit"].format(unit=self.unit), self.size / step["size"], decimals)
 
@@ -307,11 +322,22 @@ class Scale:
         self, lows: Iterable[float], highs: Iterable[float], widths: ArrayLike, signed: bool = False
     ) -> list[str]:
         def written(ends: Iterable[float], others: Iterable[float]) -> list[str]:
-            cells = zip(self.estimates(ends, widths, signed), map(_negligible, ends, others), strict=True)
-            return ["≈0" if negligible else cell for cell, negligible in cells]
+            cells = zip(self.estimates(ends, widths, signed), ends, others, strict=True)
+            return [near_zero(end) if _negligible(end, other) else cell for cell, end, other in cells]
+
+        def near_zero(end: float) -> str:
+            """The side of zero on which an effect's range ends decides its finding."""
+            return self.words("language.just_above" if end > 0 else "language.just_below") if signed else "≈0"
 
         ends = zip(written(lows, highs), written(highs, lows), strict=True)
         return [BLANK if low == BLANK else self.words("language.range", low=low, high=high) for low, high in ends]
+
+    def intervals(self, rows: pd.DataFrame, levels: Iterable[float], widths: ArrayLike) -> dict[str, list[str]]:
+        """By heading, a column of ranges for each level, from those named lo80, hi80 and so on."""
+        return {
+            self.words("language.level", level=level): self.ranges(rows[f"lo{level}"], rows[f"hi{level}"], widths)
+            for level in map("{:g}".format, levels)
+        }
 
     def _cell(self, value: float, signed: bool) -> str:
         """A small figure takes up to two more decimals, so as to keep two digits."""

@@ -14,13 +14,12 @@ from footfall.events.tables import Periods
 from footfall.history.months import YEAR, shifted
 from footfall.report import first_screen, plan_files, trend
 from footfall.report.caching import memoized
-from footfall.report.contents import Contents, Subject, among, rows_of
+from footfall.report.contents import DETAILED, Contents, Subject, among, rows_of
 from footfall.report.event_story import stories
 from footfall.report.latest import latest_month
 from footfall.report.wording import Words
 from footfall.report.xlsx import Column, with_rows
 
-MAX_SERIES = 500  # beyond that, the totals and the largest
 MAX_ROWS = 100_000  # in one sheet
 A4, WIDTH = 9, 600  # the paper's code, and the pixels that fit across it
 INK, BLUE, PALE = "#16232E", "#1763A6", "#9DC0E0"
@@ -42,16 +41,17 @@ CODED |= {"direction": "direction"}
 
 def workbook(contents: Contents) -> bytes:
     words, out, everything = contents.words, io.BytesIO(), contents.order
-    names, filled = everything[:MAX_SERIES], dict[int, list[Column]]()
+    names, filled = everything[:DETAILED], dict[int, list[Column]]()
     labels = dict(zip(names, map(contents.label, names), strict=True))
     subject, drawn = _chart_data(contents)
     sheets = {"chart": drawn, "actuals": _actuals(contents, names)}
+    beyond = pd.Index(everything[DETAILED:], str)
     for key, table in _tables(contents, names).items():
-        sheets[key] = table[~among(table.series, everything[MAX_SERIES:])] if "series" in table else table
+        sheets[key] = table[~among(table.series, beyond)] if "series" in table else table
     remarks = [words("page.ranges")] if contents.outlook else []
     remarks.append(words("workbook.unit", unit_size=words.delivered()))
-    if len(everything) > MAX_SERIES:
-        remarks.append(words("workbook.largest", most=words.number(MAX_SERIES), all=words.number(len(everything))))
+    if len(everything) > DETAILED:
+        remarks.append(words("workbook.largest", most=words.number(DETAILED), all=words.number(len(everything))))
     if any(len(table) > MAX_ROWS for table in sheets.values()):
         remarks.append(words("workbook.cut", most=words.number(MAX_ROWS)))
     with Workbook(out, {"in_memory": True}) as book:
@@ -75,7 +75,7 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     if contents.bridge is not None:
         tables["bridge"] = contents.bridge
     if contents.impacts:
-        tables |= _event_tables(contents, names)
+        tables |= _event_tables(contents)
     if contents.outlook:
         shown = set(names)
         tables["parts"] = contents.full.named([name for name in contents.full.names if name in shown]).parts()
@@ -89,10 +89,11 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _event_tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
+def _event_tables(contents: Contents) -> dict[str, pd.DataFrame]:
     """Each with the rows of all events."""
     impacts, tables = contents.impacts, {}
-    periods, events = [impact.tables.periods(names) for impact in impacts], [impact.event.name for impact in impacts]
+    periods = [story.all_periods for impact in impacts for story in stories(contents) if story.impact is impact]
+    events = [impact.event.name for impact in impacts]
     for name, columns in EVENT_SHEETS.items():
         parts = [getattr(source, name) for source in (periods if name in Periods._fields else impacts)]
         table = pd.concat(parts, keys=events, names=["event"]).reindex(columns=["series", *columns])

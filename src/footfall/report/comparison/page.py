@@ -58,7 +58,7 @@ def _by_series(result: Comparison, say: Formatter, draw: ComparisonCharts) -> Ta
     figures = map(say.column, errors[list(draw.styles)].to_numpy())
     rows = [[name, winner, *row] for (name, winner), row in zip(winners.items(), figures, strict=True)]
     note = say("wins", name=result.best, count=int((winners == result.best).sum()), all=say.words.number(len(names)))
-    return Table(say("by_series"), f"MAE · {say.unit}", head, rows, note, words=2, searchable=True)
+    return Table(say("by_series"), f"MAE · {say.unit}", head, rows, note, text_columns=2, searchable=True)
 
 
 def _ahead(result: Comparison, say: Formatter, draw: ComparisonCharts) -> list[Block | None]:
@@ -94,7 +94,7 @@ def _tested(result: Comparison, say: Formatter) -> list[Block | None]:
         words.sentences(say("walked", count=len(plan.origins), **fields), *drivers),
         say("test", percent=words.percent(MIN_LEAD)) if result.leads else None,
         *(words("language.colon").join([name, say(f"about_{key}")]) for name, key in measures),
-        Table.of(say("methods"), "", {say("method"): list(about), say("what"): list(about.values())}, words=2),
+        Table.of(say("methods"), "", {say("method"): list(about), say("what"): list(about.values())}, text_columns=2),
         Table(say("failures"), "", head, failures[:MAX_FAILURES].to_numpy().tolist(), cut, 3)
         if len(failures)
         else None,
