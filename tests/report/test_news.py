@@ -21,6 +21,7 @@ from footfall.report import (
     summary,
     track_record,
 )
+from footfall.report.audience import narrowed
 from footfall.report.event_story import stories
 from footfall.report.targets import point as point_of
 from footfall.report.tree import parents
@@ -244,7 +245,7 @@ def test_the_track_record_shows_the_models_own_figures_and_says_so(museums, read
 def test_a_figure_in_doubt_does_not_make_its_series_the_lead(sites):
     history = sites.history.copy()
     history.loc[(history.series == "a") & (history.month == sites.as_of), "value"] *= 1000
-    assert Contents(sites.settings, history).ranked("abcde") == list("edcba")
+    assert Contents(sites.settings, history).ranked(list("abcde")) == list("edcba")
 
 
 def test_the_previous_forecast_and_the_bridge_mark_overrides(run, sites):
@@ -330,3 +331,12 @@ def test_the_chart_of_a_total_names_a_site_that_opened(run, panel):
     history = panel(["old", "new"])
     history = history[(history.series == "old") | (history.month >= "2018-05")]
     assert first_screen.picture(run(history, detect=False)).note.endswith("The total includes new from May 2018.")
+
+
+def test_a_fall_that_no_declared_event_covers_is_news_but_not_to_another_audience(run, panel):
+    history = pd.concat([panel(["Abbey", "Barn"]), panel(["Castle"], shocks=[("2020-09", "2020-12", 0.3)])])
+    contents = run(history, events=[{"name": "Flood", "start": "2018-01", "end": "2018-02"}])
+    said = r"Since September 2020, visits for Castle have been (69|70)% below the year before"
+    assert re.fullmatch(said, first_screen.headline(contents))
+    assert re.match(said + r"\. No declared event covers this", first_screen.notices(contents)[0])
+    assert not first_screen.notices(narrowed(contents, "North", ["Abbey", "Barn"]))

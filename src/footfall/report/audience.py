@@ -19,8 +19,9 @@ from footfall.forecasting.money import per_series, spend_by_leaf
 from footfall.forecasting.targets import grand_total
 from footfall.forecasting.views import Overridden
 from footfall.history.selection import Selection
+from footfall.history.table import among
 from footfall.report import first_screen
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
 from footfall.settings.presentation import Presentation
@@ -64,7 +65,7 @@ def narrowed(contents: Contents, audience: str, patterns: Sequence[str]) -> Cont
         contents.assessment and _assessment(contents.assessment, selection, settings, outlook),
         None if previous is None else _forecasts(previous, selection, shown, "month"),
         track,
-        revisions=None if revisions is None else revisions[among(revisions.series, list(selection.granted))],
+        revisions=None if revisions is None else revisions[among(revisions.series, selection.granted)],
         reconstructed=contents.reconstructed,
         bridge=None if bridge is None else _bridge(bridge, selection),
         audience=audience,
@@ -159,7 +160,9 @@ def _assessment(whole: Assessment, selection: Selection, settings: Settings, out
         disruptions["event"] = disruptions.event.where(disruptions.event.isin(costed))
     begun = {event.name for event in (*whole.skipped, *(impact.event for impact in whole.impacts))}
     skipped = tuple(event for event in settings.events if event.name in begun.difference(costed))
-    return Assessment(impacts, disruptions, selection.rows(whole.capacity), skipped)
+    return Assessment(
+        impacts, disruptions, selection.rows(whole.capacity), skipped, undeclared=selection.rows(whole.undeclared)
+    )
 
 
 def _earlier_targets(whole: pd.DataFrame, selection: Selection, track: TrackRecord | None) -> pd.DataFrame:

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from footfall.history.hierarchy import EVERYTHING, Hierarchy
-from footfall.history.months import YEAR, Flags, month_range, shifted
+from footfall.history.months import YEAR, month_range, shifted
 from footfall.history.panel import Panel
+from footfall.history.table import among
 from footfall.report.caching import memoized
 from footfall.report.plan import Plan
 from footfall.report.wording import Words
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
     from footfall.settings.forecasting import Declared
     from footfall.track import TrackRecord
 
-Names = Sequence[str] | pd.Series | pd.Index
+Names: TypeAlias = Sequence[str] | pd.Series | pd.Index
 
 BARE = {"total", "grand total", "all", "合计", "总计", "総数"}  # "visits for TOTAL" says no more than "visits"
 DETAILED = 500  # series in the workbook: the totals and the largest
@@ -198,9 +197,3 @@ class Contents:
 
 def rows_of(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[table.series == name]
-
-
-def among(column: pd.Series | pd.Index, names: Names) -> Flags:
-    """Which of a column of names are among those. pandas' `isin` takes a second for every 100,000 that it is given."""
-    texts, sought = (pa.array(pd.array(side, dtype=str)) for side in (column, names))
-    return np.array(pc.is_in(texts, sought))

@@ -6,8 +6,9 @@ import pandas as pd
 from footfall.history import IDLE
 from footfall.history.months import YEAR, shifted
 from footfall.history.status import Status
+from footfall.history.table import among
 from footfall.report.blocks import Table, links
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 from footfall.report.latest import corrections
 from footfall.report.wording import rounded
 

@@ -3,9 +3,10 @@
 import pandas as pd
 
 from footfall.history.months import YEAR
+from footfall.history.table import among
 from footfall.report.blocks import Block, Heading, Section, Table, links
 from footfall.report.caching import memoized
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 from footfall.report.event_story import FELT, EventStory, stories
 from footfall.report.layers import CLEAR
 from footfall.report.wording import relative_width

@@ -11,11 +11,12 @@ from footfall.events import Impact
 from footfall.events.study import LONGEST
 from footfall.events.tables import Periods
 from footfall.history.months import YEAR, months_between, shifted
+from footfall.history.table import among
 from footfall.report import layers
 from footfall.report.blocks import Point, Table, links
 from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import DETAILED, Contents, Subject, among, rows_of
+from footfall.report.contents import DETAILED, Contents, Subject, rows_of
 from footfall.report.layers import CLEAR
 from footfall.report.wording import BLANK, Words, relative_width
 from footfall.settings.events import UNNAMED

@@ -7,8 +7,9 @@ from functools import partial
 import pandas as pd
 import pyarrow as pa
 
+from footfall.history.table import among
 from footfall.report import plan_files, rounding, trend, vintages
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 from footfall.report.formats import csv_bytes, for_csv, parquet_bytes
 from footfall.report.page import report
 from footfall.report.workbook import workbook

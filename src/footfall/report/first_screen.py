@@ -39,6 +39,7 @@ def notices(contents: Contents) -> list[str]:
         *planning.notices(contents),
         *doubts.notices(contents),
         *membership.notices(contents),
+        words("page.undeclared", fall=fall) if outlook and (fall := news.undeclared_fall(contents)) else "",
         track_record.undercoverage(contents),
         track_record.recent_record(contents) if contents.track and contents.track.worse else "",
         words("page.short") if outlook and parts.intersection(outlook.names) <= set(outlook.short) else "",
@@ -77,7 +78,7 @@ def lines(contents: Contents) -> list[str]:
     """Sentences under the figures."""
     if not contents.outlook or not contents.lead.whole:
         return []
-    return trend.sentences(contents, [contents.lead.name], unknown=False).tolist()
+    return list(trend.sentences(contents, [contents.lead.name], unknown=False))
 
 
 def _calm(contents: Contents) -> str:

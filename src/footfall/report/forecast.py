@@ -7,11 +7,12 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from footfall.history.months import YEAR
+from footfall.history.table import among
 from footfall.report import layers, membership
 from footfall.report.blocks import Block, Gallery, Link, Point, Section, Table
 from footfall.report.caching import memoized
 from footfall.report.charts import Layer, chart, sparks
-from footfall.report.contents import Contents, among, rows_of
+from footfall.report.contents import Contents, rows_of
 from footfall.report.latest import change, previous_forecast
 from footfall.report.plan_cells import footnote, included, marked, names_of, untouched
 from footfall.report.wording import relative_width

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from footfall.history.months import YEAR, shifted
+from footfall.history.months import YEAR, shifted, year_start
+from footfall.history.table import among
 from footfall.report.caching import memoized
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 
 WHOLE = 0.005  # of a total: parts with no forecast that come to less cannot move its miss by a point
 CORRECTED = 0.1  # of a figure: a larger revision put an error right
@@ -40,7 +41,7 @@ def latest_month(contents: Contents) -> pd.DataFrame:
     like = (table.compared == table.actual) & ~(table.missed.abs() < SURPRISING)
     above, below, fixed = like & (table.actual > table.high), like & (table.actual < table.low), corrections(contents)
     misled = among(table.index, fixed.series[fixed.month == shifted(contents.first_new_month, -1)]) & (above | below)
-    first = year_start(contents, contents.as_of)
+    first = year_start(contents.as_of, contents.settings.year_starts)
     to_date = counted(contents, first, contents.as_of)
     before = counted(contents, shifted(first, -YEAR), shifted(contents.as_of, -YEAR), throughout=True)
     return table.assign(
@@ -73,18 +74,13 @@ def previous_forecast(contents: Contents) -> pd.DataFrame:
         grid.loc[remainder] = (grid.loc[total] - grid.loc[hierarchy.members[total]].sum()).clip(0)
     leaves = grid.loc[hierarchy.leaves].to_numpy()
     sums = np.where(hierarchy.with_sums(np.isfinite(leaves)) > 0, hierarchy.with_sums(leaves), np.nan)
-    return grid.where(np.broadcast_to(among(grid.index, list(hierarchy.stated))[:, None], grid.shape), sums)
+    return grid.where(np.broadcast_to(among(grid.index, hierarchy.stated)[:, None], grid.shape), sums)
 
 
 def previous_level(contents: Contents) -> str:
     """The widest level that the previous forecast was published with, such as "95"; empty if it had none."""
     columns = [] if contents.previous is None else contents.previous.filter(regex=r"^lo\d").columns
     return max((column[2:] for column in columns), key=float, default="")
-
-
-def year_start(contents: Contents, month: pd.Timestamp) -> pd.Timestamp:
-    """The first month of the reporting year that a month lies in."""
-    return shifted(month, -((month.month - contents.settings.year_starts) % YEAR))
 
 
 def counted(contents: Contents, first: pd.Timestamp, last: pd.Timestamp, throughout: bool = False) -> pd.Series:

@@ -6,7 +6,8 @@ import pandas as pd
 from footfall.history import IDLE, within
 from footfall.history.months import YEAR, after_last
 from footfall.history.status import Status
-from footfall.report.contents import Contents, among
+from footfall.history.table import among
+from footfall.report.contents import Contents
 
 NOTICEABLE = 0.002  # of two years of a total: parts that come to less cannot move its change by half a point
 STEP = 0.05  # of a total: a smaller part makes no step that can be seen in its chart

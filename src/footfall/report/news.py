@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from footfall.history.months import YEAR, shifted
+from footfall.history.months import YEAR, shifted, year_start
 from footfall.report import membership
 from footfall.report.blocks import Block, Heading, Highlights, Link, Point, Section, Table, links
 from footfall.report.caching import memoized
@@ -17,7 +17,6 @@ from footfall.report.latest import (
     overridden,
     previous_forecast,
     previous_level,
-    year_start,
 )
 from footfall.report.plan_cells import footnote, marked
 from footfall.report.wording import BLANK, agreeing
@@ -42,11 +41,22 @@ def headline(contents: Contents) -> str:
     if lead.heading and len(odd) and not general and not (lead.whole and abs(odd.miss.iloc[0]) < NEWS * whole.actual):
         row, name = odd.iloc[0], contents.label(odd.index[0])
         return words("news.series", name=name, month=month, **_against_forecast(contents, row))
-    event = next((story.headline() for story in stories(contents)), "")
+    event = next((story.headline() for story in stories(contents)), "") or undeclared_fall(contents)
     if not told or (event and not (general or whole.side)):
         return event
     key = "news.outside" if whole.side else "news.inside" if whole.low <= whole.actual <= whole.high else "news.whole"
     return words(key, of=lead.of, month=month, **_against_forecast(contents, whole))
+
+
+def undeclared_fall(contents: Contents) -> str:
+    """The largest fall under way that no declared event counts, unless it is small beside the leading total."""
+    if not contents.assessment or contents.assessment.undeclared.empty:
+        return ""
+    words, lead, fall = contents.words, contents.lead, contents.assessment.undeclared.iloc[0]
+    if lead.whole and fall.loss < NEWS * contents.actual(lead.name).loc[fall.start : fall.end].sum():
+        return ""
+    against, of = words.against(100 + fall.percent, 100), contents.subject([fall.series]).of
+    return words("news.undeclared", month=words.month(fall.start), of=of, against=against)
 
 
 @memoized
@@ -128,7 +138,7 @@ def highlights(contents: Contents) -> Highlights | None:
 
 def section(contents: Contents) -> Section:
     words, lead = contents.words, contents.lead
-    row, first = latest_month(contents).loc[lead.name], year_start(contents, contents.as_of)
+    row, first = latest_month(contents).loc[lead.name], year_start(contents.as_of, contents.settings.year_starts)
     against = words.against(100 + row.to_date_growth, 100) if pd.notna(row.to_date_growth) else ""
     to_date = words(
         "news.to_date",
@@ -153,7 +163,7 @@ def by_series(contents: Contents, most: int) -> Table:
     rows = pd.concat([ranked[totals], _largest_first(contents, ranked[~totals])]).head(most)
     whole = rows.actual.isna() | (rows.compared == rows.actual)
     forecasts = [agreeing(*pair, exact=True)[1] for pair in zip(rows.actual, rows.forecast.where(whole), strict=True)]
-    first = year_start(contents, contents.as_of)
+    first = year_start(contents.as_of, contents.settings.year_starts)
     # A dash beside a large miss would be read as inside the range.
     sides = rows.side.mask((rows.side == "") & rows.low.isna() & (rows.missed.abs() >= SURPRISING), "no_range")
     columns = {

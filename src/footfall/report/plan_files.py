@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from footfall.report.contents import Contents, among
+from footfall.history.table import among
+from footfall.report.contents import Contents
 from footfall.settings.planning import BASELINE
 
 # Each is a table of `Plan`. The workbook has a sheet of those marked, and leaves the longest to the files.

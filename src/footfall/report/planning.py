@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR
+from footfall.history.table import among
 from footfall.report import scenarios, targets
 from footfall.report.blocks import Block, Heading, Point, Section, Table
-from footfall.report.contents import Contents, among, rows_of
+from footfall.report.contents import Contents, rows_of
 from footfall.report.latest import change
 from footfall.report.plan_cells import MARK, footnote, in_money, included, marked, money_range, names_of
 from footfall.report.views import Views

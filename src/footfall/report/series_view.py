@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from footfall.events.effects import VERDICTS
-from footfall.history.months import YEAR, shifted
+from footfall.history.months import YEAR, shifted, year_start
+from footfall.history.table import among
 from footfall.report import doubts, layers, planning, track_record, trend
 from footfall.report.blocks import Block, Point, Section, Table
 from footfall.report.charts import Layer
-from footfall.report.contents import among
 from footfall.report.event_story import EventStory, quotable, stories
 from footfall.report.forecast import VAGUE, next_year
-from footfall.report.latest import change, counted, latest_month, year_start
+from footfall.report.latest import change, counted, latest_month
 from footfall.report.plan_cells import marked
 from footfall.report.views import FEW, Views, marker
 from footfall.report.wording import BLANK
@@ -91,7 +91,7 @@ def _points(views: Views) -> list[Point]:
             compared("view.growth", month.growth),
         )
     ]
-    if (first := year_start(contents, contents.as_of)) < contents.as_of:
+    if (first := year_start(contents.as_of, contents.settings.year_starts)) < contents.as_of:
         label = words("news.year") + words("language.heading", name=words.period(first, contents.as_of, "short"))
         points.append(
             point(label, list(map(words.amount, month.to_date)), compared("view.growth", month.to_date_growth))
@@ -175,7 +175,7 @@ def _months(views: Views, coming: pd.DataFrame) -> list[Table]:
 def _years(views: Views) -> Table:
     """The years that are over, the one that the next month lies in, and each later one that the horizon holds."""
     contents, words = views.contents, views.contents.words
-    current = year_start(contents, shifted(contents.as_of, 1))
+    current = year_start(shifted(contents.as_of, 1), contents.settings.year_starts)
 
     def ended(first: pd.Timestamp) -> pd.Series:
         return counted(contents, shifted(first, -YEAR), shifted(first, -1), throughout=True)

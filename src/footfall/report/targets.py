@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, months_between
+from footfall.history.table import among
 from footfall.report import layers
 from footfall.report.blocks import Block, Point, Table
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, among, rows_of
+from footfall.report.contents import Contents, rows_of
 from footfall.report.latest import change
 from footfall.report.plan import TARGET
 from footfall.report.plan_cells import chance, footnote, in_currency, in_money, included, marked, names_of

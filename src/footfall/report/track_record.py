@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from footfall.history.months import YEAR, shifted
+from footfall.history.table import among
 from footfall.report.blocks import Block, Section, Table
 from footfall.report.caching import memoized
 from footfall.report.charts import Chart, Layer, chart
-from footfall.report.contents import Contents, among, rows_of
+from footfall.report.contents import Contents, rows_of
 from footfall.report.views import Style, Views
 from footfall.report.wording import Words
 from footfall.track import HORIZON_BANDS, JUDGED_MONTHS, MIN_MONTHS, without_overrides

@@ -6,8 +6,9 @@ import pandas as pd
 
 from footfall.forecasting.adjustment import STEADY
 from footfall.history.months import YEAR
+from footfall.history.table import among
 from footfall.report.caching import memoized
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 
 ROWS = 500_000  # of trend.csv. With more it holds the latest months only, but always a year
 MAX_LEAVES = 12_000  # that are smoothed, the largest. For 100,000 it would take longer than the rest of the report

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, shifted
+from footfall.history.table import among
 from footfall.report.charts import Layer, Slots, Stencil, readable, stencil
-from footfall.report.contents import Contents, among
+from footfall.report.contents import Contents
 from footfall.report.tree import parents
 
 FEW = 1000  # series: with more, a view's charts reach back three years and not ten

@@ -12,9 +12,10 @@ from xlsxwriter.worksheet import Worksheet
 
 from footfall.events.tables import Periods
 from footfall.history.months import YEAR, shifted
+from footfall.history.table import among
 from footfall.report import first_screen, plan_files, trend
 from footfall.report.caching import memoized
-from footfall.report.contents import DETAILED, Contents, Subject, among, rows_of
+from footfall.report.contents import DETAILED, Contents, Subject, rows_of
 from footfall.report.event_story import stories
 from footfall.report.latest import latest_month
 from footfall.report.wording import Words
