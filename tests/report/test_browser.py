@@ -225,7 +225,7 @@ def test_a_page_keeps_to_its_limit_and_says_what_it_left_out(opened, run, panel,
     html = report(run(panel(names, 30), detect=False))
     assert 180_000 < len(html.encode()) <= 200_000
     page = opened(html)
-    table = page.locator("figure", has_text="against the forecast and the year before")
+    table = page.locator("figure", has_text=", against the year before")
     table.locator("input").fill(names[0])  # the smallest: its row is packed, and it has no view
     assert "no view of that series" in view_of(page, names[0]).inner_text()
     page.locator(".finder input").fill(names[-1])
