@@ -135,10 +135,13 @@ def test_shards_on_s3_give_the_run_of_one_process(flows, cluster, q_city, bucket
 
 
 @pytest.mark.slow
-def test_workers_need_no_prefect_server_where_the_command_has_none(flows, serverless, cluster, write, q_city):
-    flows.run(write("q.csv"))
+def test_workers_need_no_prefect_server_where_the_command_has_none(serverless, cli, cluster, write, q_city):
+    serverless.run(write("q.csv"))
+    arguments = ["--from", "2019-11", "--to", "2019-11", "--store", "store", "--no-retrain", "--set", "detect=false"]
     with unreachable_api(cluster):
-        serverless.backfill("2019-11", "2019-11", cluster=cluster.address)
+        done = cli("backfill", *arguments, "--cluster", cluster.address, env=os.environ | {"PYTHONPATH": str(LOOPBACK)})
+    assert (done.returncode, "Workers in the cluster: 2." in done.stderr) == (0, True), done.stderr
+    assert not Path(os.environ["PREFECT_HOME"]).exists()
     then = footfall.forecast(q_city[q_city.month <= "2019-11"], retrain=False)
     pd.testing.assert_frame_equal(footfall.load("store", "2019-11")[then.columns], then, check_exact=True)
 
