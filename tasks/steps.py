@@ -70,7 +70,6 @@ class NamedSteps(Steps):
     withdraw = step(Steps.withdraw, "Withdraw")
     list_unchanged = step(Steps.list_unchanged, "Note the deliveries")
     retrain = step(Steps.retrain, "Retrain", "as of {inputs.as_of}")
-    await_model = step(Steps.await_model, "Retrain", "as of {month}")
     forecast = step(Steps.forecast, "Forecast", "as of {inputs.as_of}")
     assess = step(Steps.assess, "Estimate the impact", "as of {inputs.as_of}")
     write_report = step(Steps.write_report, "Write the report", "as of {inputs.as_of}")

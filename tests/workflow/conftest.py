@@ -120,8 +120,6 @@ class HistoryOnly(Steps):
     def retrain(self, *_):
         return None
 
-    await_model = retrain
-
     def mirror(self):
         self.store.mirror()
 

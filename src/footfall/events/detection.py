@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from footfall.history.months import YEAR, Floats, Indices, lagged, run_totals, shifted
-from footfall.parallel import Job, batches_of, on_threads
+from footfall.history.months import YEAR, Flags, Floats, Indices, lagged, run_totals, shifted
+from footfall.parallel import Arrays, Job, batches_of
 
 FALL = 0.3  # a month has fallen when it is this far below the year before
 LEAST_LOSS = 0.75  # in average months: a run of fallen months that loses less is no disruption
@@ -24,17 +24,10 @@ BATCH = 2500  # series at a time
 def disruptions(figures: pd.DataFrame) -> pd.DataFrame:
     """series, start, end, percent and loss (both against the year before), from a table of series by month."""
     values, batches = figures.to_numpy(), batches_of(np.arange(len(figures)), BATCH) or [np.arange(0)]
-    job = Job("", lambda rows: [_disruptions(values[rows], rows)], (), lambda rows: [rows], batches)
-    found = pd.concat([part for (part,) in on_threads(job)], ignore_index=True)
-    return pd.DataFrame(
-        {
-            "series": figures.index[found.row],
-            "start": figures.columns[found.start],
-            "end": figures.columns[found.end],
-            "percent": 100 * (found.actual / found.before - 1).to_numpy(),
-            "loss": (found.before - found.actual).to_numpy(),
-        }
-    )
+    job = Job("Looking for disruptions", _disruptions, (), lambda rows: [values[rows], rows], batches, portable=False)
+    row, first, last, actual, before = map(np.concatenate, zip(*job.results(), strict=True))
+    spans = {"series": figures.index[row], "start": figures.columns[first], "end": figures.columns[last]}
+    return pd.DataFrame(spans | {"percent": 100 * (actual / before - 1), "loss": before - actual})
 
 
 def waves(found: pd.DataFrame) -> list[pd.DataFrame]:
@@ -63,7 +56,7 @@ def worth_costing(sets: list[pd.DataFrame], figures: pd.DataFrame) -> list[pd.Da
     return sets[:MOST] + recent[:1]
 
 
-def _disruptions(values: Floats, rows: Indices) -> pd.DataFrame:
+def _disruptions(values: Floats, rows: Indices) -> Arrays:
     """Each one's row, its first and last column, and the sums of its figures and of those a year before."""
     before = _years_back(values, 1)
     usual = _usual(values)
@@ -74,36 +67,26 @@ def _disruptions(values: Floats, rows: Indices) -> pd.DataFrame:
     row, month = np.nonzero(~np.isnan(change))
     fallen = values[row, month] <= (1 - FALL) * before[row, month]
     run = np.cumsum(~fallen | (np.diff(row, prepend=-1) != 0))[fallen]
-    at = row[fallen], month[fallen]
-    months = pd.DataFrame(
-        {
-            "row": rows[at[0]],
-            "month": at[1],
-            "actual": values[at],
-            "before": before[at],
-            "earlier": np.nan_to_num(np.fmax(_years_back(values, 2), _years_back(values, 3))[at], nan=np.inf),
-            "size": (before - values)[at] / usual[at],
-            "surprise": -change[at] / _noise(change)[at[0]],
-        }
-    )
-    # A collapse on top of months of slump is a new disruption, or the slump would be charged with it.
-    ratio = pd.Series(values[at] / before[at])
-    slump = ratio.groupby(run).cummin().groupby(run).shift(2)
-    deeper = (ratio.groupby(run).cumcount() >= SETTLED) & (slump > 0.25) & (ratio < slump / 3)
-    months["deeper"] = deeper.groupby(run).cummax()
-    grouped = months.groupby([run, "deeper"])
-    runs = grouped[["actual", "before", "earlier", "size", "surprise"]].sum()
-    runs = runs.join(grouped.agg(row=("row", "first"), start=("month", "min"), end=("month", "max"), n=("row", "size")))
-    runs = runs[
-        (runs["size"] >= LEAST_LOSS)
-        & (runs.surprise >= LEAST_SURPRISE * np.sqrt(runs.n))
-        & (runs.actual < 0.85 * runs.earlier)  # otherwise last year was the odd one
-    ]
-    runs = runs.reset_index("deeper").reset_index(drop=True)
-    relapse = ~runs.deeper & runs.row.eq(runs.row.shift()) & (runs.start - runs.end.shift() <= SAME_WAVE)
-    return runs.groupby((~relapse).cumsum()).agg(
-        {"row": "first", "start": "min", "end": "max", "actual": "sum", "before": "sum"}
-    )
+    at = row, month = row[fallen], month[fallen]
+    starts = np.flatnonzero(np.diff(2 * run + (deeper := _deepened(values[at] / before[at], run)), prepend=-1))
+    ends = np.r_[starts, len(run)][1:] - 1
+    earlier = np.nan_to_num(np.fmax(_years_back(values, 2), _years_back(values, 3))[at], nan=np.inf)
+    cells = values[at], before[at], earlier, (before[at] - values[at]) / usual[at], -change[at] / _noise(change)[row]
+    actual, normal, earlier, size, surprise = np.add.reduceat(np.array(cells), starts, axis=1)
+    kept = (size >= LEAST_LOSS) & (surprise >= LEAST_SURPRISE * np.sqrt(ends + 1 - starts))
+    kept &= actual < 0.85 * earlier  # otherwise last year was the odd one
+    starts, ends = starts[kept], ends[kept]
+    relapse = ~deeper[starts[1:]] & (np.diff(row[starts]) == 0) & (month[starts[1:]] - month[ends[:-1]] <= SAME_WAVE)
+    firsts, lasts = (np.flatnonzero(np.r_[flags][: len(starts)]) for flags in ((True, ~relapse), (~relapse, True)))
+    actual, normal = np.add.reduceat(np.array([actual, normal])[:, kept], firsts, axis=1)
+    return rows[row[starts[firsts]]], month[starts[firsts]], month[ends[lasts]], actual, normal
+
+
+def _deepened(ratios: Floats, run: Indices) -> Flags:
+    """In each run of fallen months, those from a collapse on top of a slump, which is a disruption of its own."""
+    slump = lagged(np.minimum.accumulate(ratios - run) + run, 2)  # ratios are below 1, so each run starts afresh
+    collapse = (np.arange(len(run)) - np.searchsorted(run, run) >= SETTLED) & (slump > 0.25) & (ratios < slump / 3)
+    return np.asarray(np.maximum.accumulate(np.where(collapse, run, -1)) == run)
 
 
 def _years_back(values: Floats, years: int) -> Floats:

@@ -3,21 +3,20 @@
 import json
 import logging
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
 from typing import Self
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 from footfall import report
 from footfall.errors import SettingsError
-from footfall.forecasting import retrain
 from footfall.history import cut, names_in
 from footfall.intake.merging import merge
-from footfall.run.cluster import Cluster, get_model, put_model
+from footfall.parallel import cores
+from footfall.run.cluster import Cluster, LocalCluster, get_model, put_model
 from footfall.run.draft import Draft
 from footfall.run.inputs import HistorySource, RunInputs
 from footfall.run.pipeline import Pipeline
@@ -32,7 +31,9 @@ from footfall.store.scratch import Scratch
 
 log = logging.getLogger(__name__)
 
-WORTH_WORKERS = 8  # months; fewer are trained in less time than a worker takes to load torch
+WORTH_WORKERS = 8  # months; fewer are done in less time than a worker takes to load torch
+MOST_WORKERS = 4  # on this machine, each of about 1 GB
+FEW_SERIES = 2000  # a run on more uses every core by itself, and each worker would need as much memory as it
 
 
 def backfill_span(first: str, last: str | None) -> Span:
@@ -55,7 +56,7 @@ def reconstruct(pipeline: Pipeline, span: Span) -> Iterator[float]:
     if months := past.pending(span):
         store.prepare()
         with (
-            steps.connect_cluster() as cluster,
+            past.workers(steps, len(months)) as cluster,
             closing(past.drafts_on(cluster, months) if cluster else past.drafts(steps, months)) as drafts,
         ):
             for count, draft in enumerate(drafts, 1):
@@ -115,25 +116,31 @@ class Backfill:
         state = HistoryState(history=cut(history, month), earlier=self.ledger.merged)
         return RunInputs.of(state, self.settings, drivers, source)
 
+    def workers(self, steps: Steps, months: int) -> AbstractContextManager[Cluster | None]:
+        """The cluster of the settings; or this machine's cores, if they would gain by taking a month each."""
+        count = min(cores(), MOST_WORKERS)
+        if self.settings.cluster or count < 2 or months < WORTH_WORKERS or self.history.series.nunique() > FEW_SERIES:
+            return steps.connect_cluster()
+        return LocalCluster.started(self.store, self.settings, count)
+
     def drafts(self, steps: Steps, months: Sequence[str]) -> Generator[Draft]:
         """Each month's run, made here. The caller publishes each before asking for the next, which scores it."""
-        # Training is half of the work, so two other processes get on with it. When idle they leave by themselves,
-        # as they must if this one is killed.
-        workers = 2 if len(months) >= WORTH_WORKERS and self.settings.retrain else 1
-        pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, idle_worker_timeout=10)
-        last, jobs = None, (delayed(retrain)(inputs.panel, inputs.drivers) for inputs in map(self.inputs, months))
-        with closing(pool(jobs)) as models:
-            for month in months:
-                yield steps.produce(self.inputs(month), steps.await_model(models, month), [self.current, last])
-                last = self.store.ledger().vintages("reconstructed").get(month)
+        for inputs in map(self.inputs, months):
+            yield steps.produce(inputs, steps.retrain(inputs), self.like(inputs.as_of))
+
+    def like(self, month: str) -> list[Run | None]:
+        """The runs that are likeliest to have that month's counterfactuals."""
+        made = self.store.ledger().vintages("reconstructed")
+        return [self.current, made.get(max((one for one in made if one < month), default=""))]
 
     def drafts_on(self, cluster: Cluster, months: Sequence[str]) -> Generator[Draft]:
-        """The same from a cluster. A report scores the forecasts of earlier months, so those are all made first."""
+        """The same from workers. A report scores the forecasts of earlier months, so those are all made first."""
         files = {"ledger": self.ledger.model_dump_json().encode(), "months": as_json(months)}
         cluster.scratch.put(
             "backfill", files | ({} if self.drivers is None else {"drivers": self.drivers.to_parquet()})
         )
-        list(cluster.map(forecast_month, months))
+        for count, month in enumerate(cluster.map(forecast_month, months), 1):
+            log.info("Forecast as of %s (%d of %d).", month, count, len(months))
         for month in cluster.map(report_month, months):
             files = cluster.scratch.get(f"run {month}")
             rest = json.loads(files.pop("draft"))
@@ -159,7 +166,7 @@ def report_month(scratch: Scratch, settings: Settings, month: str) -> None:
     inputs, months = past.inputs(month), json.loads(scratch.get("backfill")["months"])
     tables = dict(PreviousForecasts.of(past.store).tables)
     tables.update({(one, inputs.kind): partial(table, one) for one in months})
-    draft = Steps(settings, past.store).produce(inputs, model, [past.current], PreviousForecasts(tables))
+    draft = Steps(settings, past.store).produce(inputs, model, past.like(month), PreviousForecasts(tables))
     rest = {"facts": draft.facts, "artifacts": draft.artifacts, "worse": draft.worse}
     scratch.put(f"run {month}", draft.files | {"draft": as_json(rest)})
 

@@ -1,20 +1,24 @@
 """Work for a cluster's workers. Each is told only names, and takes and leaves its data in the store."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from itertools import groupby
 from secrets import token_hex
+from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from footfall import forecasting, provenance
-from footfall.errors import SettingsError
+from footfall.errors import FootfallError, SettingsError
 from footfall.methods import Method
 from footfall.parallel import Arrays, Job, executor, on_threads
 from footfall.settings import Settings
@@ -46,9 +50,9 @@ def put_settings(scratch: Scratch, settings: Settings) -> None:
     scratch.put("settings", {"release": release_name().encode(), "settings": chosen.encode()})
 
 
-def execute(work: Work | None, store: str, id: str, part: str = "") -> None:
+def execute(work: Work | None, store: str, id: str, part: str = "", folder: str | None = None) -> None:
     """Do one part of some work, on a worker. With no work, only check this worker's release and access to the store."""
-    scratch = Scratch(Store(store), id)
+    scratch = Scratch(Store(store), id, folder)
     given = scratch.get("settings")
     if (wanted := given["release"].decode()) != release_name():
         raise SettingsError(f"It has footfall {release_name()}, and this run {wanted}. Install the same on both.")
@@ -57,6 +61,32 @@ def execute(work: Work | None, store: str, id: str, part: str = "") -> None:
         return
     with ONE_AT_A_TIME:
         work(scratch, Settings.of(**json.loads(given["settings"])), part)
+
+
+@dataclass(frozen=True)
+class LocalCluster:
+    """Other processes of this machine. When idle they leave by themselves, as they must if this one is killed."""
+
+    scratch: Scratch
+    workers: int
+
+    @classmethod
+    @contextmanager
+    def started(cls, store: Store, settings: Settings, workers: int) -> Iterator[Self]:
+        with TemporaryDirectory(prefix="footfall-", ignore_cleanup_errors=True) as folder:
+            put_settings(scratch := Scratch(store, "local", folder), settings)
+            yield cls(scratch, workers)
+
+    def map(self, work: Work, parts: Iterable[str]) -> Iterator[str]:
+        eased = {"initializer": gc.set_threshold, "initargs": (100_000,)}  # loading libraries makes no garbage
+        pool = Parallel(self.workers, return_as="generator", batch_size=1, idle_worker_timeout=10, **eased)
+        scratch, parts = self.scratch, list(parts)
+        jobs = (delayed(execute)(work, scratch.store.address(), scratch.id, part, scratch.folder) for part in parts)
+        try:
+            with closing(pool(jobs)) as done:
+                yield from (part for part, _ in zip(parts, done, strict=True))
+        except BrokenProcessPool:
+            raise FootfallError("A process that was helping was killed. Check the memory, then run again.") from None
 
 
 @contextmanager

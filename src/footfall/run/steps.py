@@ -6,7 +6,7 @@ A step imports the model or the report when it needs them, so a look that finds 
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -127,10 +127,6 @@ class Steps:
         if inputs.settings.retrain:
             log.info("Training on %s series, as of %s.", f"{inputs.history.series.nunique():,}", inputs.as_of)
         return forecasting.retrain(inputs.panel, inputs.drivers)
-
-    def await_model(self, models: Iterator[Method], month: str) -> Method:
-        """Wait for a backfill's training, which runs ahead in other processes."""
-        return next(models)
 
     def produce(
         self,

@@ -15,7 +15,7 @@ import numpy as np
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.store import Store, StoreError, connect
-from footfall.store.backend import Entry
+from footfall.store.backend import Backend, Entry
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,7 @@ class Scratch:
 
     store: Store
     id: str
+    folder: str | None = None  # of this machine, to hold the files instead of the store
 
     @classmethod
     @contextmanager
@@ -46,7 +47,7 @@ class Scratch:
         with ZipFile(zipped, "w") as archive:
             for member, data in files.items():
                 archive.writestr(member, data)
-        self.store.backend.put(self._key(name), zipped.getvalue())
+        self._backend.put(self._key(name), zipped.getvalue())
 
     def get(self, name: str) -> dict[str, bytes]:
         with ZipFile(self._download(name)) as archive:
@@ -54,13 +55,17 @@ class Scratch:
 
     def put_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
         np.savez(zipped := BytesIO(), **arrays)
-        self.store.backend.put(self._key(name), zipped.getvalue())
+        self._backend.put(self._key(name), zipped.getvalue())
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         return dict(np.load(self._download(name), allow_pickle=False))
 
+    @property
+    def _backend(self) -> Backend:
+        return connect(self.folder) if self.folder else self.store.backend
+
     def _download(self, name: str) -> BytesIO:
-        if (found := self.store.backend.get(self._key(name))) is None:
+        if (found := self._backend.get(self._key(name))) is None:
             raise StoreError(
                 f"{self.store.address(self._key(name))} is not there. The run and every worker must see one store: "
                 "use s3:// with the same AWS_* variables, or a folder that all mount at the same path."
