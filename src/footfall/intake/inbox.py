@@ -4,6 +4,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -51,22 +52,24 @@ class ReceivedFile:
     recalled: Recalled | None = field(default=None, repr=False)  # how it was read
 
     @classmethod
-    def of(cls, name: str, data: bytes, settings: Settings, habits: Sequence[Habit] = ()) -> Self:
-        return cls.unpack(name, digest(data), _packed(data), len(data), settings, habits)
+    def of(cls, name: str, data: bytes, settings: Settings, habits: Sequence[Habit] = (), sha256: str = "") -> Self:
+        """Read a file. If the caller keeps no reference to its bytes, they are freed once they are split and packed."""
+        sha256, size, unread = sha256 or digest(data), len(data), [data]
+        with ThreadPoolExecutor(1) as pool:
+            packing = pool.submit(pa.compress, data, "zstd", asbytes=True)
+            del data
 
-    @classmethod
-    def unpack(
-        cls, name: str, sha256: str, packed: bytes, size: int, settings: Settings, habits: Sequence[Habit]
-    ) -> Self:
-        """Read a file of which only the packed bytes are held."""
-        try:
-            recalled = read_as_before(partial(_unpacked, packed, size), name, settings, habits)
-            recalled = replace(recalled, delivery=replace(recalled.delivery, tables=()))
-            content: Delivery | DataError = recalled.delivery
-        except DataError as error:
-            recalled, content = None, error
+            def take() -> bytes:
+                return unread.pop() if unread else _unpacked(packing.result(), size)
+
+            try:
+                recalled = read_as_before(take, name, settings, habits)
+                recalled = replace(recalled, delivery=replace(recalled.delivery, tables=()))
+                content: Delivery | DataError = recalled.delivery
+            except DataError as error:
+                recalled, content = None, error
         pa.default_memory_pool().release_unused()
-        return cls(name, sha256, packed, content, size, recalled)
+        return cls(name, sha256, packing.result(), content, size, recalled)
 
     @property
     def data(self) -> bytes | None:
@@ -177,16 +180,11 @@ def _read_new(
     if data is None or not novelty.is_new(sha256 := digest(data), name, len(data)):
         return None
     novelty.add(sha256, name)
-    packed, size = _packed(data), len(data)
-    del data
-    file = ReceivedFile.unpack(name, sha256, packed, size, settings, habits)
+    handed, data = [data], None
+    file = ReceivedFile.of(name, handed.pop(), settings, habits, sha256)
     if file.recalled and not file.recalled.findings:  # a history may come together with its next month
         habits.append(file.recalled.habit)
     return file
-
-
-def _packed(data: bytes) -> bytes:
-    return bytes(pa.compress(data, "zstd", asbytes=True))
 
 
 def _unpacked(packed: bytes, size: int) -> bytes:

@@ -21,7 +21,7 @@ from footfall.reading.limits import MAX_CELLS, MAX_ROWS, check_limit
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}  # a tie goes to the earlier
 SAMPLE = 200_000
-STRETCH = 4_000_000  # characters that are split at one time
+STRETCH = 1_000_000  # characters that are split at one time
 MAX_COLUMNS = 1000  # that Arrow splits: it spends more on a column than the csv module does on a few hundred fields
 _NUMBER = re.compile(r"[^\w;|\t,]*(?:\d(?:[\d .'’/:\xa0\u202f-]|,(?=\d))*[^\d;|\t,]{0,5}|\d{4}[^;|\t,]{1,12})")
 END = "\x1c"  # a last line of our own, which an unclosed quotation mark would swallow

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,7 @@ from footfall.history.months import YEAR
 from footfall.history.totals import JOIN
 from footfall.languages import Listing, Message, Place, cause_of, translated
 
-if TYPE_CHECKING:
-    from footfall.reading.shapes import Table
+Table: TypeAlias = Any  # shapes.Table, which is made of parts that import this module
 
 FOLDED = 3  # things left out for one reason that are still named, where there are many
 
@@ -73,7 +72,7 @@ class Delivery:
     totals: tuple[str, ...]  # series that look like totals, the grandest first
     unit: Unit  # as the file states it; the table's values are as written
     shape: Shape
-    tables: tuple["Table", ...] = field(repr=False)  # where they lie. They hold whole sheets, so a run drops them
+    tables: tuple[Table, ...] = field(repr=False)  # where they lie. They hold whole sheets, so a run drops them
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class ReadLog:
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)  # labels that every figure has
-    tables: list["Table"] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)  # settings that were not given, as the file showed them
     unless_persons: list[str] = field(default_factory=list)  # refusals that hold unless a figure of 1 is one person
     suspects: list[str] = field(default_factory=list)  # labels such as Index, asked about unless shown to be derived
