@@ -20,7 +20,7 @@ from footfall.lightning_module.inputs import HOLIDAYS, Batch, describe, normalis
 from footfall.lightning_module.network import Network, pair, pooled
 from footfall.lightning_module.retraining import READ, retrain
 from footfall.lightning_module.training import device, one_thread
-from footfall.parallel import Job, batches_of
+from footfall.parallel import Job, batches_of, by_rows
 
 NEIGHBOURHOOD = 128  # series that see each other; attention costs its square
 VERY_MANY = 20_000  # series, beyond which quantiles are kept in single precision: they are a run's largest array
@@ -31,7 +31,8 @@ WIDENING = 1.04
 
 def _canonical_order(values: np.ndarray) -> np.ndarray:
     """An order of series that neither their names nor their units decide."""
-    return np.argsort(np.nansum(normalise(values)[0] * np.sqrt(np.arange(values.shape[1])), axis=1), kind="stable")
+    weights = np.sqrt(np.arange(values.shape[1]))
+    return np.argsort(by_rows(lambda own: np.nansum(normalise(own)[0] * weights, axis=1), values), kind="stable")
 
 
 def _capped(logs: np.ndarray, features: FilterFeatures, ahead: np.ndarray) -> np.ndarray:

@@ -101,6 +101,8 @@ class Distribution:
 
     def scaled(self, factors: np.ndarray) -> Self:
         """With each series and month multiplied by its factor."""
+        if np.all(factors == 1):  # which spares two arrays
+            return self
         shift = self.shift * factors if self.shift.any() else self.shift
         return replace(self, scale=self.scale * factors, shift=shift, centre=self.centre * factors)
 

@@ -41,13 +41,13 @@ class Counterfactual:
     def expected(self, names: Sequence[str]) -> Floats:
         return scaled(np.array(self.centre.reindex(names)), self.index, names, self.months)
 
-    def band(self, names: Sequence[str]) -> Floats:
-        """Series by month by the two ends of its 80 % interval."""
-        bounds = by_rows(
-            lambda rows: self.distribution.take(rows).bounds([0.1, 0.9])[:, self.columns],
-            self.series.get_indexer(names),
-        )
-        return scaled(bounds, self.index, names, self.months)
+    def bound(self, names: Sequence[str], chance: float) -> Floats:
+        """Series by month: the figure that each stays below with that probability."""
+
+        def bounds(rows: Indices) -> Floats:
+            return self.distribution.take(rows).bounds([chance])[:, self.columns, 0]
+
+        return scaled(by_rows(bounds, self.series.get_indexer(names)), self.index, names, self.months)
 
     def counting(self, names: Sequence[str], counted: Flags, later: Floats) -> Distribution:
         """For drawing those series' paths: with the effects of later events, and zero where a month is not counted."""
@@ -79,8 +79,8 @@ def _divided(past: Panel[Forecasting], index: pd.DataFrame) -> Panel[Forecasting
 
 
 def scaled(values: np.ndarray, index: pd.DataFrame, names: Sequence[str], months: pd.DatetimeIndex) -> Floats:
-    """Undo `_divided`, on values by series and month, and whatever follows."""
+    """Undo `_divided`, on values by series and month."""
     if index.empty:
         return values
     factors = np.nan_to_num(block(index, names, months), nan=1.0)
-    return np.asarray(values * np.expand_dims(factors, tuple(range(2, values.ndim))))
+    return np.asarray(values * factors)

@@ -92,8 +92,8 @@ def _window_ends(study: EventStudy, counterfactual: Counterfactual, overtaken: I
     watched = month_range(study.start, LONGEST + HOLDS - 1)  # a recovery in the last month must hold too
     actual, before = study.actual(watched) - study.later_effects(watched), study.of_hit(study.pre_event(len(watched)))
     actual[np.arange(len(watched)) >= overtaken[:, None]] = np.nan
-    expected, band = recovery_marks(counterfactual.expected(study.hit), counterfactual.band(study.hit), before)
-    back, _ = recovered(actual, expected, band, before, first, least)
+    marks = recovery_marks(counterfactual, study.hit, before[:, LONGEST:])
+    back, _ = recovered([actual, *marks, before], first, least)
     return np.where(back < 0, LONGEST, np.maximum(least, back - 1))
 
 

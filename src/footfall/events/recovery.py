@@ -1,6 +1,6 @@
 """When a series is back where it would have been."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,21 @@ HOLDS = 6  # months for which a recovery must hold
 LATEST = 3  # months that make up "now"
 
 
-def recovered(
-    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Indices, least: Indices
-) -> tuple[Indices, Flags]:
+def recovered(grids: Sequence[Floats], first: Indices, least: Indices) -> tuple[Indices, Flags]:
     """For each series, the column from which it is back (or -1), and whether it was ever away.
 
-    A series is back when it is close to expected. Years on, expected is itself vague, so a series inside `band` is
-    back too if it has regained its pre-event level after a loss, or shed two thirds of its peak after a gain.
+    The `grids` are of actual, expected, low, high and the pre-event figures.
+    A series is back when it is close to expected. Years on, expected is itself vague, so a series from `low` to
+    `high` is back too if it has regained its pre-event level after a loss, or shed two thirds of its peak after a gain.
     That must be so for the month, for the three months from it, and for the six or all up to the column `least`:
     a lull before a relapse is no recovery.
     """
-    back, away = by_rows(_recovered, actual, expected, band, pre_event, first, least).T
+    back, away = by_rows(_recovered, *grids, first, least).T
     return back, away > 0
 
 
 def _recovered(
-    actual: Floats, expected: Floats, band: Floats, pre_event: Floats, first: Indices, least: Indices
+    actual: Floats, expected: Floats, low: Floats, high: Floats, pre_event: Floats, first: Indices, least: Indices
 ) -> Indices:
     count, length = actual.shape
     month, row = np.arange(length), np.arange(count)[:, None]
@@ -43,8 +42,8 @@ def _recovered(
     gain = gap.sum(axis=1, keepdims=True) > 0
     worst = np.where(gain, gap, -gap).argmax(axis=1)[:, None]
     peak = np.nan_to_num(share(gap[row, worst], expected[row, worst])) / 100
-    floor = np.fmin((1 - CLOSE) * expected, np.maximum(band[..., 0], pre_event))
-    ceiling = np.fmax((1 + CLOSE) * expected, np.minimum(band[..., 1], (1 + peak / 3) * expected))
+    floor = np.fmin((1 - CLOSE) * expected, np.maximum(low, pre_event))
+    ceiling = np.fmax((1 + CLOSE) * expected, np.minimum(high, (1 + peak / 3) * expected))
     margin = np.where(gain, ceiling - actual, actual - floor)
     known = ~np.isnan(margin)
     total = np.pad(np.cumsum(np.nan_to_num(margin), axis=1), ((0, 0), (1, 0)))
@@ -60,10 +59,11 @@ def _recovered(
     return np.stack([np.where(back.any(axis=1), back.argmax(axis=1), -1), (opening & (margin < 0)).sum(axis=1)], 1)
 
 
-def recovery_marks(expected: Floats, band: Floats, pre_event: Floats) -> tuple[Floats, Floats]:
-    """Expected and its band, extended with the pre-event year beyond the end of the counterfactual."""
-    beyond = pre_event[:, LONGEST:]
-    return np.c_[expected, beyond], np.concatenate([band, np.dstack([beyond, beyond])], axis=1)
+def recovery_marks(counterfactual: Counterfactual, names: list[str], beyond: Floats) -> Iterator[Floats]:
+    """Expected and the two ends of its 80 % interval, each extended by the pre-event figures `beyond` its reach."""
+    yield np.c_[counterfactual.expected(names), beyond]
+    for chance in (0.1, 0.9):
+        yield np.c_[counterfactual.bound(names, chance), beyond]
 
 
 def recovery_table(
@@ -82,11 +82,15 @@ def recovery_table(
     figures[:, known:] = block(ahead, study.figures.index, months[known:])
     actual, latest = study.of_hit(figures) - study.later_effects(months), slice(max(known - LATEST, 0), known)
     # Nothing after a series is overtaken says how it stands against this event, and nor does it for its totals.
-    lost = np.arange(len(months)) >= overtaken[:, None]
-    lost = study.with_sums(lost * study.usual[: len(study.hit)]) > 0.5 * study.with_sums(study.usual[: len(study.hit)])
+    lost, usual = np.arange(len(months)) >= overtaken[:, None], study.usual[: len(study.hit)]
+    lost = np.vstack([lost, study.membership @ (lost * usual) > 0.5 * (study.membership @ usual)])
+    unknown, now = np.isnan(actual), study.with_totals(figures, actual)
+    now[lost] = np.nan
+    del actual
 
     def totalled(own: Floats) -> Floats:
-        return study.with_totals(figures, np.where(np.isnan(actual), np.nan, own))
+        own[unknown] = np.nan
+        return study.with_totals(figures, own)
 
     def level(top: Floats, bottom: Floats) -> Floats:
         top, bottom = (np.nansum(side, axis=1) for side in where_both_known(top, bottom))
@@ -94,17 +98,14 @@ def recovery_table(
 
     before = study.pre_event(len(months))
     of_pre_event = level(*(study.with_totals(side) for side in where_both_known(figures[:, latest], before[:, latest])))
-    expected, band = recovery_marks(
-        counterfactual.expected(study.hit), counterfactual.band(study.hit), study.of_hit(before)
-    )
-    # For a total the ends are summed, which is generous, but here the band is only a tolerance.
-    band = np.stack([totalled(band[..., end]) for end in (0, 1)], axis=-1)
-    expected, before = totalled(expected), study.with_totals(np.where(np.isnan(figures), np.nan, before))
-    now = np.where(lost, np.nan, study.with_totals(figures, actual))
+    # For a total the ends are summed, which is generous, but here they are only a tolerance.
+    expected, low, high = map(totalled, recovery_marks(counterfactual, study.hit, study.of_hit(before[:, LONGEST:])))
+    before[np.isnan(figures)] = np.nan
+    before = study.with_totals(before)
     members = study.with_sums(np.ones((len(study.hit), 1)))
     first, least = (study.with_sums(study.windows.to_numpy()) // members).astype(int).T
-    back, away = recovered(now[:, :known], expected[:, :known], band[:, :known], before[:, :known], first, least)
-    foreseen, _ = recovered(now, expected, band, before, first, least)
+    back, away = recovered([grid[:, :known] for grid in (now, expected, low, high, before)], first, least)
+    foreseen, _ = recovered([now, expected, low, high, before], first, least)
     month = np.where(back >= 0, back, foreseen)
     month = np.where(lost[:, -1] & (back < 0), lost.argmax(1), month)
     states = {"unaffected": ~away, "recovered": back >= 0, "overtaken": lost[:, -1]}

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from footfall.events.baseline import normal_past
 from footfall.events.counterfactual import Counterfactual, control_index
-from footfall.events.grids import block, repeated_year, where_both_known
+from footfall.events.grids import block, repeated_year
 from footfall.history import DORMANT
 from footfall.history.months import YEAR, Flags, Floats, Indices, month_range, months_between, shifted
 from footfall.history.panel import Panel
@@ -23,6 +23,7 @@ from footfall.settings.forecasting import Event, Forecasting
 
 SHORTEST, LONGEST = 12, 60  # months that an event with no end lasts
 MAX_CHECKED = 2000  # series whose estimate is also made in other ways, and in other years
+CELLS = 500_000  # that are added up at a time
 LEAST_HISTORY = 12  # months before an event: with fewer, its seasons would be taken for its effect
 
 
@@ -135,16 +136,22 @@ class EventStudy:
         return np.vstack([values, self.membership @ np.nan_to_num(values)])
 
     def with_any(self, flags: Flags) -> Flags:
-        return self.with_sums(flags.astype(float)) > 0
+        return np.vstack([flags, self.membership.astype(bool) @ flags])
 
     def with_totals(self, figures: Floats, instead: Floats | None = None) -> Floats:
         """From a row for every series, those that were hit and then whole totals, untouched members included.
 
         `instead` has other values for the series that were hit. Where it has none, a total keeps the member's figure.
         """
-        values, known = self.of_hit(figures) if instead is None else instead, np.nan_to_num(figures)
-        totals = self._all_members @ known + self.membership @ np.nan_to_num(values - self.of_hit(known))
-        return np.where(self.with_any(~np.isnan(values)), np.vstack([values, totals]), np.nan)
+        hit, out = len(self.hit), np.empty((len(self.names), figures.shape[1]))
+        out[:hit] = self.of_hit(figures) if instead is None else instead
+        if self.totals:
+            step = CELLS // len(figures) + 1
+            for months in (np.s_[:, first : first + step] for first in range(0, out.shape[1], step)):
+                values, known = out[:hit][months], np.nan_to_num(figures[months])
+                totals = self._all_members @ known + self.membership @ np.nan_to_num(values - self.of_hit(known))
+                out[hit:][months] = np.where(self.with_any(~np.isnan(values))[hit:], totals, np.nan)
+        return out
 
     def all_leaves(self, months: pd.DatetimeIndex) -> Floats:
         return block(self.figures, self.figures.index, months)
@@ -174,20 +181,20 @@ class EventStudy:
         """Actual and expected for series and totals, from the column `first` to the column `last` of each series."""
         figures, column = self.all_leaves(months), np.arange(len(months))
         window = (column >= first[:, None]) & (column <= last[:, None])
-        known = block(
-            pd.DataFrame(self.panel.known, self.panel.leaves, self.panel.months, copy=False), self.hit, months
-        )
-        reported = (window & ~np.isnan(known)).any(1, keepdims=True)  # estimates alone say nothing of an event
-        expected = np.where(window & reported, np.maximum(expected + self.later_effects(months), 0), np.nan)
-        actual, expected = (
-            self.with_totals(figures, side) for side in where_both_known(self.of_hit(figures), expected)
-        )
+        known = pd.DataFrame(~np.isnan(self.panel.known), self.panel.leaves, self.panel.months)
+        known = known.reindex(index=self.hit, columns=months, fill_value=False).to_numpy()
+        reported = (window & known).any(1, keepdims=True)  # estimates alone say nothing of an event
+        actual, expected = self.of_hit(figures), (expected + self.later_effects(months)).clip(0)
+        unknown = ~(window & reported) | np.isnan(actual) | np.isnan(expected)
+        actual[unknown] = expected[unknown] = np.nan
+        actual = self.with_totals(figures, actual)
+        expected = self.with_totals(figures, expected)
         # A stated total is shown as stated, on both sides, where rounding puts it a little off its parts.
         for side in (actual, expected):
             side[len(self.hit) :] += np.nan_to_num(block(self.panel.discrepancies, self.totals, months))
-        return Contrast(
-            months, self.with_any(window), ~np.isnan(actual), np.nan_to_num(actual), np.nan_to_num(expected)
-        )
+        counted = ~np.isnan(actual)
+        actual[~counted] = expected[~counted] = 0
+        return Contrast(months, self.with_any(window), counted, actual, expected)
 
 
 @dataclass(frozen=True)

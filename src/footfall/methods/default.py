@@ -81,4 +81,4 @@ class Default(Method):
 def _undriven(batch: SeriesBatch) -> tuple[Floats, Floats]:
     """The values without the drivers' effects, and those effects."""
     driven = driver_effects(batch)
-    return batch.values / driven[:, : batch.values.shape[1]], driven
+    return batch.values / driven[:, : batch.values.shape[1]] if batch.drivers.size else batch.values, driven
