@@ -122,6 +122,12 @@ class Contents:
         return self.full.totals(self.levels, self.settings.year_starts)
 
     @cached_property
+    def parts(self) -> pd.DataFrame:
+        """What the forecasts of the lead and of the workbook's series are made up of."""
+        shown = {self.lead.name, *self.order[:DETAILED]}
+        return self.full.named([name for name in self.full.names if name in shown]).parts()
+
+    @cached_property
     def recent(self) -> pd.DataFrame:
         """The last three years: a row a name, a column a month."""
         months = month_range(shifted(self.as_of, 1 - 3 * YEAR), 3 * YEAR)

@@ -6,7 +6,7 @@ import pandas as pd
 from footfall.history.months import YEAR
 from footfall.report.blocks import Section, Table
 from footfall.report.charts import Layer, chart
-from footfall.report.contents import Contents
+from footfall.report.contents import Contents, rows_of
 from footfall.report.wording import Scale
 
 PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers", "override"]
@@ -14,7 +14,7 @@ PARTS = ["level", "trend", "season", "holidays", "recovery", "drivers", "overrid
 
 def parts(contents: Contents) -> Section:
     words, lead = contents.words, contents.lead
-    months = contents.full.named(lead.name).parts().set_index("month").reindex(columns=PARTS, fill_value=0).iloc[:YEAR]
+    months = rows_of(contents.parts, lead.name).set_index("month").reindex(columns=PARTS, fill_value=0).iloc[:YEAR]
     forecast = months.sum(axis=1)
     months = months.loc[:, (months.abs().max() > 1e-6 * forecast.max()) | (months.columns == "level")]
     # Each part stands on those before it that have its sign.

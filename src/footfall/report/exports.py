@@ -1,12 +1,13 @@
 """The files that a run publishes."""
 
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
 import pandas as pd
 import pyarrow as pa
 
+from footfall.history.months import Flags
 from footfall.history.table import among
 from footfall.report import plan_files, rounding, trend, vintages
 from footfall.report.contents import Contents
@@ -19,9 +20,12 @@ IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95
 
 def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, bytes]:
     """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
-    made = {**beside, "report.xlsx": workbook(contents)}  # first, as it draws paths, which take the most memory
-    with ThreadPoolExecutor(1) as pool:  # Arrow writes the data files while Python words the page
-        data = {name: pool.submit(write) for name, write in _data_files(contents)}
+    made = {**beside, "report.xlsx": workbook(contents)}
+    with ThreadPoolExecutor(1) as pool:  # Arrow writes one file while Python makes the next, and then the page
+        data: dict[str, Future[bytes]] = {}
+        for name, write in _data_files(contents):
+            wait(data.values())  # so that tables do not pile up
+            data[name] = pool.submit(write)
         page = report(contents, vintages.links(contents.words, [*made, *data])).encode()
     return made | {name: written.result() for name, written in data.items()} | {"report.html": page}
 
@@ -35,8 +39,8 @@ def _data_files(contents: Contents) -> Iterator[tuple[str, Callable[[], bytes]]]
 
     if contents.outlook:
         months, periods = forecast_table(contents), rounding.forecasts(contents.periods, contents.full, decimals)
-        yield "forecast.csv", text(rounding.forecasts(months, contents.full, decimals), rounded=True)
         yield "forecast.parquet", partial(parquet_bytes, pa.Table.from_pandas(months, preserve_index=False))
+        yield "forecast.csv", text(rounding.forecasts(months, contents.full, decimals), rounded=True)
         yield "totals.csv", text(_as_asked(periods, contents), rounded=True)
         yield "trend.csv", text(trend.table(contents))
         yield from ((f"{name}.csv", text(table)) for name, table in _plan_tables(contents, periods, decimals).items())
@@ -48,7 +52,7 @@ def _data_files(contents: Contents) -> Iterator[tuple[str, Callable[[], bytes]]]
 def forecast_table(contents: Contents) -> pd.DataFrame:
     """The forecast as it is published: the months and the intervals that were asked for."""
     table = _as_asked(contents.forecast, contents)
-    return table[table.month <= contents.full.months[contents.settings.horizon - 1]]
+    return _rows(table, (table.month <= contents.full.months[contents.settings.horizon - 1]).to_numpy())
 
 
 def _plan_tables(contents: Contents, periods: pd.DataFrame, decimals: int) -> dict[str, pd.DataFrame]:
@@ -79,5 +83,10 @@ def _impact_table(contents: Contents, decimals: int) -> pd.DataFrame:
 
 
 def _as_asked(table: pd.DataFrame, contents: Contents) -> pd.DataFrame:
-    table = table[among(table.series, contents.hierarchy.published)]
+    table = _rows(table, among(table.series, contents.hierarchy.published))
     return table.drop(columns=[] if 95 in contents.settings.levels else ["lo95", "hi95"])
+
+
+def _rows(table: pd.DataFrame, kept: Flags) -> pd.DataFrame:
+    """As `table[kept]`. The report's own rows usually come last, and then nothing is copied."""
+    return table[: kept.sum()] if kept[: kept.sum()].all() else table[kept]

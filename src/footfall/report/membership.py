@@ -16,23 +16,23 @@ SLIGHT = 0.01  # a series under this share of the whole is not worth a notice
 
 def like_for_like(contents: Contents, key: str, now: pd.DataFrame, before: pd.DataFrame) -> str:
     """The lead's change without the parts that were not open throughout. Both tables are series by month."""
-    words, panel, both = contents.words, contents.panel, pd.concat([before, now], axis=1)
-    both = both.reindex(contents.hierarchy.members.get(contents.lead.name, []))
-    both = both[both.sum(axis=1) > 0]
-    late = np.where(
-        (panel.awaited & ~panel.omitted)[:, -3 * YEAR :], panel.estimated[:, -3 * YEAR :], np.nan
-    )  # as in the total
-    both = both.mask(both.isna(), pd.DataFrame(late, panel.leaves, panel.months[-3 * YEAR :]).reindex_like(both))
-    closures = contents.hierarchy.resolved(contents.settings).closures
-    outdated = panel.leaves[(panel.status[:, -2 * YEAR :] == Status.IGNORED).any(1)]
-    unlike = both.isna().any(axis=1) | both.index.isin(outdated.intersection(list(panel.hierarchy.remainders)))
-    unlike |= within(closures, both.index.tolist(), both.columns).any(axis=1)
-    value, base = (both.loc[~unlike, side.columns].to_numpy().sum() for side in (now, before))
-    if not (base > 0 and both[unlike].sum().sum() > NOTICEABLE * (value + base)):
-        return ""
-    return words(
-        key, names=words.names(list(map(contents.label, both.index[unlike]))), against=words.against(value, base)
+    words, panel, hierarchy = contents.words, contents.panel, contents.hierarchy
+    names, months = pd.Index(hierarchy.members.get(contents.lead.name, []), str), before.columns.append(now.columns)
+    both, rows = (
+        np.hstack([side.reindex(names).to_numpy(float) for side in (before, now)]),
+        panel.leaves.get_indexer(names),
     )
+    attended, columns = np.nansum(both, 1) > 0, panel.months.get_indexer(months)
+    row, column = np.nonzero(np.isnan(both) & (columns >= 0))
+    cells = rows[row], columns[column]  # a late figure counts as it does in the total
+    both[row, column] = np.where(panel.awaited[cells] & ~panel.omitted[cells], panel.estimated[cells], np.nan)
+    outdated = (panel.status[rows, -2 * YEAR :] == Status.IGNORED).any(1) & among(names, hierarchy.remainders.keys())
+    closed = within(hierarchy.resolved(contents.settings).closures, names.tolist(), months).any(1)
+    unlike = attended & (np.isnan(both).any(1) | outdated | closed)
+    base, value = (side[attended & ~unlike].sum() for side in np.hsplit(both, [before.shape[1]]))
+    if not (base > 0 and np.nansum(both[unlike]) > NOTICEABLE * (value + base)):
+        return ""
+    return words(key, names=words.names(list(map(contents.label, names[unlike]))), against=words.against(value, base))
 
 
 def newcomers(contents: Contents, since: pd.Timestamp) -> str:
@@ -51,10 +51,10 @@ def notices(contents: Contents) -> list[str]:
     """What only the analyst can explain, and the lead's figures are wrong without."""
     if not contents.outlook:
         return []
-    words, recent = contents.words, contents.recent.reindex(contents.outlook.hierarchy.leaves)
-    recent = recent.drop(list(contents.hierarchy.remainders), errors="ignore")
-    peaks, names = recent.max(axis=1), recent.index.tolist()
-    status = contents.panel.status[contents.panel.leaves.get_indexer(names), -YEAR:]
+    words, leaves = contents.words, pd.Index(contents.outlook.hierarchy.leaves)
+    recent = contents.recent.reindex(leaves[~among(leaves, contents.hierarchy.remainders.keys())])
+    peaks = recent.max(axis=1)
+    status = contents.panel.status[contents.panel.leaves.get_indexer(recent.index), -YEAR:]
     quiet = after_last(recent.to_numpy() > 0)[:, -YEAR:] & (status != Status.OUT_OF_SEASON)
     idle = (status[:, -1] != Status.CLOSED) & quiet[:, -1] & (quiet.sum(axis=1) >= IDLE)
     latest = recent.iloc[:, -1]

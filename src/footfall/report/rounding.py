@@ -61,11 +61,11 @@ def adding_up(figures: pd.DataFrame, hierarchy: Hierarchy, decimals: int) -> pd.
 
 def with_figure(table: pd.DataFrame, column: str, figure: ArrayLike, decimals: int, stem: str = "") -> pd.DataFrame:
     """With a rounded figure in a column, and the ends of its ranges (`stem`lo95 and so on) rounded around it."""
-    ends, figure = {}, pd.Series(figure, table.index)
+    ends, exact, figure = {}, table[column].to_numpy(float), np.asarray(figure, float)
     for name, end in table.filter(regex=rf"^{stem}(lo|hi)\d").items():
-        rounded = end.round(decimals) + 0.0
-        rounded = rounded.mask((end <= table[column]) & (rounded > figure), figure)
-        ends[name] = rounded.mask((end >= table[column]) & (rounded < figure), figure)
+        end, rounded = end.to_numpy(float), end.to_numpy(float).round(decimals) + 0.0
+        np.copyto(rounded, figure, where=((end <= exact) & (rounded > figure)) | ((end >= exact) & (rounded < figure)))
+        ends[name] = pd.Series(rounded, table.index, copy=False)
     return table.assign(**ends, **{column: figure})
 
 
@@ -75,7 +75,8 @@ def forecasts(table: pd.DataFrame, outlook: Outlook, decimals: int) -> pd.DataFr
     def rounded(column: str, source: Outlook) -> pd.Series:
         grid = adding_up(source.expected, source.hierarchy, decimals)
         if "month" in table:
-            cells = grid.index.get_indexer(table.series), grid.columns.get_indexer(table.month)
+            codes, names = pd.factorize(table.series)
+            cells = grid.index.get_indexer(names)[codes], grid.columns.get_indexer(table.month)
             return pd.Series(grid.to_numpy()[cells], table.index)
         moved, figure = grid - source.expected, table[column].copy()
         for (_, first, last), rows in table.groupby(["period", "first", "last"]):
@@ -86,7 +87,8 @@ def forecasts(table: pd.DataFrame, outlook: Outlook, decimals: int) -> pd.DataFr
     others = {"actual": readable(table.actual, decimals)} if "actual" in table else {}
     others |= {"untouched": rounded("untouched", outlook.untouched)} if "untouched" in table else {}
     table = with_figure(table, "forecast", rounded("forecast", outlook), decimals)
-    return table.assign(**others).round({"median": decimals})
+    others |= {"median": table["median"].round(decimals)} if "median" in table else {}
+    return table.assign(**others)
 
 
 def scenarios(table: pd.DataFrame, outlook: Outlook, decimals: int) -> pd.DataFrame:

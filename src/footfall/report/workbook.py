@@ -78,8 +78,7 @@ def _tables(contents: Contents, names: list[str]) -> dict[str, pd.DataFrame]:
     if contents.impacts:
         tables |= _event_tables(contents)
     if contents.outlook:
-        shown = set(names)
-        tables["parts"] = contents.full.named([name for name in contents.full.names if name in shown]).parts()
+        tables["parts"] = contents.parts
         tables |= trend.sheets(contents, names)
     if contents.assessment and len(capacity := contents.assessment.capacity):
         tables["capacity"] = capacity.assign(chance=100 * capacity.chance)

@@ -3,10 +3,11 @@
 import logging
 import platform
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
+
+import pyarrow as pa
 
 from footfall import report
 from footfall.errors import SettingsError
@@ -57,17 +58,17 @@ class Draft:
     ) -> Self:
         """`listed` says that the run is to be published, so that its report can link to the store's others."""
         state, settings = inputs.state, inputs.settings
+        stored = inputs.files()  # first, while there is most room
+        pa.default_memory_pool().release_unused()
         contents = contents_of(inputs, model, outlook, assessment, earlier)
         contents = replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, store))
         contents = replace(contents, earlier_targets=earlier_targets(inputs, store))
         worse = bool(contents.track and contents.track.worse)
         before = run_before(store.ledger(), inputs.as_of) if inputs.kind == "live" else None
-        with ThreadPoolExecutor(1) as pool:
-            stored = pool.submit(inputs.files)
-            summary, artifacts = report.summary(contents), report.markdown(contents)
+        summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         files = report.files(contents, signposts(contents.words, before) if listed else {})
         files |= _audiences_files(contents) if inputs.kind == "live" else {}
-        files |= stored.result() | {KEPT + name: data for name, data in assessment.kept.items()}
+        files |= stored | {KEPT + name: data for name, data in assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
             files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
@@ -84,6 +85,7 @@ class Draft:
             "versions": {"python": platform.python_version()} | releases(LIBRARIES),
         }
         forget(contents)
+        pa.default_memory_pool().release_unused()
         return cls(inputs, files, facts, artifacts, worse)
 
 
