@@ -1,7 +1,6 @@
 """What a series' earlier months lead one to expect of each month. No model: it has to be instant and explicable."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -10,10 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from footfall.history.months import YEAR, lagged, median_of_three_years
+from footfall.parallel import ROWS, Job, batches_of, on_threads
 
 FloatGrid = NDArray[np.floating]
-BLOCK = 100_000  # cells
-THREADS = 4  # beyond which they mostly wait for the interpreter
 
 
 def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int = 1) -> FloatGrid:
@@ -21,15 +19,14 @@ def by_series(work: Callable[..., ArrayLike], *grids: NDArray[Any], count: int =
 
     It is given a few series at a time, so that its own steps take next to no memory and threads can share them.
     """
-    series, months = grids[0].shape
-    made, step = np.empty((count, series, months), np.float32), BLOCK // months + 1
+    made, batches = np.empty((count, *grids[0].shape), np.float32), batches_of(np.arange(len(grids[0])), ROWS)
 
     @np.errstate(all="ignore")  # unknown months and zeros are meant to give NaN
-    def fill(start: int) -> None:
-        made[:, start : start + step] = work(*(grid[start : start + step] for grid in grids))
+    def fill(rows: slice) -> list[None]:
+        made[:, rows] = work(*(grid[rows] for grid in grids))
+        return []
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(fill, range(0, series, step)))
+    list(on_threads(Job("", fill, (), lambda rows: [slice(rows[0], rows[-1] + 1)], batches)))
     return made[0] if count == 1 else made
 
 

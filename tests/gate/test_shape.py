@@ -9,7 +9,7 @@ import pytest
 
 import footfall
 from footfall import DataError, SettingsError, check
-from footfall.expectations import plausibility, suite
+from footfall.expectations import plausibility, shape, suite
 from footfall.intake.verdict import Verdict
 
 
@@ -134,3 +134,23 @@ def test_an_expectation_that_raises_lets_nothing_pass(monkeypatch):
     figures = pd.DataFrame({"series": "Zoo", "month": pd.date_range("2020-01", periods=24, freq="MS"), "value": 50.0})
     with pytest.raises(RuntimeError, match="could not finish"):
         check(figures)
+
+
+@pytest.mark.parametrize(
+    ("column", "fault", "rule"),
+    [
+        ("value", -1, "negative"),
+        ("value", np.inf, "infinite"),
+        ("month", pd.NaT, "no_month"),
+        ("month", pd.Timestamp("2020-01"), "conflict"),
+        ("series", None, "no_series"),
+    ],
+)
+def test_a_long_delivery_has_the_same_faults_of_shape_as_a_short_one(monkeypatch, column, fault, rule):
+    months = pd.date_range("2020-01", periods=24, freq="MS")
+    figures = pd.DataFrame({"series": "Zoo", "month": months, "value": 50.0 + np.arange(24)})
+    figures.loc[[5, 9], column] = fault
+    short = check(figures).findings
+    monkeypatch.setattr(shape, "MANY_ROWS", 10)
+    assert check(figures).findings == short and {one.rule for one in short} == {rule}
+    assert check(figures.drop([5, 9])).passed

@@ -170,7 +170,7 @@ def test_a_month_to_date_and_a_templates_zeros_are_left_out(q_city, monkeypatch,
 def test_norms_do_not_depend_on_how_many_series_are_worked_at_a_time(sites, monkeypatch):
     value = sites(40).value.to_numpy().reshape(40, -1)
     whole = Norms.of(value)
-    monkeypatch.setattr("footfall.expectations.norms.BLOCK", 300)
+    monkeypatch.setattr("footfall.expectations.norms.ROWS", 3)
     np.testing.assert_equal(vars(Norms.of(value)), vars(whole))
     np.testing.assert_allclose(np.exp(whole.previous[:, 1:]), value[:, :-1], rtol=1e-5)
 
