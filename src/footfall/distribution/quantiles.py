@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import ndtri
 
@@ -14,6 +15,7 @@ from footfall.parallel import by_rows
 # Quantiles are kept at evenly spaced normal scores, from 0.5 % to 99.5 %, and are straight lines between and beyond.
 STEP, MIDDLE = 0.65, 4
 SCORES = STEP * np.arange(-MIDDLE, MIDDLE + 1)
+KNOTS = len(SCORES)
 # The lasting parts of the errors at h and k months ahead correlate as (h / k) ** FADING. A random walk would have 0.5.
 # With this, 95 % intervals of sums over 12, 36 and 60 months held 95 to 97 % on panels held out of pretraining.
 FADING = 0.35
@@ -23,13 +25,15 @@ SEASONING = 6, 24  # months of figures over which the point figure moves from th
 
 @compiled
 def interpolate(quantiles: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
-    """One month's values at some normal scores. It goes segment by segment, so that its loops are vectorised."""
-    for below in range(2 * MIDDLE):
-        start, slope = SCORES[below], (quantiles[below + 1] - quantiles[below]) / STEP
-        value, reach = quantiles[below], start if below else -np.inf
-        for place in range(len(out)):
-            on_line = value + slope * (scores[place] - start)
-            out[place] = out[place] if scores[place] < reach else 0.0 if on_line < 0 else on_line
+    """One month's values at some normal scores. Each passes every segment, so that the loop can be vectorised."""
+    knots = to_fixed_tuple(quantiles, KNOTS)  # which stay in registers
+    for place in range(len(out)):
+        steps = scores[place] / STEP + MIDDLE
+        value = knots[0] + (knots[1] - knots[0]) * steps
+        for below in range(1, KNOTS - 1):
+            further = knots[below] + (knots[below + 1] - knots[below]) * (steps - below)
+            value = further if steps >= below else value
+        out[place] = 0.0 if value < 0 else value
 
 
 @compiled

@@ -130,7 +130,7 @@ def _add_month(
     quantiles: np.ndarray, scores: np.ndarray, moves: np.ndarray, month: int,
     starts: np.ndarray, slots: np.ndarray, weights: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
-    """Add each series' draws, as each variant moves them, to the sums that hold it."""
+    """Add each series' draws, as each variant moves them, to the slots of the sums that hold it."""
     half, both, draws = SAMPLES // 2, np.empty(SAMPLES), np.empty(SAMPLES)
     for row in range(len(scores)):
         for sample in range(half):  # each score serves twice, once with its sign turned
