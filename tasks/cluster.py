@@ -15,11 +15,11 @@ from prefect.settings import get_current_settings
 
 from footfall.errors import FootfallError, SettingsError
 from footfall.run import backfill, cluster
+from footfall.run.retries import RETRY_SECONDS
 from footfall.settings import Settings
 from footfall.store import Store
 from footfall.store.scratch import Scratch
 from footfall.tasks.monitoring import is_server_persistent
-from footfall.tasks.retries import RETRY_SECONDS
 from footfall.tasks.task import as_task
 
 log = logging.getLogger(__name__)

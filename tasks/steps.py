@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import pyarrow as pa
 
+from footfall.run.retries import retried
 from footfall.run.steps import Steps
-from footfall.tasks.retries import retried
 
 if TYPE_CHECKING:
     from footfall.run.cluster import Cluster

@@ -10,7 +10,7 @@ from prefect.context import FlowRunContext
 from prefect.logging.handlers import APILogHandler
 
 from footfall.errors import FootfallError
-from footfall.tasks.retries import RETRY_SECONDS, TRANSIENT
+from footfall.run.retries import RETRY_SECONDS, TRANSIENT
 
 
 def as_task(function: Callable[..., Any], name: str, run_name: str) -> Any:

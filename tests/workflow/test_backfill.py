@@ -5,8 +5,9 @@ import footfall
 from footfall.errors import SettingsError
 from footfall.run import backfill
 from footfall.run.backfill import Backfill
+from footfall.run.cluster import LocalCluster
 from footfall.settings import Settings
-from footfall.store import Store, StoreError
+from footfall.store import Store, StoreError, UnavailableError
 
 
 def reconstructed(store="store"):
@@ -102,3 +103,14 @@ def test_a_month_whose_live_run_held_a_withdrawn_figure_sees_todays(intake, writ
     past = Backfill.of(store := Store("store"), store.ledger(), Settings())
     assert [past.inputs(month).source[:5] for month in ("2019-10", "2019-11")] == ["as th", "today"]
     assert past.inputs("2019-11").as_of == "2019-10"
+
+
+@pytest.mark.slow
+def test_a_local_worker_tries_again_when_the_store_is_briefly_away(tmp_path):
+    def work(scratch, settings, part):
+        if not (tried := tmp_path / part).exists():
+            tried.touch()
+            raise UnavailableError("away")
+
+    with LocalCluster.started(Store("store"), Settings(), 2) as cluster:
+        assert list(cluster.map(work, ["May", "June"])) == ["May", "June"]

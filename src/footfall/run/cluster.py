@@ -21,6 +21,7 @@ from footfall import forecasting, provenance
 from footfall.errors import FootfallError, SettingsError
 from footfall.methods import Method
 from footfall.parallel import Arrays, Job, executor, on_threads
+from footfall.run.retries import retried
 from footfall.settings import Settings
 from footfall.settings.operation import Operation
 from footfall.store import Store, as_json
@@ -81,7 +82,8 @@ class LocalCluster:
         eased = {"initializer": gc.set_threshold, "initargs": (100_000,)}  # loading libraries makes no garbage
         pool = Parallel(self.workers, return_as="generator", batch_size=1, idle_worker_timeout=10, **eased)
         scratch, parts = self.scratch, list(parts)
-        jobs = (delayed(execute)(work, scratch.store.address(), scratch.id, part, scratch.folder) for part in parts)
+        attempt = partial(execute, work, scratch.store.address(), scratch.id, folder=scratch.folder)
+        jobs = (delayed(retried)(partial(attempt, part)) for part in parts)
         try:
             with closing(pool(jobs)) as done:
                 yield from (part for part, _ in zip(parts, done, strict=True))
