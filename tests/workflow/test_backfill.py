@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -114,3 +116,13 @@ def test_a_local_worker_tries_again_when_the_store_is_briefly_away(tmp_path):
 
     with LocalCluster.started(Store("store"), Settings(), 2) as cluster:
         assert list(cluster.map(work, ["May", "June"])) == ["May", "June"]
+
+
+@pytest.mark.slow
+def test_a_month_leaves_the_temporary_folder_once_it_is_taken_from_its_worker(november):
+    store = Store("store")
+    past = Backfill.of(store, store.ledger(), Settings(retrain=False, detect=False))
+    with LocalCluster.started(store, past.settings, 2) as cluster:
+        assert [draft.inputs.as_of for draft in past.drafts_on(cluster, ["2019-10"])] == ["2019-10"]
+        left = [path.name for path in Path(cluster.scratch.folder).rglob("*2019-10*")]
+    assert sorted(left) == ["local.forecast 2019-10.zip", "local.model 2019-10.zip"]

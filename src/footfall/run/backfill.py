@@ -142,7 +142,7 @@ class Backfill:
         for count, month in enumerate(cluster.map(forecast_month, months), 1):
             log.info("Forecast as of %s (%d of %d).", month, count, len(months))
         for month in cluster.map(report_month, months):
-            files = cluster.scratch.get(f"run {month}")
+            files = cluster.scratch.take(f"run {month}")
             rest = json.loads(files.pop("draft"))
             yield Draft(self.inputs(month), files, **rest)
 

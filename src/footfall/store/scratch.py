@@ -53,6 +53,13 @@ class Scratch:
         with ZipFile(self._download(name)) as archive:
             return {member: archive.read(member) for member in archive.namelist()}
 
+    def take(self, name: str) -> dict[str, bytes]:
+        """Get files that are read only once, and free their space."""
+        files = self.get(name)
+        with suppress(FootfallError):  # they are swept up when the run ends
+            self._backend.delete(self._key(name))
+        return files
+
     def put_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
         np.savez(zipped := BytesIO(), **arrays)
         self._backend.put(self._key(name), zipped.getvalue())
