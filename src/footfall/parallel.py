@@ -5,9 +5,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
+from threading import RLock
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -22,6 +23,7 @@ LOG_SECONDS = 10  # between lines of progress
 Item = TypeVar("Item")
 Arrays = Sequence[Any]  # arrays and numbers, which can be stored without pickling
 _libraries = cache(ThreadpoolController)
+_blas_lock, _blas_limit, _blas_holders = RLock(), ExitStack(), set[object]()
 
 
 class Job(NamedTuple):
@@ -46,9 +48,24 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Inside it, NumPy's products come out the same on any number of cores."""
-    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Inside it, NumPy's products come out the same on any number of cores.
+
+    The limit is the whole process's, and threads and abandoned generators leave in any order, so the last one lifts it.
+    """
+    holder = object()
+    try:
+        with _blas_lock:
+            _blas_holders.add(holder)
+            if len(_blas_holders) == 1:
+                _blas_limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        yield
+    finally:
+        with _blas_lock:
+            _blas_holders.discard(holder)
+            if not _blas_holders:
+                _blas_limit.close()
 
 
 def on_threads(job: Job) -> Iterator[Arrays]:
