@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -126,3 +127,12 @@ def test_a_month_leaves_the_temporary_folder_once_it_is_taken_from_its_worker(no
         assert [draft.inputs.as_of for draft in past.drafts_on(cluster, ["2019-10"])] == ["2019-10"]
         left = [path.name for path in Path(cluster.scratch.folder).rglob("*2019-10*")]
     assert sorted(left) == ["local.forecast 2019-10.zip", "local.model 2019-10.zip"]
+
+
+@pytest.mark.slow
+def test_local_workers_that_are_stopped_early_leave_no_warning(recwarn):
+    with LocalCluster.started(Store("store"), Settings(), 2) as cluster:
+        parts = cluster.map(lambda scratch, settings, part: time.sleep(float(part)), ["0", "60", "60"])
+        assert next(parts) == "0"
+        parts.close()
+    assert not [str(one.message) for one in recwarn if one.category is UserWarning]

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
@@ -79,6 +80,7 @@ class LocalCluster:
             yield cls(scratch, workers)
 
     def map(self, work: Work, parts: Iterable[str]) -> Iterator[str]:
+        warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # joblib's advice after a Ctrl-C
         eased = {"initializer": gc.set_threshold, "initargs": (100_000,)}  # loading libraries makes no garbage
         pool = Parallel(self.workers, return_as="generator", batch_size=1, idle_worker_timeout=10, **eased)
         scratch, parts = self.scratch, list(parts)
