@@ -19,7 +19,7 @@ from footfall.run.retries import RETRY_SECONDS
 from footfall.settings import Settings
 from footfall.store import Store
 from footfall.store.scratch import Scratch
-from footfall.tasks.monitoring import is_server_persistent
+from footfall.tasks.monitoring import in_flow_run
 from footfall.tasks.task import as_task
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ class DaskCluster:
                     has = f"footfall {there}" if isinstance(there, str) else "no footfall"
                     raise SettingsError(f"In the cluster, {name} has {has}, and this run {here}. Install {here} there.")
             self.client.run_on_scheduler(import_module, "footfall.tasks")  # for its switches of Prefect's telemetry
-            api = get_current_settings().api.url if is_server_persistent() else None
+            api = get_current_settings().api.url if in_flow_run() else None
             faults = self.client.run(_worker_fault, self.scratch.store.address(), self.scratch.id, api)
         for name, fault in faults.items():
             if fault:
@@ -95,15 +95,11 @@ class DaskCluster:
 
     def _submit(self, work: cluster.Work, part: str, priority: int) -> Any:
         given = (work, self.scratch.store.address(), self.scratch.id, part)
-        kind, name = (
-            ("shard", f"{work.name}, shard")
-            if isinstance(work, cluster.ShardWork)
-            else (work.__name__, TASK_NAMES[work])
-        )
-        options = {"key": f"{kind}-{token_hex(16)}", "priority": priority}
-        if not is_server_persistent():  # so the workers need not reach this machine's private server
+        options = {"key": f"footfall-{token_hex(16)}", "priority": priority}
+        if not in_flow_run():
             return self.client.submit(cluster.execute, *given, **options, retries=len(RETRY_SECONDS))
-        task = as_task(cluster.execute, kind.capitalize(), f"{name} {part}")
+        name = f"{work.name}, shard" if isinstance(work, cluster.ShardWork) else TASK_NAMES[work]
+        task = as_task(cluster.execute, "Work on the cluster", f"{name} {part}")
         return self.client.submit(task, *given, **options, return_type="state")
 
     def _wait(self, future: Any) -> None:

@@ -82,7 +82,7 @@ def end_tasks(state: State[Any], **filters: Any) -> None:
             client.set_task_run_state(task.id, State(type=state.type, message=state.message), force=True)
 
 
-def is_server_persistent() -> bool:
+def in_flow_run() -> bool:
     """Whether this run is a flow run, on a server that a cluster's workers can be sent to."""
     return FlowRunContext.get() is not None and bool(get_current_settings().api.url)
 

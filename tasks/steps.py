@@ -1,5 +1,6 @@
 """The steps of a run by name, each tried again while the store is away. recorded.py makes them Prefect tasks."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 R = TypeVar("R")
+LONG_SECONDS = 15  # of a step whose tables are large enough to repay a collection of garbage
 NOTICE_SECONDS = 30  # between the lines that say that a step is still at work
 
 
@@ -31,10 +33,12 @@ def step(function: Callable[P, R], name: str, subject: str = "") -> Callable[P, 
 
     @wraps(function)
     def call(*arguments: P.args, **keywords: P.kwargs) -> R:
-        steps, *rest = arguments
+        (steps, *rest), began = arguments, time.monotonic()
         assert isinstance(steps, NamedSteps)
         with _noticed(title.format_map(signature(function).bind(*arguments, **keywords).arguments)):
             result = steps.execute(function, name, title, *rest, **keywords)
+        if time.monotonic() - began > LONG_SECONDS:  # an error inside a library's import can hold earlier steps' tables
+            gc.collect()
         for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
             pool.release_unused()
         return result

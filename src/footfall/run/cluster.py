@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
-from itertools import groupby
+from itertools import chain, count, islice
 from secrets import token_hex
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -104,12 +104,12 @@ def sharing_jobs(cluster: Cluster | None) -> Iterator[None]:
 
 
 def _in_shards(cluster: Cluster, job: Job) -> Iterator[Arrays]:
-    count = -(-sum(map(len, job.batches)) // SHARD)
-    if count < 2 or not job.portable:
+    wanted = -(-sum(map(len, job.batches)) // SHARD)
+    if wanted < 2 or not job.portable:
         yield from on_threads(job)
         return
     scratch, work = cluster.scratch, ShardWork(job.name, job.work, token_hex(8))
-    places = np.array_split(np.arange(len(job.batches)), min(count, len(job.batches)))
+    places = np.array_split(np.arange(len(job.batches)), min(wanted, len(job.batches)))
     shards = {f"{number} of {len(places)}": own for number, own in enumerate(places, 1)}
 
     def stored(part: str) -> str:
@@ -135,12 +135,13 @@ class ShardWork:
 
 
 def _put(scratch: Scratch, name: str, lists: Sequence[Arrays]) -> None:
-    scratch.put_arrays(name, {f"{row}/{place}": one for row, own in enumerate(lists) for place, one in enumerate(own)})
+    scratch.put_arrays(name, {"sizes": list(map(len, lists))} | {str(at): one for at, one in enumerate(chain(*lists))})
 
 
 def _get(scratch: Scratch, name: str) -> list[Arrays]:
-    by_row = groupby(scratch.arrays(name).items(), lambda item: item[0].partition("/")[0])
-    return [[array[()] for _, array in own] for _, own in by_row]
+    stored = scratch.arrays(name)
+    arrays = (stored[str(at)][()] for at in count())  # which makes a number of an array with no axes
+    return [list(islice(arrays, size)) for size in stored["sizes"]]
 
 
 def put_model(scratch: Scratch, name: str, model: Method) -> None:
