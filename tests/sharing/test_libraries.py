@@ -10,7 +10,7 @@ from footfall.events.cache import CounterfactualCache
 from footfall.provenance import NUMERICAL, releases
 
 COMPUTING = ("history", "distribution", "lightning_module", "methods", "track", "forecasting", "events")
-INERT = {"footfall", "joblib", "pyarrow", "rich", "safetensors", "threadpoolctl"}  # these compute nothing
+INERT = {"filelock", "footfall", "joblib", "pyarrow", "rich", "safetensors", "threadpoolctl"}  # these compute nothing
 
 
 def test_every_library_that_computes_a_figure_is_listed():

@@ -26,7 +26,8 @@ SEASONING = 6, 24  # months of figures over which the point figure moves from th
 @compiled
 def interpolate(quantiles: np.ndarray, scores: np.ndarray, out: np.ndarray) -> None:
     """One month's values at some normal scores. Each passes every segment, so that the loop can be vectorised."""
-    knots = to_fixed_tuple(quantiles, KNOTS)  # which stay in registers
+    # A tuple stays in registers. Numba's stubs count an argument that its compiler supplies.
+    knots: tuple[float, ...] = to_fixed_tuple(quantiles, KNOTS)  # type: ignore[call-arg]
     for place in range(len(out)):
         steps = scores[place] / STEP + MIDDLE
         value = knots[0] + (knots[1] - knots[0]) * steps
