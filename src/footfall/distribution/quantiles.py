@@ -85,7 +85,7 @@ class Distribution:
     errors: np.ndarray  # series x past months, in standard deviations: series that erred together will again
     seed: int
     centre: np.ndarray  # the point figure, which adds up over months and over series
-    scale: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))
+    scale: np.ndarray = field(default_factory=lambda: np.ones((1, 1), bool))  # a byte a cell, while each is 0 or 1
     shift: np.ndarray = field(default_factory=lambda: np.zeros((1, 1)))
 
     @classmethod

@@ -53,10 +53,14 @@ class Counterfactual:
         """For drawing those series' paths: with the effects of later events, and zero where a month is not counted."""
         whole, count = self.distribution, counted.shape[1]
         rows, columns = self.series.get_indexer(names), self.columns[:count]
-        scale, shift = np.zeros((2, *whole.centre.shape))
-        cells, factors = np.ix_(rows, columns), scaled(counted, self.index, names, self.months[:count])
-        scale[cells], shift[cells] = factors * np.broadcast_to(whole.scale, scale.shape)[cells], later * counted
-        return replace(whole, scale=scale, shift=shift)
+
+        def placed(values: np.ndarray) -> np.ndarray:
+            grid = np.zeros(whole.centre.shape, values.dtype)
+            grid[np.ix_(rows, columns)] = values
+            return grid
+
+        scale = whole.scale * placed(scaled(counted, self.index, names, self.months[:count]))
+        return replace(whole, scale=scale, shift=placed(later * counted) if later.any() else whole.shift)
 
 
 def control_index(

@@ -43,8 +43,9 @@ class Adjustment:
 
     def __init__(self, panel: Panel[Declared]) -> None:
         self.panel = panel
+        # Rows are filled from the top, as leaves are smoothed, so that the rest take no memory.
         self._factors, self._trend = np.zeros((2, *panel.figures.shape), np.float32)
-        self._variance, self._done = np.zeros(len(panel.leaves)), np.zeros(len(panel.leaves), bool)
+        self._variance, self._places = np.zeros(len(panel.leaves)), np.full(len(panel.leaves), -1)
         self._first = int(panel.months[0].to_period("M").ordinal)
 
     def table(self, names: Sequence[str], last: int | None = None) -> pd.DataFrame:
@@ -62,8 +63,8 @@ class Adjustment:
             raise SettingsError(f"There is no series {unknown[0]!r}. Choose from the outlook's names.")
         matrix = panel.hierarchy.matrix(names)
         rows = np.unique(matrix.indices)
-        self._smooth(rows)
-        matrix, factors, trend = matrix[:, rows], self._factors[rows, months], self._trend[rows, months].astype(float)
+        matrix, cells = matrix[:, rows], (self._smoothed(rows), months)
+        factors, trend = self._factors[cells], self._trend[cells].astype(float)
         # A month out of season says nothing of the level, so the trend stands in for it.
         adjusted = np.divide(panel.estimated[rows, months], factors, out=trend.copy(), where=factors > 0)
         value, alive = panel.actuals(names, last), matrix @ self._alive(rows, months) > 0
@@ -80,9 +81,10 @@ class Adjustment:
             change = np.log(trend.iloc[:, -1] / trend.iloc[:, -1 - SPAN]).to_numpy()
         variance, totals = self._variance[rows], np.flatnonzero(rows < 0)
         if len(totals):  # their leaves' errors go together, so only a total's own figures tell how sure it is
-            counted = panel.status == Status.COUNTED
-            summed = matrix[totals] @ np.where(counted, panel.figures, self._trend * self._factors)
-            seen = matrix[totals] @ counted > 0
+            held = np.unique(matrix[totals].indices)
+            counted, summing, places = panel.status[held] == Status.COUNTED, matrix[totals][:, held], self._places[held]
+            summed = summing @ np.where(counted, panel.figures[held], self._trend[places] * self._factors[places])
+            seen = summing @ counted > 0
             _, own, variance[totals] = _decomposed(self._first, summed, seen, ~seen & (summed == 0))
             with np.errstate(divide="ignore", invalid="ignore"):
                 variance[totals] += (np.log(own[:, -1] / own[:, -1 - SPAN]) - change[totals]) ** 2
@@ -105,13 +107,16 @@ class Adjustment:
         gone = (status == Status.NOT_REPORTED) & ~self.panel.awaited[rows, months]
         return np.asarray((status != Status.NOT_YET_OPEN) & ~gone)
 
-    def _smooth(self, rows: Indices) -> None:
-        batches = batches_of(rows[~self._done[rows]], SHARD)
+    def _smoothed(self, rows: Indices) -> Indices:
+        """Where those leaves' factors and trends are, once any that lack them have been smoothed."""
+        batches = batches_of(rows[self._places[rows] < 0], SHARD)
         job = Job("Adjusting for season", _decomposed, [self._first], self._observed, batches)
         for own, (factors, trend, variance) in zip(batches, job.results(), strict=True):
-            self._factors[own], self._variance[own] = factors, variance
+            places = self._places.max() + 1 + np.arange(len(own))
             closed = run_totals(self.panel.status[own] == Status.CLOSED) > DORMANT
-            self._trend[own], self._done[own] = np.where(self._alive(own) & ~closed, trend, 0), True
+            self._factors[places], self._trend[places] = factors, np.where(self._alive(own) & ~closed, trend, 0)
+            self._variance[own], self._places[own] = variance, places
+        return self._places[rows]
 
     def _observed(self, rows: Indices) -> tuple[Floats, Flags, Flags]:
         """Some leaves' figures, which of those count, and which months are out of season."""

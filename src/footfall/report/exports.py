@@ -20,11 +20,14 @@ IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95
 
 def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, bytes]:
     """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
+    free = pa.default_memory_pool().release_unused  # gives back the room that a large report's parts were made in
+    free()
     made = {**beside, "report.xlsx": workbook(contents)}
     with ThreadPoolExecutor(1) as pool:  # Arrow writes one file while Python makes the next, and then the page
         data: dict[str, Future[bytes]] = {}
         for name, write in _data_files(contents):
             wait(data.values())  # so that tables do not pile up
+            free()
             data[name] = pool.submit(write)
         page = report(contents, vintages.links(contents.words, [*made, *data])).encode()
     return made | {name: written.result() for name, written in data.items()} | {"report.html": page}
