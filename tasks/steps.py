@@ -11,8 +11,7 @@ from inspect import signature
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-import pyarrow as pa
-
+from footfall.memory import release_memory
 from footfall.run.retries import retried
 from footfall.run.steps import Steps
 
@@ -39,8 +38,7 @@ def step(function: Callable[P, R], name: str, subject: str = "") -> Callable[P, 
             result = steps.execute(function, name, title, *rest, **keywords)
         if time.monotonic() - began > LONG_SECONDS:  # an error inside a library's import can hold earlier steps' tables
             gc.collect()
-        for pool in (pa.default_memory_pool(), pa.system_memory_pool()):  # Arrow's, and the C library's
-            pool.release_unused()
+        release_memory()
         return result
 
     return call

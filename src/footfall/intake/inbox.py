@@ -22,6 +22,7 @@ from footfall.intake.habits import Habit, Recalled, given_settings, read_as_befo
 from footfall.intake.hashes import InboxHashes
 from footfall.intake.sites import Labels, site_of_file
 from footfall.languages import Message
+from footfall.memory import release_memory
 from footfall.reading import MAX_BYTES, Delivery
 from footfall.settings import Settings
 from footfall.store import Ledger, Receipt, StoreError, TooLargeError, UnavailableError, connect, digest, fetch
@@ -68,7 +69,7 @@ class ReceivedFile:
                 content: Delivery | DataError = recalled.delivery
             except DataError as error:
                 recalled, content = None, error
-        pa.default_memory_pool().release_unused()
+        release_memory()
         return cls(name, sha256, packing.result(), content, size, recalled)
 
     @property

@@ -49,7 +49,7 @@ class Contents:
     """What a report is made from. Where an optional field is absent, its part of the report is left out."""
 
     settings: Settings
-    history: pd.DataFrame
+    history: pd.DataFrame  # with an outlook, `RunInputs.ends` will do
     outlook: Outlook | None = None
     assessment: Assessment | None = None
     previous: pd.DataFrame | None = None  # the forecast table of the latest earlier as-of month

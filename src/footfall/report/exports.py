@@ -1,6 +1,6 @@
 """The files that a run publishes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from footfall.history.months import Flags
 from footfall.history.table import among
+from footfall.memory import release_memory
 from footfall.report import plan_files, rounding, trend, vintages
+from footfall.report.caching import forget
 from footfall.report.contents import Contents
 from footfall.report.formats import csv_bytes, for_csv, parquet_bytes
 from footfall.report.page import report
@@ -20,36 +22,36 @@ IMPACT = ["event", "series", "start", "end", "actual", "expected", "lo95", "hi95
 
 def files(contents: Contents, beside: Mapping[str, bytes] = {}) -> dict[str, bytes]:
     """By name, with the pages `beside` them. The data files hold every series, in the unit of the user's figures."""
-    free = pa.default_memory_pool().release_unused  # gives back the room that a large report's parts were made in
-    free()
-    made = {**beside, "report.xlsx": workbook(contents)}
-    with ThreadPoolExecutor(1) as pool:  # Arrow writes one file while Python makes the next, and then the page
+    release_memory()
+    made, tables = {**beside, "report.xlsx": workbook(contents)}, _data_tables(contents)
+    made["report.html"] = report(contents, vintages.links(contents.words, [*made, *tables])).encode()
+    forget(contents)  # the data files come last, in the room that the page was made in
+    with ThreadPoolExecutor(1) as pool:  # Arrow writes one file while Python makes the next
         data: dict[str, Future[bytes]] = {}
-        for name, write in _data_files(contents):
+        for name, make in tables.items():
+            table = make()
             wait(data.values())  # so that tables do not pile up
-            free()
-            data[name] = pool.submit(write)
-        page = report(contents, vintages.links(contents.words, [*made, *data])).encode()
-    return made | {name: written.result() for name, written in data.items()} | {"report.html": page}
+            release_memory()
+            data[name] = pool.submit(csv_bytes if name.endswith(".csv") else parquet_bytes, table)
+    return made | {name: written.result() for name, written in data.items()}
 
 
-def _data_files(contents: Contents) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    """Each file's name, and the call that writes it."""
-    decimals = rounding.decimals(contents.panel)
-
-    def text(table: pd.DataFrame, rounded: bool = False) -> Callable[[], bytes]:
-        return partial(csv_bytes, for_csv(table, rounded))
-
+def _data_tables(contents: Contents) -> dict[str, Callable[[], pa.Table]]:
+    """By each file's name, the call that makes its table."""
+    decimals, tables = rounding.decimals(contents.panel), dict[str, Callable[[], pa.Table]]()
     if contents.outlook:
         months, periods = forecast_table(contents), rounding.forecasts(contents.periods, contents.full, decimals)
-        yield "forecast.parquet", partial(parquet_bytes, pa.Table.from_pandas(months, preserve_index=False))
-        yield "forecast.csv", text(rounding.forecasts(months, contents.full, decimals), rounded=True)
-        yield "totals.csv", text(_as_asked(periods, contents), rounded=True)
-        yield "trend.csv", text(trend.table(contents))
-        yield from ((f"{name}.csv", text(table)) for name, table in _plan_tables(contents, periods, decimals).items())
+        tables = {
+            "forecast.parquet": lambda: pa.Table.from_pandas(months, preserve_index=False),
+            "forecast.csv": lambda: for_csv(rounding.forecasts(months, contents.full, decimals), rounded=True),
+            "totals.csv": lambda: for_csv(_as_asked(periods, contents), rounded=True),
+            "trend.csv": lambda: for_csv(trend.table(contents)),
+        }
+        for name, table in _plan_tables(contents, periods, decimals).items():
+            tables[f"{name}.csv"] = partial(for_csv, table)
     if (bridge := contents.bridge) is not None:
-        yield "bridge.csv", text(rounding.bridge(bridge, contents.hierarchy, decimals), rounded=True)
-    yield "impact.csv", text(_impact_table(contents, decimals))
+        tables["bridge.csv"] = lambda: for_csv(rounding.bridge(bridge, contents.hierarchy, decimals), rounded=True)
+    return tables | {"impact.csv": lambda: for_csv(_impact_table(contents, decimals))}
 
 
 def forecast_table(contents: Contents) -> pd.DataFrame:

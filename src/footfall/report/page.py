@@ -7,6 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from footfall.memory import release_memory
 from footfall.report import (
     event_section,
     explanation,
@@ -34,6 +35,7 @@ VIEWS = 12_000  # series with a view, at most
 
 def report(contents: Contents, links: Mapping[str, str] | None = None) -> str:
     """`links` has the addresses of other reports and of the data files, by label."""
+    release_memory()
     words, events = contents.words, stories(contents)
     sections: list[Section | None] = [event_section.section(story) for story in events if story.current]
     past = [event_section.section(story) for story in events if not story.current]
@@ -59,6 +61,7 @@ def report(contents: Contents, links: Mapping[str, str] | None = None) -> str:
         own = Views(contents, names[: max(count, 1)])
         return own.json(_macros(words).view(series_view.view(own)))
 
+    release_memory()
     # The views take what room is left.
     before, opening, after = html.rpartition('id="views">')
     data, _ = packed(views, len(names), LIMIT - len(html.encode()))

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-import pyarrow as pa
-
 from footfall import report
 from footfall.errors import SettingsError
 from footfall.events import Assessment
 from footfall.forecasting import Outlook
+from footfall.memory import release_memory
 from footfall.methods import Method
 from footfall.provenance import NUMERICAL, releases
 from footfall.report.audience import narrowed
@@ -58,8 +57,6 @@ class Draft:
     ) -> Self:
         """`listed` says that the run is to be published, so that its report can link to the store's others."""
         state, settings = inputs.state, inputs.settings
-        stored = inputs.files()  # first, while there is most room
-        pa.default_memory_pool().release_unused()
         contents = contents_of(inputs, model, outlook, assessment, earlier)
         contents = replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, store))
         contents = replace(contents, earlier_targets=earlier_targets(inputs, store))
@@ -68,7 +65,7 @@ class Draft:
         summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         files = report.files(contents, signposts(contents.words, before) if listed else {})
         files |= _audiences_files(contents) if inputs.kind == "live" else {}
-        files |= stored | {KEPT + name: data for name, data in assessment.kept.items()}
+        files |= inputs.files | {KEPT + name: data for name, data in assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
             files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
@@ -85,7 +82,7 @@ class Draft:
             "versions": {"python": platform.python_version()} | releases(LIBRARIES),
         }
         forget(contents)
-        pa.default_memory_pool().release_unused()
+        release_memory()
         return cls(inputs, files, facts, artifacts, worse)
 
 
@@ -96,7 +93,7 @@ def contents_of(
     published, previous = earlier.before(inputs.as_of, inputs.kind, inputs.settings)
     return report.Contents(
         inputs.settings,
-        inputs.history,
+        inputs.ends,
         outlook,
         assessment,
         previous,

@@ -1,9 +1,10 @@
 """One run's inputs, and the key that says whether they are new. The key is had without loading SciPy or the model."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
+from io import BytesIO
 from typing import TYPE_CHECKING, Literal, Self
 
 import pandas as pd
@@ -49,8 +50,22 @@ class RunInputs:
 
     @property
     def history(self) -> pd.DataFrame:
-        assert self.state.history is not None
+        if self.state.history is None:
+            return pd.read_parquet(BytesIO(self.files["history.parquet"]), read_dictionary=["series"])
         return self.state.history
+
+    @cached_property
+    def ends(self) -> pd.DataFrame:
+        """Each series' first and last rows, and any after the as-of month: all that a report needs beside the panel."""
+        history = self.history
+        inner = history.series.eq(history.series.shift(1)) & history.series.eq(history.series.shift(-1))
+        return history[~inner | (history.month > pd.Timestamp(self.as_of))]
+
+    def packed(self) -> Self:
+        """With the history held only as its file, which is a seventh of its size."""
+        packed = replace(self, state=replace(self.state, history=None))
+        vars(packed).update({name: getattr(self, name) for name in ("as_of", "ends", "files", "hashes", "panel")})
+        return packed
 
     @property
     def kind(self) -> RunKind:
@@ -89,6 +104,7 @@ class RunInputs:
     def is_published(self) -> bool:
         return self.state.base is not None and self.state.base.key == self.key
 
+    @cached_property
     def files(self) -> dict[str, bytes]:
         """The files of a run from which it can be repeated."""
         drivers = {} if self.drivers is None else {"drivers.parquet": self.drivers.to_parquet(index=False)}

@@ -102,7 +102,13 @@ class Pipeline:
         If another run is published first, the files are checked against its history, and all is done again.
         """
         for _ in range(RACES):
-            if state is None or self._attempt(RunInputs.of(state, self.settings, self.drivers), even_if_unchanged):
+            if state is None:
+                return
+            inputs = RunInputs.of(state, self.settings, self.drivers)
+            if is_new := even_if_unchanged or self.steps.dry_run or not inputs.is_published:
+                inputs = self._validated(inputs).packed()
+            state = inputs.state
+            if self._attempt(inputs) if is_new else self.steps.list_unchanged(state):
                 return
             if state.withdrawn or any(receipt.removes for receipt in state.receipts):
                 raise OvertakenError("Another run was published meanwhile. Look at it, then withdraw again.")
@@ -154,19 +160,20 @@ class Pipeline:
         if refused.page:
             send(Notification.refused(refused.reasons, refused.page, self.settings), self.settings)
 
-    def _attempt(self, inputs: RunInputs, even_if_unchanged: bool) -> bool:
-        """One attempt of `publish`. False if it lost a race."""
-        steps, base = self.steps, inputs.state.base
-        if inputs.is_published and not (even_if_unchanged or steps.dry_run):
-            return steps.list_unchanged(inputs.state)
+    def _validated(self, inputs: RunInputs) -> RunInputs:
         compile_in_background()
-        # These load the model and the report, which a look that finds nothing new is spared.
-        from footfall.run.draft import SUMMARY, save_report
-        from footfall.run.planning import require_plan
+        from footfall.run.planning import require_plan  # it loads the model, which a look at nothing new is spared
 
         inputs.validate(to_come=self._queued)
         require_plan(inputs, self.store, self._queued)
         self._warn_of_new_unit(inputs)
+        return inputs
+
+    def _attempt(self, inputs: RunInputs) -> bool:
+        """One attempt of `publish`. False if it lost a race."""
+        from footfall.run.draft import SUMMARY, save_report
+
+        steps, base = self.steps, inputs.state.base
         if steps.dry_run:
             draft = steps.produce(inputs, steps.retrain(inputs), [base])
             self.outcome.as_of, self.outcome.report = inputs.as_of, save_report(draft.files, steps.dry_run)

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from footfall.errors import DataError
 from footfall.history import COLUMNS, names_in, shaped
@@ -17,6 +16,7 @@ from footfall.intake.scale import Scale, scale_findings, scale_of
 from footfall.intake.sites import Labels, given_site, name_by_site, site_findings
 from footfall.intake.verdict import Verdict
 from footfall.languages import Message
+from footfall.memory import release_memory
 from footfall.reading.units import scaled
 from footfall.settings import Settings
 from footfall.settings.forecasting import Span
@@ -52,7 +52,7 @@ class HistoryState:
         archive, revisions = (
             store.table(run, name) if f"{name}.parquet" in files else None for name in ("archive", "revisions")
         )
-        pa.default_memory_pool().release_unused()
+        release_memory()
         checked = json.loads(store.read(run, "validation.json"))["deliveries"]
         verdicts = tuple((one["name"], Verdict.from_dict(one["verdict"])) for one in checked)
         return cls(run, history, archive, revisions, verdicts, ledger.merged)
@@ -169,7 +169,7 @@ class HistoryState:
         """With a delivery that has passed the gate."""
         before = self.relabelled(receipt.stored_names)
         merged = merge(before.history, as_stored(table, receipt), settings, before.archive)
-        pa.default_memory_pool().release_unused()
+        release_memory()
         state = replace(self, history=merged.history, archive=merged.archive, receipts=(*self.receipts, receipt))
         alike = self.history is not None and len(self.history) == len(merged.history) and merged.revisions.empty
         if alike and table_hash(merged.history) == table_hash(self.history):

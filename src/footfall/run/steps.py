@@ -125,7 +125,7 @@ class Steps:
         from footfall import forecasting
 
         if inputs.settings.retrain:
-            log.info("Training on %s series, as of %s.", f"{inputs.history.series.nunique():,}", inputs.as_of)
+            log.info("Training on %s series, as of %s.", f"{inputs.ends.series.nunique():,}", inputs.as_of)
         return forecasting.retrain(inputs.panel, inputs.drivers)
 
     def produce(
