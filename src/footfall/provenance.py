@@ -22,6 +22,7 @@ NUMERICAL = (
 )
 
 
+@cache
 def fingerprint() -> str:
     """Changes when the shipped weights do."""
     return sha256(WEIGHTS.read_bytes()).hexdigest()

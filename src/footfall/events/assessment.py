@@ -101,11 +101,11 @@ def assess(
         listed, studies = _detected(found, panel)
     else:
         studies = _declared(sorted(begun, key=lambda event: event.start), panel)
-    files = CounterfactualCache(kept or {})
-    impacts = _estimated([study for study in studies if study.measurable], found, files, outlook)
-    for each in impacts:  # worked out now, so that they are among the files to keep
-        _ = outlook and each.recovery  # and this before the report takes up room
-        _ = each.sensitivity, each.placebo
+    with CounterfactualCache.working_ahead(kept or {}) as files:
+        impacts = _estimated([study for study in studies if study.measurable], found, files, outlook)
+        for each in sorted(impacts, key=lambda impact: impact.event.start, reverse=True):  # as they were begun
+            _ = outlook and each.recovery  # now, before the report takes up room
+            _ = each.sensitivity, each.placebo  # and so that these are among the files to keep
     capacity = chance_over_capacity(outlook, settings) if outlook else pd.DataFrame()
     skipped = tuple(study.event for study in studies if not study.measurable and not study.detected)
     undeclared = _undeclared(found, impacts, panel) if settings.detect and settings.events else pd.DataFrame()

@@ -1,13 +1,12 @@
 """One event's impact."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from footfall.events import robustness
 from footfall.events.cache import CounterfactualCache
 from footfall.events.counterfactual import Counterfactual
 from footfall.events.effects import NEAR_ZERO
@@ -16,6 +15,7 @@ from footfall.events.impacts import Impact
 from footfall.events.money import with_money
 from footfall.events.overtaking import Onset, overtaken_at
 from footfall.events.recovery import HOLDS, recovered, recovery_marks, recovery_table
+from footfall.events.robustness import Checks
 from footfall.events.study import LONGEST, Contrast, EventStudy
 from footfall.events.tables import EffectTables
 from footfall.forecasting import Outlook
@@ -37,16 +37,16 @@ def estimate(
     model = files.model(past)
     counterfactual = asked.counterfactual(past, model, reach)
     study = asked.among(asked.hit, counterfactual)
-    checked = study.largest()
+    checked, is_new = study.largest(), files.pool and not files.has_model(past)
     del past  # it may be half of a very large history
     overtaken = overtaken_at(study, counterfactual.expected(study.hit), later)
     closes = np.minimum(_window_ends(study, counterfactual, overtaken), overtaken - 1)
     ends = pd.Series(np.minimum(closes, study.elapsed - 1), study.hit)
-    checks: dict[str, Callable[[], pd.DataFrame]] = {
-        "sensitivity": cache(partial(robustness.sensitivity, checked, files, model, counterfactual, ends)),
-        "placebo": cache(partial(robustness.placebo, checked, files)),
-    }
-    return _impact(asked, study, counterfactual, closes, overtaken, checks, outlook)
+    checks = Checks(checked, files, model, counterfactual, ends)
+    if is_new:
+        checks.begin()
+    tables = {"sensitivity": cache(checks.sensitivity), "placebo": cache(checks.placebo)}
+    return _impact(asked, study, counterfactual, closes, overtaken, tables, outlook)
 
 
 def _impact(
@@ -55,7 +55,7 @@ def _impact(
     counterfactual: Counterfactual,
     closes: Indices,
     overtaken: Indices,
-    checks: dict[str, Callable[[], pd.DataFrame]],
+    checks: Mapping[str, Callable[[], pd.DataFrame]],
     outlook: Callable[[], Outlook],
 ) -> Impact:
     """The tables of an estimate, once each series' window is known."""
@@ -80,7 +80,7 @@ def _impact(
         kept, studies = among(study.windows.index, panel.leaves), (asked.only(panel), study.only(panel))
         return _impact(*studies, counterfactual, closes[kept], overtaken[kept], checks, lambda: part)
 
-    made, names = {name: cache(make) for name, make in makers.items()} | checks, study.panel.hierarchy.published
+    made, names = {name: cache(make) for name, make in makers.items()} | dict(checks), study.panel.hierarchy.published
     return Impact(study.event, study.detected, tuple(study.controls.index), tables, names, made, only)
 
 

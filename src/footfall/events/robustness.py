@@ -1,13 +1,12 @@
 """How far an estimate can be leant on: other ways to make it, and how it fared in years with no event."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from footfall import forecasting
 from footfall.events.cache import CounterfactualCache
 from footfall.events.counterfactual import Counterfactual, control_index, scaled
 from footfall.events.detection import disruptions
@@ -28,85 +27,112 @@ PLACEBO_HISTORY = 24  # months that a series needs before a placebo year
 PLACEBO_COLUMNS = ["series", "start", "end", "actual", "expected", "lo95", "hi95", "percent", "false_alarm"]
 
 
-def sensitivity(
-    study: EventStudy, cache: CounterfactualCache, model: Method, counterfactual: Counterfactual, ends: pd.Series
-) -> pd.DataFrame:
-    """The table that `Impact.sensitivity` describes. `ends` has the last month that was counted for each series."""
-    parts, first, last = [], study.windows["first"].to_numpy(), ends[study.hit].to_numpy()
-    for kind, variant, move, guess in _variants(study, cache, model, counterfactual.expected(study.hit)):
-        lead = max(-move, 0)
-        count = lead + last.max() + 1
-        months = month_range(shifted(study.start, -lead), count)
-        contrast = study.contrast(guess[:, :count], months, first + max(move, 0), last + lead)
-        actual, total, counted = (side.sum(axis=1) for side in (contrast.actual, contrast.expected, contrast.counted))
-        figures = {"actual": actual, "expected": total, "effect": actual - total}
-        figures["percent"] = percent(actual, total, study.usual[:, 0] * counted)
-        parts.append(pd.DataFrame({"series": study.names, "kind": kind, "variant": variant, **figures})[counted > 0])
-    return pd.concat(parts, ignore_index=True)
+@dataclass(frozen=True)
+class Checks:
+    """Of the estimate that `model` and its `counterfactual` gave. `ends` has each series' last month that counted."""
 
+    study: EventStudy
+    cache: CounterfactualCache
+    model: Method
+    counterfactual: Counterfactual
+    ends: pd.Series
 
-def _variants(
-    study: EventStudy, cache: CounterfactualCache, model: Method, expected: Floats
-) -> Iterator[tuple[str, str, int, Floats]]:
-    """Kind, variant, by how many months its start is moved, and its expected values."""
-    past = study.before(study.start)
-    basis = past, model.weights()
+    def begin(self) -> None:
+        """Set their retrainings going. A named method's wait their turn, as they may draw on the process's seed."""
+        if self.model.pretrained and self._past.settings.retrain:
+            for past in filter(None, (self._reseeded, self._before_placebos)):
+                self.cache.begin(past)
 
-    def forecast(
-        past: Panel[Forecasting], model: Method | None, lead: int = 0, controls: pd.DataFrame = study.controls
-    ) -> Floats:
-        months = month_range(shifted(study.start, -lead), lead + LONGEST)
-        index = control_index(past, study.hit, controls, months)
+    def sensitivity(self) -> pd.DataFrame:
+        """The table that `Impact.sensitivity` describes."""
+        study, parts = self.study, []
+        first, last = study.windows["first"].to_numpy(), self.ends[study.hit].to_numpy()
+        for kind, variant, move, guess in self._variants():
+            lead = max(-move, 0)
+            count = lead + last.max() + 1
+            months = month_range(shifted(study.start, -lead), count)
+            contrast = study.contrast(guess[:, :count], months, first + max(move, 0), last + lead)
+            actual, total, counted = (side.sum(1) for side in (contrast.actual, contrast.expected, contrast.counted))
+            figures = {"actual": actual, "expected": total, "effect": actual - total}
+            figures["percent"] = percent(actual, total, study.usual[:, 0] * counted)
+            table = pd.DataFrame({"series": study.names, "kind": kind, "variant": variant, **figures})
+            parts.append(table[counted > 0])
+        return pd.concat(parts, ignore_index=True)
 
-        def make() -> pd.DataFrame:
-            made = Counterfactual.of(past, model or forecasting.retrain(past), months, index)
-            return made.centre.rename(columns=str)
+    def placebo(self) -> pd.DataFrame:
+        """The table that `Impact.placebo` describes."""
+        study, years = self.study, self._quiet_years
+        if not self._before_placebos:
+            return pd.DataFrame(columns=PLACEBO_COLUMNS)
+        model = self.cache.model(self._before_placebos)
+        figures = study.figures.loc[:, : shifted(study.start, -1)].dropna(how="all")
+        seen = figures, self._past, study.hit, study.totals, list(study.controls.index), min(years)
+        parts = [
+            self.cache.table(partial(_placebo_year, study, model, start, names), *seen, start, names)
+            for start, names in sorted(years.items())
+        ]
+        return pd.concat(parts, ignore_index=True)
 
-        fitted = index.loc[:, : shifted(months[0], -1)].reset_index()
-        kept = cache.table(make, past, *basis, fitted, months[0], lead)
-        return scaled(np.array(kept.reindex(study.hit)), index, study.hit, months)
+    @cached_property
+    def _past(self) -> Panel[Forecasting]:
+        return self.study.before(self.study.start)
 
-    for lead, variant in ((3, "3 months earlier"), (1, "1 month earlier")):
-        earlier = study.before(shifted(study.start, -lead))
-        if (earlier.status == Status.COUNTED).any(0).sum() >= YEAR:
-            yield "start", variant, -lead, forecast(earlier, model, lead)
-    # A forecast from a month later would have seen the event, so this one only leaves the first month out.
-    yield "start", "1 month later", 1, expected
-    if model.random and (past.settings.retrain or not model.pretrained):
-        yield "seed", "another seed", 0, forecast(_under(past, seed=past.settings.seed ^ 1), None)
-    if past.settings.retrain and model.pretrained:
-        yield "method", "not retrained", 0, forecast(_under(past, retrain=False), None)
-    if len(study.controls):
-        yield "method", "no controls", 0, forecast(past, model, controls=pd.DataFrame())
-    before = study.of_hit(study.pre_event(LONGEST))
-    yield "method", "pre-event year", 0, before
-    years = where_both_known(
-        before[:, :YEAR], block(study.figures, study.hit, month_range(shifted(study.start, -2 * YEAR), YEAR))
-    )
-    latest, earlier_year = (np.nansum(year, axis=1, keepdims=True) for year in years)
-    growth = latest / np.where(earlier_year > 0, earlier_year, np.nan)
-    yield "method", "pre-event growth", 0, before * growth ** (np.arange(LONGEST) // YEAR + 1)
+    @property
+    def _reseeded(self) -> Panel[Forecasting]:
+        return _under(self._past, seed=self._past.settings.seed ^ 1)
+
+    @cached_property
+    def _quiet_years(self) -> dict[pd.Timestamp, list[str]]:
+        return _quiet_years(self.study)
+
+    @cached_property
+    def _before_placebos(self) -> Panel[Forecasting] | None:
+        """One retraining serves them all: it comes before the earliest, so it has seen none of them."""
+        return self.study.before(min(self._quiet_years)) if self._quiet_years else None
+
+    def _variants(self) -> Iterator[tuple[str, str, int, Floats]]:
+        """Kind, variant, by how many months its start is moved, and its expected values."""
+        study, model, past = self.study, self.model, self._past
+        basis = past, model.weights()
+
+        def forecast(
+            past: Panel[Forecasting], model: Method | None, lead: int = 0, controls: pd.DataFrame = study.controls
+        ) -> Floats:
+            months = month_range(shifted(study.start, -lead), lead + LONGEST)
+            index = control_index(past, study.hit, controls, months)
+
+            def make() -> pd.DataFrame:  # as one column, which is read far faster than one a month
+                centre = Counterfactual.of(past, model or self.cache.retrained(past), months, index).centre
+                return pd.DataFrame({"centre": centre.reindex(study.hit).to_numpy().ravel()})
+
+            fitted = index.loc[:, : shifted(months[0], -1)]
+            kept = self.cache.table(make, past, *basis, study.hit, fitted, months[0], lead)
+            return scaled(np.array(kept).reshape(len(study.hit), -1), index, study.hit, months)
+
+        for lead, variant in ((3, "3 months earlier"), (1, "1 month earlier")):
+            earlier = study.before(shifted(study.start, -lead))
+            if (earlier.status == Status.COUNTED).any(0).sum() >= YEAR:
+                yield "start", variant, -lead, forecast(earlier, model, lead)
+        # A forecast from a month later would have seen the event, so this one only leaves the first month out.
+        yield "start", "1 month later", 1, self.counterfactual.expected(study.hit)
+        if model.random and (past.settings.retrain or not model.pretrained):
+            yield "seed", "another seed", 0, forecast(self._reseeded, None)
+        if past.settings.retrain and model.pretrained:
+            yield "method", "not retrained", 0, forecast(_under(past, retrain=False), None)
+        if len(study.controls):
+            yield "method", "no controls", 0, forecast(past, model, controls=pd.DataFrame())
+        before = study.of_hit(study.pre_event(LONGEST))
+        yield "method", "pre-event year", 0, before
+        years = where_both_known(
+            before[:, :YEAR], block(study.figures, study.hit, month_range(shifted(study.start, -2 * YEAR), YEAR))
+        )
+        latest, earlier_year = (np.nansum(year, axis=1, keepdims=True) for year in years)
+        growth = latest / np.where(earlier_year > 0, earlier_year, np.nan)
+        yield "method", "pre-event growth", 0, before * growth ** (np.arange(LONGEST) // YEAR + 1)
 
 
 def _under(past: Panel[Forecasting], **settings: object) -> Panel[Forecasting]:
     return replace(past, settings=past.settings.model_copy(update=settings))
-
-
-def placebo(study: EventStudy, cache: CounterfactualCache) -> pd.DataFrame:
-    years = _quiet_years(study)
-    if not years:
-        return pd.DataFrame(columns=PLACEBO_COLUMNS)
-    # One retraining serves them all: it comes before the earliest, so it has seen none of them.
-    earliest = study.before(min(years))
-    model = cache.model(earliest)
-    figures = study.figures.loc[:, : shifted(study.start, -1)].dropna(how="all").reset_index()
-    past = study.before(study.start)
-    seen = figures, past, study.hit, study.totals, list(study.controls.index)
-    parts = [
-        cache.table(partial(_placebo_year, study, model, start, names), *seen, min(years), start, names)
-        for start, names in sorted(years.items())
-    ]
-    return pd.concat(parts, ignore_index=True)
 
 
 def _quiet_years(study: EventStudy) -> dict[pd.Timestamp, list[str]]:

@@ -18,6 +18,7 @@ from footfall.history.months import Flags, Floats, Indices, year_start
 from footfall.history.table import among
 
 KEPT = 64  # totals, at most, whose monthly paths are drawn along with the summary's and kept
+COMPARED = 256  # series times spans whose paths are compared at once, in the processor's cache
 
 Columns = dict[str, NDArray[Any]]
 
@@ -110,11 +111,12 @@ class EffectTables:
         hit, actual = len(self.study.hit), self.contrast.actual
         weights = sparse.vstack([sparse.eye_array(hit), self.study.membership], "csr")[rows]
         untouched = (actual[rows] - weights @ actual[:hit]) @ spans.T
-        places, parts = [], []
+        places, parts, size = [], [], COMPARED // len(spans)
         for batch, paths in self._paths(rows, weights, spans):
-            paths = (paths + untouched[batch, :, None]).clip(0)
             places.append(batch)
-            parts.append(compared(rows[batch], paths, untouched[batch]))
+            for start in range(0, max(len(batch), 1), size):
+                few, own = batch[start : start + size], paths[start : start + size]
+                parts.append(compared(rows[few], (own + untouched[few, :, None]).clip(0), untouched[few]))
         order = np.concatenate(places).argsort()
         return {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
 

@@ -1,6 +1,7 @@
 """From a history to an outlook: retrain, predict, add up, and apply what the user knows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from footfall.reading.targets import with_targets_read
 from footfall.settings.forecasting import Forecasting
 from footfall.settings.planning import Planning
 
-__all__ = ["Outlook", "forecast", "outlook", "predict", "require_names", "restore", "retrain"]
+__all__ = ["Outlook", "forecast", "outlook", "predict", "require_names", "restore", "retrain", "retraining"]
 
 SHORT = 2 * YEAR  # months of figures, below which a forecast is marked as rough
 
@@ -96,8 +97,13 @@ def restore(
 
 def retrain(panel: Panel[Forecasting], drivers: pd.DataFrame | None = None) -> Method:
     """The method that the settings name, fitted to the panel."""
+    return retraining(panel, drivers)()
+
+
+def retraining(panel: Panel[Forecasting], drivers: pd.DataFrame | None = None) -> Callable[[], Method]:
+    """The work of `retrain`, as a call that shares no table with its maker: pandas is not safe among threads."""
     method = make(panel.settings.model, panel.settings.seed)
-    return method.fit_batch(with_drivers(Context.of(panel), drivers, 0), panel.settings)
+    return partial(method.fit_batch, with_drivers(Context.of(panel), drivers, 0), panel.settings)
 
 
 def predict(
