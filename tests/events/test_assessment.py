@@ -26,7 +26,7 @@ def test_the_next_run_reuses_the_counterfactual_and_its_checks(q_city, monkeypat
     settings = Events.of(events=COVID)
     november = assess(cut(q_city, "2020-11"), settings)
     assert "another seed" in set(november.impacts[0].sensitivity.variant)
-    monkeypatch.setattr(forecasting, "retrain", None)
+    monkeypatch.setattr(forecasting, "retraining", None)
     december = assess(q_city, Events.of(events=COVID, horizon=6, spend=3), kept=november.kept)
     assert december.kept == november.kept
     assert_frame_equal(december.impacts[0].cumulative[:11], november.impacts[0].cumulative, check_exact=True)
@@ -46,11 +46,13 @@ def test_nothing_is_reused_once_the_earlier_history_the_settings_or_the_model_ch
     assert not kept.keys() & assess(history, quick(events=COVID, **changed), kept=kept).kept.keys()
 
 
-def test_a_run_and_a_notebook_give_the_same_figures(q_city):
-    (run,) = assess(q_city, quick(events=COVID), footfall.outlook(q_city, retrain=False)).impacts
-    notebook = footfall.impact(q_city, "2020-01", retrain=False)
+@pytest.mark.parametrize("retrain", [False, True])
+def test_a_run_and_a_notebook_give_the_same_figures(q_city, retrain):
+    """A run retrains for its checks on other threads, and a notebook when it is asked."""
+    (run,) = assess(q_city, Events.of(events=COVID, retrain=retrain), footfall.outlook(q_city, retrain=retrain)).impacts
+    notebook = footfall.impact(q_city, "2020-01", retrain=retrain)
     for table in ("summary", "recovery", "sensitivity", "placebo"):
-        assert_frame_equal(getattr(run, table), getattr(notebook, table))
+        assert_frame_equal(getattr(run, table), getattr(notebook, table), check_exact=True)
 
 
 def test_a_run_before_a_declared_event_ignores_it(q_city):

@@ -100,6 +100,13 @@ def test_totals_are_the_sums_of_their_adjusted_parts(panel):
         assert grid.loc["Both"].to_numpy() == pytest.approx(grid.loc[["S0", "S3"]].sum())
 
 
+def test_the_order_in_which_series_are_asked_for_changes_nothing(panel):
+    at_once, piecemeal = (adjustment(panel, groups={"Both": ["S0", "S3"]}) for _ in range(2))
+    piecemeal.table(["S3"])
+    piecemeal.table(["S1"])
+    pd.testing.assert_frame_equal(*(one.directions(["Both", "S1"]) for one in (piecemeal, at_once)), atol=1e-3)
+
+
 def test_a_series_is_adjusted_the_same_in_any_unit_and_company(panel):
     alone = adjustment(scaled(panel[panel.series == "S2"], 0.001)).table(["S2"])
     among = adjustment(panel).table(["S1", "S2"]).query("series == 'S2'")

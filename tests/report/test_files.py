@@ -13,7 +13,10 @@ from markdown_it import MarkdownIt
 from openpyxl.utils.escape import unescape
 
 from footfall.events import Assessment, measure
+from footfall.history import tidy
 from footfall.report import Contents, files, markdown, summary, workbook
+from footfall.run.inputs import RunInputs
+from footfall.run.state import HistoryState
 from footfall.settings import Settings
 
 NAMES = [
@@ -169,3 +172,14 @@ def test_of_very_many_series_only_the_largest_have_a_trend(run, panel, monkeypat
     made = files(run(panel(list("abcdef")), groups={"Small": ["a", "f"], "Large": ["e", "f"]}))
     assert set(pd.read_csv(io.BytesIO(made["trend.csv"])).series) == {"d", "e", "f", "Large"}
     assert b"The underlying trend" not in made["report.html"]
+
+
+def test_a_packed_history_comes_back_whole_and_its_ends_give_the_same_report(run, panel):
+    history = panel(["Abbey", "Castle", "Mill", "Tower"])
+    opened, early = (history.series != "Mill") | (history.month >= "2018"), history.series == "Tower"
+    history = tidy(history[opened & (early | (history.month < "2020-11"))])
+    contents = run(history)
+    packed = RunInputs.of(HistoryState(history=history), contents.settings).packed()
+    pd.testing.assert_frame_equal(packed.history, history)
+    assert len(packed.ends) == 9  # two rows a series, and Tower's November
+    assert files(replace(contents, history=packed.ends)) == files(contents)
