@@ -5,7 +5,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any
 
@@ -21,6 +21,7 @@ from footfall.lightning_module.network import copula_loss, pinball_loss
 from footfall.parallel import one_blas_thread
 
 COPULA_WEIGHT = 0.02  # small, so that the quantiles decide what the shared layers learn
+_SETTING_UP = threading.Lock()  # Lightning patches PyTorch's DataLoader class until a fit's first step
 
 
 class Learner(LightningModule):
@@ -75,13 +76,14 @@ def fit(
 ) -> None:
     """Train in place, in this process, writing and printing nothing."""
     logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
-    with one_thread(), warnings.catch_warnings():
+    with one_thread(), warnings.catch_warnings(), ExitStack() as setting_up:
+        setting_up.enter_context(_SETTING_UP)
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         trainer = Trainer(
             accelerator=device(accelerator),
             devices=1,
             plugins=[LightningEnvironment()],  # or it takes a SLURM job's tasks for its own processes
-            callbacks=_keeping_sigterm_handler(),
+            callbacks=[LambdaCallback(on_train_start=lambda *_: setting_up.close()), *_keeping_sigterm_handler()],
             max_steps=steps,
             gradient_clip_val=clip,
             logger=False,

@@ -33,6 +33,14 @@ def test_the_next_run_reuses_the_counterfactual_and_its_checks(q_city, monkeypat
     assert_frame_equal(december.impacts[0].placebo, november.impacts[0].placebo, check_exact=True)
 
 
+def test_an_event_that_takes_in_another_series_needs_no_retraining(visits, monkeypatch):
+    history = visits(["A", "B", "C"])
+    fewer, more = (Events.of(events=[COVID[0] | {"series": names}]) for names in (["B"], ["A", "B"]))
+    kept, afresh = assess(history, fewer).kept, assess(history, more)
+    monkeypatch.setattr(forecasting, "retraining", None)
+    assert_frame_equal(assess(history, more, kept=kept).impacts[0].sensitivity, afresh.impacts[0].sensitivity)
+
+
 @pytest.mark.parametrize("change", ["revision", "seed", "ignore", "model"])
 def test_nothing_is_reused_once_the_earlier_history_the_settings_or_the_model_change(
     q_city, times, change, monkeypatch

@@ -126,7 +126,7 @@ class HistoryOnly(Steps):
     def produce(self, inputs, *_, **__):
         findings = "\n".join(str(verdict) for _, verdict in inputs.state.verdicts)
         facts = {"settings": inputs.settings.model_dump(mode="json"), "figures": inputs.source}
-        return Draft(inputs, inputs.state.files() | {"summary.txt": findings.encode()}, facts, {}, worse=False)
+        return Draft(inputs, inputs.files | {"summary.txt": findings.encode()}, facts, {}, worse=False)
 
 
 @pytest.fixture

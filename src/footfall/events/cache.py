@@ -14,7 +14,7 @@ import pandas as pd
 from footfall import forecasting, provenance
 from footfall.history.panel import Panel
 from footfall.methods import Method
-from footfall.parallel import THREADS, cores
+from footfall.parallel import THREADS, cores, one_blas_thread
 from footfall.provenance import releases
 from footfall.settings.forecasting import Forecasting
 
@@ -29,8 +29,12 @@ class CounterfactualCache:
     @classmethod
     @contextmanager
     def working_ahead(cls, earlier: Mapping[str, bytes]) -> Iterator[Self]:
-        """With a pool on the other cores. Libraries' own filters of warnings do not hold among threads."""
-        with warnings.catch_warnings(action="ignore"):
+        """With a pool on the other cores.
+
+        Libraries' own filters of warnings do not hold among threads. A retraining limits NumPy's threads for the whole
+        process, so that limit is held throughout: the last digits would otherwise depend on timing.
+        """
+        with warnings.catch_warnings(action="ignore"), one_blas_thread():
             pool = ThreadPoolExecutor(max(min(cores(), THREADS) - 1, 1))
             try:
                 yield cls(earlier, pool=pool)

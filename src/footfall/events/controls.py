@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from footfall.history.months import YEAR, Floats, lagged
+from footfall.parallel import one_blas_thread
 
 YEARS = 10  # of history that the fit looks at
 LEAST = 12  # changes on the year before that a series must have for the fit
@@ -18,6 +19,7 @@ OWN_FALL = 0.7  # of how the other series stand: a control below it has troubles
 CLIP = 0.5  # on a change in logs, so that one collapse does not decide the fit
 
 
+@one_blas_thread()
 def fitted_index(past: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     """Each series' index, over the controls' months. `past` holds the first of those months, up to the event."""
     before = past.shape[1]

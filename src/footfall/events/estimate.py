@@ -37,13 +37,14 @@ def estimate(
     model = files.model(past)
     counterfactual = asked.counterfactual(past, model, reach)
     study = asked.among(asked.hit, counterfactual)
-    checked, is_new = study.largest(), files.pool and not files.has_model(past)
+    checked = study.largest()
+    work_ahead = files.pool and not files.has_model(past)  # if an earlier run had the model, it had the checks too
     del past  # it may be half of a very large history
     overtaken = overtaken_at(study, counterfactual.expected(study.hit), later)
     closes = np.minimum(_window_ends(study, counterfactual, overtaken), overtaken - 1)
     ends = pd.Series(np.minimum(closes, study.elapsed - 1), study.hit)
     checks = Checks(checked, files, model, counterfactual, ends)
-    if is_new:
+    if work_ahead:
         checks.begin()
     tables = {"sensitivity": cache(checks.sensitivity), "placebo": cache(checks.placebo)}
     return _impact(asked, study, counterfactual, closes, overtaken, tables, outlook)

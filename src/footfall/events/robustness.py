@@ -103,11 +103,12 @@ class Checks:
 
             def make() -> pd.DataFrame:  # as one column, which is read far faster than one a month
                 centre = Counterfactual.of(past, model or self.cache.retrained(past), months, index).centre
-                return pd.DataFrame({"centre": centre.reindex(study.hit).to_numpy().ravel()})
+                return pd.DataFrame({"centre": centre.reindex(past.leaves).to_numpy().ravel()})
 
             fitted = index.loc[:, : shifted(months[0], -1)]
-            kept = self.cache.table(make, past, *basis, study.hit, fitted, months[0], lead)
-            return scaled(np.array(kept).reshape(len(study.hit), -1), index, study.hit, months)
+            kept = self.cache.table(make, past, *basis, fitted, months[0], lead)
+            centre = pd.DataFrame(np.array(kept).reshape(-1, len(months)), past.leaves)
+            return scaled(np.array(centre.reindex(study.hit)), index, study.hit, months)
 
         for lead, variant in ((3, "3 months earlier"), (1, "1 month earlier")):
             earlier = study.before(shifted(study.start, -lead))

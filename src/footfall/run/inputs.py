@@ -50,6 +50,7 @@ class RunInputs:
 
     @property
     def history(self) -> pd.DataFrame:
+        """Once `packed`, it is read from its file each time."""
         if self.state.history is None:
             return pd.read_parquet(BytesIO(self.files["history.parquet"]), read_dictionary=["series"])
         return self.state.history

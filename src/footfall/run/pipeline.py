@@ -105,10 +105,13 @@ class Pipeline:
             if state is None:
                 return
             inputs = RunInputs.of(state, self.settings, self.drivers)
-            if is_new := even_if_unchanged or self.steps.dry_run or not inputs.is_published:
+            if even_if_unchanged or self.steps.dry_run or not inputs.is_published:
                 inputs = self._validated(inputs).packed()
-            state = inputs.state
-            if self._attempt(inputs) if is_new else self.steps.list_unchanged(state):
+                state = inputs.state  # so that nothing here holds the unpacked history
+                done = self._attempt(inputs)
+            else:
+                done = self.steps.list_unchanged(state)
+            if done:
                 return
             if state.withdrawn or any(receipt.removes for receipt in state.receipts):
                 raise OvertakenError("Another run was published meanwhile. Look at it, then withdraw again.")

@@ -59,6 +59,7 @@ class HistoryState:
 
     def files(self) -> dict[str, bytes]:
         """The files of a run that `load` reads back."""
+        assert self.history is not None
         tables = {"history": self.history, "archive": self.archive, "revisions": self.revisions}
         checked = [{"name": name, "verdict": verdict.to_dict()} for name, verdict in self.verdicts]
         return {f"{name}.parquet": _parquet(table) for name, table in tables.items() if table is not None} | {
