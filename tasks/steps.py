@@ -73,6 +73,7 @@ class NamedSteps(Steps):
     list_unchanged = step(Steps.list_unchanged, "Note the deliveries")
     retrain = step(Steps.retrain, "Retrain", "as of {inputs.as_of}")
     forecast = step(Steps.forecast, "Forecast", "as of {inputs.as_of}")
+    look_back = step(Steps.look_back, "Score earlier forecasts", "as of {inputs.as_of}")
     assess = step(Steps.assess, "Estimate the impact", "as of {inputs.as_of}")
     write_report = step(Steps.write_report, "Write the report", "as of {inputs.as_of}")
     commit = step(Steps.commit, "Publish", "as of {draft.inputs.as_of}")

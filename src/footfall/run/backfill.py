@@ -50,7 +50,14 @@ def reconstruct(pipeline: Pipeline, span: Span) -> Iterator[float]:
 
     Months that are already as they would now be are skipped, so an interrupted backfill resumes where it stopped.
     """
-    steps, store = pipeline.steps, pipeline.steps.store
+    yield from _publish_months(pipeline, span)
+    if pipeline.store.ledger().backfilled_since_current:
+        log.info("Refreshing the current report's track record.")
+        pipeline.publish(pipeline.admit([]), even_if_unchanged=True)
+
+
+def _publish_months(pipeline: Pipeline, span: Span) -> Iterator[float]:
+    steps, store = pipeline.steps, pipeline.store
     past = Backfill.of(store, store.ledger(), steps.settings, pipeline.drivers)
     RunInputs.of(HistoryState(history=past.history), steps.settings).validate()
     if months := past.pending(span):
@@ -59,17 +66,14 @@ def reconstruct(pipeline: Pipeline, span: Span) -> Iterator[float]:
             past.workers(steps, len(months)) as cluster,
             closing(past.drafts_on(cluster, months) if cluster else past.drafts(steps, months)) as drafts,
         ):
-            for count, draft in enumerate(drafts, 1):
-                if not (run := steps.commit(draft, past.current)):
+            for count in range(1, len(months) + 1):
+                if not (run := steps.commit(next(drafts), past.current)):  # no draft is held while the next is made
                     raise OvertakenError("The figures were rolled back during the backfill. Start it again.")
                 pipeline.outcome.reconstructed.append(run.path)
                 log.info("Reconstructed %s (%d of %d).", run.as_of, count, len(months))
                 yield count / len(months)
     else:
         yield 1
-    if store.ledger().backfilled_since_current:
-        log.info("Refreshing the current report's track record.")
-        pipeline.publish(pipeline.admit([]), even_if_unchanged=True)
 
 
 @dataclass(frozen=True)
@@ -125,8 +129,9 @@ class Backfill:
 
     def drafts(self, steps: Steps, months: Sequence[str]) -> Generator[Draft]:
         """Each month's run, made here. The caller publishes each before asking for the next, which scores it."""
-        for inputs in map(self.inputs, months):
-            yield steps.produce(inputs, steps.retrain(inputs), self.like(inputs.as_of))
+        for month in months:
+            inputs = self.inputs(month).packed()
+            yield steps.produce(inputs, steps.retrain(inputs), self.like(month))
 
     def like(self, month: str) -> list[Run | None]:
         """The runs that are likeliest to have that month's counterfactuals."""

@@ -3,13 +3,12 @@
 import logging
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from footfall import report
 from footfall.errors import SettingsError
-from footfall.events import Assessment
 from footfall.forecasting import Outlook
 from footfall.memory import release_memory
 from footfall.methods import Method
@@ -17,7 +16,6 @@ from footfall.provenance import NUMERICAL, releases
 from footfall.report.audience import narrowed
 from footfall.report.caching import forget
 from footfall.report.vintages import signposts
-from footfall.run.bridge import bridge
 from footfall.run.inputs import RunInputs
 from footfall.run.planning import earlier_targets
 from footfall.run.previous import KEPT, PreviousForecasts, run_before
@@ -45,27 +43,16 @@ class Draft:
     id: str = field(default_factory=new_id)
 
     @classmethod
-    def of(
-        cls,
-        inputs: RunInputs,
-        model: Method,
-        outlook: Outlook,
-        assessment: Assessment,
-        earlier: PreviousForecasts,
-        store: Store,
-        listed: bool = True,
-    ) -> Self:
+    def of(cls, inputs: RunInputs, model: Method, contents: report.Contents, store: Store, listed: bool = True) -> Self:
         """`listed` says that the run is to be published, so that its report can link to the store's others."""
         state, settings = inputs.state, inputs.settings
-        contents = contents_of(inputs, model, outlook, assessment, earlier)
-        contents = replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, store))
-        contents = replace(contents, earlier_targets=earlier_targets(inputs, store))
+        assert contents.assessment is not None
         worse = bool(contents.track and contents.track.worse)
         before = run_before(store.ledger(), inputs.as_of) if inputs.kind == "live" else None
         summary, artifacts = report.summary(contents), report.markdown(contents)  # before the large files take up room
         files = report.files(contents, signposts(contents.words, before) if listed else {})
         files |= _audiences_files(contents) if inputs.kind == "live" else {}
-        files |= inputs.files | {KEPT + name: data for name, data in assessment.kept.items()}
+        files |= inputs.files | {KEPT + name: data for name, data in contents.assessment.kept.items()}
         files |= {"model.safetensors": model.weights(), SUMMARY: summary.encode()}
         if contents.bridge is not None:
             files["bridge.parquet"] = contents.bridge.to_parquet(index=False)
@@ -87,21 +74,21 @@ class Draft:
 
 
 def contents_of(
-    inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
+    inputs: RunInputs, model: Method, outlook: Outlook, earlier: PreviousForecasts, store: Store
 ) -> report.Contents:
-    """What a run's report is made from, but for the bridge."""
+    """What a run's report is made from, but for the assessment and the bridge."""
     published, previous = earlier.before(inputs.as_of, inputs.kind, inputs.settings)
     return report.Contents(
         inputs.settings,
         inputs.ends,
         outlook,
-        assessment,
-        previous,
-        track_record(published, outlook.panel),
-        inputs.state.verdicts,
-        inputs.state.revisions,
-        model.losses,
+        previous=previous,
+        track=track_record(published, outlook.panel),
+        verdicts=inputs.state.verdicts,
+        revisions=inputs.state.revisions,
+        losses=model.losses,
         reconstructed=inputs.kind == "reconstructed",
+        earlier_targets=earlier_targets(inputs, store),
     )
 
 

@@ -13,7 +13,6 @@ from footfall.history import matching, require
 from footfall.report.audience import narrowed
 from footfall.run.bridge import RELEASE
 from footfall.run.draft import contents_of
-from footfall.run.planning import earlier_targets
 from footfall.run.previous import PreviousForecasts, cached_counterfactuals
 from footfall.run.published import Published
 
@@ -34,10 +33,10 @@ def report_again(published: Published, series: Sequence[str] = (), **presentatio
         log.warning("Run %s was made with other releases, so its events are estimated afresh and may differ.", run.id)
     assessment = events.assess(inputs.panel, settings, published.outlook, cached_counterfactuals(store, [run]))
     contents = replace(
-        contents_of(inputs, published.model, published.outlook, assessment, then),
+        contents_of(inputs, published.model, published.outlook, then, store),
+        assessment=assessment,
         settings=settings.model_copy(update=presentation),
         bridge=store.table(run, "bridge") if "bridge.parquet" in manifest["files"] else None,
-        earlier_targets=earlier_targets(inputs, store),
     )
     if series:
         picked = contents.words.names([*matching(series, hierarchy.published), *hierarchy.implied.intersection(series)])

@@ -8,7 +8,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from footfall.events import Assessment
     from footfall.forecasting import Outlook
     from footfall.methods import Method
+    from footfall.report import Contents
     from footfall.run.cluster import Cluster
     from footfall.run.draft import Draft
     from footfall.run.previous import PreviousForecasts
@@ -141,16 +142,27 @@ class Steps:
         The counterfactuals of `runs` are reused. The track record scores `earlier`, or else the store's forecasts.
         """
         from footfall.run.cluster import sharing_jobs
-        from footfall.run.previous import PreviousForecasts
 
         with sharing_jobs(cluster):
-            outlook, earlier = self.forecast(inputs, model), earlier or PreviousForecasts.of(self.store)
-            return self.write_report(inputs, model, outlook, self.assess(inputs, outlook, runs), earlier)
+            outlook = self.forecast(inputs, model)
+            contents = self.look_back(inputs, model, outlook, earlier)  # before the assessment takes up room
+            return self.write_report(inputs, model, replace(contents, assessment=self.assess(inputs, outlook, runs)))
 
     def forecast(self, inputs: RunInputs, model: Method) -> Outlook:
         from footfall import forecasting
 
         return forecasting.predict(inputs.panel, model, drivers=inputs.drivers)
+
+    def look_back(
+        self, inputs: RunInputs, model: Method, outlook: Outlook, earlier: PreviousForecasts | None
+    ) -> Contents:
+        """Score the earlier forecasts, and work out what moved this one since the last."""
+        from footfall.run.bridge import bridge
+        from footfall.run.draft import contents_of
+        from footfall.run.previous import PreviousForecasts
+
+        contents = contents_of(inputs, model, outlook, earlier or PreviousForecasts.of(self.store), self.store)
+        return replace(contents, bridge=bridge(inputs, model, outlook, contents.previous, self.store))
 
     def assess(self, inputs: RunInputs, outlook: Outlook, runs: Sequence[Run | None]) -> Assessment:
         from footfall import events
@@ -160,12 +172,10 @@ class Steps:
             log.info("Estimating the impact of events.")
         return events.assess(inputs.panel, inputs.settings, outlook, cached_counterfactuals(self.store, runs))
 
-    def write_report(
-        self, inputs: RunInputs, model: Method, outlook: Outlook, assessment: Assessment, earlier: PreviousForecasts
-    ) -> Draft:
+    def write_report(self, inputs: RunInputs, model: Method, contents: Contents) -> Draft:
         from footfall.run.draft import Draft
 
-        return Draft.of(inputs, model, outlook, assessment, earlier, self.store, listed=not self.dry_run)
+        return Draft.of(inputs, model, contents, self.store, listed=not self.dry_run)
 
     def commit(self, draft: Draft, base: Run | None) -> Run | None:
         """Publish a run that was made while `base` was current. None if another run got there first."""
